@@ -1,0 +1,1 @@
+"""Error measures, significance and protocol runs."""

@@ -1,0 +1,1 @@
+"""Pictures, video, databases, score files and model files."""

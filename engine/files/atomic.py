@@ -1,0 +1,37 @@
+"""Files that are written whole or not at all."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from engine.errors import StorageError
+
+
+@contextmanager
+def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
+    """Yield a scratch file with the same suffix, which takes the place of `path` if the block succeeds.
+
+    A `private` file is readable by its owner alone.
+    """
+    scratch = path.parent / f".partial-{secrets.token_hex(6)}{path.suffix}"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scratch.touch(mode=0o600 if private else 0o666, exist_ok=False)
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise StorageError(
+            f"Cannot write {path}: {error.strerror or error}. Free some space or choose another place."
+        ) from error
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def write_bytes(path: Path, content: bytes, *, private: bool = False) -> None:
+    with replacing(path, private=private) as scratch:
+        scratch.write_bytes(content)

@@ -1,0 +1,133 @@
+"""Model files: a zip of `.npy` arrays and one JSON description. Nothing in them is ever executed."""
+
+import hashlib
+import io
+import json
+import math
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.errors import ModelError
+from engine.files.atomic import replacing
+
+FORMAT = "liv-model"
+FORMAT_VERSION = 1
+SUFFIX = ".livmodel"
+MAX_UNPACKED_BYTES = 4 << 30
+_DESCRIPTION = "model.json"
+
+Arrays = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Card:
+    """What a user should know about a trained model, in plain text."""
+
+    summary: str = ""
+    data: list[str] = field(default_factory=list)
+    terms: list[str] = field(default_factory=list)
+    figures: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFile:
+    """`kind` is "detector", "shape" or a system's name. `settings` and `extras` are JSON values."""
+
+    kind: str
+    arrays: Arrays
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    card: Card = field(default_factory=Card)
+    extras: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of kind, settings and arrays. Rewriting the card or the extras leaves it alone."""
+        digest = hashlib.sha256(json.dumps([self.kind, dict(self.settings)], sort_keys=True).encode())
+        for name, array in sorted(self.arrays.items()):
+            digest.update(f"{name}{array.dtype.str}{array.shape}".encode())
+            digest.update(array.tobytes())
+        return digest.hexdigest()[:16]
+
+    def save(self, path: Path) -> None:
+        """Write whole or not at all. Equal models give equal bytes."""
+        description = {
+            "format": FORMAT,
+            "version": FORMAT_VERSION,
+            "kind": self.kind,
+            "settings": dict(self.settings),
+            "card": asdict(self.card),
+            "extras": dict(self.extras),
+        }
+        with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+            text = json.dumps(description, indent=1)
+            archive.writestr(zipfile.ZipInfo(_DESCRIPTION), text, zipfile.ZIP_DEFLATED)
+            for name, array in sorted(self.arrays.items()):
+                content = io.BytesIO()
+                np.save(content, array, allow_pickle=False)
+                archive.writestr(zipfile.ZipInfo(f"{name}.npy"), content.getvalue(), zipfile.ZIP_DEFLATED)
+
+
+def read_model(path: Path, kind: str | None = None) -> ModelFile:
+    """Read a model file, which must be of `kind` if that is given."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            model = _unpack(archive, path)
+    except FileNotFoundError:
+        raise ModelError(f"The model file {path} does not exist. Check the path.") from None
+    except (
+        OSError,
+        EOFError,
+        zipfile.BadZipFile,
+        zlib.error,
+        KeyError,
+        TypeError,
+        ValueError,
+        RuntimeError,
+    ) as error:
+        raise ModelError(
+            f"{path} is damaged or is not a model file ({error}). Restore it from a copy or train it again."
+        ) from error
+    if kind is not None and model.kind != kind:
+        raise ModelError(f"{path} holds a {model.kind} model. Choose a {kind} model.")
+    return model
+
+
+def _unpack(archive: zipfile.ZipFile, path: Path) -> ModelFile:
+    if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+        raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB")
+    description = json.loads(archive.read(_DESCRIPTION))
+    if description["format"] != FORMAT:
+        raise ValueError(f"its format is {description['format']!r}")
+    if description["version"] > FORMAT_VERSION:
+        raise ModelError(
+            f"{path} was written by a newer LIV Studio (model format {description['version']}; this version "
+            f"reads up to {FORMAT_VERSION}). Upgrade LIV Studio to use it."
+        )
+    names = [name for name in archive.namelist() if name.endswith(".npy")]
+    return ModelFile(
+        kind=str(description["kind"]),
+        arrays={name.removesuffix(".npy"): _parse_array(name, archive.read(name)) for name in names},
+        settings=dict(description["settings"]),
+        card=Card(**description["card"]),
+        extras=dict(description["extras"]),
+    )
+
+
+def _parse_array(name: str, content: bytes) -> NDArray[Any]:
+    stream = io.BytesIO(content)
+    np.lib.format.read_magic(stream)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+    if math.prod(shape) * dtype.itemsize > len(content):
+        raise ValueError(f"{name} is cut short")
+    array = np.load(io.BytesIO(content), allow_pickle=False)
+    if array.dtype.kind == "f" and np.isnan(array).any():
+        raise ValueError(f"{name} holds NaN")
+    return array

@@ -1,0 +1,22 @@
+"""How long work reports its progress, and how it is cancelled."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Step:
+    """`done` of `total` units of a stage are finished. EM adds the log-likelihood that it reached."""
+
+    stage: str
+    done: int
+    total: int
+    log_likelihood: float | None = None
+
+
+Progress = Callable[[Step], None]
+"""Called on the working thread. It cancels the work by raising `Cancelled`."""
+
+
+def silent(step: Step) -> None:
+    """The listener of work that nobody watches."""

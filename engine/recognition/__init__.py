@@ -1,0 +1,1 @@
+"""Verification, identification, grouping and evidence over time."""

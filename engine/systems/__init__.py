@@ -1,0 +1,1 @@
+"""Recognition systems: features, a model and a calibration under one name."""

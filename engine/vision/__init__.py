@@ -1,0 +1,1 @@
+"""Finding faces, fitting their shape, and registering them."""

@@ -1,0 +1,71 @@
+"""A face as it was found in a picture, and as it is handed to a system."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import cv2
+import numpy as np
+
+from engine.arrays import Booleans, Floats, Pixels
+from engine.vision.scheme import mirror_points
+
+# A cut-out is this many times the spread of its landmarks across, which leaves room to fit it again.
+_CUT_SPREADS = 4.8
+_LARGEST_CUT = 256
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """A located face, in pixels of the upright picture, with (0, 0) the centre of its top left pixel."""
+
+    box: Box
+    points: Floats
+    """(68, 2): x then y."""
+    quality: float
+    """How well the shape fits the picture, from 0 to 1."""
+    iterations: tuple[Floats, ...] = ()
+    """The landmarks at the start of the fit and after each of its iterations."""
+    track: int | None = None
+    """Stays the same for as long as a tracker follows this face."""
+
+
+@dataclass(frozen=True, eq=False)
+class FaceImage:
+    """One face with a margin, and its landmarks: what a gallery stores and what every system starts from."""
+
+    image: Pixels
+    points: Floats
+    aligned: bool = False
+    """The picture is already a registered face, so registration only resizes it."""
+    hidden: Booleans | None = None
+    """(70, 70) in the square window of `registration`: true where the face is known to be covered."""
+
+    @classmethod
+    def cut(cls, image: Pixels, points: Floats) -> Self:
+        """Cut a face out of an RGB picture, reducing it if it is large. Never enlarges or pads."""
+        centre = points.mean(axis=0)
+        spread = float(np.sqrt(((points - centre) ** 2).sum(axis=1).mean()))
+        half = max(_CUT_SPREADS * spread / 2, 4.0)
+        limits = np.array(image.shape[1::-1])
+        low = np.clip(np.floor(centre - half), 0, limits - 1).astype(int)
+        high = np.clip(np.ceil(centre + half), low + 1, limits).astype(int)
+        region = image[low[1] : high[1], low[0] : high[0]]
+        size = np.maximum(np.rint((high - low) * min(_LARGEST_CUT / (2 * half), 1.0)), 1).astype(int)
+        reduced = np.asarray(cv2.resize(region, tuple(size.tolist()), interpolation=cv2.INTER_AREA), np.uint8)
+        moved = (points - low + 0.5) * (size / (high - low)) - 0.5
+        return cls(reduced, moved.astype(np.float32))
+
+    def mirrored(self) -> Self:
+        return replace(
+            self,
+            image=np.ascontiguousarray(self.image[:, ::-1]),
+            points=mirror_points(self.points, self.image.shape[1]),
+            hidden=None if self.hidden is None else self.hidden[:, ::-1],
+        )

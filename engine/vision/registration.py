@@ -1,0 +1,76 @@
+"""Bringing a face to a standard position, size and tilt."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from engine.arrays import Floats, Pixels
+from engine.vision import scheme
+from engine.vision.face import FaceImage
+
+# Where the eyes and the mouth belong, in pupil distances from the point between the pupils.
+_ANCHORS = np.array([-0.5 + 0j, 0.5 + 0j, 1.12j])
+
+
+@dataclass(frozen=True)
+class Window:
+    """A registered picture's size, and where its pupils lie: centred, at `eye_row` pixels from the top."""
+
+    width: int
+    height: int
+    pupil_distance: float
+    eye_row: float
+
+
+SQUARE = Window(70, 70, 32.0, 20.0)
+"""The colour faces of the latent identity models."""
+PORTRAIT = Window(64, 80, 33.0, 25.0)
+"""The grey faces of BNFace's baselines."""
+
+
+def to_grey(image: Pixels) -> Pixels:
+    return image if image.ndim == 2 else np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
+
+
+def window_transform(face: FaceImage, window: Window) -> Floats:
+    """The (2, 3) map from the face's picture to the window: the best similarity for eyes and mouth."""
+    if face.aligned:
+        across, down = window.width / face.image.shape[1], window.height / face.image.shape[0]
+        return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])
+    points = face.points.astype(np.float64) @ np.array([1, 1j])
+    parts = (
+        (*scheme.LEFT_EYE, scheme.LEFT_PUPIL),
+        (*scheme.RIGHT_EYE, scheme.RIGHT_PUPIL),
+        scheme.OUTER_LIPS,
+    )
+    source = np.array([points[list(part)].mean() for part in parts])
+    target = _ANCHORS * window.pupil_distance + complex((window.width - 1) / 2, window.eye_row)
+    centred = source - source.mean()
+    factor = np.vdot(centred, target - target.mean()) / max(np.vdot(centred, centred).real, 1e-12)
+    shift = target.mean() - factor * source.mean()
+    return np.array([[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag]])
+
+
+def transform_points(points: Floats, transform: Floats) -> Floats:
+    return points @ transform[:, :2].T + transform[:, 2]
+
+
+def warp(image: Pixels, transform: Floats, width: int, height: int) -> Pixels:
+    """Resample without aliasing. Beyond the picture's edge, the edge repeats."""
+    scale = max(float(np.sqrt(abs(np.linalg.det(transform[:, :2])))), 0.02)
+    source = cv2.GaussianBlur(image, (0, 0), 0.4 * np.sqrt(scale**-2 - 1)) if scale < 0.85 else image
+    warped = cv2.warpAffine(source, transform, (width, height), borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(warped, np.uint8)
+
+
+def register(face: FaceImage, window: Window, *, grey: bool = False) -> Pixels:
+    image = to_grey(face.image) if grey else face.image
+    return warp(image, window_transform(face, window), window.width, window.height)
+
+
+def as_aligned(image: Pixels, mean_shape: Floats) -> FaceImage:
+    """Take a picture as a registered face, with the mean shape's landmarks where that puts them."""
+    in_square = transform_points(mean_shape, window_transform(FaceImage(image, mean_shape), SQUARE))
+    stretch = np.array([image.shape[1] / SQUARE.width, image.shape[0] / SQUARE.height])
+    return FaceImage(image, ((in_square + 0.5) * stretch - 0.5).astype(np.float32), aligned=True)

@@ -1,0 +1,1 @@
+"""LIV Studio's window and commands."""

@@ -1,0 +1,1 @@
+"""The commands. They load Qt only to open the window."""
