@@ -1,18 +1,122 @@
 """The one place where picture files come in and go out."""
 
+import io
+import re
+import warnings
 from pathlib import Path
+from typing import IO
 
 import numpy as np
-from PIL import Image, ImageOps
+import pillow_heif
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from engine.arrays import Pixels
 from engine.errors import InputError
+from engine.files.atomic import replacing
+
+MAX_PIXELS = 170_000_000
+PICTURE_SUFFIXES = frozenset(
+    {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg"}
+    | {".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}
+)
+_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "TIFF", "WEBP", "HEIF", "AVIF", "JPEG2000")
+_CLUTTER = frozenset({"thumbs.db", "desktop.ini", "__macosx"})
+
+pillow_heif.register_heif_opener()
+# MAX_PIXELS is checked below; Pillow would otherwise warn about every 100-megapixel photo.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def read_image(path: Path) -> Pixels:
-    """The upright picture in RGB, whatever its format."""
+    """The upright picture in RGB, whatever its format, depth and orientation tag."""
     try:
-        with Image.open(path) as picture:
-            return np.array(ImageOps.exif_transpose(picture).convert("RGB"))
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {path} as a picture: {error}.") from error
+        with Path(path).open("rb") as stream:
+            return _decode(stream, str(path))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+
+
+def decode_image(content: bytes, name: str) -> Pixels:
+    """As `read_image`, for a picture in memory. Errors call it `name`."""
+    return _decode(io.BytesIO(content), name)
+
+
+def encode_png(image: Pixels) -> bytes:
+    stream = io.BytesIO()
+    Image.fromarray(image).save(stream, "PNG", compress_level=3)
+    return stream.getvalue()
+
+
+def write_image(path: Path, image: Pixels) -> None:
+    """Write in the format that the suffix names."""
+    if path.suffix.lower() not in PICTURE_SUFFIXES:
+        raise InputError(f"Cannot tell a picture format from the name {path.name}. End it in .png or .jpg.")
+    with replacing(path) as scratch:
+        Image.fromarray(image).save(scratch, quality=95)
+
+
+def is_clutter(path: Path) -> bool:
+    """Whether this is something that an operating system left in a folder."""
+    return path.name.startswith(".") or path.name.lower() in _CLUTTER
+
+
+def is_picture(path: Path) -> bool:
+    """Judged by the name alone."""
+    return path.suffix.lower() in PICTURE_SUFFIXES and not is_clutter(path)
+
+
+def natural_key(path: Path) -> list[tuple[str, int]]:
+    """Sorts 2.jpg before 10.jpg."""
+    pieces = re.findall(r"([^0-9]*)([0-9]*)", path.as_posix().casefold())
+    return [(text, int(digits or -1)) for text, digits in pieces]
+
+
+def list_pictures(folder: Path, *, recursive: bool = False) -> list[Path]:
+    """The pictures in a folder, in natural order, without clutter."""
+    try:
+        entries = sorted((entry for entry in folder.iterdir() if not is_clutter(entry)), key=natural_key)
+    except OSError as error:
+        raise InputError(f"Cannot read the folder {folder}: {error.strerror or error}.") from error
+    pictures = []
+    for entry in entries:
+        if not entry.is_dir():
+            pictures += [entry] if is_picture(entry) else []
+        elif recursive and entry.resolve() not in (folder.resolve(), *folder.resolve().parents):
+            pictures += list_pictures(entry, recursive=True)
+    return pictures
+
+
+def _decode(stream: IO[bytes], name: str) -> Pixels:
+    too_large = f"{name} has more than {MAX_PIXELS // 1_000_000} megapixels. Reduce it first."
+    try:
+        Image.init()
+        with Image.open(stream, formats=[known for known in _FORMATS if known in Image.OPEN]) as picture:
+            if picture.width * picture.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            ImageOps.exif_transpose(picture, in_place=True)
+            return _to_rgb(picture)
+    except Image.DecompressionBombError:
+        raise InputError(too_large) from None
+    except UnidentifiedImageError:
+        raise InputError(
+            f"{name} is empty, damaged or not a picture. Use JPEG, PNG, HEIC, WebP, TIFF, BMP or PGM."
+        ) from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        raise InputError(f"{name} is cut short or damaged ({error}). Copy it again.") from error
+
+
+def _to_rgb(picture: Image.Image) -> Pixels:
+    if picture.mode in ("I", "F") or picture.mode.startswith("I;"):
+        return np.repeat(_to_eight_bits(np.asarray(picture, np.float32))[..., None], 3, axis=2)
+    if picture.has_transparency_data:
+        white = Image.new("RGBA", picture.size, "white")
+        picture = Image.alpha_composite(white, picture.convert("RGBA"))
+    return np.array(picture if picture.mode == "RGB" else picture.convert("RGB"))
+
+
+def _to_eight_bits(grey: np.ndarray) -> Pixels:
+    """Deep files seldom say how many bits they use, so take the smallest usual range that holds them."""
+    grey = np.nan_to_num(grey, posinf=0.0)
+    brightest = float(grey.max())
+    full = next((top for top in (1, 255, 1023, 4095, 65535) if brightest <= top), brightest)
+    return np.rint(np.clip(grey, 0, None) * (255 / full)).astype(np.uint8)

@@ -10,7 +10,7 @@ from engine.vision import scheme
 from engine.vision.face import FaceImage
 
 # Where the eyes and the mouth belong, in pupil distances from the point between the pupils.
-_ANCHORS = np.array([-0.5 + 0j, 0.5 + 0j, 1.12j])
+_ANCHORS = np.array([-0.5 + 0j, 0.5 + 0j, 1.07j])
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,103 @@
+"""From a model's raw scores to log-likelihood ratios that mean what they say.
+
+    llr = exp(s . c) (weights . [raw, cues]) + coverage (offsets . c),   c = [1, 1 - 1/n, 1 - 1/m]
+
+for n enrolled and m probe samples. The terms in c are bounded, so the map holds for any counts, and
+without evidence the raw score, the cues and the coverage are all 0, and so is the result.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Booleans, Floats, Integers
+from engine.errors import InputError
+from engine.systems.scorer import RawScores
+
+# Keeps the fit finite when the trials separate completely, and count terms at 0 where counts never vary.
+_RIDGE = 2e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """t comparisons, as calibration sees them."""
+
+    measures: Floats
+    """(t, 1 + k): the raw score, then the cues."""
+    coverage: Floats
+    counts: Floats
+    """(t, 3): the vectors c."""
+
+    @classmethod
+    def of(cls, raw: RawScores, enrolled: Integers, probes: int) -> "Trials":
+        ones = np.ones(len(raw.llr))
+        measures = raw.llr[:, None] if raw.cues is None else np.column_stack([raw.llr, raw.cues])
+        counts = np.column_stack([ones, 1 - 1 / enrolled, ones - 1 / probes])
+        return cls(measures.astype(np.float64), raw.coverage * ones, counts)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Trials"]) -> "Trials":
+        return cls(
+            np.concatenate([part.measures for part in parts]),
+            np.concatenate([part.coverage for part in parts]),
+            np.concatenate([part.counts for part in parts]),
+        )
+
+
+@dataclass(frozen=True)
+class Calibration:
+    weights: Sequence[float]
+    slopes: Sequence[float]
+    """s without its first entry, which `weights` makes redundant."""
+    offsets: Sequence[float]
+
+    def apply(self, trials: Trials) -> Floats:
+        gain = np.exp(trials.counts[:, 1:] @ self.slopes)
+        return gain * (trials.measures @ self.weights) + trials.coverage * (trials.counts @ self.offsets)
+
+
+def fit_calibration(groups: Sequence[tuple[Trials, Booleans]]) -> Calibration:
+    """Minimise the mean Cllr of groups of (trials, which of them are genuine). Each group weighs the same."""
+    from scipy.optimize import minimize
+    from scipy.special import expit
+
+    if not groups or any(genuine.all() or not genuine.any() for _, genuine in groups):
+        raise InputError(
+            "Calibration needs true and false claims: two people or more, with two pictures each."
+        )
+    trials = Trials.joined([part for part, _ in groups])
+    sign = np.concatenate([np.where(genuine, 1.0, -1.0) for _, genuine in groups])
+    share = np.concatenate([np.where(g, 1 / g.sum(), 1 / (~g).sum()) for _, g in groups]) / (2 * len(groups))
+    spread = _spread(trials.measures, share)
+    measures = trials.measures / spread
+    covered = trials.coverage[:, None] * trials.counts
+    width = measures.shape[1]
+    # The overall offset is free, and a slope's exponent needs a firmer hand than a weight.
+    ridge = _RIDGE * np.concatenate([np.ones(width), [10, 10], [0, 1, 1]])
+
+    def cost(parameters: Floats) -> tuple[float, Floats]:
+        weights, slopes, offsets = np.split(parameters, [width, width + 2])
+        gain = np.exp(trials.counts[:, 1:] @ slopes)
+        scaled = gain * (measures @ weights)
+        margin = sign * (scaled + covered @ offsets)
+        pull = -sign * share * expit(-margin)
+        gradient = np.concatenate(
+            [(pull * gain) @ measures, (pull * scaled) @ trials.counts[:, 1:], pull @ covered]
+        )
+        loss = share @ np.logaddexp(0, -margin) + ridge @ parameters**2 / 2
+        return float(loss), gradient + ridge * parameters
+
+    # A higher raw score never speaks against a claim.
+    bounds = [(1e-6, None)] + [(None, None)] * (width - 1) + [(-3, 3)] * 2 + [(None, None)] * 3
+    start = np.concatenate([[1.0], np.zeros(width + 4)])
+    best = minimize(
+        cost, start, jac=True, bounds=bounds, method="L-BFGS-B", options={"ftol": 1e-13, "gtol": 1e-8}
+    ).x
+    weights, slopes, offsets = np.split(best, [width, width + 2])
+    return Calibration((weights / spread).tolist(), slopes.tolist(), offsets.tolist())
+
+
+def _spread(measures: Floats, share: Floats) -> Floats:
+    spread = np.sqrt(share @ (measures - share @ measures) ** 2)
+    return np.where(spread > 1e-12, spread, 1.0)

@@ -1,0 +1,89 @@
+"""Every system by name. A line here puts a system on every page and in every command."""
+
+import importlib
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from engine.errors import InputError, ModelError
+from engine.files.locations import shipped_model
+from engine.files.model_file import SUFFIX, read_model
+from engine.systems.scorer import Option, Scorer
+from engine.systems.system import System
+
+DEFAULT_SYSTEM = "liv-landmarks"
+
+# name: "module:class" in this package, imported when first needed
+SCORERS = {
+    "liv-landmarks": "liv_landmarks:LandmarkScorer",
+}
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    summary: str
+    remedy: str | None
+    """What makes an unavailable system available."""
+    options: tuple[Option, ...]
+
+    @property
+    def available(self) -> bool:
+        return self.remedy is None
+
+
+def scorer_class(name: str) -> type[Scorer]:
+    if name not in SCORERS:
+        raise InputError(
+            f"There is no system called {name!r}. Choose a model file or one of: {', '.join(SCORERS)}."
+        )
+    module, _, attribute = SCORERS[name].partition(":")
+    return getattr(importlib.import_module(f"{__package__}.{module}"), attribute)
+
+
+def list_systems() -> list[Listing]:
+    """Every system, available or not."""
+    classes = {name: scorer_class(name) for name in SCORERS}
+    return [
+        Listing(name, each.summary, _remedy(name), each.offered_options) for name, each in classes.items()
+    ]
+
+
+def load_system(system: str | Path = DEFAULT_SYSTEM) -> System:
+    """Load a shipped system by name, or a model file by path. Options follow, as in `liv-plda+mask`."""
+    source, options = _split_options(str(system))
+    if source in SCORERS or not (Path(source).is_file() or source.endswith(SUFFIX)):
+        if remedy := _remedy(source):
+            raise ModelError(f"{source} is not available. {remedy}")
+        path = shipped_model(source)
+    else:
+        path = Path(source)
+    changed = path.stat().st_mtime_ns if path.is_file() else 0
+    return _load_file(path.resolve(), changed).with_options(options)
+
+
+def _split_options(text: str) -> tuple[str, list[str]]:
+    match = re.fullmatch(r"(.+?)((?:\+[a-z-]+)*)", text, re.DOTALL)
+    if match is None or Path(text).is_file():
+        return text, []
+    return match[1], match[2].split("+")[1:]
+
+
+def _remedy(name: str) -> str | None:
+    if missing := scorer_class(name).missing_requirement():
+        return missing
+    return None if shipped_model(name).is_file() else "Its model file is missing: install LIV Studio again."
+
+
+@lru_cache(maxsize=6)
+def _load_file(path: Path, changed: int) -> System:
+    model = read_model(path)
+    if model.kind not in SCORERS:
+        raise ModelError(
+            f"{path} holds a {model.kind!r} model, which is no recognition system of this version."
+        )
+    try:
+        return System(model, scorer_class(model.kind))
+    except ModelError as error:
+        raise ModelError(f"{path}: {error}") from error

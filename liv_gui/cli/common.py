@@ -1,0 +1,77 @@
+"""Options and output that the commands share. Results go to standard output, the rest to standard error."""
+
+import argparse
+import json
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from engine.progress import Step
+
+if TYPE_CHECKING:
+    Subparsers = argparse._SubParsersAction[argparse.ArgumentParser]
+else:
+    Subparsers = Any
+
+
+def add_gallery_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--gallery", type=Path, metavar="FILE", help="the gallery (default: your own)")
+
+
+def add_system_option(parser: argparse.ArgumentParser, default: str = "liv-landmarks") -> None:
+    parser.add_argument(
+        "--system",
+        default=default,
+        metavar="NAME",
+        help="a name from `liv systems` or a model file, with any +options (default: %(default)s)",
+    )
+
+
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def probability(text: str) -> float:
+    """An argument type: a number strictly between 0 and 1."""
+    value = float(text)
+    if not 0 < value < 1:
+        raise argparse.ArgumentTypeError(f"{text} is not between 0 and 1")
+    return value
+
+
+def print_json(result: Any) -> None:
+    print(json.dumps(result, allow_nan=False))
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+class ConsoleProgress:
+    """A progress listener: one changing line on a terminal, an occasional line in a log."""
+
+    def __init__(self) -> None:
+        self._stage = ""
+        self._started = self._shown = 0.0
+        self._done_at_start = 0
+
+    def __call__(self, step: Step) -> None:
+        now = time.monotonic()
+        terminal = sys.stderr.isatty()
+        finished = step.done >= step.total
+        if step.stage != self._stage:
+            self._stage, self._started, self._done_at_start = step.stage, now, step.done
+        elif not finished and now - self._shown < (0.2 if terminal else 10):
+            return
+        self._shown = now
+        line = f"{step.stage}: {step.done} of {step.total}"
+        if step.log_likelihood is not None:
+            line += f", log-likelihood {step.log_likelihood:.6g}"
+        if self._done_at_start < step.done < step.total:
+            left = (now - self._started) * (step.total - step.done) / (step.done - self._done_at_start)
+            line += f", {left // 60:.0f}:{int(left % 60):02d} left"
+        if terminal:
+            print(f"{line:<79}", end="\n" if finished else "\r", file=sys.stderr, flush=True)
+        else:
+            note(line)
