@@ -1,0 +1,62 @@
+"""Evidence gathered while one face is tracked.
+
+Neighbouring frames are nearly the same sample, and multiplying their likelihoods would give certainty
+within a second, right or wrong. So a track counts as one sample, the summary of its well-fitted frames:
+more frames average its noise away, and a repeated frame adds nothing.
+"""
+
+from collections import deque
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.systems.system import System
+from engine.vision.face import FaceImage
+from engine.vision.localiser import GOOD_QUALITY
+
+_REMEMBERED_FRAMES = 90
+# The person has changed when this many frames in a row each speak this strongly against the track so far.
+_STRANGE_FRAMES = 3
+_STRANGE_LLR = -1.0
+
+
+class TrackEvidence:
+    """One for each track and system. Use it from one thread."""
+
+    def __init__(self, system: System) -> None:
+        self._system = system
+        self._recent: deque[Floats] = deque(maxlen=_REMEMBERED_FRAMES)
+        self._strange: list[Floats] = []
+        self.probe: Floats | None = None
+        """(1, d): what stands for the track, once it has a well-fitted frame."""
+        self.frames = 0
+        """The frames taken in since the last restart."""
+        self.restarts = 0
+        """How often another person took the track over."""
+
+    def add(self, face: FaceImage, quality: float = 1.0) -> bool:
+        """Take in a frame, unless it is badly fitted."""
+        if quality < GOOD_QUALITY:
+            return False
+        description = self._system.describe(face)
+        if not self._looks_strange(description):
+            self._take([description])
+        elif len(self._strange) + 1 < _STRANGE_FRAMES:
+            self._strange.append(description)
+        else:
+            self._recent.clear()
+            self.frames = 0
+            self.restarts += 1
+            self._take([*self._strange, description])
+        return True
+
+    def _looks_strange(self, description: Floats) -> bool:
+        if self.probe is None or not self._system.calibrated:
+            return False
+        return bool(self._system.compare(self.probe, description).llr[0] < _STRANGE_LLR)
+
+    def _take(self, descriptions: list[Floats]) -> None:
+        self._strange = []
+        self._recent.extend(descriptions)
+        self.frames += len(descriptions)
+        self.probe = self._system.summarise(np.stack(self._recent))[None]
