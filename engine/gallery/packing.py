@@ -1,0 +1,67 @@
+"""A face as bytes, without loss: a PNG picture, little-endian landmarks, and a mask of bits."""
+
+import io
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, PngImagePlugin
+
+from engine.errors import InputError
+from engine.vision.face import FaceImage
+from engine.vision.registration import SQUARE
+from engine.vision.scheme import POINT_COUNT
+
+LARGEST_SIDE = 1024
+_FARTHEST_POINT = 16 * LARGEST_SIDE
+_MASK_SHAPE = (SQUARE.height, SQUARE.width)
+
+
+class PackedFace(NamedTuple):
+    picture: bytes
+    points: bytes
+    aligned: bool
+    hidden: bytes | None
+
+
+def pack(face: FaceImage) -> PackedFace:
+    fault = _fault(face)
+    if fault:
+        raise InputError(f"This face cannot be stored: {fault}. Make it with FaceImage.cut.")
+    picture = io.BytesIO()
+    Image.fromarray(face.image).save(picture, "PNG", compress_level=1)
+    hidden = None if face.hidden is None else np.packbits(face.hidden).tobytes()
+    return PackedFace(picture.getvalue(), face.points.astype("<f4").tobytes(), face.aligned, hidden)
+
+
+def unpack(packed: PackedFace) -> FaceImage:
+    """Raises ValueError, with the cause, if the bytes are damaged."""
+    try:
+        with PngImagePlugin.PngImageFile(io.BytesIO(packed.picture)) as picture:
+            if max(picture.size) > LARGEST_SIDE or picture.mode not in ("L", "RGB"):
+                raise ValueError(f"a picture is not 8-bit grey or RGB of at most {LARGEST_SIDE} pixels")
+            image = np.array(picture)
+    except (OSError, SyntaxError, EOFError) as error:
+        raise ValueError(f"a picture cannot be decoded: {error}") from error
+    hidden = None
+    if packed.hidden is not None:
+        bits = np.unpackbits(np.frombuffer(packed.hidden, np.uint8))
+        hidden = bits[: SQUARE.height * SQUARE.width].reshape(_MASK_SHAPE).astype(bool)
+    points = np.frombuffer(packed.points, "<f4").reshape(-1, 2).astype(np.float32)
+    face = FaceImage(image, points, bool(packed.aligned), hidden)
+    fault = _fault(face)
+    if fault:
+        raise ValueError(fault)
+    return face
+
+
+def _fault(face: FaceImage) -> str | None:
+    image = face.image
+    if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in ((), (3,)):
+        return "the picture is not 8-bit grey or RGB"
+    if image.size == 0 or max(image.shape) > LARGEST_SIDE:
+        return f"the picture is empty or over {LARGEST_SIDE} pixels across"
+    if face.points.shape != (POINT_COUNT, 2) or not (np.abs(face.points) < _FARTHEST_POINT).all():
+        return f"the landmarks are not {POINT_COUNT} points near the picture"
+    if face.hidden is not None and face.hidden.shape != _MASK_SHAPE:
+        return f"the mask is not {SQUARE.width}x{SQUARE.height}"
+    return None

@@ -1,0 +1,327 @@
+"""The gallery: people, their samples, and a cache of what systems make of those."""
+
+import difflib
+import hashlib
+import os
+import sqlite3
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.errors import InputError, StorageError
+from engine.files.locations import data_folder
+from engine.gallery.database import Database
+from engine.gallery.edits import Edit
+from engine.gallery.packing import PackedFace, pack, unpack
+from engine.gallery.values import Person, Record, Sample, checked_name, checked_prior, name_key, storable
+
+SUFFIX = ".livgallery"
+UNDO_STEPS = 20
+CACHE_KEYS = 32
+
+_PEOPLE = "SELECT name, (SELECT count(*) FROM samples WHERE person = people.id), prior FROM people"
+_RECORDS = (
+    "SELECT samples.id, name, localiser, origin, sitting, corrected "
+    "FROM people JOIN samples ON person = people.id"
+)
+
+
+def default_gallery_path() -> Path:
+    return data_folder() / "galleries" / f"default{SUFFIX}"
+
+
+class Gallery:
+    """The people enrolled in the file `path`, or without one a guest gallery that stores nothing.
+
+    The file is made by the first enrolment. Each change is stored whole or not at all, and every person has
+    a sample. Any thread may call, and other processes may share the file; a call waits for their writes.
+    """
+
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self.path = None if path is None else Path(path)
+        self._database = Database(self.path)
+        self._edit: Edit | None = None
+        self._history: deque[Edit] = deque(maxlen=UNDO_STEPS)
+        self._own_revision: int | None = None
+        try:
+            self.revision  # noqa: B018 (refuses a damaged or newer file at once)
+        except StorageError:
+            self._database.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let undo lapse and release the file. A scrub that fails is tried again after the next change."""
+        with suppress(StorageError):
+            self.forget_undo()
+        self._database.close()
+
+    # Reading
+
+    @property
+    def revision(self) -> int:
+        """Rises whenever any process changes people or samples. Cheap enough to read for every frame."""
+        with self._database.transaction() as connection:
+            return int(connection.execute("SELECT total(revision) FROM state").fetchone()[0])
+
+    def __contains__(self, name: str) -> bool:
+        with self._database.transaction() as connection:
+            return _find(connection, name) is not None
+
+    def people(self) -> list[Person]:
+        with self._database.transaction() as connection:
+            return [Person(*row) for row in connection.execute(f"{_PEOPLE} ORDER BY name_key")]
+
+    def person(self, name: str) -> Person:
+        with self._database.transaction() as connection:
+            found = connection.execute(f"{_PEOPLE} WHERE id = ?", (_person_id(connection, name),))
+            return Person(*found.fetchone())
+
+    def records(self, name: str | None = None) -> list[Record]:
+        """The samples of one person or of everybody, by name and then in the order of enrolment."""
+        with self._database.transaction() as connection:
+            chosen = "" if name is None else f"WHERE person = {_person_id(connection, name)}"
+            rows = connection.execute(f"{_RECORDS} {chosen} ORDER BY name_key, position").fetchall()
+        return [Record(row[0], row[1], row[2], row[3], row[4], bool(row[5])) for row in rows]
+
+    def sample(self, sample_id: int) -> Sample:
+        with self._database.transaction() as connection:
+            row = connection.execute(
+                "SELECT localiser, origin, sitting, corrected, picture, points, aligned, hidden "
+                "FROM samples JOIN faces USING (id) WHERE id = ?",
+                (sample_id,),
+            ).fetchone()
+        if row is None:
+            raise _missing_sample(sample_id)
+        try:
+            return Sample(unpack(PackedFace(*row[4:])), row[0], row[1], row[2], bool(row[3]))
+        except (ValueError, TypeError) as error:
+            raise self._database.damaged(f"sample {sample_id}: {error}") from error
+
+    def check_new_name(self, name: str) -> str:
+        """The name as `enrol` would store it. Raises if it is empty or taken."""
+        name = checked_name(name)
+        if name in self:
+            raise InputError(
+                f"{self.person(name).name} is already enrolled. Choose another name, or add to their samples."
+            )
+        return name
+
+    # Changing
+
+    @contextmanager
+    def batch(self, label: str) -> Iterator[None]:
+        """Make the changes inside the block one transaction and one step of undo. Other callers wait."""
+        with self._editing(label, create=True):
+            yield
+
+    def enrol(self, name: str, samples: Iterable[Sample]) -> list[int]:
+        """Add a new person, and return the ids of their samples."""
+        name, packed = checked_name(name), _packed(samples)
+        with self._editing(f"Enrol {name}", create=True) as edit:
+            person = edit.insert("people", None, self.check_new_name(name), name_key(name), 1.0)
+            return _append(edit, person, packed)
+
+    def add_samples(self, name: str, samples: Iterable[Sample]) -> list[int]:
+        packed = _packed(samples)
+        with self._editing(f"Add samples to {name}") as edit:
+            return _append(edit, _person_id(edit.connection, name), packed)
+
+    def replace_sample(self, sample_id: int, sample: Sample) -> int:
+        """Put `sample` in the place of another, under a new id, which is returned."""
+        face = pack(sample.face)
+        with self._editing("Correct a sample") as edit:
+            person, position = _place(edit.connection, sample_id)
+            _delete_sample(edit, sample_id)
+            return _insert_sample(edit, person, position, sample, face)
+
+    def remove_samples(self, sample_ids: Iterable[int]) -> None:
+        doomed = set(sample_ids)
+        with self._editing("Remove samples") as edit:
+            for person in {_place(edit.connection, sample_id)[0] for sample_id in doomed}:
+                if doomed.issuperset(_sample_ids(edit.connection, person)):
+                    raise InputError("A person needs at least one sample. Keep one, or remove the person.")
+            for sample_id in doomed:
+                _delete_sample(edit, sample_id)
+
+    def remove(self, *names: str) -> None:
+        """Delete people, with their pictures and cached descriptions."""
+        with self._editing(f"Remove {names[0] if len(names) == 1 else f'{len(names)} people'}") as edit:
+            for person in {_person_id(edit.connection, name) for name in names}:
+                for sample_id in _sample_ids(edit.connection, person):
+                    _delete_sample(edit, sample_id)
+                edit.delete("people", person)
+
+    def rename(self, name: str, new_name: str) -> None:
+        new_name = checked_name(new_name)
+        with self._editing(f"Rename {name}") as edit:
+            person = _person_id(edit.connection, name)
+            if _find(edit.connection, new_name) not in (None, person):
+                raise InputError(f"{new_name} is already enrolled. Choose another name, or merge the two.")
+            edit.update("people", person, name=new_name, name_key=name_key(new_name))
+
+    def merge(self, name: str, into: str) -> None:
+        """Give all of one person's samples to another, and remove the first."""
+        with self._editing(f"Merge {name} into {into}") as edit:
+            source, target = _person_id(edit.connection, name), _person_id(edit.connection, into)
+            if source == target:
+                raise InputError(f"{name} cannot be merged with themselves. Name two people.")
+            start = _next_position(edit.connection, target)
+            for position, sample_id in enumerate(_sample_ids(edit.connection, source), start):
+                edit.update("samples", sample_id, person=target, position=position)
+            edit.delete("people", source)
+
+    def set_prior(self, name: str, weight: float) -> None:
+        with self._editing(f"Change the prior of {name}") as edit:
+            edit.update("people", _person_id(edit.connection, name), prior=checked_prior(weight))
+
+    # Undo
+
+    @property
+    def undo_label(self) -> str | None:
+        """What `undo` would take back. Undo lapses when someone else changes the file."""
+        with self._database.transaction():
+            self._drop_stale_history()
+            return self._history[-1].label if self._history else None
+
+    def undo(self) -> None:
+        with self._database.lock:
+            with self._database.transaction(write=True) as connection:
+                if self.undo_label is None or self._edit is not None:
+                    raise InputError("There is nothing to undo.")
+                self._history[-1].take_back()
+                revision = _advance(connection)
+            self._history.pop()
+            self._own_revision = revision
+
+    def forget_undo(self) -> None:
+        """Let undo lapse, and scrub the last traces of whatever was deleted from the file's bytes."""
+        with self._database.lock:
+            self._history.clear()
+            if self._own_revision is not None:
+                self._database.scrub()
+
+    # The cache
+
+    def descriptions(self, key: str) -> dict[int, Floats]:
+        """The read-only float32 vectors that were stored under `key`, by sample id."""
+        with self._database.transaction() as connection:
+            rows = connection.execute("SELECT sample, vector FROM descriptions WHERE key = ?", (key,))
+            return {sample_id: np.frombuffer(vector, "<f4") for sample_id, vector in rows}
+
+    def store_descriptions(self, key: str, vectors: Mapping[int, Floats]) -> None:
+        """Cache vectors by sample id. Nothing is kept of deleted samples, or if the file is unwritable."""
+        if not vectors:
+            return
+        rows = ((key, vector.astype("<f4").tobytes(), int(sample)) for sample, vector in vectors.items())
+        with suppress(StorageError), self._database.transaction(write=True) as connection:
+            connection.execute(
+                "INSERT INTO caches VALUES (?, (SELECT coalesce(max(last_write), 0) + 1 FROM caches)) "
+                "ON CONFLICT (key) DO UPDATE SET last_write = excluded.last_write",
+                (key,),
+            )
+            connection.execute(
+                "DELETE FROM caches WHERE key NOT IN "
+                "(SELECT key FROM caches ORDER BY last_write DESC LIMIT ?)",
+                (CACHE_KEYS,),
+            )
+            connection.executemany(
+                "INSERT OR REPLACE INTO descriptions SELECT ?, id, ? FROM samples WHERE id = ?", rows
+            )
+
+    @contextmanager
+    def _editing(self, label: str, *, create: bool = False) -> Iterator[Edit]:
+        with self._database.lock:
+            if self._edit is not None:
+                yield self._edit
+                return
+            try:
+                with self._database.transaction(write=True, create=create) as connection:
+                    self._drop_stale_history()
+                    edit = self._edit = Edit(label, connection)
+                    yield edit
+                    revision = _advance(connection) if edit else None
+            finally:
+                self._edit = None
+            if edit:
+                self._history.append(edit)
+                self._own_revision = revision
+
+    def _drop_stale_history(self) -> None:
+        if self.revision != self._own_revision:
+            self._history.clear()
+
+
+def _advance(connection: sqlite3.Connection) -> int:
+    connection.execute("UPDATE state SET revision = revision + 1")
+    return int(connection.execute("SELECT total(revision) FROM state").fetchone()[0])
+
+
+def _find(connection: sqlite3.Connection, name: str) -> int | None:
+    row = connection.execute("SELECT id FROM people WHERE name_key = ?", (name_key(name),)).fetchone()
+    return None if row is None else int(row[0])
+
+
+def _person_id(connection: sqlite3.Connection, name: str) -> int:
+    person = _find(connection, name)
+    if person is None:
+        names = dict(connection.execute("SELECT name_key, name FROM people"))
+        close = difflib.get_close_matches(name_key(name), names, n=1)
+        remedy = f"Did you mean {names[close[0]]}?" if close else "Check the name, or enrol them first."
+        raise InputError(f'Nobody called "{storable(name)}" is enrolled. {remedy}')
+    return person
+
+
+def _sample_ids(connection: sqlite3.Connection, person: int) -> list[int]:
+    rows = connection.execute("SELECT id FROM samples WHERE person = ? ORDER BY position", (person,))
+    return [sample_id for (sample_id,) in rows]
+
+
+def _place(connection: sqlite3.Connection, sample_id: int) -> tuple[int, int]:
+    row = connection.execute("SELECT person, position FROM samples WHERE id = ?", (sample_id,)).fetchone()
+    if row is None:
+        raise _missing_sample(sample_id)
+    return row[0], row[1]
+
+
+def _missing_sample(sample_id: int) -> InputError:
+    return InputError(f"Sample {sample_id} is not in the gallery. It may just have been removed: try again.")
+
+
+def _next_position(connection: sqlite3.Connection, person: int) -> int:
+    query = "SELECT coalesce(max(position), 0) + 1 FROM samples WHERE person = ?"
+    return int(connection.execute(query, (person,)).fetchone()[0])
+
+
+def _packed(samples: Iterable[Sample]) -> list[tuple[Sample, PackedFace]]:
+    packed = [(sample, pack(sample.face)) for sample in samples]
+    if not packed:
+        raise InputError("There are no samples to store. Give at least one picture of the person.")
+    return packed
+
+
+def _append(edit: Edit, person: int, packed: list[tuple[Sample, PackedFace]]) -> list[int]:
+    start = _next_position(edit.connection, person)
+    return [_insert_sample(edit, person, position, *pair) for position, pair in enumerate(packed, start)]
+
+
+def _insert_sample(edit: Edit, person: int, position: int, sample: Sample, face: PackedFace) -> int:
+    sitting = sample.sitting or hashlib.sha256(face.picture).hexdigest()[:16]  # copies share a sitting
+    texts = [storable(text) for text in (sample.localiser, sample.origin, sitting)]
+    sample_id = edit.insert("samples", None, person, position, *texts, sample.corrected)
+    return edit.insert("faces", sample_id, *face)
+
+
+def _delete_sample(edit: Edit, sample_id: int) -> None:
+    edit.delete("faces", sample_id)
+    edit.delete("samples", sample_id)

@@ -1,0 +1,72 @@
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from engine.errors import StorageError
+from engine.gallery import Gallery, database
+from tests.engine.gallery.generated import contents, noise_samples
+
+DAMAGE = {
+    "text": lambda content: b"These are my notes.\n" * 50,
+    "one byte": lambda content: content[:1],
+    "header alone": lambda content: content[:100],
+    "half": lambda content: content[: len(content) // 8192 * 4096],
+    "last bytes": lambda content: content[:-10],
+    "a page of noise": lambda content: content[:20480] + b"\xa5" * 4096 + content[24576:],
+    "another program's": lambda content: content[:68] + b"else" + content[72:],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
+def test_a_damaged_gallery_is_named_and_never_written(gallery, tmp_path, damage):
+    path, content = tmp_path / "damaged.livgallery", damage(gallery.path.read_bytes())
+    path.write_bytes(content)
+    with pytest.raises(StorageError, match=r"damaged\.livgallery is damaged"), Gallery(path) as damaged:
+        damaged.store_descriptions("k", {1: np.ones(2)})
+        damaged.enrol("Cy", noise_samples(3))
+    assert path.read_bytes() == content
+
+
+def test_a_damaged_picture_is_reported(gallery):
+    with closing(sqlite3.connect(gallery.path)) as raw, raw:
+        raw.execute("UPDATE faces SET picture = substr(picture, 1, 200)")
+    with pytest.raises(StorageError, match="sample 1"):
+        gallery.sample(1)
+
+
+def test_a_newer_gallery_is_never_written_even_if_it_was_open_before(gallery):
+    with closing(sqlite3.connect(gallery.path)) as raw:
+        raw.execute("PRAGMA user_version = 2")
+    content = gallery.path.read_bytes()
+    for refused in (lambda: Gallery(gallery.path), lambda: gallery.remove("Ann")):
+        with pytest.raises(StorageError, match="newer LIV Studio"):
+            refused()
+    gallery.close()
+    assert gallery.path.read_bytes() == content
+
+
+def test_places_that_cannot_hold_a_gallery(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(StorageError, match="is a folder"):
+        Gallery(tmp_path)
+    with pytest.raises(StorageError, match="choose another gallery"), Gallery(tmp_path / "file" / "g") as g:
+        g.enrol("Ann", noise_samples(1))
+
+
+def test_an_instance_sees_a_gallery_that_another_creates(tmp_path):
+    with Gallery(tmp_path / "g") as first, Gallery(tmp_path / "g") as second:
+        revision = first.revision
+        second.enrol("Ann", noise_samples(1))
+        assert first.revision > revision
+        assert contents(first) == contents(second) != {}
+
+
+def test_a_gallery_that_stays_busy_says_so(gallery, monkeypatch):
+    monkeypatch.setattr(database, "BUSY_SECONDS", 0.01)
+    with Gallery(gallery.path) as other:
+        with gallery.batch("Slow"), pytest.raises(StorageError, match="Another program"):
+            other.remove("Ann")
+        other.remove("Ann")
+    assert "Ann" not in gallery
