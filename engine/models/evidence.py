@@ -1,0 +1,133 @@
+"""The evidence function: the integral over identity h of p(h) prod_j p(x_j | h).
+
+In a linear Gaussian model the samples of one person reach h only through `A = sum_j F' C^-1 F` and
+`b = sum_j F' C^-1 (x_j - mu)`, and
+
+    ev(X) = sum_j log N(x_j; mu, C) - 1/2 log|I + A| + 1/2 b' (I + A)^-1 b
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+
+from engine.arrays import Floats
+
+
+def diagonal_evidence(precision: Floats, linear: Floats) -> Floats:
+    """What each latent dimension adds to ev when A is diagonal. The arguments broadcast."""
+    return (linear**2 / (1 + precision) - np.log1p(precision)) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Statistics:
+    """All that some samples of one person say about h. Adding two pools their samples."""
+
+    precision: Floats
+    """A: its (k,) diagonal, which is `n * gains` for n whole samples, or (k, k) where it is not diagonal."""
+    linear: Floats
+    """b: (k,)."""
+    base: float = 0.0
+    """The log-likelihood at h = 0. It cancels from the ratios of a model with one component."""
+
+    @classmethod
+    def of_rows(cls, precision: Floats, rows: Floats) -> "Statistics":
+        """From the samples' summed A, and (n, k + 1) rows that each hold a sample's b and then its base."""
+        total = rows.sum(axis=0, dtype=np.float64)
+        return cls(precision, total[:-1], float(total[-1]))
+
+    def __add__(self, other: "Statistics") -> "Statistics":
+        precision = _add_precisions(self.precision, other.precision)
+        return Statistics(precision, self.linear + other.linear, self.base + other.base)
+
+    @cached_property
+    def log_evidence(self) -> float:
+        return self.base + float(_integrate(self.precision, self.linear[None])[0])
+
+    def posterior(self, normals: Floats | float = 0.0) -> Floats:
+        """The posterior mean of h or, given (k,) standard normal numbers, a draw from the posterior."""
+        if self.precision.ndim == 1:
+            return (self.linear + normals * np.sqrt(1 + self.precision)) / (1 + self.precision)
+        return self.covariance @ self.linear + self._covariance_root @ (normals * np.ones_like(self.linear))
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """The posterior covariance of h, in the form that `precision` has."""
+        if self.precision.ndim == 1:
+            return 1 / (1 + self.precision)
+        return self._covariance_root @ self._covariance_root.T
+
+    @cached_property
+    def _covariance_root(self) -> Floats:
+        return solve_triangular(_factor(self.precision), np.eye(len(self.linear)), lower=True).T
+
+
+class Crowd:
+    """The statistics of many people, arranged so that one probe meets them all in a few matrix products.
+
+    People whose A is equal, which for whole samples means those with as many samples, form one block.
+    """
+
+    def __init__(self, people: Sequence[Statistics]) -> None:
+        members: dict[tuple[int, bytes], list[int]] = {}
+        keys: dict[int, tuple[int, bytes]] = {}
+        for index, person in enumerate(people):
+            if id(person.precision) not in keys:
+                keys[id(person.precision)] = (person.precision.ndim, person.precision.tobytes())
+            members.setdefault(keys[id(person.precision)], []).append(index)
+        self._blocks = [
+            (np.array(rows), _Block(people[rows[0]].precision, np.array([people[i].linear for i in rows])))
+            for rows in members.values()
+        ]
+        self.log_evidence: Floats = np.array([person.base for person in people], np.float64)
+        for rows, block in self._blocks:
+            self.log_evidence[rows] += block.alone
+
+    def log_ratios(self, probe: Statistics) -> Floats:
+        """`ev(X + P) - ev(X) - ev(P)` for every person X: (m,)."""
+        ratios = np.empty(len(self.log_evidence))
+        for rows, block in self._blocks:
+            ratios[rows] = block.with_probe(probe) - block.alone
+        return ratios - _integrate(probe.precision, probe.linear[None])[0]
+
+
+class _Block:
+    """People who share one A. Their own quadratic terms are kept for as long as the probe's A repeats."""
+
+    def __init__(self, precision: Floats, linear: Floats) -> None:
+        self._precision = precision
+        self._linear = linear.astype(np.float64)
+        self.alone = _integrate(precision, self._linear)
+        self._latest: tuple[Floats, Floats, Floats] | None = None
+
+    def with_probe(self, probe: Statistics) -> Floats:
+        latest = self._latest  # read once and replaced whole, so threads may share a block
+        if latest is None or not np.array_equal(latest[0], probe.precision):
+            joint = _add_precisions(self._precision, probe.precision)
+            covariance = Statistics(joint, probe.linear).covariance
+            latest = self._latest = (probe.precision, covariance, _integrate(joint, self._linear))
+        _, covariance, own = latest
+        pull = covariance * probe.linear if covariance.ndim == 1 else covariance @ probe.linear
+        return own + self._linear @ pull + probe.linear @ pull / 2
+
+
+def _add_precisions(first: Floats, second: Floats) -> Floats:
+    if first.ndim == second.ndim:
+        return first + second
+    return first + np.diag(second) if first.ndim == 2 else np.diag(first) + second
+
+
+def _factor(precision: Floats) -> Floats:
+    return cholesky(precision + np.eye(len(precision)), lower=True, check_finite=False)
+
+
+def _integrate(precision: Floats, linear: Floats) -> Floats:
+    """`-1/2 log|I + A| + 1/2 b' (I + A)^-1 b` for each of (m, k) rows b."""
+    if precision.ndim == 1:
+        precision = precision.astype(np.float64)
+        return (np.einsum("mk,mk,k->m", linear, linear, 1 / (1 + precision)) - np.log1p(precision).sum()) / 2
+    factor = _factor(precision)
+    whitened = solve_triangular(factor, linear.T, lower=True, check_finite=False)
+    return (whitened**2).sum(axis=0) / 2 - np.log(np.diag(factor)).sum()

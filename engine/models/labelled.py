@@ -1,0 +1,121 @@
+"""Checked samples, and the sums by person that EM works from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.arrays import Floats, Integers
+from engine.errors import InputError
+
+# No noise variance falls below this share of its feature's variance, so no likelihood is infinite.
+_LEAST_NOISE_SHARE = 1e-4
+_LARGEST_VALUE = 1e15
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """n centred samples of m people, with each person's rows together."""
+
+    samples: Floats
+    """(n, d), in single precision if they came so."""
+    centre: Floats
+    """(d,): what was subtracted."""
+    counts: Integers
+    """(m,)."""
+    sums: Floats
+    """(m, d)."""
+    squares: Floats
+    """(m, d): sums of squares."""
+    least_noise: Floats
+    """(d,): the floor under every noise variance."""
+
+    @property
+    def person(self) -> Integers:
+        """(n,): whose each row is."""
+        return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    @property
+    def means(self) -> Floats:
+        return self.sums / self.counts[:, None]
+
+    def distances(self, mean: Floats, weights: Floats) -> Floats:
+        """(m,): each person's sum of weighted squared distances from a mean."""
+        return self.squares @ weights - 2 * self.sums @ (mean * weights) + self.counts * (mean**2 @ weights)
+
+    @property
+    def within_variance(self) -> Floats:
+        """(d,): how each feature varies between samples of one person, held above the floor."""
+        scatter = (self.squares - self.sums * self.means).sum(axis=0)
+        return np.maximum(scatter / (len(self.samples) - len(self.counts)), self.least_noise)
+
+
+def check_samples(values: ArrayLike, features: int | None = None) -> Floats:
+    """An (n, d) array of finite floats. Where d is known, a plain vector is read in the way that fits."""
+    try:
+        samples = np.asarray(values)
+        if samples.dtype.kind == "c":
+            raise TypeError("they are complex")
+        samples = samples if samples.dtype == np.float32 else samples.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The samples must be real numbers in rows of equal length ({error}).") from error
+    if samples.ndim < 2 and features is not None:
+        samples = samples.reshape((-1, 1) if features == 1 else (1, -1))
+    if samples.ndim != 2 or samples.size == 0:
+        raise InputError(
+            f"The samples have shape {samples.shape}. Pass one row for each sample and one column for each "
+            "feature, as X.reshape(len(X), -1) does."
+        )
+    if features is not None and samples.shape[1] != features:
+        raise InputError(
+            f"The model takes samples of length {features}, and these have length {samples.shape[1]}. "
+            "Pass the features that it learned from."
+        )
+    if not -_LARGEST_VALUE < samples.min() <= samples.max() < _LARGEST_VALUE:
+        row = int((np.abs(samples) < _LARGEST_VALUE).all(axis=1).argmin())
+        raise InputError(
+            f"Sample {row} holds NaN, infinity or a value beyond {_LARGEST_VALUE:g}. "
+            "Leave that sample out, or fill in or rescale its values."
+        )
+    return samples
+
+
+def rows_by_person(labels: ArrayLike, count: int) -> list[Integers]:
+    """The rows of each person, from `count` labels of any kind."""
+    names = np.asarray(labels)
+    if names.shape != (count,):
+        raise InputError(f"There are {count} samples and labels of shape {names.shape}. Give each one label.")
+    rows: dict[object, list[int]] = {}
+    for row, name in enumerate(names.tolist()):
+        if name is None or name != name:
+            raise InputError(f"Sample {row} has no label. Say whose it is, or leave it out.")
+        rows.setdefault(name, []).append(row)
+    return [np.array(own) for own in rows.values()]
+
+
+def gather(samples: Floats, labels: ArrayLike, min_noise: float) -> Labelled:
+    people = rows_by_person(labels, len(samples))
+    if len(people) < 2:
+        raise InputError(
+            "Training needs at least two people, and these samples show one: identity is learned from how "
+            "people differ. Add other people."
+        )
+    if len(people) == len(samples):
+        raise InputError(
+            "Every person has one sample, so noise cannot be told from identity. "
+            "Add a second sample of at least some of them."
+        )
+    ordered = samples[np.concatenate(people)]
+    centre = ordered.mean(axis=0, dtype=np.float64).astype(ordered.dtype)
+    varies = ordered.min(axis=0) < ordered.max(axis=0)
+    ordered -= centre
+    counts = np.array([len(rows) for rows in people])
+    blocks = np.split(ordered, np.cumsum(counts)[:-1])
+    sums = np.array([block.sum(axis=0, dtype=np.float64) for block in blocks])
+    squares = np.array([np.square(block, dtype=np.float64).sum(axis=0) for block in blocks])
+    variance = squares.sum(axis=0) / len(samples)
+    varies &= variance > _LARGEST_VALUE**-2
+    if not varies.any():
+        raise InputError("All the samples are equal, so there is nothing to learn. Check how they were read.")
+    floor = _LEAST_NOISE_SHARE * np.where(varies, variance, variance.mean())
+    return Labelled(ordered, centre.astype(np.float64), counts, sums, squares, np.maximum(floor, min_noise))

@@ -1,0 +1,136 @@
+"""The linear Gaussian model `x = mu + F h + G w + e` behind the factor analyser, PLDA and their mixtures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from engine.arrays import Booleans, Floats, Integers
+from engine.models.evidence import Crowd, Statistics
+from engine.models.latent import LatentModel, Parts, draw_noise, log_normaliser, noise_weights
+
+
+class Woodbury(NamedTuple):
+    """`C^-1 = S^-1 - S^-1 G M^-1 G' S^-1` with `M = I + G' S^-1 G`, and what follows from it."""
+
+    noise_covariance: Floats
+    """M^-1, (r, r): the covariance of w given a sample and h."""
+    leak: Floats
+    """M^-1 G' S^-1 F, (r, k): how far the mean of w falls as h rises."""
+    precision: Floats
+    """A = F' C^-1 F for one sample, (k, k)."""
+    log_normaliser: float
+    """log N(mu; mu, C)."""
+
+
+@dataclass(frozen=True, eq=False)
+class LinearModel(LatentModel):
+    identity_factors: Floats
+    """F: (d, k)."""
+    noise_factors: Floats
+    """G: (d, r). A factor analyser has r = 0."""
+    noise_variance: Floats
+    """The diagonal of S: (d,)."""
+    observed: Booleans | None = None
+    gains: Floats | None = None
+    """(k,): the diagonal of A, set where A is known to be diagonal."""
+
+    @cached_property
+    def weights(self) -> Floats:
+        return noise_weights(self.noise_variance, self.observed)
+
+    @cached_property
+    def woodbury(self) -> Woodbury:
+        rows = slice(None) if self.observed is None else self.observed
+        whitened = np.hstack([self.identity_factors[rows], self.noise_factors[rows]], dtype=np.float64)
+        whitened *= np.sqrt(self.weights[rows])[:, None]
+        gram, k = whitened.T @ whitened, self.draw_size
+        inner = gram[k:, k:] + np.eye(len(gram) - k)
+        covariance = np.linalg.inv(inner)
+        leak = covariance @ gram[k:, :k]
+        precision = gram[:k, :k] - gram[:k, k:] @ leak
+        normaliser = (
+            log_normaliser(self.noise_variance, self.observed).sum() - np.linalg.slogdet(inner)[1] / 2
+        )
+        return Woodbury(covariance, leak, (precision + precision.T) / 2, float(normaliser))
+
+    def diagonalised(self) -> Self:
+        """The same density, with h turned so that A is diagonal and its largest gain comes first."""
+        values, vectors = np.linalg.eigh(self.woodbury.precision)
+        gains, turn = np.maximum(values[::-1], 0), vectors[:, ::-1]
+        turn = turn * np.sign(turn[np.abs(turn).argmax(axis=0), np.arange(len(turn))])
+        turned = replace(self, identity_factors=self.identity_factors @ turn, gains=gains)
+        known = self.woodbury._replace(leak=self.woodbury.leak @ turn, precision=np.diag(gains))
+        vars(turned)["woodbury"] = known  # spares the cached property its pass over all features
+        return turned
+
+    def given(self, observed: Booleans) -> Self:
+        return replace(self, observed=observed, gains=None)
+
+    def restricted(self, features: Integers) -> Self:
+        """The model of these features alone, which takes samples of that length."""
+        arrays = (self.mean, self.identity_factors, self.noise_factors, self.noise_variance)
+        observed = None if self.observed is None else self.observed[features]
+        mean, identity, noise, variance = (array[features] for array in arrays)
+        return type(self)(mean, identity, noise, variance, observed)
+
+    def shifted(self, offset: Floats) -> Self:
+        return replace(self, mean=self.mean + offset)
+
+    def describe(self, samples: Floats) -> Floats:
+        """Each row is the sample's b, then its log-likelihood at h = 0."""
+        centred = samples - self.mean
+        weighted = centred * self.weights
+        along_noise = weighted @ self.noise_factors
+        linear = weighted @ self.identity_factors - along_noise @ self.woodbury.leak
+        explained = (along_noise @ self.woodbury.noise_covariance * along_noise).sum(axis=1)
+        distance = np.einsum("nd,nd->n", weighted, centred) - explained
+        return np.column_stack([linear, self.woodbury.log_normaliser - distance / 2])
+
+    def pool(self, descriptions: Floats) -> Statistics:
+        return Statistics.of_rows(self._precision(len(descriptions)), descriptions)
+
+    def _precision(self, count: int) -> Floats:
+        """n A. People with as many samples share the one array, which matters where it is (k, k)."""
+        if count not in self._precisions:
+            self._precisions[count] = count * (self.woodbury.precision if self.gains is None else self.gains)
+        return self._precisions[count]
+
+    @cached_property
+    def _precisions(self) -> dict[int, Floats]:
+        return {}
+
+    def crowd(self, people: Sequence[Statistics]) -> Crowd:
+        return Crowd(people)
+
+    def identity(self, pooled: Statistics) -> Floats:
+        return pooled.posterior()
+
+    @property
+    def draw_size(self) -> int:
+        return self.identity_factors.shape[1]
+
+    def draw_signal(self, pooled: Statistics, normals: Floats) -> Floats:
+        return self.identity_factors @ pooled.posterior(normals)
+
+    def draw_person(self, count: int, random: np.random.Generator) -> Floats:
+        signal = self.identity_factors @ random.standard_normal(self.draw_size)
+        structured = random.standard_normal((count, self.noise_factors.shape[1])) @ self.noise_factors.T
+        return self.mean + signal + structured + draw_noise(self.noise_variance, count, random)
+
+    def signal_variance(self, pooled: Statistics) -> Floats:
+        factors, covariance = self.identity_factors, pooled.covariance
+        spread = factors * covariance if covariance.ndim == 1 else factors @ covariance
+        return np.einsum("dk,dk->d", spread, factors)
+
+    def split(self, samples: Floats, pooled: Statistics) -> Parts:
+        signal = self.identity_factors @ pooled.posterior()
+        noise = samples - self.mean - signal
+        latent = (noise * self.weights) @ self.noise_factors @ self.woodbury.noise_covariance
+        structured = latent @ self.noise_factors.T
+        return Parts(self.mean, signal, structured, noise - structured)
+
+    def regional_ratios(self, gallery: Floats, probe: Floats, regions: Sequence[Integers]) -> Floats:
+        return np.array([self.restricted(r).log_ratio(gallery[:, r], probe[:, r]) for r in regions])
