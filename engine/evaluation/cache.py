@@ -1,0 +1,87 @@
+"""Arrays on disk under the hash of what they were computed from. Any entry may vanish at any time."""
+
+import hashlib
+import os
+import shutil
+import zipfile
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.errors import StorageError
+from engine.files.atomic import replacing
+from engine.files.locations import cache_folder
+
+VERSION = 1
+"""Part of the folder's name, so that versions never read each other's entries."""
+LIMIT_BYTES = 8 << 30
+
+Entry = Mapping[str, NDArray[Any]]
+
+
+def digest(*parts: object) -> str:
+    """A key for bytes, arrays, and values that `repr` tells apart."""
+    hashed = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            hashed.update(f"{part.dtype.str}{part.shape}".encode())
+            part = part.tobytes()
+        content = part if isinstance(part, bytes) else ascii(part).encode()
+        hashed.update(b"%d:" % len(content))
+        hashed.update(content)
+    return hashed.hexdigest()[:32]
+
+
+def _root() -> Path:
+    return cache_folder() / f"evaluation-{VERSION}"
+
+
+@dataclass(frozen=True)
+class Cache:
+    """Any number of threads and processes may share one."""
+
+    folder: Path
+
+    @classmethod
+    def named(cls, name: str) -> "Cache":
+        return cls(_root() / name)
+
+    def get(self, key: str) -> Entry | None:
+        """None if the entry is missing or damaged."""
+        path = self.folder / f"{key}.npz"
+        try:
+            with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+                entry = dict(stored)
+        except (OSError, ValueError, EOFError, KeyError, NotImplementedError, zipfile.BadZipFile):
+            return None
+        with suppress(OSError):
+            os.utime(path)
+        return entry
+
+    def put(self, key: str, entry: Mapping[str, Any]) -> None:
+        """On a full or read-only disk the work goes on without its cache."""
+        with suppress(StorageError), replacing(self.folder / f"{key}.npz") as scratch:
+            np.savez(scratch, **entry)
+
+    def clear(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def trim(limit: int = LIMIT_BYTES) -> None:
+    """Remove the entries that were used longest ago, until the rest fit into `limit` bytes."""
+    entries = []
+    for path in _root().glob("*/*"):
+        with suppress(OSError):
+            status = path.stat()
+            entries.append((status.st_mtime_ns, status.st_size, path))
+    kept = 0
+    for _, size, path in sorted(entries, reverse=True):
+        kept += size
+        if kept > limit:
+            with suppress(OSError):
+                path.unlink()

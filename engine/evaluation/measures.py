@@ -1,0 +1,221 @@
+"""Verification measures with the definitions of bob.measure, as pure functions of sorted scores.
+
+A higher score means more alike, and a score equal to the threshold is accepted. NaN is a failure to
+acquire: it is left out of every rate but FTA.
+"""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import isotonic_regression
+from scipy.special import xlogy
+
+from engine.arrays import Floats, Integers
+from engine.errors import InputError
+
+HUGE = 1e100
+"""Stands in for an infinite score, so that midpoints and means stay numbers."""
+
+
+@dataclass(frozen=True)
+class Rates:
+    """The errors at one threshold. A rate over no trials is NaN."""
+
+    false_matches: int
+    impostors: int
+    false_non_matches: int
+    genuines: int
+    failures: int = 0
+
+    @property
+    def trials(self) -> int:
+        return self.impostors + self.genuines + self.failures
+
+    @property
+    def fmr(self) -> float:
+        return _share(self.false_matches, self.impostors)
+
+    @property
+    def fnmr(self) -> float:
+        return _share(self.false_non_matches, self.genuines)
+
+    @property
+    def hter(self) -> float:
+        return (self.fmr + self.fnmr) / 2
+
+    @property
+    def fta(self) -> float:
+        return _share(self.failures, self.trials)
+
+    @property
+    def far(self) -> float:
+        return self.fmr * (1 - self.fta)
+
+    @property
+    def frr(self) -> float:
+        return self.fta + self.fnmr * (1 - self.fta)
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """The scores of each class in ascending order, and how many trials gave none. Build it with `of`."""
+
+    impostor: Floats
+    genuine: Floats
+    failures: int = 0
+
+    @classmethod
+    def of(cls, impostor: ArrayLike, genuine: ArrayLike) -> Self:
+        classes, failures = [], 0
+        for name, given in (("impostor", impostor), ("genuine", genuine)):
+            scores = np.clip(np.asarray(given, np.float64).ravel(), -HUGE, HUGE)
+            scores.sort()
+            valid = int(np.searchsorted(scores, np.nan))
+            if not valid:
+                cause = "Every" if len(scores) else "There is no"
+                effect = " failed to acquire" if len(scores) else ""
+                raise InputError(f"{cause} {name} trial{effect}. Error rates need scores of both kinds.")
+            classes.append(scores[:valid])
+            failures += len(scores) - valid
+        return cls(classes[0], classes[1], failures)
+
+    def errors(self, thresholds: ArrayLike) -> tuple[Integers, Integers]:
+        """The numbers of false matches and of false non-matches at each threshold."""
+        at = np.asarray(thresholds, np.float64)
+        return len(self.impostor) - np.searchsorted(self.impostor, at), np.searchsorted(self.genuine, at)
+
+    def error_rates(self, thresholds: ArrayLike) -> tuple[Floats, Floats]:
+        """FMR and FNMR at each threshold."""
+        false_matches, false_non_matches = self.errors(thresholds)
+        return false_matches / len(self.impostor), false_non_matches / len(self.genuine)
+
+    @property
+    def above_all(self) -> float:
+        return float(np.nextafter(max(self.impostor[-1], self.genuine[-1]), np.inf))
+
+    def threshold_below(self, score: float) -> float:
+        """The threshold of the scan that accepts `score` and nothing lower: midway to the score below."""
+        places = [(scores, np.searchsorted(scores, score)) for scores in (self.impostor, self.genuine)]
+        lower = [scores[place - 1] for scores, place in places if place > 0]
+        upper = [scores[place] for scores, place in places if place < len(scores)]
+        if not upper:
+            return self.above_all
+        if not lower:
+            return float(min(upper))
+        middle = (max(lower) + min(upper)) / 2
+        return float(middle if middle > max(lower) else min(upper))
+
+    @cached_property
+    def scan_end(self) -> float:
+        """The highest score that the scan accepts before one class is wholly rejected."""
+        return float(min(self.impostor[-1], self.genuine[-1]))
+
+
+def rates(trials: Trials, threshold: float) -> Rates:
+    false_matches, false_non_matches = map(int, trials.errors(threshold))
+    return Rates(false_matches, len(trials.impostor), false_non_matches, len(trials.genuine), trials.failures)
+
+
+def eer_threshold(trials: Trials) -> float:
+    """The threshold that minimises |FMR - FNMR|."""
+    # FMR - FNMR falls from score to score, so only the scores around its change of sign can win.
+    impostors, genuines = len(trials.impostor), len(trials.genuine)
+
+    def gap(score: float) -> int:
+        false_matches, false_non_matches = map(int, trials.errors(score))
+        return false_matches * genuines - false_non_matches * impostors
+
+    near = {trials.scan_end}
+    for scores in (trials.impostor, trials.genuine):
+        place = bisect_left(scores, True, key=lambda score: gap(score) <= 0)
+        near.update(scores[max(place - 1, 0) : place + 1].tolist())
+    candidates = _in_order_of_preference(trials, np.array(sorted(near)))
+    return trials.threshold_below(min(candidates, key=lambda score: abs(gap(score))))
+
+
+def eer(trials: Trials) -> float:
+    """The mean of FMR and FNMR at the equal-error threshold, without interpolation."""
+    return rates(trials, eer_threshold(trials)).hter
+
+
+def weighted_thresholds(trials: Trials, betas: ArrayLike) -> Floats:
+    """For each beta, the threshold that minimises beta FMR + (1 - beta) FNMR."""
+    # Raising a threshold up to the next genuine score costs nothing, and a weighted sum is least at a
+    # vertex of the convex hull. That leaves few candidates, however many scores there are.
+    corners = np.unique(np.append(np.minimum(trials.genuine, trials.scan_end), trials.scan_end))
+    candidates = _in_order_of_preference(trials, corners[_hull(*trials.errors(corners))])
+    fmr, fnmr = trials.error_rates(candidates)
+    weights = np.atleast_1d(np.asarray(betas, np.float64))[:, None]
+    costs = weights * fmr + (1 - weights) * fnmr
+    best = (costs <= costs.min(axis=1, keepdims=True) * (1 + 1e-12)).argmax(axis=1)
+    return np.array([trials.threshold_below(score) for score in candidates[best]])
+
+
+def fmr_threshold(trials: Trials, fmr: float) -> float:
+    """The lowest impostor score at which FMR is at most `fmr`, or else just above them all, as in Bob."""
+    if not 0 <= fmr <= 1:
+        raise InputError(f"A false match rate lies between 0 and 1, and {fmr} does not. For 1%, give 0.01.")
+    impostor = trials.impostor
+    allowed = int(fmr * len(impostor) * (1 + 1e-12))
+    if allowed >= len(impostor):
+        return float(impostor[0])
+    place = np.searchsorted(impostor, impostor[-allowed - 1], "right")
+    return float(impostor[place] if place < len(impostor) else np.nextafter(impostor[-1], np.inf))
+
+
+def auc(trials: Trials) -> float:
+    """The chance that a genuine score exceeds an impostor's. A tie counts half."""
+    below = np.searchsorted(trials.impostor, trials.genuine, "left").sum()
+    up_to = np.searchsorted(trials.impostor, trials.genuine, "right").sum()
+    return float((below + up_to) / (2 * len(trials.impostor) * len(trials.genuine)))
+
+
+def cllr(trials: Trials) -> float:
+    """The cost, in bits, of taking the scores as natural-log likelihood ratios. Saying nothing costs 1."""
+    nats = np.logaddexp(0, -trials.genuine).mean() + np.logaddexp(0, trials.impostor).mean()
+    return float(nats / (2 * np.log(2)))
+
+
+def min_cllr(trials: Trials) -> float:
+    """Cllr after the best monotone recalibration, with tied scores pooled."""
+    false_matches, false_non_matches = trials.errors(np.append(np.unique(trials.genuine), np.inf))
+    vertices = _hull(false_matches, false_non_matches)
+    impostor = -np.diff(false_matches[vertices]) / len(trials.impostor)
+    genuine = np.diff(false_non_matches[vertices]) / len(trials.genuine)
+    both = impostor + genuine
+    nats = -(xlogy(genuine, genuine / both) + xlogy(impostor, impostor / both)).sum()
+    return float(abs(nats) / (2 * np.log(2)))
+
+
+def looks_like_distances(trials: Trials) -> bool:
+    """Whether genuine scores lie below the impostors' by more than chance explains."""
+    impostors, genuines = len(trials.impostor), len(trials.genuine)
+    chance_spread = np.sqrt((impostors + genuines + 1) / (12 * impostors * genuines))
+    return bool(auc(trials) < 0.5 - min(3 * chance_spread, 0.3))
+
+
+def _share(count: int, total: int) -> float:
+    return count / total if total else float("nan")
+
+
+def _in_order_of_preference(trials: Trials, scores: Floats) -> Floats:
+    """Ascending scores to accept from, ordered so that the first among equals is the scan's choice.
+
+    Within the scan a tie goes to the higher threshold. The candidate that ends it, and then a threshold
+    above every score, win only if strictly better.
+    """
+    beyond = [np.nextafter(trials.scan_end, np.inf), trials.above_all]
+    return np.append(scores[scores <= trials.scan_end][::-1], beyond)
+
+
+def _hull(false_matches: Integers, false_non_matches: Integers) -> Integers:
+    """Which operating points, given by rising threshold, are vertices of their convex hull."""
+    if len(false_matches) < 3:
+        return np.arange(len(false_matches))
+    genuine = np.diff(false_non_matches)
+    both = genuine - np.diff(false_matches)
+    return np.asarray(isotonic_regression(genuine / both, weights=both).blocks)

@@ -1,0 +1,43 @@
+"""Doing one thing to many items on every core. The work is kernels and BLAS, which release the GIL."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from engine.errors import InputError
+from engine.progress import Progress, Step
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def worker_count() -> int:
+    """`LIV_WORKERS`, or else the number of cores."""
+    wanted = os.environ.get("LIV_WORKERS", "").strip()
+    if wanted and not (wanted.isdecimal() and int(wanted) > 0):
+        raise InputError(f"LIV_WORKERS is {wanted!r}. Set it to a number from 1 up, or unset it.")
+    return int(wanted) if wanted else min(os.cpu_count() or 1, 16)
+
+
+def map_in_order(
+    work: Callable[[Item], Result], items: Sequence[Item], stage: str, progress: Progress
+) -> list[Result]:
+    """Progress is reported on the calling thread. A cancellation waits only for the items under way."""
+    workers = worker_count()
+    results: list[Result] = []
+    waiting: deque[Future[Result]] = deque()
+    progress(Step(stage, 0, len(items)))
+    with threadpool_limits(1), ThreadPoolExecutor(workers, "evaluation") as pool:
+        try:
+            while len(results) < len(items):
+                queued = len(results) + len(waiting)
+                waiting.extend(pool.submit(work, item) for item in items[queued : len(results) + 4 * workers])
+                results.append(waiting.popleft().result())
+                progress(Step(stage, len(results), len(items)))
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return results

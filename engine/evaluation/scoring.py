@@ -1,0 +1,154 @@
+"""One system's scores on a protocol: the same calls that `verify` makes, for every trial."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.evaluation.acquisition import AUTOMATIC, Faces, acquire, require_some
+from engine.evaluation.cache import Cache, digest
+from engine.evaluation.localisation import Localisation
+from engine.evaluation.parallel import map_in_order
+from engine.files.protocol import Group, Protocol, Template
+from engine.files.score_set import CLAIMED, MODEL, PRESENTED, PROBE, PROBE_KEY, Column, ScoreSet
+from engine.progress import Progress, silent
+from engine.systems.system import Enrolled, System
+from engine.systems.system import Template as Model
+from engine.vision.face import FaceImage
+
+Alteration = Callable[[FaceImage], FaceImage]
+_WORTH_A_CHECKPOINT = 0.02  # seconds
+
+
+def score_protocol(
+    system: System,
+    protocol: Protocol,
+    localisation: Localisation = AUTOMATIC,
+    *,
+    alter_probe: Alteration | None = None,
+    progress: Progress = silent,
+    checkpoints: Cache | None = None,
+) -> dict[str, ScoreSet]:
+    """The scores of each group. A trial scores NaN if either side gave no face.
+
+    `alter_probe` changes each probe face, for instance to cover it; several threads call it at once.
+    Slow comparisons are kept in `checkpoints`, so that a cancelled run resumes.
+    """
+    faces = acquire_tested(protocol, localisation, progress)
+    places = {path: place for place, path in enumerate(faces.paths)}
+    scorer = _GroupScorer(system, faces, places, Cache.named("descriptions"), alter_probe, checkpoints)
+    return {name: scorer.score(name, group, progress) for name, group in protocol.groups.items()}
+
+
+def acquire_tested(protocol: Protocol, localisation: Localisation, progress: Progress) -> Faces:
+    """The faces of every picture in dev and eval."""
+    paths = dict.fromkeys(sample.path for group in protocol.groups.values() for sample in group.samples)
+    faces = acquire(list(paths), localisation, progress)
+    require_some(faces)
+    return faces
+
+
+@dataclass(frozen=True)
+class _GroupScorer:
+    system: System
+    faces: Faces
+    places: dict[Path, int]
+    descriptions: Cache
+    alter_probe: Alteration | None
+    checkpoints: Cache | None
+
+    def score(self, name: str, group: Group, progress: Progress) -> ScoreSet:
+        enrolments = map_in_order(
+            self._enrol, group.enrolled, f"{self.system.name}: enrolling {name}", progress
+        )
+        models = {place: enrolment for place, enrolment in enumerate(enrolments) if enrolment is not None}
+        claimed, probes = _trial_places(group)
+        rows = _rows_by_probe(probes, np.isin(claimed, list(models)))
+        everyone = self._stacked(list(models.values())) if group.pairs is None and models else None
+
+        def compare(probe: int) -> Floats:
+            people = everyone or self._stacked([models[place] for place in claimed[rows[probe]].tolist()])
+            return self._compare(*people, group.probes[probe])
+
+        scores = np.full(len(claimed), np.nan)
+        results = map_in_order(compare, list(rows), f"{self.system.name}: scoring {name}", progress)
+        for trials, result in zip(rows.values(), results, strict=True):
+            scores[trials] = result
+        return _score_set(group, claimed, probes, scores)
+
+    def _describe(self, template: Template, alter: Alteration | None = None) -> Floats | None:
+        found = [self.faces[self.places[sample.path]] for sample in template.samples]
+        rows = [self._description(alter(face) if alter else face) for face in found if face is not None]
+        return np.stack(rows) if rows else None
+
+    def _description(self, face: FaceImage) -> Floats:
+        key = digest(self.system.fingerprint, face.image, face.points, face.aligned, face.hidden)
+        entry = self.descriptions.get(key)
+        if entry is None:
+            entry = {"description": self.system.describe(face)}
+            self.descriptions.put(key, entry)
+        return entry["description"]
+
+    def _enrol(self, template: Template) -> tuple[Model, str] | None:
+        rows = self._describe(template)
+        return None if rows is None else (self.system.enrol(rows), digest(rows))
+
+    def _stacked(self, models: Sequence[tuple[Model, str]]) -> tuple[Enrolled, str]:
+        return self.system.stack([model for model, _ in models]), digest([key for _, key in models])
+
+    def _compare(self, people: Enrolled, people_key: str, probe: Template) -> Floats:
+        rows = self._describe(probe, self.alter_probe)
+        if rows is None:
+            return np.array([np.nan])
+        if self.checkpoints is None:
+            return self.system.score(people, rows).llr
+        key = digest(self.system.fingerprint, self.system.model.extras, people_key, rows)
+        if kept := self.checkpoints.get(key):
+            return kept["scores"]
+        start = time.monotonic()
+        scores = self.system.score(people, rows).llr
+        if time.monotonic() - start >= _WORTH_A_CHECKPOINT:
+            self.checkpoints.put(key, {"scores": scores})
+        return scores
+
+
+def _trial_places(group: Group) -> tuple[Integers, Integers]:
+    """For each trial, the place of its enrolled template and of its probe."""
+    if group.pairs is not None:
+        claimed, probes = np.array(group.pairs, np.int32).T
+    else:
+        trials = np.arange(len(group.enrolled) * len(group.probes), dtype=np.int32)
+        probes, claimed = np.divmod(trials, len(group.enrolled))
+    return claimed, probes
+
+
+def _rows_by_probe(probes: Integers, possible: np.ndarray) -> dict[int, Integers]:
+    trials = np.flatnonzero(possible)
+    trials = trials[np.argsort(probes[trials], kind="stable")]
+    distinct, starts = np.unique(probes[trials], return_index=True)
+    return dict(zip(distinct.tolist(), np.split(trials, starts)[1:], strict=True))
+
+
+def _score_set(group: Group, claimed: Integers, probes: Integers, scores: Floats) -> ScoreSet:
+    enrolled = _template_columns(group.enrolled, claimed, CLAIMED, MODEL, "bio_ref_")
+    presented = _template_columns(group.probes, probes, PRESENTED, PROBE, "probe_")
+    keys = Column.of(["+".join(sample.key for sample in probe.samples) for probe in group.probes])
+    pairs = {name: Column.of(values) for name, values in group.pair_metadata.items() if name != "score"}
+    people = Column.of([template.subject for template in (*group.enrolled, *group.probes)]).codes
+    genuine = people[claimed] == people[len(group.enrolled) + probes]
+    return ScoreSet(scores, genuine, {**pairs, **enrolled, **presented, PROBE_KEY: keys.take(probes)})
+
+
+def _template_columns(
+    templates: Sequence[Template], trials: Integers, subject: str, identifier: str, prefix: str
+) -> dict[str, Column]:
+    texts: dict[str, list[str]] = defaultdict(list)
+    for template in templates:
+        metadata = {prefix + name: value for name, value in template.metadata.items()}
+        for name, value in {**metadata, subject: template.subject, identifier: template.id}.items():
+            texts[name].append(value)
+    return {name: Column.of(values).take(trials) for name, values in texts.items()}

@@ -1,0 +1,100 @@
+"""Scored trials with what is known about each, held compactly enough for tens of millions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from engine.arrays import Booleans, Floats, Integers
+
+# Bob's names for the columns that say who and what was compared.
+CLAIMED = "bio_ref_subject_id"
+MODEL = "bio_ref_template_id"
+PRESENTED = "probe_subject_id"
+PROBE = "probe_template_id"
+PROBE_KEY = "probe_key"
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A text for each trial, as places in the array of distinct texts."""
+
+    codes: Integers
+    labels: NDArray[Any]
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Column":
+        builder = ColumnBuilder()
+        builder.extend(texts)
+        return builder.finish()
+
+    def __getitem__(self, trial: int) -> str:
+        return str(self.labels[self.codes[trial]])
+
+    def take(self, trials: Integers | Booleans) -> Self:
+        return replace(self, codes=self.codes[trials])
+
+
+class ColumnBuilder:
+    """Gathers a column block by block, without keeping a Python string for every distinct text."""
+
+    def __init__(self) -> None:
+        self._codes: list[Integers] = [np.empty(0, np.int32)]
+        self._labels: list[NDArray[Any]] = [text_array([])]
+        self._hashes: list[Integers] = [np.empty(0, np.int64)]
+        self._count = 0
+
+    def extend(self, texts: Sequence[str]) -> None:
+        places = {text: place for place, text in enumerate(dict.fromkeys(texts), self._count)}
+        self._codes.append(np.fromiter(map(places.__getitem__, texts), np.int32, len(texts)))
+        self._labels.append(text_array(list(places)))
+        self._hashes.append(np.fromiter(map(hash, places), np.int64, len(places)))
+        self._count += len(places)
+
+    def finish(self) -> Column:
+        """Labels come in the order of their first appearance. The builder is spent."""
+        hashes, self._hashes = np.concatenate(self._hashes), []
+        order = np.argsort(hashes, kind="stable").astype(np.int32)
+        hashes = hashes[order]
+        starts = np.append(True, hashes[1:] != hashes[:-1])[: self._count]
+        del hashes
+        first_equal = np.empty_like(order)
+        first_equal[order] = order[starts][np.cumsum(starts, dtype=np.int32) - 1]
+        is_first = first_equal == np.arange(self._count, dtype=np.int32)
+        places = (np.cumsum(is_first, dtype=np.int32) - 1)[first_equal]
+        codes, self._codes = places[np.concatenate(self._codes)], []
+        kept = np.split(is_first, np.cumsum([len(labels) for labels in self._labels])[:-1])
+        return Column(codes, np.concatenate([self._labels.pop(0)[keep] for keep in kept]))
+
+
+def text_array(texts: Sequence[str]) -> NDArray[Any]:
+    return np.array(texts, np.dtypes.StringDType())
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreSet:
+    """The trials of one system on one group. A score of NaN is a failure to acquire."""
+
+    scores: Floats
+    genuine: Booleans
+    columns: Mapping[str, Column] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    """What the reader set aside, in words for the user."""
+
+    @classmethod
+    def of(cls, impostor: ArrayLike, genuine: ArrayLike) -> Self:
+        classes = [np.asarray(scores, np.float64).ravel() for scores in (impostor, genuine)]
+        return cls(np.concatenate(classes), np.repeat([False, True], [len(scores) for scores in classes]))
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def split(self) -> tuple[Floats, Floats]:
+        """The impostor and the genuine scores."""
+        return self.scores[~self.genuine], self.scores[self.genuine]
+
+    def flipped(self) -> Self:
+        """Distances as similarities."""
+        return replace(self, scores=-self.scores)

@@ -1,0 +1,278 @@
+"""Text tables as people save them: any common encoding and separator, with titles, comments and blank rows.
+
+Every other line is a row, or an error that names it.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import charset_normalizer
+import numpy as np
+
+from engine.arrays import Floats
+from engine.errors import InputError
+
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+SEPARATORS = ("\t", ";", "|", " ", ",")
+_HEAD_LINES = 200
+_LONGEST_LINE = 1 << 16
+_BLOCK_CHARACTERS = 1 << 21
+_MISSING = frozenset({"", "na", "n/a", "#n/a", "none", "null"})
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How the rows of one file are written. A `separator` of " " stands for any white space."""
+
+    separator: str
+    width: int
+    first_line: int
+    """Of the rows, counted from 1."""
+    header: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive rows, by column, and the line on which each stands."""
+
+    columns: list[list[str]]
+    lines: Sequence[int]
+    bytes_read: int = 0
+    """How far into the file the reader is."""
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    try:
+        with path.open("rb") as content:
+            head = content.read(1 << 20)
+            if content.peek(1) and b"\0" not in head:
+                head = head[: head.rfind(b"\n") + 1]  # not through the middle of a character
+            match = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0).best()
+            if match is None:
+                raise InputError(f"{path} is not a text file. Save it as plain text or CSV, in UTF-8.")
+            content.seek(0)
+            encoding = "utf_8_sig" if match.encoding in ("ascii", "utf_8") else match.encoding
+            with io.TextIOWrapper(content, encoding) as text:
+                yield text
+    except UnicodeError as error:
+        raise InputError(f"{path} is cut short or mixes encodings. Save it again in UTF-8.") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
+
+
+def column_name(cell: str) -> str:
+    """The name in a header cell: "Subject ID" and "subject-id" both give `subject_id`."""
+    return re.sub(r"[\s-]+", "_", cell.strip("# \ufeff").lower())
+
+
+def split_row(line: str, separator: str) -> list[str]:
+    """The cells of a line, without the space around them."""
+    if '"' in line:
+        quoted = line.strip().replace("\t", " ") if separator == " " else line
+        cells = next(csv.reader([quoted], delimiter=separator, skipinitialspace=True))
+    else:
+        cells = line.split(None if separator == " " else separator)
+    return [cell.strip() for cell in cells]
+
+
+def without_empty_end(cells: list[str], width: int = 0) -> list[str]:
+    while len(cells) > width and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def head_lines(path: Path) -> list[tuple[int, str]]:
+    """The first lines that are neither blank nor comments, with their numbers."""
+    with open_text(path) as text:
+        lines = enumerate(iter(lambda: text.readline(_LONGEST_LINE), ""), 1)
+        filled = ((n, line.strip("\n")) for n, line in lines if not (_is_blank(line) or _is_comment(line)))
+        return list(islice(filled, _HEAD_LINES))
+
+
+def find_header(head: Sequence[tuple[int, str]], fits: Callable[[Sequence[str]], bool]) -> Layout | None:
+    """The layout under the first line whose column names `fits` accepts."""
+    for number, line in head:
+        for separator in SEPARATORS:
+            names = tuple(map(column_name, without_empty_end(split_row(line, separator))))
+            if fits(names):
+                return Layout(separator, len(names), number + 1, names)
+    return None
+
+
+def read_blocks(path: Path, layout: Layout, numeric: int | None = None) -> Iterator[Block]:
+    """The rows, a few megabytes at a time. Column `numeric` helps to tell a comment from a row."""
+    number = layout.first_line
+    with open_text(path) as text:
+        for _ in range(number - 1):
+            text.readline(_LONGEST_LINE)
+        while chunk := text.read(_BLOCK_CHARACTERS):
+            chunk = (chunk + text.readline(_LONGEST_LINE)).removesuffix("\n") + "\n"
+            count = chunk.count("\n")
+            block = _plain_block(chunk, count, number, layout) or _careful_block(
+                path, chunk, number, layout, numeric
+            )
+            number += count
+            if block.lines:
+                yield replace(block, bytes_read=text.buffer.tell())
+
+
+def read_records(path: Path, required: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
+    """Each row's line and its cells by column name, from a table whose header has the `required` names."""
+    layout = find_header(head_lines(path), lambda names: set(required) <= set(names))
+    if layout is None:
+        raise InputError(f"{path} has no header that names {', '.join(required)}. Add it as the first line.")
+    check_header(path, layout)
+    return [
+        (line, dict(zip(layout.header, cells, strict=True)))
+        for block in read_blocks(path, layout)
+        for line, *cells in zip(block.lines, *block.columns, strict=True)
+    ]
+
+
+def check_header(path: Path, layout: Layout) -> None:
+    for name in layout.header:
+        if name and layout.header.count(name) > 1:
+            raise line_error(path, layout.first_line - 1, f"two columns are called {name}. Rename one.")
+
+
+def line_error(path: Path, line: int, problem: str) -> InputError:
+    return InputError(f"{path}, line {line}: {problem}")
+
+
+def parse_number(cell: str) -> float | None:
+    """A number with a decimal point or comma, NaN for a missing value, or None for anything else."""
+    if cell.lower() in _MISSING:
+        return float("nan")
+    if "," in cell and "." in cell:
+        grouped = re.fullmatch(r"[-+−]?\d{1,3}([.,])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+", cell)
+        cell = cell.replace(grouped[1], "") if grouped else cell
+    try:
+        return None if "_" in cell else float(cell.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return None
+
+
+class NumberReader:
+    """Reads the numbers of one file, and refuses to guess where "1,234" stands among decimal points."""
+
+    def __init__(self, path: Path, what: str) -> None:
+        self._path, self._what = path, what
+        self._marks: dict[str, tuple[int, str]] = {}
+
+    def read(self, cells: Sequence[str], lines: Sequence[int]) -> Floats:
+        joined = "".join(cells)
+        try:
+            if "_" in joined:
+                raise ValueError("Python alone reads 1_0 as a number")
+            values = np.fromiter(map(float, cells), np.float64, len(cells))
+        except ValueError:
+            return np.array([self._read_one(cell, line) for cell, line in zip(cells, lines, strict=True)])
+        if "." in joined and "." not in self._marks:
+            first = next(index for index, cell in enumerate(cells) if "." in cell)
+            self._read_one(cells[first], lines[first])
+        return values
+
+    def _read_one(self, cell: str, line: int) -> float:
+        value = parse_number(cell)
+        if value is None:
+            raise line_error(self._path, line, f"{self._what} {cell[:40]!r} is not a number. Correct it.")
+        mark = max(".,", key=cell.rfind)
+        if mark in cell and mark not in self._marks:
+            self._marks[mark] = (line, cell)
+            if len(self._marks) == 2:
+                (earlier, other), _ = self._marks.values()
+                problem = (
+                    f"{cell} has another decimal mark than {other} on line {earlier}. Use one throughout."
+                )
+                raise line_error(self._path, line, problem)
+        return value
+
+
+def as_text_cell(text: str) -> str:
+    """Keep a spreadsheet from running a name as a formula. Different names stay different."""
+    risky = text.lstrip().startswith(("=", "+", "-", "@", "'")) or text.startswith(("\t", "\r"))
+    return f"'{text}" if risky and not re.fullmatch(r"[-+]?[\d.]+", text) else text
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
+    """A small table as CSV, in which text stays text."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(as_text_cell, header))
+    for row in rows:
+        cells = (row.get(name, "") for name in header)
+        writer.writerow(as_text_cell(cell) if isinstance(cell, str) else cell for cell in cells)
+    return text.getvalue()
+
+
+def _is_blank(line: str) -> bool:
+    return not line.strip(' \t\n,;|"\xa0\x1a')
+
+
+def _is_comment(line: str) -> bool:
+    return re.match(r"\s*#+(\s|$)", line) is not None
+
+
+def _plain_block(chunk: str, count: int, first_line: int, layout: Layout) -> Block | None:
+    """Split a tidy chunk in one call. A marker at each line's end proves that every row is complete."""
+    separator, width = layout.separator, layout.width
+    untidy = '"#\0\xa0\ufeff' + ("" if separator == " " else " \t".replace(separator, ""))
+    if any(character in chunk for character in untidy) or f"\n{separator * (width - 1)}\n" in f"\n{chunk}":
+        return None
+    marked = chunk.replace("\n", f"{separator}\0{separator}")
+    cells = marked.split() if separator == " " else marked.split(separator)[:-1]
+    if len(cells) != count * (width + 1) or cells[width :: width + 1].count("\0") != count:
+        return None
+    columns = [cells[index :: width + 1] for index in range(width)]
+    if layout.header and layout.header[-1] in chunk.lower():  # perhaps the header again
+        return None
+    return Block(columns, range(first_line, first_line + count))
+
+
+def _careful_block(path: Path, chunk: str, first_line: int, layout: Layout, numeric: int | None) -> Block:
+    rows, lines = [], []
+    for number, line in enumerate(chunk.replace("\ufeff", "").split("\n"), first_line):
+        if _is_blank(line) or _is_comment(line):
+            continue
+        cells = _cells(path, number, line, layout)
+        complete = len(cells) == layout.width
+        if line.lstrip().startswith("#"):
+            if complete and (numeric is None or parse_number(cells[numeric]) is not None):
+                problem = (
+                    "this may be a row or a comment. Put a space after the #, or quotes around the cell."
+                )
+                raise line_error(path, number, problem)
+        elif not complete:
+            problem = (
+                f"{len(cells)} values where the other rows have {layout.width}. Mend or remove the line."
+            )
+            raise line_error(path, number, problem)
+        elif not _is_header(cells, layout):
+            rows.append(cells)
+            lines.append(number)
+    return Block([list(column) for column in zip(*rows, strict=True)], lines)
+
+
+def _cells(path: Path, number: int, line: str, layout: Layout) -> list[str]:
+    if len(line) >= _LONGEST_LINE:
+        raise line_error(path, number, "the line is too long to be a row. Check that this is the right file.")
+    cells = without_empty_end(split_row(line, layout.separator), layout.width)
+    if len(cells) != layout.width and layout.separator in " \t":  # tabs and spaces are often mixed
+        other = split_row(line, "\t" if layout.separator == " " else " ")
+        return other if len(other) == layout.width else cells
+    return cells
+
+
+def _is_header(cells: Sequence[str], layout: Layout) -> bool:
+    """Files that were joined end to end repeat their header."""
+    if not layout.header or cells[0][:2].lower() != layout.header[0][:2]:
+        return False
+    return tuple(map(column_name, cells)) == layout.header
