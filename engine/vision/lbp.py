@@ -1,0 +1,36 @@
+"""Local binary patterns: each pixel becomes a byte that says which of its neighbours are as bright."""
+
+import math
+
+import numpy as np
+
+from engine.arrays import Floats, Pixels
+
+NEIGHBOURS = 8
+# Interpolating between equal pixels can round to just below them.
+_TIE = 1e-3
+
+
+def lbp_codes(grey: Pixels | Floats, radius: float = 2.0) -> Pixels:
+    """The code of every pixel of a (height, width) picture. Beyond the picture's edge, the edge repeats.
+
+    Bit 0 is the neighbour to the right, and the bits go round anticlockwise.
+    """
+    margin = math.ceil(radius) + 1
+    padded = np.pad(grey.astype(np.float32), margin, mode="edge")
+    centre = grey.astype(np.float32) - _TIE
+    codes = np.zeros(grey.shape, np.uint8)
+    for bit in range(NEIGHBOURS):
+        angle = 2 * math.pi * bit / NEIGHBOURS
+        top, left = margin - radius * math.sin(angle), margin + radius * math.cos(angle)
+        brighter = _resampled(padded, round(top, 6), round(left, 6), grey.shape) >= centre
+        codes |= brighter.view(np.uint8) * np.uint8(1 << bit)
+    return codes
+
+
+def _resampled(image: Floats, top: float, left: float, shape: tuple[int, ...]) -> Floats:
+    """The region of `shape` whose corner lies between pixels, by bilinear interpolation."""
+    (row, down), (column, across) = divmod(top, 1), divmod(left, 1)
+    region = image[int(row) : int(row) + shape[0] + 1, int(column) : int(column) + shape[1] + 1]
+    rows = region[:-1] + down * (region[1:] - region[:-1]) if down else region[:-1]
+    return rows[:, :-1] + across * (rows[:, 1:] - rows[:, :-1]) if across else rows[:, :-1]
