@@ -62,6 +62,7 @@ class ModelFile:
             "format": FORMAT,
             "version": FORMAT_VERSION,
             "kind": self.kind,
+            "arrays": sorted(self.arrays),
             "settings": dict(self.settings),
             "card": asdict(self.card),
             "extras": dict(self.extras),
@@ -111,10 +112,9 @@ def _unpack(archive: zipfile.ZipFile, path: Path) -> ModelFile:
             f"{path} was written by a newer LIV Studio (model format {description['version']}; this version "
             f"reads up to {FORMAT_VERSION}). Upgrade LIV Studio to use it."
         )
-    names = [name for name in archive.namelist() if name.endswith(".npy")]
     return ModelFile(
         kind=str(description["kind"]),
-        arrays={name.removesuffix(".npy"): _parse_array(name, archive.read(name)) for name in names},
+        arrays={name: _parse_array(name, archive.read(f"{name}.npy")) for name in description["arrays"]},
         settings=dict(description["settings"]),
         card=Card(**description["card"]),
         extras=dict(description["extras"]),

@@ -12,7 +12,11 @@ from engine.errors import LivError
 from liv_gui.cli.common import note
 
 # Each module adds its commands, and imports the engine only when one of them runs.
-COMMAND_MODULES = ("window",)
+COMMAND_MODULES = (
+    "window",
+    "faces",
+    "claims",
+)
 
 
 def build_parser() -> argparse.ArgumentParser:

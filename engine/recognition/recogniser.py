@@ -1,0 +1,93 @@
+"""The questions that one system answers about one gallery."""
+
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.gallery import Gallery
+from engine.recognition.decision import (
+    DEFAULT_TOLERANCE,
+    Candidate,
+    Identification,
+    Tolerance,
+    Verification,
+    identify,
+)
+from engine.recognition.roster import Roster
+from engine.systems.system import System
+from engine.vision.face import FaceImage
+from engine.vision.localiser import Localiser
+
+
+class Recogniser:
+    """Follows the gallery as it changes. Any worker thread may call it; calls take turns.
+
+    A probe is the (n, d) descriptions of one person. With a `localiser`, samples that another localiser
+    found are fitted again, so that gallery and probe are measured alike.
+    """
+
+    def __init__(self, gallery: Gallery, system: System, localiser: Localiser | None = None) -> None:
+        self.gallery, self.system = gallery, system
+        self._roster = Roster(gallery, system, localiser)
+        self._lock = threading.Lock()
+
+    def verify(
+        self, name: str, probe: Floats, prior: float = 0.5, tolerance: Tolerance = DEFAULT_TOLERANCE
+    ) -> Verification:
+        """Weigh the claim that the probe shows `name`, which has probability `prior` beforehand."""
+        with self._lock:
+            name, sittings = self._roster.sittings(name)
+            template = self._roster.template(sittings)
+        scores = self.system.score(self.system.stack([template]), probe)
+        return Verification(name, float(scores.llr[0]), float(scores.raw_llr[0]), prior, tolerance)
+
+    def identify(
+        self,
+        probe: Floats,
+        unknown_prior: float = 0.5,
+        tolerance: Tolerance = DEFAULT_TOLERANCE,
+        most: int | None = 10,
+    ) -> Identification:
+        """The posterior over the enrolled people and nobody, listing the `most` probable, or all for None."""
+        with self._lock:
+            lineup = self._roster.lineup()
+        llr = np.empty(0) if lineup.people is None else self.system.score(lineup.people, probe).llr
+        return identify(lineup.names, llr, lineup.weights, unknown_prior, tolerance, most)
+
+    def hypotheses(self, name: str, faces: Sequence[FaceImage]) -> tuple[float, float] | None:
+        """The raw log evidence for "same" and "different", from the first frame of each sitting."""
+        with self._lock:
+            enrolled = [self._roster.face(sitting[0]) for sitting in self._roster.sittings(name)[1]]
+        return self.system.scorer.hypotheses(enrolled, faces)
+
+    def lookalike(self, probe: Floats, excluding: str | None = None) -> Candidate | None:
+        """Somebody enrolled who is more likely than not the person in the probe."""
+        with self._lock:
+            lineup = self._roster.lineup()
+        if lineup.people is None or not self.system.calibrated:
+            return None
+        others = np.array([name != excluding for name in lineup.names], float)
+        llr = self.system.score(lineup.people, probe).llr
+        found = identify(lineup.names, llr, others, 0.5, DEFAULT_TOLERANCE, 1)
+        return None if found.name is None else found.candidates[0]
+
+    def mismatched(self, name: str) -> list[int]:
+        """The ids of samples that would be rejected as `name` on the strength of the other samples."""
+        with self._lock:
+            sittings = self._roster.sittings(name)[1]
+            samples = [sample for sitting in sittings for sample in sitting]
+            if len(samples) < 2 or not self.system.calibrated:
+                return []
+            summaries = self._roster.summaries(sittings)
+            lower, _ = DEFAULT_TOLERANCE.bounds
+            doubtful = []
+            for index, sitting in enumerate(sittings):
+                for sample in sitting:
+                    others = np.delete(summaries, index, axis=0)
+                    if rest := tuple(other for other in sitting if other != sample):
+                        others = np.vstack([others, self._roster.summaries((rest,))])
+                    if self.system.compare(others, self._roster.summaries(((sample,),))).llr[0] < lower:
+                        doubtful.append(sample)
+            return doubtful

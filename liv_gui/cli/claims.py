@@ -1,0 +1,132 @@
+"""`liv verify` and `liv identify`."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from liv_gui.cli.common import (
+    Subparsers,
+    add_gallery_option,
+    add_json_option,
+    add_system_option,
+    note,
+    print_json,
+    probability,
+)
+from liv_gui.wording import percent
+
+if TYPE_CHECKING:
+    from engine.arrays import Floats
+    from engine.recognition.decision import Tolerance
+    from engine.recognition.recogniser import Recogniser
+
+
+def add_commands(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser("verify", help="is this the named person?")
+    parser.add_argument("name", metavar="NAME", help="the claimed name")
+    _add_probe_options(parser, "that the claim is true")
+    parser.set_defaults(run=_verify)
+
+    parser = subparsers.add_parser("identify", help="which enrolled person is this, if any?")
+    _add_probe_options(parser, "that this is somebody enrolled")
+    parser.set_defaults(run=_identify)
+
+
+def _add_probe_options(parser: argparse.ArgumentParser, hypothesis: str) -> None:
+    parser.add_argument(
+        "files", nargs="+", type=Path, metavar="FILE", help="pictures or videos of one person"
+    )
+    parser.add_argument(
+        "--prior",
+        type=probability,
+        default=0.5,
+        metavar="P",
+        help=f"the prior probability {hypothesis} (default: 0.5)",
+    )
+    for error in ("accept", "reject"):
+        parser.add_argument(
+            f"--false-{error}", type=probability, metavar="RATE", help=f"the tolerated rate of false {error}s"
+        )
+    add_gallery_option(parser)
+    add_system_option(parser)
+    add_json_option(parser)
+
+
+def _tolerance(arguments: argparse.Namespace) -> "Tolerance":
+    from engine.recognition.decision import DEFAULT_TOLERANCE, Tolerance
+
+    return Tolerance(
+        arguments.false_accept or DEFAULT_TOLERANCE.false_accept,
+        arguments.false_reject or DEFAULT_TOLERANCE.false_reject,
+    )
+
+
+@contextmanager
+def _questioning(
+    arguments: argparse.Namespace, name: str | None = None
+) -> Iterator[tuple["Recogniser", "Floats"]]:
+    """The recogniser and the probe that the arguments describe."""
+    from engine.vision.localiser import Localiser
+
+    from engine.gallery import Gallery, default_gallery_path
+    from engine.recognition.probes import read_probe
+    from engine.recognition.recogniser import Recogniser
+    from engine.systems.registry import load_system
+
+    with Gallery(arguments.gallery or default_gallery_path()) as gallery:
+        if name is not None:
+            gallery.person(name)  # refuses an unknown name before the files are read
+        elif not gallery.people():
+            note("Nobody is enrolled in this gallery. Enrol someone with `liv enroll`.")
+        system, localiser = load_system(arguments.system), Localiser.shipped()
+        if not system.calibrated:
+            note(f"{system.name} is not calibrated, so its probabilities are overconfident.")
+        probe = read_probe(arguments.files, system, localiser)
+        for reason in probe.left_out:
+            note(reason)
+        yield Recogniser(gallery, system, localiser), probe.descriptions
+
+
+def _verify(arguments: argparse.Namespace) -> None:
+    tolerance = _tolerance(arguments)
+    with _questioning(arguments, arguments.name) as (recogniser, probe):
+        result = recogniser.verify(arguments.name, probe, arguments.prior, tolerance)
+    if arguments.json:
+        print_json(
+            {
+                "name": result.name,
+                "llr": result.llr,
+                "raw_llr": result.raw_llr,
+                "probability": result.probability,
+                "decision": result.verdict.value,
+            }
+        )
+    else:
+        chance = percent(result.probability)
+        print(f"{result.verdict.capitalize()}: the probability that this is {result.name} is {chance}.")
+        print(f"Log-likelihood ratio {result.llr:.2f}, raw {result.raw_llr:.2f}.")
+
+
+def _identify(arguments: argparse.Namespace) -> None:
+    tolerance = _tolerance(arguments)
+    with _questioning(arguments) as (recogniser, probe):
+        result = recogniser.identify(probe, 1 - arguments.prior, tolerance, most=None)
+    if arguments.json:
+        candidates = [
+            {"name": each.name, "probability": each.probability, "llr": each.llr}
+            for each in result.candidates
+        ]
+        print_json(
+            {
+                "name": result.name,
+                "unknown": result.unknown,
+                "candidates": candidates,
+                "decision": result.verdict.value,
+            }
+        )
+        return
+    rows = [(each.probability, each.name) for each in result.candidates[:10]]
+    for share, name in sorted([*rows, (result.unknown, "(nobody enrolled)")], reverse=True):
+        print(f"{percent(share):>7}  {name}")

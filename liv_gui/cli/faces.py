@@ -1,0 +1,90 @@
+"""`liv landmarks` and `liv systems`."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from liv_gui.cli.common import Subparsers, add_json_option, note, print_json
+
+if TYPE_CHECKING:
+    from engine.vision.face import Face
+
+
+def add_commands(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser("landmarks", help="find faces and their 68 landmarks")
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="pictures, videos or folders")
+    parser.add_argument(
+        "--method",
+        choices=("regression", "search"),
+        default="regression",
+        help="the local models: regression, or the paper's LBP search (default: %(default)s)",
+    )
+    add_json_option(parser)
+    parser.set_defaults(run=_landmarks)
+
+    parser = subparsers.add_parser("systems", help="list the recognition systems")
+    add_json_option(parser)
+    parser.set_defaults(run=_systems)
+
+
+def _landmarks(arguments: argparse.Namespace) -> int:
+    from engine.vision.localiser import Localiser, Method
+
+    from engine.errors import InputError
+    from engine.recognition.probes import expand_folders, follow_faces
+
+    localiser = Localiser.shipped(method=Method(arguments.method))
+    status = 0
+    for path in expand_folders(arguments.files):
+        try:
+            for frame, _, faces in follow_faces(path, localiser):
+                if arguments.json:
+                    print_json(
+                        {"file": str(path), "frame": frame, "faces": [_face_json(face) for face in faces]}
+                    )
+                else:
+                    print(f"{path}, frame {frame}: {'; '.join(map(_face_text, faces)) or 'no face'}")
+        except InputError as error:  # one bad file does not cost the others
+            note(f"liv: {error}")
+            status = 1
+    return status
+
+
+def _face_json(face: "Face") -> dict[str, Any]:
+    return {
+        "box": [round(float(value), 2) for value in face.box],
+        "points": face.points.astype(float).round(2).tolist(),
+        "quality": round(float(face.quality), 3),
+        "track": face.track,
+    }
+
+
+def _face_text(face: "Face") -> str:
+    x, y, width, height = face.box
+    return f"{width:.0f}x{height:.0f} face at ({x:.0f}, {y:.0f}), fit quality {face.quality:.2f}"
+
+
+def _systems(arguments: argparse.Namespace) -> None:
+    from engine.systems.registry import list_systems
+
+    listings = list_systems()
+    if arguments.json:
+        print_json(
+            [
+                {
+                    "name": listing.name,
+                    "available": listing.available,
+                    "summary": listing.summary,
+                    "remedy": listing.remedy,
+                    "options": [option.name for option in listing.options],
+                }
+                for listing in listings
+            ]
+        )
+        return
+    for listing in listings:
+        print(f"{listing.name:<18}{listing.summary}")
+        if not listing.available:
+            print(f"{'':<18}Unavailable. {listing.remedy}")
+        for option in listing.options:
+            print(f"  +{option.name:<15}{option.explanation}")
