@@ -76,6 +76,15 @@ class Protocol:
     def only(self, group: str) -> Self:
         return replace(self, groups={group: self.groups[group]})
 
+    def summary(self) -> str:
+        """Its size, in a line for each part."""
+        lines = [self.name, f"train: {len(self.train)} pictures of {len(_subjects(self.train))} people"]
+        for name, group in self.groups.items():
+            impostor, genuine = group.trial_counts()
+            people = len(_subjects(group.samples))
+            lines.append(f"{name}: {people} people, {genuine} genuine and {impostor} impostor trials")
+        return "\n".join(lines)
+
     def check(self, *, training: bool = False, allow_overlap: bool = False) -> list[str]:
         """Raise one error that lists all that would stop a run, or return the warnings."""
         tested = [sample for group in self.groups.values() for sample in group.samples]

@@ -23,7 +23,7 @@ _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "c
 SEPARATORS = ("\t", ";", "|", " ", ",")
 _HEAD_LINES = 200
 _LONGEST_LINE = 1 << 16
-_BLOCK_CHARACTERS = 1 << 21
+_BLOCK_CHARACTERS = 1 << 20
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "none", "null"})
 
 

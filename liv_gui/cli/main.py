@@ -16,6 +16,8 @@ COMMAND_MODULES = (
     "window",
     "faces",
     "claims",
+    "evaluate",
+    "metrics",
 )
 
 

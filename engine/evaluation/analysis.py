@@ -1,0 +1,111 @@
+"""All that is costly to compute from a result, so that moving a threshold afterwards costs nothing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from engine.arrays import Integers
+from engine.errors import InputError
+from engine.evaluation import curves, measures
+from engine.evaluation.breakdown import FoldAccuracy, fold_accuracy, hardest_trials
+from engine.evaluation.identification import Cmc, cmc
+from engine.evaluation.measures import Rates, Trials
+from engine.evaluation.results import Result
+from engine.files.score_set import ScoreSet
+from engine.progress import Progress, Step, silent
+
+HARDEST = 12
+
+
+@dataclass(frozen=True, eq=False)
+class GroupAnalysis:
+    name: str
+    scores: ScoreSet
+    trials: Trials
+    eer_threshold: float
+    auc: float
+    cllr: float
+    min_cllr: float
+    errors: curves.ErrorCurve
+    histograms: tuple[curves.Histogram, curves.Histogram]
+    reliability: curves.Reliability
+    cmc: Cmc | None
+    hardest_impostors: Integers
+    hardest_genuines: Integers
+
+    def rates(self, threshold: float) -> Rates:
+        return measures.rates(self.trials, threshold)
+
+    @property
+    def eer(self) -> float:
+        return self.rates(self.eer_threshold).hter
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    result: Result
+    groups: Mapping[str, GroupAnalysis]
+    epc: curves.Epc
+    """Without eval it is measured on dev itself, and is optimistic."""
+    folds: FoldAccuracy | None
+    looks_like_distances: bool
+
+    @property
+    def name(self) -> str:
+        return self.result.name
+
+    @property
+    def threshold(self) -> float:
+        """The equal-error threshold of dev."""
+        return self.groups["dev"].eer_threshold
+
+    def group(self, name: str = "eval") -> GroupAnalysis:
+        """Dev stands in for a group that the result lacks."""
+        return self.groups.get(name, self.groups["dev"])
+
+    @property
+    def notes(self) -> list[str]:
+        of_scores = (note for scores in self.result.groups.values() for note in scores.notes)
+        return list(dict.fromkeys([*self.result.notes, *of_scores]))
+
+
+def analyse(result: Result, progress: Progress = silent) -> Analysis:
+    groups = {}
+    for done, (name, scores) in enumerate(result.groups.items()):
+        progress(Step(f"Measuring {result.name}", done, len(result.groups)))
+        try:
+            groups[name] = _analyse_group(name, scores)
+        except InputError as error:
+            raise InputError(f"{result.name}, {name}: {error}") from error
+    dev = groups["dev"].trials
+    expected = curves.epc(dev, groups.get("eval", groups["dev"]).trials, points=101)
+    folds = fold_accuracy(list(result.groups.values()))
+    return Analysis(result, groups, expected, folds, measures.looks_like_distances(dev))
+
+
+def share_a_scale(analyses: list[Analysis]) -> bool:
+    """Whether one threshold can suit them all: each one's lies among the scores of every other."""
+    if all(analysis.result.calibrated for analysis in analyses):
+        return True
+    ranges = [curves.score_range(analysis.group("dev").trials) for analysis in analyses]
+    widths = [high - low for low, high in ranges]
+    inside = all(low <= analysis.threshold <= high for analysis in analyses for low, high in ranges)
+    return inside and max(widths) <= 10 * min(widths)
+
+
+def _analyse_group(name: str, scores: ScoreSet) -> GroupAnalysis:
+    trials = Trials.of(*scores.split())
+    return GroupAnalysis(
+        name=name,
+        scores=scores,
+        trials=trials,
+        eer_threshold=measures.eer_threshold(trials),
+        auc=measures.auc(trials),
+        cllr=measures.cllr(trials),
+        min_cllr=measures.min_cllr(trials),
+        errors=curves.error_curve(trials),
+        histograms=curves.histograms(trials),
+        reliability=curves.reliability(trials),
+        cmc=cmc(scores),
+        hardest_impostors=hardest_trials(scores, genuine=False, count=HARDEST),
+        hardest_genuines=hardest_trials(scores, genuine=True, count=HARDEST),
+    )

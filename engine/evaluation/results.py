@@ -1,0 +1,73 @@
+"""What an evaluation yields for one system, with the record of how it was made."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+from engine.evaluation.acquisition import acquire
+from engine.evaluation.localisation import Localisation
+from engine.evaluation.measures import Rates
+from engine.files.score_set import MODEL, PROBE, ScoreSet
+from engine.vision.face import FaceImage
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """Where a run's pictures were. A run holds no picture itself."""
+
+    localisation: Localisation
+    paths: Mapping[str, Mapping[str, Mapping[str, str]]]
+    """By group, by `MODEL` or `PROBE`, by template: the first of its pictures that gave a face."""
+
+
+@dataclass(frozen=True)
+class SweepPoint:
+    perturbation: float
+    rates: Rates
+    """On the last group, at the equal-error threshold of dev under the same perturbation."""
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    name: str
+    groups: Mapping[str, ScoreSet]
+    """By name: "dev", and "eval" if there is one."""
+    record: Mapping[str, str] = field(default_factory=dict)
+    """Protocol, model, seed, version and the like, by heading."""
+    notes: tuple[str, ...] = ()
+    calibrated: bool | None = None
+    """None where nobody knows, as for a score file."""
+    failures: Mapping[str, str] = field(default_factory=dict)
+    """Why each picture without a face has none."""
+    pictures: Pictures | None = None
+    sweep: tuple[SweepPoint, ...] = ()
+
+    def flipped(self) -> Self:
+        """With distances turned into similarities, or back."""
+        record = dict(self.record)
+        if record.pop("Sign", None) is None:
+            record["Sign"] = "flipped: the scores were taken as distances"
+        return replace(
+            self, groups={name: each.flipped() for name, each in self.groups.items()}, record=record
+        )
+
+    def faces(self, group: str, trials: Sequence[int]) -> list[tuple[FaceImage | None, FaceImage | None]]:
+        """The enrolled and the probe face of some trials, as far as their pictures can still be read."""
+        if self.pictures is None:
+            return [(None, None)] * len(trials)
+        known, columns = self.pictures.paths[group], self.groups[group].columns
+        paths = [Path(known[side][columns[side][trial]]) for trial in trials for side in (MODEL, PROBE)]
+        faces = list(acquire(paths, self.pictures.localisation))
+        return list(zip(faces[::2], faces[1::2], strict=True))
+
+
+def with_distinct_names(results: Sequence[Result]) -> list[Result]:
+    taken: set[str] = set()
+    renamed = []
+    for result in results:
+        candidates = (result.name, *(f"{result.name} ({number})" for number in range(2, len(results) + 2)))
+        name = next(name for name in candidates if name.casefold() not in taken)
+        taken.add(name.casefold())
+        renamed.append(replace(result, name=name))
+    return renamed

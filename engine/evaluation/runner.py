@@ -1,0 +1,212 @@
+"""A whole evaluation: check the protocol, train if asked, score each system, and record how."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from engine import __version__
+from engine.errors import InputError, ModelError, StorageError
+from engine.evaluation import cache, measures
+from engine.evaluation.acquisition import AUTOMATIC, Faces, training_set
+from engine.evaluation.cache import Cache, digest
+from engine.evaluation.localisation import Localisation, Mode
+from engine.evaluation.measures import Trials
+from engine.evaluation.results import Pictures, Result, SweepPoint, with_distinct_names
+from engine.evaluation.scoring import Alteration, acquire_tested, score_protocol
+from engine.files.databases import open_database, sample_protocol
+from engine.files.model_file import SUFFIX
+from engine.files.protocol import Protocol, Template
+from engine.files.score_set import MODEL, PROBE, ScoreSet
+from engine.progress import Progress, silent
+from engine.systems import registry
+from engine.systems.system import System
+from engine.systems.training import calibrate, make_settings, train_system
+
+DEFAULT_SWEEP = (0.0, 0.025, 0.05, 0.1, 0.15, 0.2)
+
+
+@dataclass(frozen=True)
+class Plan:
+    database: Path | None
+    """None stands for the sample faces."""
+    systems: tuple[str, ...] = (registry.DEFAULT_SYSTEM,)
+    """Names or model files, each with any +options."""
+    root: Path | None = None
+    localisation: Localisation = AUTOMATIC
+    train: bool = False
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """For training: values that replace the defaults of every system."""
+    seed: int = 0
+    """Of the split by person, the perturbation and the training."""
+    allow_overlap: bool = False
+    dev_only: bool = False
+    sweep: tuple[float, ...] = ()
+    """Perturbations at which to measure the error as well."""
+    alter_probe: Alteration | None = None
+
+    def checked_protocol(self) -> Protocol:
+        """The protocol, with its warnings among its notes. Raises if it cannot be run."""
+        whole = (
+            sample_protocol() if self.database is None else open_database(self.database, self.root, self.seed)
+        )
+        protocol = whole.only("dev") if self.dev_only else whole
+        warnings = protocol.check(training=self.train, allow_overlap=self.allow_overlap)
+        return replace(protocol, notes=(*protocol.notes, *warnings))
+
+
+def evaluate(plan: Plan, progress: Progress = silent) -> list[Result]:
+    """Run a plan. After a cancellation or a crash, the same plan goes on from where it stopped."""
+    run = _Run(plan, progress)
+    results = [run.result(recipe) for recipe in run.recipes]
+    run.checkpoints.clear()
+    cache.trim()
+    return with_distinct_names(results)
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    """A system as it was asked for: loaded, or else the kind, settings and options to train."""
+
+    label: str
+    loaded: System | None
+    kind: str
+    settings: Any
+    options: tuple[str, ...]
+
+
+def _recipe(asked: str, plan: Plan) -> _Recipe:
+    kind, *options = asked.split("+")
+    if plan.train and kind in registry.SCORERS:
+        label, stored = asked, {}
+    else:
+        system = registry.load_system(asked)
+        kind, options, stored = system.kind, sorted(system.options), asdict(system.settings)
+        file = Path(asked.rsplit("+", len(options))[0])
+        label = "+".join([file.stem, *options]) if file.is_file() else system.name
+        if not plan.train:
+            return _Recipe(label, system, kind, system.settings, tuple(options))
+    offered = [option.name for option in registry.scorer_class(kind).offered_options]
+    if unknown := set(options).difference(offered):
+        raise InputError(f"{kind} has no option {min(unknown)!r}. It has: {', '.join(offered) or 'none'}.")
+    settings = make_settings(kind, {**stored, "seed": plan.seed, **plan.settings})
+    return _Recipe(label, None, kind, settings, tuple(options))
+
+
+class _Run:
+    """Everything that can be checked is checked before the first picture is read."""
+
+    def __init__(self, plan: Plan, progress: Progress) -> None:
+        if not plan.systems:
+            raise InputError("There is no system to evaluate. Choose at least one.")
+        if plan.settings and not plan.train:
+            raise InputError("Settings apply to training. Ask for training too, or leave them out.")
+        self._plan, self._progress = plan, progress
+        self._localisation = replace(plan.localisation, seed=plan.seed)
+        self._exact = replace(self._localisation, perturbation=0.0)
+        self._sweep = [replace(self._localisation, perturbation=amount) for amount in sorted(set(plan.sweep))]
+        self._protocol = plan.checked_protocol()
+        self.recipes = [_recipe(asked, plan) for asked in dict.fromkeys(plan.systems)]
+        self.checkpoints = Cache.named(f"resume-{digest(__version__, replace(plan, alter_probe=None))}")
+        self._faces = acquire_tested(self._protocol, self._exact, progress)
+
+    def result(self, recipe: _Recipe) -> Result:
+        system, history = (recipe.loaded, _history(recipe.loaded)) if recipe.loaded else self._trained(recipe)
+        groups = self._score(system, self._localisation)
+        uncalibrated = f"{recipe.label} is uncalibrated: its scores are not trustworthy likelihood ratios."
+        return Result(
+            name=recipe.label,
+            groups=groups,
+            record={**self._record(system), **history},
+            notes=(*self._protocol.notes, *([] if system.calibrated else [uncalibrated])),
+            calibrated=system.calibrated,
+            failures={str(self._faces.paths[place]): why for place, why in self._faces.failures.items()},
+            pictures=_pictures(self._protocol, self._faces, self._localisation),
+            sweep=tuple(self._sweep_point(system, spoiled) for spoiled in self._sweep),
+        )
+
+    def _score(self, system: System, localisation: Localisation) -> dict[str, ScoreSet]:
+        return score_protocol(
+            system,
+            self._protocol,
+            localisation,
+            alter_probe=self._plan.alter_probe,
+            progress=self._progress,
+            checkpoints=self.checkpoints,
+        )
+
+    def _sweep_point(self, system: System, localisation: Localisation) -> SweepPoint:
+        trials = [Trials.of(*scores.split()) for scores in self._score(system, localisation).values()]
+        return SweepPoint(
+            localisation.perturbation, measures.rates(trials[-1], measures.eer_threshold(trials[0]))
+        )
+
+    def _trained(self, recipe: _Recipe) -> tuple[System, dict[str, str]]:
+        """Train on the training list, and calibrate on dev. Eval has no part in either."""
+        data = training_set(self._protocol.train, self._exact, self._progress)
+        assert isinstance(data.faces, Faces)
+        key = digest(recipe.kind, recipe.settings, data.faces.keys, data.people)
+        kept = self.checkpoints.folder / f"{key}{SUFFIX}"
+        try:
+            system = registry.load_system(kept)
+        except ModelError:
+            system = train_system(recipe.kind, data, recipe.settings, self._progress)
+            with suppress(StorageError):
+                system.save(kept)
+        system = system.with_options(recipe.options)
+        dev = {sample.path: sample for sample in self._protocol.groups["dev"].samples}
+        room = training_set(list(dev.values()), self._exact, self._progress)
+        try:
+            system, calibration = calibrate(system, [room], self._progress), "on the people of dev alone"
+        except InputError as error:
+            calibration = f"none. {error}"
+        pictures = f"{len(data.faces)} of the {len(self._protocol.train)} pictures of the training list"
+        return system, {"Training": f"{pictures}, {len(set(data.people))} people", "Calibration": calibration}
+
+    def _record(self, system: System) -> dict[str, str]:
+        localisation = str(self._localisation)
+        if self._exact.mode in (Mode.AUTOMATIC, Mode.EYES):
+            localisation += f"; localiser {self._exact.source().fingerprint(Path())}"
+        return {
+            "Protocol": f"{self._protocol.name}, lists {_lists_digest(self._protocol)}",
+            "Localisation": localisation,
+            **({"Probes": "altered before scoring"} if self._plan.alter_probe else {}),
+            "Model": f"{system.name}, {system.model.fingerprint}",
+            "Settings": ", ".join(f"{name}={value}" for name, value in system.model.settings.items()),
+            "Seed": str(self._plan.seed),
+            "Version": f"LIV Studio {__version__}",
+            "Date": datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
+        }
+
+
+def _history(system: System) -> dict[str, str]:
+    calibration = "the model's own" if system.calibrated else "none"
+    return {"Training": " ".join(system.card.data) or "not recorded in the model", "Calibration": calibration}
+
+
+def _lists_digest(protocol: Protocol) -> str:
+    """The same for the same lists, wherever the pictures are kept."""
+    groups = [
+        (
+            [[(s.key, s.subject) for s in each.samples] for each in (*group.enrolled, *group.probes)],
+            group.pairs,
+        )
+        for group in protocol.groups.values()
+    ]
+    return digest([(sample.key, sample.subject) for sample in protocol.train], groups)[:12]
+
+
+def _pictures(protocol: Protocol, faces: Faces, localisation: Localisation) -> Pictures:
+    failed = {faces.paths[place] for place in faces.failures}
+
+    def first(templates: tuple[Template, ...]) -> dict[str, str]:
+        return {
+            each.id: str(min(each.samples, key=lambda sample: sample.path in failed).path.absolute())
+            for each in templates
+        }
+
+    landmarks = localisation.landmarks and localisation.landmarks.absolute()
+    paths = {name: {MODEL: first(g.enrolled), PROBE: first(g.probes)} for name, g in protocol.groups.items()}
+    return Pictures(replace(localisation, landmarks=landmarks), paths)

@@ -1,0 +1,113 @@
+"""`liv evaluate`: run systems on a database, and write their scores, tables and report."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from liv_gui.cli.arguments import assignment, check_writable
+from liv_gui.cli.common import ConsoleProgress, Subparsers, note
+from liv_gui.cli.metrics import add_table_options, compare, show, wanted_tables
+
+if TYPE_CHECKING:
+    from engine.evaluation.runner import Plan
+
+
+def add_commands(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser("evaluate", help="measure systems on a database")
+    add = parser.add_argument
+    kinds = "a protocol folder, a folder with one folder per person, or LFW's pairs.txt"
+    add("database", nargs="?", type=Path, metavar="DATABASE", help=kinds)
+    add("--samples", action="store_true", help="evaluate on the sample faces in place of a DATABASE")
+    add("--root", type=Path, metavar="DIR", help="the folder that the listed paths start from")
+    add(
+        "--system", action="append", metavar="NAME", help="a name or model file with any +options; repeatable"
+    )
+    add("--out", type=Path, metavar="DIR", help="the folder for the scores, the tables and the report")
+    add("--check", action="store_true", help="check the database, and run nothing")
+    add("--dev-only", action="store_true", help="leave eval alone, as while tuning")
+    add("--no-report", action="store_true", help="write no report.html")
+    add("--seed", type=int, default=0, help="of the split by person, the perturbation and the training")
+    training = parser.add_argument_group("training").add_argument
+    training("--train", action="store_true", help="learn new models from the training list")
+    training("--set", action="append", default=[], type=assignment, metavar="NAME=VALUE", help="a setting")
+    training("--allow-overlap", action="store_true", help="allow people in both training and test")
+    localisation = parser.add_argument_group("localisation (automatic by default)")
+    source = localisation.add_mutually_exclusive_group().add_argument
+    source("--aligned", action="store_true", help="take the pictures as registered faces")
+    source("--landmarks", type=Path, metavar="PATH", help="given landmarks: MUCT's CSV, or a folder of .pts")
+    source("--pts", action="store_true", help="given landmarks, in a .pts file beside each picture")
+    source("--detector-eyes", action="store_true", help="register from the detector's rough eyes alone")
+    spoil = localisation.add_argument
+    spoil(
+        "--perturb",
+        type=float,
+        default=0,
+        metavar="SHARE",
+        help="move each eye by this much of their distance",
+    )
+    spoil("--sweep", type=float, nargs="*", metavar="SHARE", help="also measure at these (default: 0 to 0.2)")
+    add_table_options(parser)
+    parser.set_defaults(run=partial(_evaluate, parser))
+
+
+def _plan(arguments: argparse.Namespace) -> "Plan":
+    from engine.evaluation.localisation import Localisation, Mode
+    from engine.evaluation.runner import DEFAULT_SWEEP, Plan
+
+    modes = {
+        Mode.ALIGNED: arguments.aligned,
+        Mode.GIVEN: arguments.landmarks or arguments.pts,
+        Mode.EYES: arguments.detector_eyes,
+    }
+    mode = next((mode for mode, chosen in modes.items() if chosen), Mode.AUTOMATIC)
+    return Plan(
+        database=arguments.database,
+        systems=tuple(arguments.system or Plan.systems),
+        root=arguments.root,
+        localisation=Localisation(mode, arguments.landmarks, arguments.perturb),
+        train=arguments.train,
+        settings=dict(arguments.set),
+        seed=arguments.seed,
+        allow_overlap=arguments.allow_overlap,
+        dev_only=arguments.dev_only,
+        sweep=() if arguments.sweep is None else tuple(arguments.sweep) or DEFAULT_SWEEP,
+    )
+
+
+def _evaluate(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
+    if (arguments.database is None) != arguments.samples or not (arguments.out or arguments.check):
+        parser.error("give a DATABASE (or --samples) and --out DIR")
+
+    from engine.evaluation.runner import evaluate
+    from engine.evaluation.saved_runs import RUN_FILE, export_scores, save_run
+    from liv_gui.reports.plots import colours_of
+    from liv_gui.reports.table_formats import save_tables
+
+    plan = _plan(arguments)
+    if arguments.check:
+        protocol = plan.checked_protocol()
+        print(protocol.summary(), *protocol.notes, sep="\n")
+        return
+    check_writable(arguments.out / RUN_FILE)
+    progress = ConsoleProgress()
+    try:
+        results = evaluate(plan, progress)
+    except KeyboardInterrupt:
+        note("\nThe work so far is kept: the same command goes on from here.")
+        raise
+    export_scores(arguments.out, results)
+    save_run(arguments.out / RUN_FILE, results)
+    for path, reason in results[0].failures.items():
+        note(f"No face from {path}: {reason}")
+    comparison = compare(results, arguments)
+    tables = wanted_tables(comparison, arguments)
+    for suffix in ("csv", "tex"):
+        save_tables(arguments.out / f"results.{suffix}", tables, comparison.notes)
+    if not arguments.no_report:
+        from liv_gui.reports.report import save_report
+
+        save_report(
+            arguments.out / "report.html", comparison, colours_of(comparison.analyses), tables, progress
+        )
+    show(comparison, tables, arguments.json, by_system=True)

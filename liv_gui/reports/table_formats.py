@@ -1,0 +1,100 @@
+"""A table as plain text, CSV, LaTeX or HTML. Names stay text in each."""
+
+import html
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from engine.errors import InputError
+from engine.evaluation.saved_runs import file_name
+from engine.files.atomic import write_bytes
+from engine.files.tables import csv_text
+from liv_gui.reports.tables import Table
+
+_LATEX = {
+    **{special: f"\\{special}" for special in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # after the \\ that ends a row, [ and * would be read as its options
+    "*": "{*}",
+    "–": "--",
+    "±": r"$\pm$",
+}
+
+
+def as_text(table: Table) -> str:
+    lines = [
+        [cell.heading for cell in table.rows[0]],
+        *([_one_line(c.text) for c in row] for row in table.rows),
+    ]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    pads = [str.ljust if cell.is_name else str.rjust for cell in table.rows[0]]
+    body = (
+        "  ".join(pad(text, width) for pad, text, width in zip(pads, line, widths, strict=True))
+        for line in lines
+    )
+    return "\n".join([table.title, *body])
+
+
+def as_csv(table: Table) -> str:
+    records = table.records()
+    return csv_text(list(records[0]), records)
+
+
+def as_latex(table: Table, notes: Sequence[str] = ()) -> str:
+    """A `tabular` that needs no package, with the title and the notes as comments."""
+
+    def line(texts: Sequence[str]) -> str:
+        return " & ".join(map(_latex_text, texts)) + r" \\"
+
+    alignment = "".join("l" if cell.is_name else "r" for cell in table.rows[0])
+    lines = [
+        *(f"% {_one_line(text).replace('^^', '^ ^')}" for text in (table.title, *notes)),
+        f"\\begin{{tabular}}{{{alignment}}}",
+        r"\hline",
+        line([cell.heading for cell in table.rows[0]]),
+        r"\hline",
+        *(line([cell.text for cell in row]) for row in table.rows),
+        r"\hline",
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def as_html(table: Table) -> str:
+    def tag(name: str, text: str, is_name: bool, tip: str = "") -> str:
+        attributes = (' class="name"' if is_name else "") + (f' title="{html.escape(tip)}"' if tip else "")
+        return f"<{name}{attributes}>{html.escape(text)}</{name}>"
+
+    head = "".join(tag("th", cell.heading, cell.is_name, cell.explanation) for cell in table.rows[0])
+    body = ("".join(tag("td", cell.text, cell.is_name) for cell in row) for row in table.rows)
+    return "<table>\n" + "\n".join(f"<tr>{cells}</tr>" for cells in (head, *body)) + "\n</table>"
+
+
+def save_tables(path: Path, tables: Mapping[str, Table], notes: Sequence[str] = ()) -> list[Path]:
+    """LaTeX takes all tables in one file. In CSV, `path` has a row of all figures for each system and group,
+    and every further table gets a file beside it."""
+    if path.suffix.lower() == ".tex":
+        texts = {path: "\n".join(as_latex(table, notes) for table in tables.values())}
+    elif path.suffix.lower() == ".csv":
+        texts = {path: as_csv(tables["rates"].beside(tables["overall"]))}
+        for name in tables.keys() - {"rates", "overall"}:
+            texts[path.with_stem(f"{path.stem}-{file_name(name)}")] = as_csv(tables[name])
+    else:
+        raise InputError(f"{path.name} names no kind of table. End it in .csv or .tex.")
+    for target, text in texts.items():
+        write_bytes(target, text.encode(errors="replace"))
+    return list(texts)
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f]", " ", text)
+
+
+def _latex_text(text: str) -> str:
+    unjoined = re.split(r"(?<=-)(?=-)", _one_line(text))  # two hyphens would become a dash
+    return "{}".join("".join(_LATEX.get(character, character) for character in part) for part in unjoined)
