@@ -17,6 +17,18 @@ DEFAULT_SYSTEM = "liv-landmarks"
 # name: "module:class" in this package, imported when first needed
 SCORERS = {
     "liv-landmarks": "liv_landmarks:LandmarkScorer",
+    "liv-pixels": "liv_pixels:IndependentPixelScorer",
+    "liv-fa": "liv_factors:FactorScorer",
+    "liv-plda": "liv_factors:PLDAScorer",
+    "liv-mog": "liv_pixels:PatchScorer",
+    "liv-mfa": "liv_factors:FactorMixtureScorer",
+    "liv-mplda": "liv_factors:PLDAMixtureScorer",
+    "bnface": "bnface:BNFaceScorer",
+    "gmm": "block_models:GMMScorer",
+    "hmm": "block_models:HMMScorer",
+    "p2dhmm": "block_models:P2DHMMScorer",
+    "eigenfaces": "subspace_faces:EigenfaceScorer",
+    "fisherfaces": "subspace_faces:FisherfaceScorer",
 }
 
 

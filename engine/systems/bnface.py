@@ -1,0 +1,197 @@
+"""`bnface`: Heusch and Marcel's Bayesian network over six facial features."""
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Booleans, Floats, Integers, Pixels
+from engine.errors import InputError
+from engine.files.model_file import Arrays
+from engine.models.bayesian_network import (
+    FEATURES,
+    NODES,
+    Network,
+    NetworkStack,
+    feature_shares,
+    learn_network,
+)
+from engine.progress import Progress
+from engine.systems.adapted import AdaptedScorer
+from engine.systems.explanations import NetworkExplanation
+from engine.systems.lbp_faces import (
+    are_seen,
+    code_picture,
+    extract_all,
+    preprocess,
+    seed_setting,
+    smoothing_setting,
+)
+from engine.systems.scorer import TrainingSet, setting
+from engine.vision import scheme
+from engine.vision.dct import block_dct, inverse_dct
+from engine.vision.face import FaceImage
+from engine.vision.registration import SQUARE, to_grey, transform_points, warp, window_transform
+
+_FEATURE_POINTS = (
+    scheme.LEFT_BROW,
+    scheme.RIGHT_BROW,
+    (scheme.LEFT_PUPIL,),
+    (scheme.RIGHT_PUPIL,),
+    (scheme.NOSE_TIP,),
+    (scheme.MOUTH_CENTRE,),
+)
+_DIRECTIONS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)])
+# Room around the outermost blocks for the blur and the LBP neighbours.
+_BORDER = 5
+# An explanation shows this many pupil distances of the face beyond that.
+_CONTEXT = 0.25
+
+
+@dataclass(frozen=True)
+class BNFaceSettings:
+    block: int = setting(24, "Side of a block, in pixels", 4, 64)
+    shifts: int = setting(3, "How many times each block is shifted in each of eight directions", 0, 8)
+    shift_step: int = setting(2, "Length of one shift, in pixels", 1, 8)
+    coefficients: int = setting(64, "DCT coefficients kept of each block", 1, 256)
+    top_states: int = setting(3, "States of each top node; 1 removes the top nodes", 1, 12)
+    part_states: int = setting(8, "States of each part's node", 1, 64)
+    alpha: float = setting(0.4, "Weight of the client's own estimate against the world model", 0.01, 1)
+    adaptations: int = setting(1, "EM iterations for the client's own estimate", 1, 20)
+    pupil_distance: int = setting(70, "Scale of the face: pixels between the pupils", 20, 160)
+    smoothing: float = smoothing_setting(0.0)
+    iterations: int = setting(30, "EM iterations for the world model", 1, 500)
+    seed: int = seed_setting()
+
+    def __post_init__(self) -> None:
+        if self.coefficients > self.block**2:
+            raise InputError(
+                f"A block of side {self.block} has only {self.block**2} DCT coefficients. "
+                "Use fewer coefficients or larger blocks."
+            )
+
+
+class Located(NamedTuple):
+    """A registered face, and where its six features are."""
+
+    picture: Pixels
+    """Grey."""
+    corners: Integers
+    """(6, 2): the left and top of each feature's unshifted block."""
+    seen: Booleans
+    """(6,): false for a feature that is out of the frame or masked."""
+
+
+def locate_features(face: FaceImage, settings: BNFaceSettings, context: float = 0.0) -> Located:
+    """Register as much of the face as the blocks reach, and `context` pupil distances more."""
+    centres = np.array([face.points[list(points)].mean(axis=0) for points in _FEATURE_POINTS])
+    transform = window_transform(face, SQUARE) * (settings.pupil_distance / SQUARE.pupil_distance)
+    limit = 3 * settings.pupil_distance  # keeps the picture small whatever the landmarks are
+    corners = np.rint(np.clip(transform_points(centres, transform), -limit, limit) - (settings.block - 1) / 2)
+    margin = settings.shifts * settings.shift_step + _BORDER + round(context * settings.pupil_distance)
+    origin = corners.min(axis=0) - margin
+    width, height = (corners.max(axis=0) + settings.block + margin - origin).astype(int).tolist()
+    transform[:, 2] -= origin
+    picture = warp(to_grey(face.image), transform, width, height)
+    return Located(picture, (corners - origin).astype(int), are_seen(face, centres))
+
+
+def observe(located: Located, settings: BNFaceSettings) -> Floats:
+    """(shifts, 6, coefficients): one observation for each shift of all six blocks, the unshifted first."""
+    lengths = settings.shift_step * np.arange(1, settings.shifts + 1)
+    shifts = np.vstack([[0, 0], (lengths[:, None, None] * _DIRECTIONS).reshape(-1, 2)])
+    corners = located.corners + shifts[:, None]
+    codes = preprocess(located.picture, settings.smoothing)
+    return block_dct(codes, corners[..., 1], corners[..., 0], settings.block, settings.coefficients)
+
+
+class Client(NamedTuple):
+    network: Network
+    seen: Booleans
+    """(6,): the features that some enrolment picture showed."""
+
+
+class Clients(NamedTuple):
+    networks: NetworkStack
+    seen: Booleans
+    """(m, 6)"""
+
+
+class BNFaceScorer(AdaptedScorer):
+    """A description is a face's observations, then which features were seen.
+
+    The raw score is the log-likelihood ratio of one observation, averaged over all that the probe has.
+    """
+
+    summary = "BNFace: a Bayesian network that relates the brows, the eyes, the nose and the mouth."
+    Settings = BNFaceSettings
+    enrolment_settings = frozenset({"alpha", "adaptations"})
+
+    @classmethod
+    def learn(cls, data: TrainingSet, settings: BNFaceSettings, progress: Progress) -> Arrays:
+        x = extract_all(data.faces, lambda face: observe(locate_features(face, settings), settings), progress)
+        world, floor = learn_network(
+            x.reshape(-1, *x.shape[2:]),
+            settings.top_states,
+            settings.part_states,
+            settings.iterations,
+            np.random.default_rng(settings.seed),
+            progress,
+        )
+        return {**world.tables, "means": world.means, "variances": world.variances, "floor": floor}
+
+    def __init__(self, arrays: Arrays, settings: BNFaceSettings) -> None:
+        self.settings = settings
+        shape = (len(FEATURES), settings.part_states, settings.coefficients)
+        self.world = Network(
+            {node: arrays[node] for node in NODES}, arrays["means"].reshape(shape), arrays["variances"]
+        )
+        self._floor = arrays["floor"].reshape(len(FEATURES), settings.coefficients)
+
+    def describe(self, face: FaceImage) -> Floats:
+        return self._described(locate_features(face, self.settings))
+
+    def _described(self, located: Located) -> Floats:
+        return np.concatenate([observe(located, self.settings).ravel(), located.seen], dtype=np.float32)
+
+    def _unpacked(self, descriptions: Floats) -> tuple[Floats, Booleans]:
+        """All the (n, 6, d) observations of some faces, and the (n, 6) features that each saw."""
+        x = descriptions[:, : -len(FEATURES)].reshape(-1, len(FEATURES), self.settings.coefficients)
+        return x, np.repeat(descriptions[:, -len(FEATURES) :] > 0, len(x) // len(descriptions), axis=0)
+
+    def enrol(self, descriptions: Floats) -> Client:
+        x, seen = self._unpacked(descriptions)
+        network = self.world.adapted(x, self.settings.alpha, self._floor, seen, self.settings.adaptations)
+        return Client(network, np.logical_or.reduce(seen))
+
+    def stack(self, templates: Sequence[Client]) -> Clients:
+        seen = np.array([client.seen for client in templates], bool).reshape(-1, len(FEATURES))
+        return Clients(NetworkStack([self.world, *(client.network for client in templates)]), seen)
+
+    def _log_likelihoods(self, people: Clients, probe: Floats) -> tuple[Floats, Floats]:
+        x, seen = self._unpacked(probe)
+        coverage = people.seen @ seen.mean(axis=0) / len(FEATURES)
+        return people.networks.log_likelihoods(x, seen).mean(axis=1), coverage
+
+    def explain_network(self, face: FaceImage, client: Client | None, hidden: Set[int]) -> NetworkExplanation:
+        located = locate_features(face, self.settings, _CONTEXT)
+        seen = located.seen & [feature not in hidden for feature in range(len(FEATURES))]
+        description = self._described(located._replace(seen=seen))
+        x, _ = self._unpacked(description[None])
+        network, side = self.world if client is None else client.network, self.settings.block
+        beliefs = network.infer(x[:1], seen)
+        return NetworkExplanation(
+            description=description,
+            picture=located.picture,
+            boxes=np.column_stack([located.corners, np.full_like(located.corners, side)]),
+            seen=seen,
+            blocks=code_picture(inverse_dct(x[0], side)),
+            implied=code_picture(inverse_dct(network.expected_features(beliefs)[0], side)),
+            posteriors={node: beliefs.marginal(node)[0] for node in NODES},
+            shares=None if client is None else feature_shares(network, self.world, x, seen),
+        )
+
+    @property
+    def parameter_count(self) -> int:
+        return self.world.parameter_count
