@@ -118,7 +118,8 @@ class Estimator(ABC, Generic[Model]):
         _check_number("n_each", n_each, 1, Integral)
         random = np.random.default_rng(self.random_state)
         people = [self.model_.draw_person(n_each, random) for _ in range(n_people)]
-        return np.concatenate(people), np.repeat(np.arange(n_people), n_each)
+        samples = [one.mean + one.signal + one.structured + one.residual for one in people]
+        return np.concatenate(samples), np.repeat(np.arange(n_people), n_each)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}

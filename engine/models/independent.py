@@ -62,9 +62,10 @@ class IndependentModel(LatentModel):
     def draw_signal(self, pooled: Statistics, normals: Floats) -> Floats:
         return self.identity_scale * pooled.posterior(normals)
 
-    def draw_person(self, count: int, random: np.random.Generator) -> Floats:
+    def draw_person(self, count: int, random: np.random.Generator) -> Parts:
         signal = self.identity_scale * random.standard_normal(self.draw_size)
-        return self.mean + signal + draw_noise(self.noise_variance, count, random)
+        noise = draw_noise(self.noise_variance, count, random)
+        return Parts(self.mean, signal, np.zeros_like(noise), noise)
 
     def signal_variance(self, pooled: Statistics) -> Floats:
         return self.identity_scale**2 * pooled.covariance
@@ -72,13 +73,11 @@ class IndependentModel(LatentModel):
     def split(self, samples: Floats, pooled: Statistics) -> Parts:
         return Parts.unstructured(samples, self.mean, self.identity_scale * pooled.posterior())
 
-    def regional_ratios(self, gallery: Floats, probe: Floats, regions: Sequence[Integers]) -> Floats:
-        known, claimed = self.statistics(gallery), self.statistics(probe)
-        both, first, second = (
-            diagonal_evidence(s.precision, s.linear) for s in (known + claimed, known, claimed)
+    def restricted(self, features: Integers) -> Self:
+        observed = None if self.observed is None else self.observed[features]
+        return type(self)(
+            self.mean[features], self.identity_scale[features], self.noise_variance[features], observed
         )
-        ratios = both - first - second
-        return np.array([ratios[region].sum() for region in regions])
 
 
 @dataclass(eq=False)

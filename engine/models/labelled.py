@@ -93,18 +93,22 @@ def rows_by_person(labels: ArrayLike, count: int) -> list[Integers]:
     return [np.array(own) for own in rows.values()]
 
 
-def gather(samples: Floats, labels: ArrayLike, min_noise: float) -> Labelled:
-    people = rows_by_person(labels, len(samples))
-    if len(people) < 2:
+def check_people(people: int, samples: int) -> None:
+    if people < 2:
         raise InputError(
             "Training needs at least two people, and these samples show one: identity is learned from how "
             "people differ. Add other people."
         )
-    if len(people) == len(samples):
+    if people == samples:
         raise InputError(
             "Every person has one sample, so noise cannot be told from identity. "
             "Add a second sample of at least some of them."
         )
+
+
+def gather(samples: Floats, labels: ArrayLike, min_noise: float) -> Labelled:
+    people = rows_by_person(labels, len(samples))
+    check_people(len(people), len(samples))
     ordered = samples[np.concatenate(people)]
     centre = ordered.mean(axis=0, dtype=np.float64).astype(ordered.dtype)
     varies = ordered.min(axis=0) < ordered.max(axis=0)

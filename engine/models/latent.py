@@ -85,8 +85,8 @@ class LatentModel(ABC):
         """(d,): the signal of one identity drawn from the posterior."""
 
     @abstractmethod
-    def draw_person(self, count: int, random: np.random.Generator) -> Floats:
-        """(count, d): samples of a new person."""
+    def draw_person(self, count: int, random: np.random.Generator) -> Parts:
+        """The parts of `count` samples of a new person."""
 
     @abstractmethod
     def signal_variance(self, pooled: Any) -> Floats:
@@ -97,8 +97,8 @@ class LatentModel(ABC):
         """The parts of samples, under the most probable identity of a pool that holds them."""
 
     @abstractmethod
-    def regional_ratios(self, gallery: Floats, probe: Floats, regions: Sequence[Integers]) -> Floats:
-        """For each set of features, the log-likelihood ratio that those features give on their own."""
+    def restricted(self, features: Integers) -> Self:
+        """The model of these features alone, which takes samples of that length."""
 
     @abstractmethod
     def shifted(self, offset: Floats) -> Self:

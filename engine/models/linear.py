@@ -36,6 +36,24 @@ class LinearModel(LatentModel):
     observed: Booleans | None = None
     gains: Floats | None = None
     """(k,): the diagonal of A, set where A is known to be diagonal."""
+    basis: Floats | None = None
+    """U: (d, q). Where it is set, the factors above have q rows, and F and G are U times them."""
+
+    def expand(self, coefficients: Floats) -> Floats:
+        """Columns like those of the factors, as columns of d features."""
+        return coefficients if self.basis is None else self.basis @ coefficients.astype(self.basis.dtype)
+
+    def _reduce(self, rows: Floats) -> Floats:
+        return rows if self.basis is None else rows.astype(self.basis.dtype) @ self.basis
+
+    def _gram(self) -> Floats:
+        """`[F G]' S^-1 [F G]` over the observed features."""
+        rows = slice(None) if self.observed is None else self.observed
+        factors = np.hstack([self.identity_factors, self.noise_factors], dtype=np.float64)
+        columns = (factors if self.basis is None else self.basis)[rows]
+        whitened = columns * np.sqrt(self.weights[rows, None], dtype=columns.dtype)
+        gram = whitened.T @ whitened
+        return gram if self.basis is None else factors.T @ gram @ factors
 
     @cached_property
     def weights(self) -> Floats:
@@ -43,10 +61,7 @@ class LinearModel(LatentModel):
 
     @cached_property
     def woodbury(self) -> Woodbury:
-        rows = slice(None) if self.observed is None else self.observed
-        whitened = np.hstack([self.identity_factors[rows], self.noise_factors[rows]], dtype=np.float64)
-        whitened *= np.sqrt(self.weights[rows])[:, None]
-        gram, k = whitened.T @ whitened, self.draw_size
+        gram, k = self._gram(), self.draw_size
         inner = gram[k:, k:] + np.eye(len(gram) - k)
         covariance = np.linalg.inv(inner)
         leak = covariance @ gram[k:, :k]
@@ -70,11 +85,12 @@ class LinearModel(LatentModel):
         return replace(self, observed=observed, gains=None)
 
     def restricted(self, features: Integers) -> Self:
-        """The model of these features alone, which takes samples of that length."""
-        arrays = (self.mean, self.identity_factors, self.noise_factors, self.noise_variance)
         observed = None if self.observed is None else self.observed[features]
-        mean, identity, noise, variance = (array[features] for array in arrays)
-        return type(self)(mean, identity, noise, variance, observed)
+        identity, noise = (
+            factors[features] if self.basis is None else self.basis[features] @ factors
+            for factors in (self.identity_factors, self.noise_factors)
+        )
+        return type(self)(self.mean[features], identity, noise, self.noise_variance[features], observed)
 
     def shifted(self, offset: Floats) -> Self:
         return replace(self, mean=self.mean + offset)
@@ -83,8 +99,9 @@ class LinearModel(LatentModel):
         """Each row is the sample's b, then its log-likelihood at h = 0."""
         centred = samples - self.mean
         weighted = centred * self.weights
-        along_noise = weighted @ self.noise_factors
-        linear = weighted @ self.identity_factors - along_noise @ self.woodbury.leak
+        reduced = self._reduce(weighted)
+        along_noise = reduced @ self.noise_factors
+        linear = reduced @ self.identity_factors - along_noise @ self.woodbury.leak
         explained = (along_noise @ self.woodbury.noise_covariance * along_noise).sum(axis=1)
         distance = np.einsum("nd,nd->n", weighted, centred) - explained
         return np.column_stack([linear, self.woodbury.log_normaliser - distance / 2])
@@ -113,24 +130,23 @@ class LinearModel(LatentModel):
         return self.identity_factors.shape[1]
 
     def draw_signal(self, pooled: Statistics, normals: Floats) -> Floats:
-        return self.identity_factors @ pooled.posterior(normals)
+        return self.expand(self.identity_factors @ pooled.posterior(normals))
 
-    def draw_person(self, count: int, random: np.random.Generator) -> Floats:
-        signal = self.identity_factors @ random.standard_normal(self.draw_size)
-        structured = random.standard_normal((count, self.noise_factors.shape[1])) @ self.noise_factors.T
-        return self.mean + signal + structured + draw_noise(self.noise_variance, count, random)
+    def draw_person(self, count: int, random: np.random.Generator) -> Parts:
+        signal = self.draw_signal(self.prior, random.standard_normal(self.draw_size))
+        structured = self.expand(
+            self.noise_factors @ random.standard_normal((self.noise_factors.shape[1], count))
+        ).T
+        return Parts(self.mean, signal, structured, draw_noise(self.noise_variance, count, random))
 
     def signal_variance(self, pooled: Statistics) -> Floats:
-        factors, covariance = self.identity_factors, pooled.covariance
+        factors, covariance = self.expand(self.identity_factors), pooled.covariance
         spread = factors * covariance if covariance.ndim == 1 else factors @ covariance
         return np.einsum("dk,dk->d", spread, factors)
 
     def split(self, samples: Floats, pooled: Statistics) -> Parts:
-        signal = self.identity_factors @ pooled.posterior()
+        signal = self.expand(self.identity_factors @ pooled.posterior())
         noise = samples - self.mean - signal
-        latent = (noise * self.weights) @ self.noise_factors @ self.woodbury.noise_covariance
-        structured = latent @ self.noise_factors.T
+        latent = self._reduce(noise * self.weights) @ self.noise_factors @ self.woodbury.noise_covariance
+        structured = self.expand(self.noise_factors @ latent.T).T
         return Parts(self.mean, signal, structured, noise - structured)
-
-    def regional_ratios(self, gallery: Floats, probe: Floats, regions: Sequence[Integers]) -> Floats:
-        return np.array([self.restricted(r).log_ratio(gallery[:, r], probe[:, r]) for r in regions])

@@ -25,7 +25,7 @@ def start(data: Labelled, n_identity: int, n_noise: int, random: np.random.Gener
     """Principal components between and within people, as many of them as the data support."""
     (count, features), people = data.samples.shape, len(data.counts)
     scale, means = np.sqrt(data.within_variance), data.means
-    between = _leading_factors(means / scale, min(n_identity, features, people - 1), random) / np.sqrt(people)
+    between = leading_factors(means / scale, min(n_identity, features, people - 1), random) / np.sqrt(people)
     # Half of the degrees of freedom within people are left for S, which would otherwise collapse.
     rank = min(n_noise, features - 1, (count - people) // 2)
     within = np.zeros((features, 0))
@@ -33,14 +33,14 @@ def start(data: Labelled, n_identity: int, n_noise: int, random: np.random.Gener
         deviations = means.astype(data.samples.dtype)[data.person]
         deviations -= data.samples
         deviations /= scale.astype(deviations.dtype)
-        within = _leading_factors(deviations, rank, random) / np.sqrt(count - people)
+        within = leading_factors(deviations, rank, random) / np.sqrt(count - people)
     unexplained = np.maximum(1 - (within**2).sum(axis=1), 0.05)
     variance = np.maximum(unexplained * scale**2, data.least_noise)
     factors = between * scale[:, None], within * scale[:, None]
     return LinearModel(np.zeros(features), *factors, variance).diagonalised()
 
 
-def _leading_factors(rows: Floats, rank: int, random: np.random.Generator) -> Floats:
+def leading_factors(rows: Floats, rank: int, random: np.random.Generator) -> Floats:
     """(d, rank) columns whose outer product approximates `rows' rows`, by a randomised range finder."""
     width = min(rank + _SPARE_DIRECTIONS, *rows.shape)
     basis = random.standard_normal((len(rows), width)).astype(rows.dtype)
@@ -59,7 +59,7 @@ def expect(model: LinearModel, data: Labelled) -> tuple[Floats, Posterior]:
     centred_sums = data.sums - np.outer(counts, model.mean)
     linear = (centred_sums * weights) @ model.identity_factors
     linear -= np.add.reduceat(along_noise, starts) @ solved.leak
-    precision = np.outer(counts, np.diag(solved.precision))
+    precision = counts[:, None] * np.diag(solved.precision)
     identity = linear / (1 + precision)
 
     noise_at_zero = along_noise @ solved.noise_covariance

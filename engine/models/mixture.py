@@ -92,10 +92,6 @@ class MixtureModel(LatentModel):
         means = np.array([own.posterior() for own in pooled.components])
         return np.concatenate([shares, (shares[:, None] * means).ravel()])
 
-    def likeliest(self, pooled: MixtureStatistics) -> tuple[LinearModel, Statistics]:
-        index = int(pooled.log_posterior.argmax())
-        return self.components[index], pooled.components[index]
-
     @property
     def draw_size(self) -> int:
         return 1 + self.components[0].draw_size
@@ -105,28 +101,28 @@ class MixtureModel(LatentModel):
         chosen = self.components[index]
         return chosen.mean - self.mean + chosen.draw_signal(pooled.components[index], normals[1:])
 
-    def draw_person(self, count: int, random: np.random.Generator) -> Floats:
+    def draw_person(self, count: int, random: np.random.Generator) -> Parts:
         index = random.choice(len(self.components), p=np.exp(self.log_weights))
-        return self.components[index].draw_person(count, random)
+        return self._about_mean(self.components[index].draw_person(count, random))
 
     def signal_variance(self, pooled: MixtureStatistics) -> Floats:
         pairs = list(zip(self.components, pooled.components, strict=True))
-        means = np.array([one.mean + one.identity_factors @ own.posterior() for one, own in pairs])
+        means = np.array(
+            [one.mean + one.expand(one.identity_factors @ own.posterior()) for one, own in pairs]
+        )
         shares = np.exp(pooled.log_posterior)
         return shares @ ((means - shares @ means) ** 2 + [one.signal_variance(own) for one, own in pairs])
 
     def split(self, samples: Floats, pooled: MixtureStatistics) -> Parts:
-        component, own = self.likeliest(pooled)
-        parts = component.split(samples, own)
-        return parts._replace(mean=self.mean, signal=parts.signal + component.mean - self.mean)
+        index = int(pooled.log_posterior.argmax())
+        return self._about_mean(self.components[index].split(samples, pooled.components[index]))
 
-    def regional_ratios(self, gallery: Floats, probe: Floats, regions: Sequence[Integers]) -> Floats:
-        def alone(region: Integers) -> float:
-            components = tuple(one.restricted(region) for one in self.components)
-            model = MixtureModel(self.mean[region], self.log_weights, components)
-            return model.log_ratio(gallery[:, region], probe[:, region])
+    def _about_mean(self, parts: Parts) -> Parts:
+        return parts._replace(mean=self.mean, signal=parts.signal + parts.mean - self.mean)
 
-        return np.array([alone(region) for region in regions])
+    def restricted(self, features: Integers) -> Self:
+        components = tuple(one.restricted(features) for one in self.components)
+        return replace(self, mean=self.mean[features], components=components)
 
 
 _Posterior = tuple[Floats, tuple[linear_em.Posterior, ...]]

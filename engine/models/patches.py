@@ -129,9 +129,10 @@ class PatchModel(LatentModel):
     def draw_signal(self, pooled: PatchStatistics, normals: Floats) -> Floats:
         return self.assemble(choose(pooled.log_posterior, normals)) - self.mean
 
-    def draw_person(self, count: int, random: np.random.Generator) -> Floats:
-        mosaic = self.assemble(choose(self.log_weights, random.standard_normal(self.draw_size)))
-        return mosaic + draw_noise(self.noise_variance, count, random)
+    def draw_person(self, count: int, random: np.random.Generator) -> Parts:
+        signal = self.draw_signal(self.prior, random.standard_normal(self.draw_size))
+        noise = draw_noise(self.noise_variance, count, random)
+        return Parts(self.mean, signal, np.zeros_like(noise), noise)
 
     def signal_variance(self, pooled: PatchStatistics) -> Floats:
         shares = np.exp(pooled.log_posterior)[self.patch_of].T
@@ -142,18 +143,13 @@ class PatchModel(LatentModel):
             samples, self.mean, self.assemble(pooled.log_posterior.argmax(axis=1)) - self.mean
         )
 
-    def regional_ratios(self, gallery: Floats, probe: Floats, regions: Sequence[Integers]) -> Floats:
-        weights = noise_weights(self.noise_variance, self.observed)
-        fits = [-((rows[:, None] - self.library) ** 2).sum(axis=0) * weights / 2 for rows in (gallery, probe)]
-
-        def alone(region: Integers) -> float:
-            patches, patch_of = np.unique(self.patch_of[region], return_inverse=True)
-            members = np.eye(len(patches))[patch_of]
-            first, second = ((fit[:, region] @ members).T for fit in fits)
-            joint = np.array([first + second, first, second]) + self.log_weights[patches]
-            return float(np.logaddexp.reduce(joint, axis=2).sum(axis=1) @ [1, -1, -1])
-
-        return np.array([alone(region) for region in regions])
+    def restricted(self, features: Integers) -> Self:
+        patches, patch_of = np.unique(self.patch_of[features], return_inverse=True)
+        observed = None if self.observed is None else self.observed[features]
+        library, variance = self.library[:, features], self.noise_variance[features]
+        return type(self)(
+            self.mean[features], library, self.log_weights[patches], variance, patch_of, observed
+        )
 
 
 @dataclass(eq=False)

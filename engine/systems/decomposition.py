@@ -1,0 +1,101 @@
+"""Faces taken apart by a generative model, alone and in pairs.
+
+Pictures are (70, 70, 3) RGB floats in levels out of 255, unclipped, so that parts add up exactly.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats, Pixels
+from engine.systems.generative import EvidenceMap, Generative, Observation, pooled
+from engine.vision.face import FaceImage
+
+PART_NAMES = ("Identity signal", "Structured noise", "Residual")
+
+
+@dataclass(frozen=True, eq=False)
+class Decomposition:
+    """`face = mean + signal + structured + residual`, at the most probable h and w."""
+
+    face: Floats
+    mean: Floats
+    """The model's mean face, at the brightness, contrast and tint of this picture."""
+    signal: Floats
+    structured: Floats
+    residual: Floats
+
+    @property
+    def parts(self) -> tuple[Floats, Floats, Floats]:
+        """In the order of PART_NAMES."""
+        return self.signal, self.structured, self.residual
+
+    @property
+    def shares(self) -> Floats:
+        """Each part's sum of squares, as a share of the three together."""
+        energy = np.array([np.vdot(part, part) for part in self.parts])
+        return energy / (energy.sum() or 1.0)
+
+    @property
+    def identity(self) -> Floats:
+        """The person without noise."""
+        return self.mean + self.signal
+
+    @property
+    def noise(self) -> Floats:
+        return self.structured + self.residual
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Two faces as each hypothesis explains them."""
+
+    same: tuple[Decomposition, Decomposition]
+    different: tuple[Decomposition, Decomposition]
+    log_same: float
+    log_different: float
+    regions: EvidenceMap
+
+
+def split(seen: Observation, identity: Any) -> Decomposition:
+    """The parts of one face, under the pooled statistics of the faces that share its identity."""
+    parts, level = seen.model.split(seen.values[None], identity), seen.level
+    differences = level.difference(np.array([parts.signal, parts.structured[0], parts.residual[0]]))
+    return Decomposition(level.picture(seen.values), level.picture(parts.mean), *differences)
+
+
+def decompose(scorer: Generative, face: FaceImage, others: Sequence[FaceImage] = ()) -> Decomposition:
+    """The parts of a face. `others` are further pictures of the person, which help to tell who it is."""
+    seen = [scorer.observe(each) for each in (face, *others)]
+    return split(seen[0], pooled(seen))
+
+
+def compare(scorer: Generative, first: FaceImage, second: FaceImage) -> Comparison:
+    a, b = scorer.observe(first), scorer.observe(second)
+    both = pooled([a, b])
+    return Comparison(
+        same=(split(a, both), split(b, both)),
+        different=(split(a, a.statistics), split(b, b.statistics)),
+        log_same=both.log_evidence,
+        log_different=a.statistics.log_evidence + b.statistics.log_evidence,
+        regions=scorer.evidence_map(a, b),
+    )
+
+
+def transplant(identity: Observation, noise: Observation) -> tuple[Floats, Floats]:
+    """One face's identity in another's picture: with its structured noise alone, and with all its noise."""
+    signal = identity.model.split(identity.values[None], identity.statistics).signal
+    host = split(noise, noise.statistics)
+    dressed = host.mean + noise.level.difference(signal) + host.structured
+    return dressed, dressed + host.residual
+
+
+def picture_pixels(picture: Floats) -> Pixels:
+    return np.rint(picture).clip(0, 255).astype(np.uint8)
+
+
+def difference_pixels(difference: Floats, span: float) -> Pixels:
+    """Mid-grey is 0, black is `-span` levels and white is `+span`."""
+    return picture_pixels(127.5 * (1 + difference / span))
