@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -90,6 +90,11 @@ class BlockScorer(AdaptedScorer):
     """
 
     enrolment_settings = frozenset({"relevance"})
+    search_space: ClassVar[Mapping[str, Sequence[float]]] = {
+        "coefficients": (10, 15, 21),
+        "smoothing": (0, 0.5, 1),
+        "relevance": (1, 4, 8, 16),
+    }
     strips: ClassVar[bool] = False
     """Whether a whole row of blocks is one observation."""
 

@@ -1,8 +1,8 @@
 """`bnface`: Heusch and Marcel's Bayesian network over six facial features."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -127,6 +127,14 @@ class BNFaceScorer(AdaptedScorer):
     summary = "BNFace: a Bayesian network that relates the brows, the eyes, the nose and the mouth."
     Settings = BNFaceSettings
     enrolment_settings = frozenset({"alpha", "adaptations"})
+    search_space: ClassVar[Mapping[str, Sequence[float]]] = {
+        "block": (16, 24, 32),
+        "shifts": (1, 2, 3, 4),
+        "coefficients": (36, 64, 100),
+        "top_states": (2, 3, 5),
+        "part_states": (4, 8, 16),
+        "alpha": (0.2, 0.3, 0.4, 0.5, 0.6),
+    }
 
     @classmethod
     def learn(cls, data: TrainingSet, settings: BNFaceSettings, progress: Progress) -> Arrays:

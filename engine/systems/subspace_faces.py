@@ -1,9 +1,9 @@
 """`eigenfaces` and `fisherfaces`: the whole face, projected on a subspace and compared by angle."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -102,6 +102,11 @@ class SubspaceScorer(Scorer):
 class EigenfaceScorer(SubspaceScorer):
     summary = "Eigenfaces: the whole face, compared along the directions in which faces vary most."
     Settings = EigenfaceSettings
+    search_space: ClassVar[Mapping[str, Sequence[float]]] = {
+        "dimensions": (100, 200, 300),
+        "whitening": (0, 0.5, 1),
+        "smoothing": (0, 0.8, 1.5),
+    }
 
     @classmethod
     def _fit(cls, x: Floats, people: Sequence[str], settings: EigenfaceSettings) -> Subspace:
@@ -112,6 +117,11 @@ class EigenfaceScorer(SubspaceScorer):
 class FisherfaceScorer(SubspaceScorer):
     summary = "Fisherfaces: the whole face, compared along the directions that tell people apart best."
     Settings = FisherfaceSettings
+    search_space: ClassVar[Mapping[str, Sequence[float]]] = {
+        "principal": (200, 400, 800),
+        "shrinkage": (0.1, 0.3, 0.6, 0.9),
+        "smoothing": (0, 0.8, 1.5),
+    }
 
     @classmethod
     def _fit(cls, x: Floats, people: Sequence[str], settings: FisherfaceSettings) -> Subspace:

@@ -18,6 +18,7 @@ COMMAND_MODULES = (
     "claims",
     "evaluate",
     "metrics",
+    "experiments",
 )
 
 

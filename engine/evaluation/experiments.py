@@ -1,0 +1,194 @@
+"""The experiments of the BNFace paper: every system learns from one training list and takes the same trials.
+
+Scores are raw, as in the paper's Equation 6. Calibration would not change an error rate by itself.
+"""
+
+import statistics
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from engine import __version__
+from engine.errors import InputError, NoFaceError
+from engine.evaluation import cache
+from engine.evaluation.acquisition import AUTOMATIC, acquire, training_set
+from engine.evaluation.analysis import Analysis, analyse
+from engine.evaluation.localisation import Localisation, Mode
+from engine.evaluation.results import Result
+from engine.evaluation.scoring import acquire_tested, score_protocol
+from engine.files.protocol import Protocol, name_some
+from engine.progress import Progress, silent
+from engine.systems.scorer import TrainingSet
+from engine.systems.system import System
+from engine.systems.training import make_settings, train_system
+from engine.vision.face import FaceImage
+
+BASELINES = ("eigenfaces", "fisherfaces", "gmm", "hmm", "p2dhmm")
+BNFACE = "bnface"
+SYSTEMS = (*BASELINES, BNFACE)
+WITHOUT_TOP_NODES = "bnface, no top nodes"
+_TIMED_PEOPLE = 10
+
+Value = TypeVar("Value")
+
+
+class Crop(StrEnum):
+    """What faces are registered by, in training, enrolment and test alike."""
+
+    SHAPE_MODEL = "shape-model"
+    DETECTOR = "detector-eyes"
+    MANUAL = "manual"
+
+
+@dataclass(frozen=True)
+class Study:
+    protocols: Sequence[Protocol]
+    """The first one's training list trains every system."""
+    landmarks: Path | None = None
+    """Manual landmarks of the first protocol, and of any other that they cover."""
+    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By system: values that replace the defaults."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Seconds of one core. Adaptation and a claim start from pictures with their landmarks."""
+
+    training: float
+    adaptation: float
+    claim: float
+    parameters: int
+    client_parameters: int | None
+    """None for a system that adapts no model."""
+
+
+@dataclass(eq=False)
+class Findings:
+    study: Study
+    analyses: dict[tuple[Crop, str], dict[str, Analysis]] = field(default_factory=dict)
+    """By crop and protocol, then by system."""
+    costs: dict[str, Cost] = field(default_factory=dict)
+
+    def as_in_the_paper(self, protocol: str) -> dict[str, Analysis]:
+        """The baselines cropped from the detector's eyes, and BNFace on the shape model's landmarks."""
+        return {**self.analyses[Crop.DETECTOR, protocol], BNFACE: self.by_default(protocol)[BNFACE]}
+
+    def by_default(self, protocol: str) -> dict[str, Analysis]:
+        return {name: self.analyses[Crop.SHAPE_MODEL, protocol][name] for name in SYSTEMS}
+
+
+def run_experiments(study: Study, progress: Progress = silent) -> Findings:
+    recipes = _recipes(study)
+    _check(study.protocols)
+    crops = {Crop.SHAPE_MODEL: AUTOMATIC, Crop.DETECTOR: Localisation(Mode.EYES)}
+    if study.landmarks is not None:
+        crops = {Crop.MANUAL: Localisation(Mode.GIVEN, study.landmarks), **crops}
+    findings = Findings(study)
+    for crop, localisation in crops.items():
+        data = training_set(study.protocols[0].train, localisation, progress)
+        protocols = _covered(study.protocols, localisation, progress)
+        names = {Crop.SHAPE_MODEL: tuple(recipes), Crop.DETECTOR: BASELINES, Crop.MANUAL: SYSTEMS}[crop]
+        for name in names:
+            kind, settings = recipes[name]
+            system, seconds = _timed(partial(train_system, kind, data, settings, progress))
+            for protocol in protocols:
+                result = _result(name, system, protocol, localisation, data, progress)
+                findings.analyses.setdefault((crop, protocol.name), {})[name] = analyse(result)
+            if crop == Crop.SHAPE_MODEL:
+                findings.costs[name] = _cost(system, seconds, study.protocols[0])
+        cache.trim()
+    return findings
+
+
+def _recipes(study: Study) -> dict[str, tuple[str, Any]]:
+    if unknown := set(study.settings).difference(SYSTEMS):
+        raise InputError(f"{min(unknown)!r} is not one of the paper's systems: {', '.join(SYSTEMS)}.")
+    recipes = {name: (name, make_settings(name, study.settings.get(name, {}))) for name in SYSTEMS}
+    unrelated = make_settings(BNFACE, {**study.settings.get(BNFACE, {}), "top_states": 1})
+    return {**recipes, WITHOUT_TOP_NODES: (BNFACE, unrelated)}
+
+
+def _check(protocols: Sequence[Protocol]) -> None:
+    if len({protocol.name for protocol in protocols}) < len(protocols):
+        raise InputError("Two of the databases have the same name. Give each once, or rename a folder.")
+    trained = {sample.path.resolve() for sample in protocols[0].train}
+    for protocol in protocols:
+        protocol.check(training=protocol is protocols[0])
+        tested = (sample for group in protocol.groups.values() for sample in group.samples)
+        if both := [sample.key for sample in tested if sample.path.resolve() in trained]:
+            raise InputError(
+                f"{protocol.name} tests on pictures that {protocols[0].name} trains on: {name_some(both)}. "
+                "Leave that database out."
+            )
+
+
+def _covered(protocols: Sequence[Protocol], localisation: Localisation, progress: Progress) -> list[Protocol]:
+    """Given landmarks may be missing for any protocol but the first."""
+    covered = []
+    for protocol in protocols:
+        try:
+            acquire_tested(protocol, localisation, progress)
+            covered.append(protocol)
+        except NoFaceError:
+            if localisation.mode != Mode.GIVEN or not covered:
+                raise
+    return covered
+
+
+def _result(
+    name: str,
+    system: System,
+    protocol: Protocol,
+    localisation: Localisation,
+    data: TrainingSet,
+    progress: Progress,
+) -> Result:
+    record = {
+        "Protocol": protocol.name,
+        "Localisation": str(localisation),
+        "Model": f"{system.name}, {system.model.fingerprint}",
+        "Settings": ", ".join(f"{setting}={value}" for setting, value in system.model.settings.items()),
+        "Training": f"{len(data.faces)} faces of {len(set(data.people))} people",
+        "Version": f"LIV Studio {__version__}",
+    }
+    groups = score_protocol(system, protocol, localisation, progress=progress)
+    return Result(name, groups, record, protocol.notes, calibrated=False)
+
+
+def _timed(work: Callable[[], Value]) -> tuple[Value, float]:
+    with threadpool_limits(1):
+        start = time.thread_time()
+        return work(), time.thread_time() - start
+
+
+def _cost(system: System, training: float, protocol: Protocol) -> Cost:
+    def enrol(faces: Sequence[FaceImage]) -> Any:
+        return system.stack([system.enrol(np.array([system.describe(face) for face in faces]))])
+
+    def claim(person: Any, face: FaceImage) -> None:
+        system.score(person, system.describe(face))
+
+    adaptations, claims = [], []
+    for template in protocol.groups["dev"].enrolled:
+        faces = [face for face in acquire([sample.path for sample in template.samples]) if face is not None]
+        if faces:
+            person, seconds = _timed(partial(enrol, faces))
+            adaptations.append(seconds)
+            claims.append(_timed(partial(claim, person, faces[0]))[1])
+        if len(claims) == _TIMED_PEOPLE:
+            break
+    adapted = getattr(system.scorer, "client_parameter_count", None)
+    return Cost(
+        training,
+        statistics.median(adaptations),
+        statistics.median(claims),
+        system.scorer.parameter_count,
+        adapted,
+    )

@@ -1,0 +1,130 @@
+"""Choosing a system's settings by the equal error rate on dev, as the BNFace paper did."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from engine.errors import InputError
+from engine.evaluation import cache, measures
+from engine.evaluation.acquisition import AUTOMATIC, training_set
+from engine.evaluation.localisation import Localisation
+from engine.evaluation.scoring import score_protocol
+from engine.files.protocol import Protocol
+from engine.progress import Progress, Step, silent
+from engine.systems.registry import scorer_class
+from engine.systems.system import System
+from engine.systems.training import make_settings, train_system
+
+Values = Mapping[str, Any]
+Space = Mapping[str, Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    values: Values
+    """Of the settings that are searched."""
+    eer: float | None = None
+    min_cllr: float | None = None
+    refusal: str | None = None
+    """Why these settings cannot be used together, in which case there are no figures."""
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    attempts: tuple[Attempt, ...]
+    best: Attempt
+    system: System
+    """Trained with the best settings, and uncalibrated."""
+
+
+def search_settings(
+    name: str,
+    protocol: Protocol,
+    space: Space | None = None,
+    *,
+    fixed: Values | None = None,
+    localisation: Localisation = AUTOMATIC,
+    exhaustive: bool = False,
+    progress: Progress = silent,
+) -> Search:
+    """Train on the training list and measure on dev. Eval is never read.
+
+    From the defaults, changed by `fixed`, each setting of `space` in turn takes its best value. An
+    `exhaustive` search tries every combination. minCllr settles a tie in EER.
+    """
+    fixed = fixed or {}
+    space = _checked(name, space, fixed)
+    searcher = _Searcher(name, protocol.only("dev"), fixed, localisation, progress)
+    if exhaustive:
+        rows = [dict(zip(space, row, strict=True)) for row in itertools.product(*space.values())]
+        for done, values in enumerate(rows):
+            progress(Step("Trying every combination", done, len(rows)))
+            searcher.attempt(values)
+    else:
+        defaults = asdict(make_settings(name, fixed))
+        start = {setting: defaults[setting] for setting in space}
+        searcher.attempt(start)
+        for setting, choices in space.items():
+            start = dict(searcher.best[0].values) if searcher.best else start
+            for done, choice in enumerate(choices):
+                progress(Step(f"Trying {setting}", done, len(choices)))
+                searcher.attempt({**start, setting: choice})
+    cache.trim()
+    if searcher.best is None:
+        raise InputError(f"None of the settings could be used. {searcher.attempts[0].refusal}")
+    return Search(tuple(searcher.attempts), *searcher.best)
+
+
+def _checked(name: str, space: Space | None, fixed: Values) -> Space:
+    """The values to try, converted from text and within their ranges."""
+    if not space:
+        suggested = getattr(scorer_class(name), "search_space", {})
+        space = {setting: choices for setting, choices in suggested.items() if setting not in fixed}
+    if not space or not all(space.values()):
+        raise InputError(f"There is nothing to try for {name}. Name a setting and its values.")
+    if both := space.keys() & fixed.keys():
+        raise InputError(f"The setting {min(both)} is both fixed and searched. Leave one of the two out.")
+    return {
+        setting: [getattr(make_settings(name, {**fixed, setting: choice}), setting) for choice in choices]
+        for setting, choices in space.items()
+    }
+
+
+class _Searcher:
+    def __init__(
+        self, name: str, protocol: Protocol, fixed: Values, localisation: Localisation, progress: Progress
+    ) -> None:
+        protocol.check(training=True)
+        self._name, self._protocol, self._fixed = name, protocol, fixed
+        self._localisation, self._progress = localisation, progress
+        self._data = training_set(protocol.train, localisation, progress)
+        self._latest: System | None = None
+        self.attempts: list[Attempt] = []
+        self.best: tuple[Attempt, System] | None = None
+
+    def attempt(self, values: Values) -> None:
+        if any(values == earlier.values for earlier in self.attempts):
+            return
+        try:
+            self._latest = system = self._system(make_settings(self._name, {**self._fixed, **values}))
+        except InputError as error:
+            self.attempts.append(Attempt(values, refusal=str(error)))
+            return
+        scores = score_protocol(system, self._protocol, self._localisation, progress=self._progress)["dev"]
+        trials = measures.Trials.of(*scores.split())
+        attempt = Attempt(values, measures.eer(trials), measures.min_cllr(trials))
+        self.attempts.append(attempt)
+        if self.best is None or (attempt.eer, attempt.min_cllr) < (self.best[0].eer, self.best[0].min_cllr):
+            self.best = attempt, system
+
+    def _system(self, settings: Any) -> System:
+        """A world model is used again where only settings of enrolment differ."""
+        scorer, wanted = scorer_class(self._name), asdict(settings)
+        for trained in filter(None, (self._latest, self.best and self.best[1])):
+            changed = {
+                setting for setting, value in wanted.items() if trained.model.settings[setting] != value
+            }
+            if changed <= getattr(scorer, "enrolment_settings", frozenset()):
+                return System(replace(trained.model, settings=wanted), scorer)
+        return train_system(self._name, self._data, settings, self._progress)

@@ -1,0 +1,131 @@
+"""`liv experiments` repeats the BNFace paper's experiments, and `liv search` chooses settings as it did."""
+
+import argparse
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from liv_gui.cli.arguments import assignment, check_writable
+from liv_gui.cli.common import ConsoleProgress, Subparsers, add_json_option, note, print_json
+
+if TYPE_CHECKING:
+    from engine.evaluation.settings_search import Attempt, Search
+    from engine.files.protocol import Protocol
+
+
+def add_commands(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser("experiments", help="repeat the BNFace paper's experiments")
+    _add_database(parser, "manual landmarks, to compare with automatic ones")
+    add = parser.add_argument
+    add("--also", action="append", default=[], nargs="+", type=Path, metavar=("DATABASE", "ROOT"),
+        help="a further database to test on, and its root; repeatable")  # fmt: skip
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder for tables, figures and runs")
+    add("--format", choices=("svg", "pdf", "png"), default="svg", help="of the figures (default: svg)")
+    add("--set", action="append", default=[], type=assignment, metavar="SYSTEM.NAME=VALUE", help="a setting")
+    add("--dev-only", action="store_true", help="leave eval alone, as while tuning")
+    parser.set_defaults(run=partial(_experiments, parser))
+
+    parser = subparsers.add_parser("search", help="choose a system's settings by their EER on dev")
+    add = parser.add_argument
+    add("system", metavar="SYSTEM", help="a name from `liv systems`")
+    _add_database(parser, "use given landmarks in place of automatic ones")
+    add("--try", dest="space", action="append", default=[], type=assignment, metavar="NAME=A,B,...",
+        help="a setting and its values; repeatable (default: the system's own suggestions)")  # fmt: skip
+    add("--set", action="append", default=[], type=assignment, metavar="NAME=VALUE", help="fix a setting")
+    add("--exhaustive", action="store_true", help="try every combination, not one setting after another")
+    add("--aligned", action="store_true", help="take the pictures as registered faces")
+    add("--out", type=Path, metavar="MODEL", help="keep the best model, calibrated on dev")
+    add_json_option(parser)
+    parser.set_defaults(run=partial(_search, parser))
+
+
+def _add_database(parser: argparse.ArgumentParser, landmarks: str) -> None:
+    add = parser.add_argument
+    add("database", nargs="?", type=Path, metavar="DATABASE", help="a protocol folder or a folder per person")
+    add("--samples", action="store_true", help="use the sample faces in place of a DATABASE")
+    add("--root", type=Path, metavar="DIR", help="the folder that the listed paths start from")
+    add("--landmarks", type=Path, metavar="PATH", help=f"{landmarks}: MUCT's CSV, or a folder of .pts")
+
+
+def _protocol(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> "Protocol":
+    if (arguments.database is None) != arguments.samples:
+        parser.error("give a DATABASE or --samples")
+
+    from engine.files.databases import open_database, sample_protocol
+
+    return sample_protocol() if arguments.samples else open_database(arguments.database, arguments.root)
+
+
+def _experiments(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
+    if any(len(paths) > 2 for paths in arguments.also):
+        parser.error("each --also takes one DATABASE, and its ROOT if it needs one")
+    settings: dict[str, dict[str, str]] = {}
+    for name, value in arguments.set:
+        system, dot, setting = name.partition(".")
+        if not dot:
+            parser.error(f"name the system of the setting, as in bnface.{name}={value}")
+        settings.setdefault(system, {})[setting] = value
+    protocols = [_protocol(parser, arguments)]
+
+    from engine.evaluation.experiments import Study, run_experiments
+    from engine.files.databases import open_database
+    from liv_gui.reports.experiments import TABLES_FILE, save_findings
+
+    protocols += [open_database(*paths) for paths in arguments.also]
+    if arguments.dev_only:
+        protocols = [protocol.only("dev") for protocol in protocols]
+    check_writable(arguments.out / TABLES_FILE)
+    findings = run_experiments(Study(protocols, arguments.landmarks, settings), ConsoleProgress())
+    print(save_findings(arguments.out, findings, arguments.format), end="")
+
+
+def _search(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
+    if arguments.aligned and arguments.landmarks:
+        parser.error("aligned pictures need no landmarks: give one of --aligned and --landmarks")
+    protocol = _protocol(parser, arguments)
+
+    from engine.evaluation.acquisition import training_set
+    from engine.evaluation.localisation import Localisation, Mode
+    from engine.evaluation.settings_search import search_settings
+    from engine.systems.training import calibrate
+
+    if arguments.out:
+        check_writable(arguments.out)
+    mode = Mode.GIVEN if arguments.landmarks else Mode.ALIGNED if arguments.aligned else Mode.AUTOMATIC
+    localisation, progress = Localisation(mode, arguments.landmarks), ConsoleProgress()
+    search = search_settings(
+        arguments.system,
+        protocol,
+        {name: [value.strip() for value in values.split(",")] for name, values in arguments.space},
+        fixed=dict(arguments.set),
+        localisation=localisation,
+        exhaustive=arguments.exhaustive,
+        progress=progress,
+    )
+    _show(search, arguments.json)
+    if arguments.out:
+        dev = {sample.path: sample for sample in protocol.groups["dev"].samples}
+        room = training_set(list(dev.values()), localisation, progress)
+        calibrate(search.system, [room], progress).save(arguments.out)
+        note(f"Wrote {arguments.out}.")
+
+
+def _show(search: "Search", as_json: bool) -> None:
+    from liv_gui.reports.table_formats import as_text
+    from liv_gui.reports.tables import Cell, Table, rate_text
+
+    def cells(attempt: "Attempt") -> list[Cell]:
+        remark = attempt.refusal or ("best" if attempt is search.best else "")
+        return [
+            *(Cell(name, str(value)) for name, value in attempt.values.items()),
+            Cell("EER", "" if attempt.eer is None else rate_text(attempt.eer)),
+            Cell("minCllr", "" if attempt.min_cllr is None else f"{attempt.min_cllr:.3f}"),
+            Cell("", remark, is_name=True),
+        ]
+
+    if as_json:
+        print_json({"best": asdict(search.best), "attempts": [asdict(each) for each in search.attempts]})
+    else:
+        title = "Development figures: the best of several is optimistic, so report on eval"
+        print(as_text(Table(title, [cells(attempt) for attempt in search.attempts])))

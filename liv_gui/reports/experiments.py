@@ -1,0 +1,244 @@
+"""The BNFace paper's tables and figures from our findings, with the paper's numbers beside them."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from engine.evaluation.analysis import Analysis
+from engine.evaluation.comparison import Comparison
+from engine.evaluation.experiments import BNFACE, SYSTEMS, WITHOUT_TOP_NODES, Crop, Findings
+from engine.evaluation.measures import Rates
+from engine.evaluation.saved_runs import SUFFIX, file_name, save_run
+from engine.evaluation.significance import LEVEL, hter_confidence
+from engine.files.atomic import write_bytes
+from liv_gui.reports import paper, plots
+from liv_gui.reports.figures import save_figure
+
+TABLES_FILE = "experiments.md"
+_RIVAL = "p2dhmm"
+_NOTHING = "–"
+_CROPS = {Crop.SHAPE_MODEL: "shape model", Crop.DETECTOR: "detector's eyes", Crop.MANUAL: "manual"}
+
+
+def save_findings(folder: Path, findings: Findings, figure_format: str) -> str:
+    """Write the tables, the figures, and runs that the Evaluate page opens. Returns the tables."""
+    for (crop, protocol), analyses in findings.analyses.items():
+        path = folder / "runs" / f"{file_name(protocol)}-{crop}{SUFFIX}"
+        save_run(path, [analysis.result for analysis in analyses.values()])
+    text = as_markdown(findings)
+    write_bytes(folder / TABLES_FILE, text.encode())
+    for protocol in _protocols(findings):
+        for crop, analyses in _line_ups(findings, protocol).items():
+            stem = f"{file_name(protocol)}-{crop}"
+            _save_figures(folder / "figures", stem, figure_format, f"{protocol}, {_CROPS[crop]}", analyses)
+    return text
+
+
+def _save_figures(folder: Path, stem: str, form: str, title: str, analyses: Mapping[str, Analysis]) -> None:
+    everyone = Comparison.of(list(analyses.values()))
+    pair = Comparison.of([analyses[BNFACE], analyses[_RIVAL]])
+    colours = plots.colours_of(everyone.analyses)
+    without_bands = replace(plots.epc(everyone, colours)[0], bands=())
+    save_figure(folder / f"{stem}-det.{form}", plots.det(everyone, colours), everyone, title)
+    save_figure(folder / f"{stem}-epc.{form}", [without_bands], everyone, title)
+    save_figure(folder / f"{stem}-significance.{form}", plots.epc(pair, colours), pair, title)
+
+
+def as_markdown(findings: Findings) -> str:
+    sections = (_method, _error_rates, _crops, _significance, _top_nodes, _costs)
+    return "\n\n".join(part for section in sections for part in section(findings)) + "\n"
+
+
+def _method(findings: Findings) -> list[str]:
+    trained = _analysis(findings, Crop.SHAPE_MODEL, _protocols(findings)[0], BNFACE).result.record["Training"]
+    rows = []
+    for (crop, protocol), analyses in findings.analyses.items():
+        analysis = analyses[_RIVAL]
+        rates = _rates(analysis)
+        counts = [str(rates.genuines), str(rates.impostors), f"{100 * rates.fta:.2f}"]
+        rows.append([_plain(protocol), _CROPS[crop], analysis.group().name, *counts])
+    headings = [
+        "Protocol",
+        "Registration",
+        "Group",
+        "Genuine trials",
+        "Impostor trials",
+        "Failures to acquire (%)",
+    ]
+    return [
+        "## The BNFace paper's experiments",
+        f"Every system learned from the training list of {_plain(_protocols(findings)[0])} ({trained}), "
+        "anew for each kind of registration. HTER is in percent, from raw scores, at the equal-error "
+        "threshold of each protocol's dev group. **The databases differ from the paper's**, XM2VTS and "
+        "BANCA, so compare the order of the systems and not their rates.",
+        _table(headings, sorted(rows), names=3),
+    ]
+
+
+def _error_rates(findings: Findings) -> list[str]:
+    protocols = _protocols(findings)
+    ours = {protocol: findings.as_in_the_paper(protocol) for protocol in protocols}
+    rows = [
+        [
+            _name(name),
+            *(_hter(ours[each][name]) for each in protocols),
+            *(f"{r:.2f}" for r in paper.HTER[name]),
+        ]
+        for name in SYSTEMS
+    ]
+    rankings = [
+        [
+            _plain(protocol),
+            _CROPS[crop],
+            _ranking({name: _rates(each).hter for name, each in analyses.items()}),
+        ]
+        for protocol in protocols
+        for crop, analyses in _line_ups(findings, protocol).items()
+    ]
+    for place, protocol in enumerate(paper.PROTOCOLS):
+        rates = {name: paper.HTER[name][place] for name in SYSTEMS}
+        rankings.append([f"Paper: {protocol}", _CROPS[Crop.DETECTOR], _ranking(rates)])
+    return [
+        "### HTER of the six systems (Tables 1 and 2)",
+        "As in the paper, the baselines are cropped from the detector's eyes, and BNFace takes the shape "
+        "model's landmarks.",
+        _table(["System", *map(_plain, protocols), *(f"Paper: {each}" for each in paper.PROTOCOLS)], rows),
+        _table(["Protocol", "Baselines cropped by", "Ranking, best first"], rankings, names=3),
+    ]
+
+
+def _crops(findings: Findings) -> list[str]:
+    columns = [
+        (crop, each) for each in _protocols(findings) for crop in Crop if (crop, each) in findings.analyses
+    ]
+    rows = [[_name(name), *(_hter(findings.analyses[key].get(name)) for key in columns)] for name in SYSTEMS]
+    return [
+        "### Registration",
+        "HTER by where the landmarks come from. The shape model is the default of all six "
+        f"systems. In the paper, manual landmarks take BNFace from {paper.HTER[BNFACE][0]} to "
+        f"{paper.MANUAL_HTER} on {paper.PROTOCOLS[0]}.",
+        _table(["System", *(f"{_plain(protocol)}: {_CROPS[crop]}" for crop, protocol in columns)], rows),
+    ]
+
+
+def _significance(findings: Findings) -> list[str]:
+    rows = [
+        [_plain(protocol), _CROPS[crop], *_contest(analyses[BNFACE], analyses[_RIVAL])]
+        for protocol in _protocols(findings)
+        for crop, analyses in _line_ups(findings, protocol).items()
+    ]
+    return [
+        "### BNFace against P2D-HMM (Fig. 7)",
+        f"Two systems differ where the confidence is above {LEVEL}. The paper's test takes trials as "
+        "independent; the bootstrap draws people. On BANCA P the paper finds a difference over a small "
+        "part of the EPC only.",
+        _table(
+            ["Protocol", f"{_name(_RIVAL)} cropped by", *_contest_headings(BNFACE, _RIVAL)], rows, names=2
+        ),
+    ]
+
+
+def _top_nodes(findings: Findings) -> list[str]:
+    rows = []
+    for protocol in _protocols(findings):
+        pair = [_analysis(findings, Crop.SHAPE_MODEL, protocol, name) for name in (BNFACE, WITHOUT_TOP_NODES)]
+        rows.append([_plain(protocol), *_contest(*pair)])
+    return [
+        "### Does relating the features help?",
+        "Without its top nodes, BNFace takes brows, eyes, nose and mouth as independent. The paper argues "
+        "that relating them helps, and has no such experiment.",
+        _table(["Protocol", *_contest_headings(BNFACE, WITHOUT_TOP_NODES)], rows),
+    ]
+
+
+def _costs(findings: Findings) -> list[str]:
+    rows = []
+    for name, cost in findings.costs.items():
+        times = [f"{cost.training:.1f}", f"{1000 * cost.adaptation:.1f}", f"{1000 * cost.claim:.1f}"]
+        adapted = _NOTHING if cost.client_parameters is None else f"{cost.client_parameters:,}"
+        rows.append([_name(name), *times, adapted, f"{cost.parameters:,}"])
+    for name, (training, adaptation, claim, adapted_count) in paper.COSTS.items():
+        times = [f"{training:,}", f"{1000 * adaptation:,.0f}", f"{1000 * claim:,.0f}"]
+        rows.append([f"Paper: {_name(name)}", *times, f"{adapted_count:,}", _NOTHING])
+    headings = [
+        "System",
+        "Training (s)",
+        "Enrolment (ms)",
+        "Claim (ms)",
+        "Client parameters",
+        "All parameters",
+    ]
+    return [
+        "### Times and parameters (Table 3)",
+        "Ours are processor time on one core, from pictures with their landmarks. The paper's are on "
+        "BANCA, with a 2.6 GHz Athlon.",
+        _table(headings, rows),
+    ]
+
+
+def _contest_headings(first: str, second: str) -> list[str]:
+    return [
+        _name(first),
+        _name(second),
+        "Confidence",
+        "Bootstrap confidence",
+        "Share of the EPC that differs",
+    ]
+
+
+def _contest(first: Analysis, second: Analysis) -> list[str]:
+    one, other = Comparison.of([first, second]).bootstraps().values()
+    resampled = one.confidence_of_difference(other)
+    return [
+        _hter(first),
+        _hter(second),
+        f"{hter_confidence(_rates(first), _rates(second)):.2f}",
+        _NOTHING if resampled is None else f"{resampled:.2f}",
+        f"{(first.epc.confidence_of_difference(second.epc) > LEVEL).mean():.0%}",
+    ]
+
+
+def _line_ups(findings: Findings, protocol: str) -> dict[Crop, dict[str, Analysis]]:
+    """The six systems, by how the baselines are cropped."""
+    return {
+        Crop.DETECTOR: findings.as_in_the_paper(protocol),
+        Crop.SHAPE_MODEL: findings.by_default(protocol),
+    }
+
+
+def _protocols(findings: Findings) -> list[str]:
+    return [protocol.name for protocol in findings.study.protocols]
+
+
+def _analysis(findings: Findings, crop: Crop, protocol: str, name: str) -> Analysis:
+    return findings.analyses[crop, protocol][name]
+
+
+def _rates(analysis: Analysis) -> Rates:
+    return analysis.group().rates(analysis.threshold)
+
+
+def _hter(analysis: Analysis | None) -> str:
+    return _NOTHING if analysis is None else f"{100 * _rates(analysis).hter:.2f}"
+
+
+def _ranking(rates: Mapping[str, float]) -> str:
+    levels = sorted(set(rates.values()))
+    return ", ".join(" = ".join(_name(name) for name in rates if rates[name] == level) for level in levels)
+
+
+def _name(system: str) -> str:
+    kind, comma, variant = system.partition(",")
+    return f"`{kind}`{comma}{variant}"
+
+
+def _plain(text: str) -> str:
+    """A user's name for a database, as Markdown that shows it as it is."""
+    return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(text.split()))
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], names: int = 1) -> str:
+    """The first `names` columns are words, and the rest numbers."""
+    rule = ["---" if place < names else "---:" for place in range(len(headings))]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (headings, rule, *rows))
