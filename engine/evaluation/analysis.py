@@ -13,7 +13,7 @@ from engine.evaluation.results import Result
 from engine.files.score_set import ScoreSet
 from engine.progress import Progress, Step, silent
 
-HARDEST = 12
+HARDEST = 10
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path
 
 import numpy as np
 
@@ -10,10 +10,16 @@ from engine.arrays import Integers
 from engine.errors import InputError
 from engine.evaluation.measures import Rates, Trials, weighted_thresholds
 from engine.files.images import natural_key
-from engine.files.score_set import ScoreSet
+from engine.files.score_set import CLAIMED, MODEL, PRESENTED, PROBE, PROBE_KEY, ScoreSet
 from engine.files.tables import column_name
 
 MOST_VALUES = 10_000
+
+
+def grouping_columns(scores: ScoreSet) -> list[str]:
+    """The columns that divide the trials into some groups: metadata first, then people and templates."""
+    names = [name for name, column in scores.columns.items() if 1 < len(column.labels) <= MOST_VALUES]
+    return sorted(names, key=lambda name: name in (CLAIMED, MODEL, PRESENTED, PROBE, PROBE_KEY))
 
 
 def breakdown(scores: ScoreSet, column: str, threshold: float) -> dict[str, Rates]:
@@ -33,7 +39,7 @@ def breakdown(scores: ScoreSet, column: str, threshold: float) -> dict[str, Rate
     kinds = (impostor & accepted, impostor, genuine & ~accepted, genuine, failed)
     counts = np.array([np.bincount(values.codes[kind], minlength=len(values.labels)) for kind in kinds])
     rows = zip(values.labels.tolist(), counts.T.tolist(), strict=True)
-    ordered = sorted(rows, key=lambda row: natural_key(PurePosixPath(row[0])))  # type: ignore[arg-type]
+    ordered = sorted(rows, key=lambda row: natural_key(Path(row[0])))
     return {value: Rates(*row) for value, row in ordered if any(row)}
 
 

@@ -7,7 +7,7 @@ from typing import Self
 from engine.evaluation import measures
 from engine.evaluation.analysis import Analysis, GroupAnalysis, share_a_scale
 from engine.evaluation.measures import Rates, Trials
-from engine.evaluation.significance import Bootstrap, bootstrap_people
+from engine.evaluation.significance import Bootstrap, bootstrap_people, names_people
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,14 @@ class Comparison:
             each.name: bootstrap_people(self.shown(each).scores, self.threshold(each), seed)
             for each in self.analyses
         }
+
+    def bootstraps_if_named(self) -> dict[str, Bootstrap] | None:
+        """None unless the scores of every system say who took part."""
+        return (
+            self.bootstraps()
+            if all(names_people(self.shown(each).scores) for each in self.analyses)
+            else None
+        )
 
     def moved(self, threshold: float) -> Self:
         moving = self.analyses if self.shared else (self.focused,)

@@ -41,8 +41,11 @@ class _Source:
     scores: ScoreSet
 
 
-def holds_results(folder: Path) -> bool:
-    return (folder / RUN_FILE).is_file() or bool(_score_files(folder))
+def is_database(path: Path) -> bool:
+    """Whether a path is something to evaluate on, and not scores to open. Judged by names alone."""
+    if path.is_dir():
+        return not ((path / RUN_FILE).is_file() or _score_files(path))
+    return path.match("pairs*.txt")
 
 
 def open_results(

@@ -83,9 +83,13 @@ class Bootstrap:
         return float(abs(np.sign(differences).mean()))
 
 
+def names_people(scores: ScoreSet) -> bool:
+    return {CLAIMED, PRESENTED} <= scores.columns.keys() and len(scores.columns[CLAIMED].labels) > 1
+
+
 def bootstrap_people(scores: ScoreSet, threshold: float, seed: int = 0) -> Bootstrap:
     """A genuine trial counts as often as its person is drawn, an impostor trial as often as its pair is."""
-    if CLAIMED not in scores.columns or len(scores.columns[CLAIMED].labels) < 2:
+    if not names_people(scores):
         raise InputError("A bootstrap over people needs scores that name them: 4 or 5 columns, or CSV.")
     sides = [scores.columns[name] for name in (CLAIMED, PRESENTED)]
     people = sorted({name for side in sides for name in side.labels.tolist()})

@@ -1,5 +1,6 @@
 """What a plot shows, whoever draws it. Every text is plain text."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -16,7 +17,7 @@ class Axis:
     low: float
     high: float
     ticks: Sequence[tuple[float, str]] | None = None
-    """Places and their texts, the most wanted first. None leaves them to the painter."""
+    """Places and their texts, the most wanted first. None stands for evenly spaced ones."""
 
     @property
     def padded(self) -> tuple[float, float]:
@@ -27,11 +28,26 @@ class Axis:
     def fitting_ticks(self, length: float, size: Callable[[str], float]) -> list[tuple[float, str]]:
         """Those that do not overlap on an axis of this length, where `size` measures a text."""
         scale = length / (self.high - self.low)
+        if self.ticks is None:
+            return self._even_ticks(scale, size)
         kept: list[tuple[float, str]] = []
-        for place, text in self.ticks or ():
+        for place, text in self.ticks:
             if all(abs(place - other) * scale >= (size(text) + size(words)) / 2 for other, words in kept):
                 kept.append((place, text))
         return sorted(kept)
+
+    def _even_ticks(self, scale: float, size: Callable[[str], float]) -> list[tuple[float, str]]:
+        """The finest round steps, eight at most, that leave room between their texts."""
+        span = self.high - self.low
+        power = 10.0 ** math.floor(math.log10(span / 8))
+        for step in (factor * power for factor in (1, 2, 5, 10, 20, 50)):
+            places = [
+                n * step for n in range(math.ceil(self.low / step), math.floor(self.high / step + 1e-9) + 1)
+            ]
+            ticks = [(place, f"{place:.10g}".replace("-", "−", place < 0)) for place in places]
+            if span / step <= 8 and all(1.3 * size(text) <= step * scale for _, text in ticks):
+                break
+        return ticks
 
 
 @dataclass(frozen=True, eq=False)

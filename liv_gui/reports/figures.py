@@ -28,7 +28,6 @@ _STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,  # publishers refuse Type 3
     "svg.fonttype": "none",
     "svg.hashsalt": "liv",
-    "axes.formatter.use_mathtext": False,
 }
 _UNDATED: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
@@ -97,9 +96,8 @@ def _draw_axes(axes: Axes, chart: Chart) -> None:
         (axes.yaxis, chart.y, height * chart.height / 2, lambda text: 1.6 * _FONT_POINTS),
     ):
         drawn.set_label_text(axis.label)
-        if axis.ticks is not None:
-            ticks = axis.fitting_ticks(length, size)
-            drawn.set_ticks([place for place, _ in ticks], [text for _, text in ticks])
+        ticks = axis.fitting_ticks(length, size)
+        drawn.set_ticks([place for place, _ in ticks], [text for _, text in ticks])
     axes.set(xlim=chart.x.padded, ylim=chart.y.padded)
     axes.set_title(chart.title, fontsize="medium")
     axes.grid(color=LIGHT.raised, linewidth=0.6)

@@ -1,0 +1,1 @@
+"""The Evaluate page: run protocols or open scores, and compare systems."""

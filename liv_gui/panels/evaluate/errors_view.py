@@ -1,0 +1,174 @@
+"""The hardest trials of one system, as pairs of faces with their landmarks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
+
+from engine.evaluation.analysis import HARDEST, Analysis
+from engine.evaluation.comparison import Comparison
+from engine.files.score_set import CLAIMED, PRESENTED, PROBE_KEY
+from engine.vision.face import Box, Face, FaceImage
+from liv_gui import theme
+from liv_gui.panels.evaluate.workbench import View, Workbench
+from liv_gui.studio import explain
+from liv_gui.widgets.basics import Segmented, column, label, row, set_tip
+from liv_gui.widgets.frame_view import to_qimage
+from liv_gui.widgets.overlay import Layers, Placement, paint_faces
+from liv_gui.workers.worker import Worker
+
+_COLUMNS = 5
+_TEXT_LINE = 18
+
+Portrait = tuple[QImage, Face]
+
+
+@dataclass(frozen=True)
+class Trial:
+    score: float
+    genuine: bool
+    names: str
+    probe: str
+    faces: tuple[Portrait | None, ...] = (None, None)
+
+
+class PairTile(QWidget):
+    """The enrolled face, the probe, and what the present threshold makes of them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.trial: Trial | None = None
+        self.verdict = ""
+        self._wrong = False
+
+    def show_trial(self, trial: Trial | None) -> None:
+        self.trial = trial
+        set_tip(self, f"{trial.names}\n{trial.probe}".strip() if trial else "")
+        self.update()
+
+    def judge(self, threshold: float) -> None:
+        if self.trial is not None:
+            accepted = self.trial.score >= threshold
+            self._wrong = accepted != self.trial.genuine
+            self.verdict = (
+                f"{'Wrongly' if self._wrong else 'Rightly'} {'accepted' if accepted else 'rejected'}"
+            )
+            self.setAccessibleName(f"{self.trial.names}: {self.verdict}")
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.trial is None:
+            return
+        colours = theme.colours()
+        side = max(min((self.width() - 4) / 2, self.height() - 2 * _TEXT_LINE - 2), 0)
+        with QPainter(self) as painter:
+            for place, portrait in enumerate(self.trial.faces):
+                area = QRectF(self.width() / 2 - side - 1 + place * (side + 2), 0, side, side)
+                _paint_portrait(painter, area, portrait)
+            lines = (
+                (f"{self.verdict}: {self.trial.score:.4g}", colours.reject if self._wrong else colours.text),
+                (self.trial.names, colours.muted),
+            )
+            painter.setFont(theme.font(13))
+            for place, (text, colour) in enumerate(lines):
+                painter.setPen(QColor(colour))
+                shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, self.width())
+                area = QRectF(0, side + 2 + place * _TEXT_LINE, self.width(), _TEXT_LINE)
+                painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, shown)
+
+
+def _paint_portrait(painter: QPainter, area: QRectF, portrait: Portrait | None) -> None:
+    painter.save()
+    painter.setClipRect(area)
+    painter.fillRect(area, QColor(theme.colours().raised))
+    if portrait is None:
+        painter.setPen(QColor(theme.colours().muted))
+        painter.setFont(theme.font(12))
+        painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "No picture")
+    else:
+        image, face = portrait
+        scale = area.width() / (1.35 * max(face.box.width, face.box.height, 1))
+        left = area.center().x() - scale * (face.box.x + face.box.width / 2)
+        top = area.center().y() - scale * (face.box.y + 0.45 * face.box.height)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(QRectF(left, top, scale * image.width(), scale * image.height()), image)
+        paint_faces(painter, area, Placement(left, top, scale), [face], {}, Layers(box=False, contours=False))
+    painter.restore()
+
+
+class ErrorsView(View):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.side = Segmented(
+            ["False accepts", "False rejects"],
+            ["The impostors with the highest scores.", "The true claims with the lowest scores."],
+        )
+        self.side.changed.connect(self._changed)
+        self.caption = label(role="caption", wrap=True)
+        self.tiles = [PairTile() for _ in range(HARDEST)]
+        self._worker = Worker(self)
+        self._worker.failed.connect(lambda error: self.caption.setText(explain(error)))
+        grid = QGridLayout()
+        for place, tile in enumerate(self.tiles):
+            grid.addWidget(tile, *divmod(place, _COLUMNS))
+        header = row(self.side, self.caption)
+        header.setStretchFactor(self.caption, 1)
+        self.setLayout(column(header, grid, gap=8))
+
+    def rebuild(self, comparison: Comparison) -> None:
+        analysis = comparison.focused
+        group = comparison.shown(analysis)
+        places = (group.hardest_impostors, group.hardest_genuines)[self.side.index].tolist()
+        pictures = (
+            "Enrolled on the left, probe on the right."
+            if analysis.result.pictures
+            else "Score files hold no faces."
+        )
+        self.caption.setText(
+            f"The hardest trials of {analysis.name} on {group.name}, the worst first. {pictures}"
+        )
+        self._show([_trial(analysis, group.name, place) for place in places])
+        self._worker.discard()
+        if analysis.result.pictures:
+            self._worker.submit(_with_faces, analysis, group.name, places, done=self._show)
+
+    def follow(self, comparison: Comparison) -> None:
+        for tile in self.tiles:
+            tile.judge(comparison.threshold(comparison.focused))
+
+    def _show(self, trials: Sequence[Trial]) -> None:
+        for place, tile in enumerate(self.tiles):
+            tile.show_trial(trials[place] if place < len(trials) else None)
+        if self.bench.comparison is not None:
+            self.follow(self.bench.comparison)
+
+
+def _trial(analysis: Analysis, group: str, place: int) -> Trial:
+    scores = analysis.groups[group].scores
+    cells = {name: values[place] for name, values in scores.columns.items()}
+    genuine, probe = bool(scores.genuine[place]), cells.get(PROBE_KEY, "")
+    if not {CLAIMED, PRESENTED} <= cells.keys():
+        names = f"Trial {place + 1}"
+    else:
+        names = (
+            f"{cells[CLAIMED]}, {probe}".strip(", ") if genuine else f"{cells[PRESENTED]} as {cells[CLAIMED]}"
+        )
+    return Trial(float(scores.scores[place]), genuine, names, probe)
+
+
+def _with_faces(analysis: Analysis, group: str, places: Sequence[int]) -> list[Trial]:
+    """On the worker."""
+    return [
+        replace(_trial(analysis, group, place), faces=tuple(map(_portrait, pair)))
+        for place, pair in zip(places, analysis.result.faces(group, places), strict=True)
+    ]
+
+
+def _portrait(face: FaceImage | None) -> Portrait | None:
+    if face is None:
+        return None
+    low, high = face.points.min(axis=0), face.points.max(axis=0)
+    return to_qimage(face.image), Face(Box(*low.tolist(), *(high - low).tolist()), face.points, 1.0)

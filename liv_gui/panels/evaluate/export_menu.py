@@ -1,0 +1,80 @@
+"""The menu that takes figures, tables, scores, the report and the run out of the page."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+
+from engine.evaluation.saved_runs import SUFFIX
+from liv_gui.panels.evaluate import work
+from liv_gui.panels.evaluate.workbench import Workbench
+from liv_gui.preferences import Preferences
+from liv_gui.reports.plots import KINDS
+
+_FIGURE_FORMS = {"PDF, as vectors": ".pdf", "SVG, as vectors": ".svg", "PNG, at 300 dpi": ".png"}
+_TABLE_FORMS = {"CSV": ".csv", "LaTeX": ".tex"}
+_FOLDER = "evaluation folder"
+
+
+class ExportMenu(QMenu):
+    requested = Signal(object)
+    """With work that takes `progress`, and returns the path that it wrote."""
+
+    def __init__(
+        self, parent: QWidget, bench: Workbench, preferences: Preferences, column: Callable[[], str]
+    ) -> None:
+        """`column` tells which breakdown the tables should include, if any."""
+        super().__init__(parent)
+        self._bench, self._preferences, self._column = bench, preferences, column
+        self.figures = self.addMenu("Figure")
+        for key, kind in KINDS.items():
+            self.figures.addAction(f"{kind.title}…", partial(self._figure, key))
+        self.addAction("Tables as CSV or LaTeX…", self._tables)
+        self.addAction("Report as one HTML file…", self._report)
+        self.addSeparator()
+        self.addAction("Scores as Bob's CSV…", partial(self._scores, False))
+        self.addAction("Scores in two columns…", partial(self._scores, True))
+        self.addSeparator()
+        self.addAction("Save the run…", self.save_run)
+
+    def save_run(self) -> None:
+        self._save("run", {"Run": SUFFIX}, work.save_whole_run)
+
+    def _figure(self, kind: str) -> None:
+        self._save(kind, _FIGURE_FORMS, work.save_figure, self._bench.colours, kind)
+
+    def _tables(self) -> None:
+        self._save("results", _TABLE_FORMS, work.save_tables, self._column())
+
+    def _report(self) -> None:
+        self._save("report", {"HTML": ".html"}, work.save_report, self._bench.colours, self._column())
+
+    def _scores(self, two_columns: bool) -> None:
+        start = self._preferences.get(_FOLDER, "")
+        chosen = QFileDialog.getExistingDirectory(
+            self.parentWidget(), "Choose a folder for the scores", start
+        )
+        if chosen and self._bench.comparison is not None:
+            self._preferences.set(_FOLDER, chosen)
+            self.requested.emit(partial(work.save_scores, Path(chosen), self._bench.comparison, two_columns))
+
+    def _save(self, name: str, forms: dict[str, str], save: Callable[..., Path], *arguments: Any) -> None:
+        if self._bench.comparison is None:
+            return
+        filters = {f"{title} (*{suffix})": suffix for title, suffix in forms.items()}
+        first = next(iter(forms.values()))
+        start = Path(self._preferences.get(_FOLDER, "")) / f"{name}{first}"
+        chosen, picked = QFileDialog.getSaveFileName(
+            self.parentWidget(), "Export", str(start), ";;".join(filters)
+        )
+        if chosen:
+            path = Path(
+                chosen
+                if chosen.lower().endswith(tuple(forms.values()))
+                else chosen + filters.get(picked, first)
+            )
+            self._preferences.set(_FOLDER, str(path.parent))
+            self.requested.emit(partial(save, path, self._bench.comparison, *arguments))

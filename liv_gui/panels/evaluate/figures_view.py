@@ -1,0 +1,168 @@
+"""The tables under the plots, with the controls of the threshold."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker, QTimer
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QMenu, QSpinBox, QWidget
+
+from engine.errors import InputError
+from engine.evaluation import comparison as criteria
+from engine.evaluation.comparison import Comparison, Criterion
+from engine.evaluation.curves import score_range
+from liv_gui.panels.evaluate.plot_views import fill_chooser, name_chooser
+from liv_gui.panels.evaluate.table_view import TableView
+from liv_gui.panels.evaluate.workbench import View, Workbench
+from liv_gui.reports import tables
+from liv_gui.reports.tables import Table
+from liv_gui.studio import explain
+from liv_gui.widgets.basics import Segmented, button, column, label, row, set_tip
+from liv_gui.workers.worker import Worker
+
+_SETTLE_MILLISECONDS = 150
+_CRITERIA = {
+    "Equal errors on dev": criteria.EQUAL_ERRORS,
+    "Least HTER on dev": criteria.LEAST_HTER,
+    "1% false matches on dev": criteria.at_fmr(0.01),
+    "0.1% false matches on dev": criteria.at_fmr(0.001),
+    "Zero: even odds for a calibrated system": criteria.fixed(0.0),
+}
+_TABLES = {
+    "At the threshold": "The errors at the present threshold, with their counts and 95% intervals.",
+    "Overall": "Measures that do not depend on the threshold.",
+    "Over people": "An interval that allows for one person's trials being alike.",
+    "Differences": "For each two systems, how sure it is that their errors differ.",
+}
+
+
+class SlowTable(TableView):
+    """A table that passes over every trial, so it is filled on a worker once the threshold has settled."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._wanted: Callable[[], Table] | None = None
+        self._worker = Worker(self)
+        self._worker.failed.connect(lambda error: self.show_message(explain(error)))
+        self._timer = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
+        self._timer.timeout.connect(self._start)
+
+    def fill_now(self, fill: Callable[[], Table]) -> None:
+        self.forget()
+        try:
+            self.show_table(fill(), self._bench.colours)
+        except InputError as error:
+            self.show_message(str(error))
+
+    def fill_soon(self, fill: Callable[[], Table]) -> None:
+        self.forget()
+        self._wanted = fill
+        self._timer.start()
+
+    def forget(self) -> None:
+        self._timer.stop()
+        self._worker.discard()
+
+    def _start(self) -> None:
+        if self._wanted is not None:
+            self._worker.submit(self._wanted, done=lambda table: self.show_table(table, self._bench.colours))
+
+
+class FiguresView(View):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.table = SlowTable(bench)
+        self.tabs = Segmented(list(_TABLES), list(_TABLES.values()))
+        self.tabs.changed.connect(self._turn)
+        self._threshold_controls = _group(*self._make_threshold_controls())
+        self._overall_controls = _group(*self._make_overall_controls())
+        self._overall_controls.hide()
+        for box in (self.threshold, self.fmr, self.rank):
+            box.setKeyboardTracking(False)
+        controls = row(self.tabs, None, self._threshold_controls, self._overall_controls)
+        self.setLayout(column(controls, self.table, gap=6))
+
+    def rebuild(self, comparison: Comparison) -> None:
+        fill_chooser(self.focus, [each.name for each in comparison.analyses], comparison.focused.name)
+        for widget in (self.focus, self.shared):
+            widget.setVisible(len(comparison.analyses) > 1)
+        low, high = score_range(comparison.shown(comparison.focused).trials)
+        magnitude = int(f"{high - low:e}".partition("e")[2])
+        with QSignalBlocker(self.threshold), QSignalBlocker(self.shared):
+            self.threshold.setDecimals(min(max(4 - magnitude, 0), 12))
+            self.threshold.setSingleStep(10.0 ** (magnitude - 2))
+            self.shared.setChecked(comparison.shared)
+        self.fmr.setValue(100 * comparison.fmr)
+        self.rank.setValue(comparison.rank)
+
+    def follow(self, comparison: Comparison) -> None:
+        with QSignalBlocker(self.threshold):
+            self.threshold.setValue(comparison.threshold(comparison.focused))
+        quick = (tables.rates_table, tables.overall_table)
+        if self.tabs.index < len(quick):
+            self.table.fill_now(partial(quick[self.tabs.index], comparison, both_groups=False))
+        else:
+            self.table.fill_soon(
+                partial((_over_people, _differences)[self.tabs.index - len(quick)], comparison)
+            )
+
+    def _make_threshold_controls(self) -> list[QWidget]:
+        self.focus = name_chooser(
+            "System", "The system whose threshold you move, and whose errors are shown."
+        )
+        self.focus.currentIndexChanged.connect(lambda: self.bench.choose(focus=self.focus.currentData()))
+        self.threshold = QDoubleSpinBox(minimum=-1e12, maximum=1e12)
+        self.threshold.setAccessibleName("Threshold")
+        self.threshold.setFixedWidth(118)
+        set_tip(self.threshold, "Scores from this value up are accepted. You can also drag it on the plots.")
+        self.threshold.valueChanged.connect(lambda value: self._move(lambda now: now.moved(value)))
+        self.criteria = QMenu(self)
+        for text, criterion in _CRITERIA.items():
+            self.criteria.addAction(text, partial(self._set_by, criterion))
+        set_by = button("Set by", tip="Give each system the threshold that a rule chooses.")
+        set_by.setMenu(self.criteria)
+        self.shared = QCheckBox("Same for all")
+        set_tip(
+            self.shared, "Move every system to the same threshold. Untick it if their scores differ in scale."
+        )
+        self.shared.toggled.connect(lambda on: self.bench.choose(shared=on))
+        return [self.focus, label("Threshold", "muted"), self.threshold, set_by, self.shared]
+
+    def _make_overall_controls(self) -> list[QWidget]:
+        self.fmr = QDoubleSpinBox(decimals=3, minimum=0.001, maximum=99, suffix="%")
+        self.fmr.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)
+        self.fmr.setAccessibleName("False match rate at which to report FNMR")
+        self.fmr.setValue(100 * Comparison.fmr)
+        self.fmr.valueChanged.connect(lambda percent: self.bench.choose(fmr=round(percent / 100, 9)))
+        self.rank = QSpinBox(minimum=1, maximum=9999, value=Comparison.rank)
+        self.rank.setAccessibleName("Rank at which to report identification")
+        self.rank.valueChanged.connect(lambda rank: self.bench.choose(rank=rank))
+        return [label("FNMR at an FMR of", "muted"), self.fmr, label("Rank", "muted"), self.rank]
+
+    def _set_by(self, criterion: Criterion) -> None:
+        self._move(lambda now: now.at(criterion))
+
+    def _move(self, change: Callable[[Comparison], Comparison]) -> None:
+        if self.bench.comparison is not None:
+            self.bench.move(change(self.bench.comparison))
+
+    def _turn(self, tab: int) -> None:
+        self._threshold_controls.setVisible(tab != 1)
+        self._overall_controls.setVisible(tab == 1)
+        self.table.show_message("Computing…")
+        if self.bench.comparison is not None:
+            self.follow(self.bench.comparison)
+
+
+def _group(*widgets: QWidget) -> QWidget:
+    group = QWidget()
+    group.setLayout(row(*widgets, gap=8))
+    return group
+
+
+def _over_people(comparison: Comparison) -> Table:
+    return tables.bootstrap_table(comparison, comparison.bootstraps())
+
+
+def _differences(comparison: Comparison) -> Table:
+    return tables.differences_table(comparison, comparison.bootstraps_if_named())

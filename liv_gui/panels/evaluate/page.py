@@ -1,0 +1,211 @@
+"""The Evaluate page."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton, QStackedWidget, QWidget
+
+from engine.evaluation.analysis import Analysis
+from engine.evaluation.opening import is_database
+from engine.evaluation.runner import Plan
+from engine.evaluation.saved_runs import SUFFIX
+from engine.files.images import is_picture
+from engine.files.samples import samples_installed
+from engine.files.video import is_video
+from liv_gui.panels.evaluate import work
+from liv_gui.panels.evaluate.export_menu import ExportMenu
+from liv_gui.panels.evaluate.results_view import ResultsView
+from liv_gui.panels.evaluate.run_form import RunForm
+from liv_gui.panels.evaluate.workbench import Workbench
+from liv_gui.panels.page import Page
+from liv_gui.reports.chart import shortened
+from liv_gui.studio import Studio, explain
+from liv_gui.widgets.basics import ElidedLabel, Segmented, button, page_layout, plain_caption, row, set_tip
+from liv_gui.widgets.notices import Banner, EmptyState
+from liv_gui.widgets.progress import JobProgress
+from liv_gui.workers.jobs import Job, ProcessJob, ThreadJob
+
+_GROUPS = {
+    "dev": "The people on whom thresholds are chosen.",
+    "eval": "Other people, on whom those thresholds are then tried.",
+}
+_SAMPLES_TIP = "Compare some of the shipped systems on AT&T's faces."
+
+
+class EvaluatePage(Page):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.bench = Workbench(self)
+        self.banner = Banner()
+        self.results = ResultsView(self.bench)
+        self.form = RunForm(studio)
+        # Opening happens on a thread, since millions of scores would otherwise be held by two processes.
+        self.evaluation, self.opening, self.saving = ProcessJob(self), ThreadJob(self), ThreadJob(self)
+        self._last_evaluation: Callable[..., Any] = work.run_samples
+        self.empty = self._make_empty_state()
+        self._stack = QStackedWidget()
+        for widget in (self.empty, self.results, self.form):
+            self._stack.addWidget(widget)
+        self._toolbar = self._make_toolbar()
+        layout = page_layout(self)
+        layout.setSpacing(8)
+        layout.addWidget(self._toolbar)
+        for job in (self.evaluation, self.opening, self.saving):
+            layout.addWidget(JobProgress(job))
+            job.failed.connect(self._failed)
+        layout.addWidget(self.banner)
+        layout.addWidget(self._stack, 1)
+        for job in (self.evaluation, self.opening):
+            job.finished.connect(self._take)
+        self.evaluation.cancelled.connect(self._offer_to_resume)
+        self.saving.finished.connect(lambda path: studio.notify(f"Saved {path}."))
+        self.form.accepted.connect(self.evaluate)
+        self.form.dismissed.connect(self._show_results)
+        self.bench.changed.connect(self._show_results)
+        QShortcut(QKeySequence.StandardKey.Save, self, self.exports.save_run)
+        self._show_results()
+
+    def open_files(self, paths: list[Path]) -> bool:
+        """Score files and runs are opened, and a database goes into the form."""
+        if any(is_picture(path) or is_video(path) for path in paths):
+            return False
+        if len(paths) == 1 and is_database(paths[0]):
+            self.show_form(paths[0])
+        else:
+            self._start(self.opening, partial(work.open_paths, paths))
+        return True
+
+    def open_labelled(self, scores: Mapping[str, tuple[ArrayLike, ArrayLike]], source: str) -> None:
+        """Open the (impostor, genuine) scores of each system. `source` says where they come from."""
+        self._start(self.opening, partial(work.open_labelled, scores, source))
+
+    def show_form(self, database: Path | None = None) -> None:
+        self._toolbar.hide()
+        self._stack.setCurrentWidget(self.form)
+        self.form.begin(database)
+
+    def evaluate(self, plan: Plan) -> None:
+        self._evaluate(partial(work.run, plan))
+
+    def evaluate_samples(self) -> None:
+        self._evaluate(work.run_samples)
+
+    def _make_empty_state(self) -> EmptyState:
+        text = "Run systems on a database, or open score files, to compare them on DET, EPC and other plots."
+        empty = EmptyState("evaluate", "How well does it work?", f"{text} You can also drop them here.")
+        self.samples_button = empty.add_button("Evaluate on the samples", self.evaluate_samples, primary=True)
+        set_tip(self.samples_button, _SAMPLES_TIP)
+        self.samples_button.setVisible(samples_installed())
+        empty.add_button("Choose a database…", self.show_form, primary=not samples_installed(), icon="folder")
+        self.open_menu = QMenu(self)
+        self.open_menu.aboutToShow.connect(self._fill_open_menu)
+        empty.add_button("Open scores or a run", lambda: None, icon="file").setMenu(self.open_menu)
+        return empty
+
+    def _make_toolbar(self) -> QWidget:
+        self.systems_menu = QMenu(self)
+        self.systems_menu.aboutToShow.connect(self._fill_systems_menu)
+        self.exports = ExportMenu(
+            self, self.bench, self.studio.preferences, lambda: self.results.breakdown_column
+        )
+        self.exports.requested.connect(partial(self._start, self.saving))
+        self.group = Segmented([name.title() for name in _GROUPS], list(_GROUPS.values()))
+        self.group.changed.connect(lambda index: self.bench.choose(group=list(_GROUPS)[index]))
+        self.caveat = ElidedLabel(role="caption")
+        self.caveat.setAlignment(Qt.AlignmentFlag.AlignVCenter)
+        layout = row(
+            button(
+                "Evaluate…", self.show_form, icon="play", tip="Run systems on a database or on the samples."
+            ),
+            _menu_button("Open", "file", self.open_menu),
+            _menu_button("Systems", "models", self.systems_menu),
+            self.caveat,
+            self.group,
+            _menu_button("Export", "export", self.exports),
+        )
+        layout.setStretchFactor(self.caveat, 1)
+        toolbar = QWidget()
+        toolbar.setLayout(layout)
+        return toolbar
+
+    def _fill_open_menu(self) -> None:
+        self.open_menu.clear()
+        self.open_menu.addAction("Score files or a saved run…", self._choose_files)
+        if runs := work.recent_runs():
+            self.open_menu.addSeparator()
+        for path in runs:
+            self.open_menu.addAction(plain_caption(path.stem), partial(self.open_files, [path]))
+
+    def _fill_systems_menu(self) -> None:
+        menu, bench = self.systems_menu, self.bench
+        menu.clear()
+        for analysis in bench.analyses:
+            action = menu.addAction(plain_caption(shortened(analysis.name)))
+            action.setCheckable(True)
+            action.setChecked(analysis.name not in bench.hidden)
+            action.toggled.connect(partial(bench.set_shown, analysis.name))
+        if bench.comparison is not None:
+            focused = bench.comparison.focused
+            name = plain_caption(shortened(focused.name))
+            menu.addSeparator()
+            menu.addAction(f"Flip the sign of {name}", partial(self._flip, [focused]))
+            menu.addAction(f"Close {name}", partial(bench.remove, [focused.name]))
+            menu.addAction("Close all", partial(bench.remove, [each.name for each in bench.analyses]))
+
+    def _choose_files(self) -> None:
+        kinds = f"Scores and runs (*.csv *.tsv *.txt *{SUFFIX} scores-*);;All files (*)"
+        chosen, _ = QFileDialog.getOpenFileNames(self, "Open scores or a run", "", kinds)
+        if chosen:
+            self._start(self.opening, partial(work.open_paths, [Path(name) for name in chosen]))
+
+    def _evaluate(self, evaluation: Callable[..., Any]) -> None:
+        if self._start(self.evaluation, evaluation):
+            self._last_evaluation = evaluation
+            self._show_results()
+
+    def _start(self, job: Job, function: Callable[..., Any]) -> bool:
+        if job.running:
+            self.studio.notify("That is under way already. Wait for it to end, or cancel it.", "warning")
+            return False
+        self.banner.clear()
+        job.start(function)
+        return True
+
+    def _flip(self, analyses: Sequence[Analysis]) -> None:
+        self._start(self.opening, partial(work.flip, analyses))
+
+    def _take(self, analyses: Sequence[Analysis]) -> None:
+        self.bench.add(analyses)
+        if reversed_ones := [each for each in analyses if each.looks_like_distances]:
+            names = ", ".join(shortened(each.name) for each in reversed_ones)
+            text = f"In {names} the impostors score higher than the true claims, so these may be distances."
+            self.banner.show_notice(text, "warning", ("Flip the sign", partial(self._flip, reversed_ones)))
+
+    def _failed(self, error: Exception) -> None:
+        self.banner.show_notice(explain(error), "error")
+
+    def _offer_to_resume(self) -> None:
+        resume = ("Resume", partial(self._evaluate, self._last_evaluation))
+        self.banner.show_notice("The evaluation was cancelled. The work so far is kept.", "info", resume)
+
+    def _show_results(self) -> None:
+        comparison = self.bench.comparison
+        self._stack.setCurrentWidget(self.results if comparison else self.empty)
+        self._toolbar.setVisible(comparison is not None)
+        if comparison is not None:
+            self.caveat.setText(" ".join(comparison.notes))
+            set_tip(self.caveat, "\n".join(comparison.notes))
+            self.group.setVisible(any("eval" in each.groups for each in comparison.analyses))
+            with QSignalBlocker(self.group):
+                self.group.set_index(list(_GROUPS).index(comparison.group))
+
+
+def _menu_button(text: str, icon: str, menu: QMenu) -> QPushButton:
+    widget = button(text, icon=icon)
+    widget.setMenu(menu)
+    return widget

@@ -1,0 +1,113 @@
+"""One kind of plot with its explanation and options, and the overview of three."""
+
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QCheckBox, QComboBox
+
+from engine.errors import InputError
+from engine.evaluation.comparison import Comparison
+from liv_gui.panels.evaluate.chart_view import ChartView
+from liv_gui.panels.evaluate.workbench import View, Workbench
+from liv_gui.reports.chart import shortened
+from liv_gui.reports.plots import KINDS
+from liv_gui.widgets.basics import column, label, row, set_tip
+
+
+def name_chooser(name: str, tip: str) -> QComboBox:
+    box = QComboBox()
+    box.setAccessibleName(name)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    set_tip(box, tip)
+    return box
+
+
+def fill_chooser(box: QComboBox, names: list[str], chosen: str) -> None:
+    with QSignalBlocker(box):
+        box.clear()
+        for name in names:
+            box.addItem(shortened(name, 22), name)
+        box.setCurrentIndex(max(box.findData(chosen), 0))
+
+
+class PlotView(View):
+    """A `brief` one has a heading, only its first chart, and the explanation as a tooltip."""
+
+    def __init__(self, bench: Workbench, kind: str, *, brief: bool = False, legend: bool = True) -> None:
+        super().__init__(bench)
+        self.kind, self._brief, self._legend = KINDS[kind], brief, legend
+        self.charts: list[ChartView] = []
+        self.refusal = label(role="muted", wrap=True)
+        self.refusal.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.refusal.setContentsMargins(60, 0, 60, 0)
+        if brief:
+            heading = label(self.kind.title, "heading", tip=self.kind.explanation)
+            heading.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        else:
+            heading = label(self.kind.explanation, "caption", wrap=True)
+        self.header = row(heading)
+        self.header.setStretch(0, 1)
+        self._column = column(self.header, self.refusal, gap=0)
+        self._column.setStretchFactor(self.refusal, 1)
+        self.setLayout(self._column)
+
+    def rebuild(self, comparison: Comparison) -> None:
+        try:
+            charts = self.kind.charts(comparison, self.bench.colours)[: 1 if self._brief else None]
+        except InputError as error:
+            charts = []
+            self.refusal.setText(str(error))
+        self.refusal.setVisible(not charts)
+        while len(self.charts) < len(charts):
+            self.charts.append(view := ChartView())
+            view.dragged.connect(partial(self._drag, view))
+            self._column.addWidget(view)
+        for place, view in enumerate(self.charts):
+            view.setVisible(place < len(charts))
+        for view, chart in zip(self.charts, charts, strict=False):
+            view.show_chart(chart, legend=self._legend, x_label=chart is charts[-1])
+            self._column.setStretchFactor(view, chart.height + 2)
+
+    def follow(self, comparison: Comparison) -> None:
+        for view in self.charts:
+            if view.chart is not None and not view.isHidden():
+                view.show_marks(view.chart.marks(comparison))
+
+    def _drag(self, view: ChartView, x: float, y: float) -> None:
+        if self.bench.comparison and view.chart and view.chart.drag:
+            self.bench.move(view.chart.drag(self.bench.comparison, x, y))
+
+
+class EpcView(PlotView):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench, "epc")
+        self.weighted = QCheckBox("Weighted error")
+        set_tip(self.weighted, "Plot β FMR + (1 − β) FNMR in place of the plain mean of the two.")
+        self.weighted.toggled.connect(lambda on: bench.choose(weighted=on))
+        self.rival = name_chooser("Test against", "The system that the chosen one is tested against.")
+        self.rival.currentIndexChanged.connect(lambda: bench.choose(rival=self.rival.currentData()))
+        self._against = label("Test against", "muted")
+        self.header.setSpacing(10)
+        for widget in (self.weighted, self._against, self.rival):
+            self.header.addWidget(widget)
+
+    def rebuild(self, comparison: Comparison) -> None:
+        super().rebuild(comparison)
+        others = [each.name for each in comparison.analyses if each is not comparison.focused]
+        fill_chooser(self.rival, others, comparison.rival)
+        self.weighted.setChecked(comparison.weighted)
+        for widget in (self._against, self.rival):
+            widget.setVisible(len(others) > 1)
+
+
+class Overview(View):
+    """The three plots on which the threshold can be dragged."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        kinds = ("hist", "det", "epc")
+        self.plots = {kind: PlotView(bench, kind, brief=True, legend=kind == "det") for kind in kinds}
+        layout = row(*self.plots.values(), gap=4)
+        for view in self.plots.values():
+            layout.setStretchFactor(view, 1)
+        self.setLayout(layout)

@@ -1,0 +1,205 @@
+"""The form that describes an evaluation, and checks its database before anything runs."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QFileDialog,
+    QFormLayout,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QPlainTextEdit,
+    QSpinBox,
+)
+
+from engine.evaluation.localisation import Localisation, Mode
+from engine.evaluation.runner import DEFAULT_SWEEP, Plan
+from engine.files.protocol import Protocol
+from engine.files.samples import samples_installed
+from liv_gui.catalogue import system_title
+from liv_gui.studio import Studio, explain
+from liv_gui.widgets.basics import Card, button, column, icon_button, label, plain_tip, row, set_tip
+from liv_gui.widgets.system_chooser import system_dot
+from liv_gui.workers.worker import Worker
+
+_TYPING_MILLISECONDS = 300
+_MODES = {
+    "Automatic": Mode.AUTOMATIC,
+    "Given landmarks": Mode.GIVEN,
+    "The detector's eyes alone": Mode.EYES,
+    "None: the pictures are aligned faces": Mode.ALIGNED,
+}
+
+
+class RunForm(Card):
+    accepted = Signal(object)
+    """With the plan."""
+    dismissed = Signal()
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__("Evaluate on a database")
+        self._studio = studio
+        self._sound = False
+        self._checker = Worker(self)
+        self._checker.failed.connect(lambda error: self._show_check(explain(error), sound=False))
+        self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
+        self._typing.timeout.connect(self._check)
+        self.systems = QListWidget()
+        self.systems.setAccessibleName("Systems")
+        self.findings = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.findings.setAccessibleName("Check of the database")
+        self.run_button = button("Run", self._accept, icon="play", primary=True)
+        left = column(self._make_fields(), self.findings)
+        sides = row(left, column(label("Systems", "muted"), self.systems, gap=6), gap=24)
+        sides.setStretch(0, 5)
+        sides.setStretch(1, 2)
+        self.body.addLayout(sides, 1)
+        self.body.addLayout(row(None, button("Back", self.dismissed.emit), self.run_button))
+        for edited in (self.database.textChanged, self.root.textChanged, self.seed.valueChanged):
+            edited.connect(self._recheck)
+        for toggled in (self.train.toggled, self.overlap.toggled):
+            toggled.connect(self._recheck)
+        self.mode.currentIndexChanged.connect(self._enable)
+        self.systems.itemChanged.connect(self._enable)
+        studio.models_changed.connect(self._list_systems)
+        self._list_systems()
+
+    def begin(self, database: Path | None = None) -> None:
+        if database is not None:
+            self.database.setText(str(database))
+        if not self._studio.choices:
+            self._studio.refresh_choices()
+        self._recheck()
+        self.database.setFocus()
+
+    def plan(self) -> Plan:
+        mode = _MODES[self.mode.currentText()]
+        spoil = mode != Mode.ALIGNED
+        landmarks = _path(self.landmarks) if mode == Mode.GIVEN else None
+        return Plan(
+            database=_path(self.database),
+            systems=tuple(self._ticked()),
+            root=_path(self.root),
+            localisation=Localisation(mode, landmarks, self.perturbation.value() / 100 if spoil else 0),
+            train=self.train.isChecked(),
+            seed=self.seed.value(),
+            allow_overlap=self.overlap.isChecked(),
+            sweep=DEFAULT_SWEEP if spoil and self.sweep.isChecked() else (),
+        )
+
+    def _make_fields(self) -> QFormLayout:
+        kinds = "A protocol folder, a folder per person, or LFW's pairs.txt"
+        self.database = QLineEdit(placeholderText=kinds)
+        self.root = QLineEdit(placeholderText="Where the listed paths start, if not in the database")
+        self.landmarks = QLineEdit(
+            placeholderText="MUCT's CSV or a folder of .pts; empty if beside the pictures"
+        )
+        self.mode = QComboBox()
+        self.mode.addItems(list(_MODES))
+        self.perturbation = QDoubleSpinBox(decimals=1, maximum=45, suffix="%")
+        set_tip(self.perturbation, "Move each eye by this share of their distance, in a random direction.")
+        self.sweep = QCheckBox("Also sweep from 0 to 20%")
+        set_tip(self.sweep, "Measure again at six amounts, to plot error against localisation error.")
+        self.train = QCheckBox("Learn new models")
+        set_tip(
+            self.train, "Train on the training list and calibrate on dev, in place of the shipped models."
+        )
+        self.overlap = QCheckBox("Allow people in both training and test")
+        set_tip(self.overlap, "Only for protocols that mean it, such as XM2VTS's.")
+        self.seed = QSpinBox(maximum=2**31 - 1)
+        set_tip(self.seed, "Decides the split of a folder of people, the perturbation and the training.")
+        self._landmark_buttons = [
+            icon_button("folder", "Choose a folder of .pts files", self._browser(self.landmarks)),
+            icon_button("file", "Choose a CSV of landmarks", self._browser(self.landmarks, "CSV (*.csv)")),
+        ]
+        pairs = icon_button("file", "Choose LFW's pairs.txt", self._browser(self.database, "Pairs (*.txt)"))
+        folder = icon_button("folder", "Choose the database's folder", self._browser(self.database))
+        root = icon_button("folder", "Choose the folder of the pictures", self._browser(self.root))
+        form = QFormLayout(horizontalSpacing=14, verticalSpacing=8)
+        fields: tuple[tuple[Any, ...], ...] = (
+            ("Database", self.database, folder, pairs),
+            ("Pictures", self.root, root),
+            ("Localisation", self.mode, None),
+            ("Landmarks", self.landmarks, *self._landmark_buttons),
+            ("Perturbation", self.perturbation, self.sweep, None),
+            ("Training", self.train, self.overlap, None),
+            ("Seed", self.seed, None),
+        )
+        for name, first, *rest in fields:
+            first.setAccessibleName(name)
+            form.addRow(label(name, "muted"), row(first, *rest))
+        return form
+
+    def _browser(self, field: QLineEdit, files: str = "") -> Callable[[], None]:
+        def browse() -> None:
+            if files:
+                chosen, _ = QFileDialog.getOpenFileName(self, "Choose a file", field.text(), files)
+            else:
+                chosen = QFileDialog.getExistingDirectory(self, "Choose a folder", field.text())
+            field.setText(chosen or field.text())
+
+        return browse
+
+    def _ticked(self) -> list[str]:
+        items = map(self.systems.item, range(self.systems.count()))
+        return [
+            item.data(Qt.ItemDataRole.UserRole)
+            for item in items
+            if item.checkState() == Qt.CheckState.Checked
+        ]
+
+    def _list_systems(self) -> None:
+        ticked = self._ticked() or [self._studio.system_name]
+        self.systems.clear()
+        for choice in self._studio.choices:
+            title = system_title(choice.name) + (" (unavailable)" if choice.remedy else "")
+            item = QListWidgetItem(system_dot(choice.name), title)
+            item.setData(Qt.ItemDataRole.UserRole, choice.name)
+            item.setToolTip(plain_tip(choice.remedy or choice.summary))
+            item.setCheckState(Qt.CheckState.Checked if choice.name in ticked else Qt.CheckState.Unchecked)
+            self.systems.addItem(item)
+        self._enable()
+
+    def _enable(self) -> None:
+        mode = _MODES[self.mode.currentText()]
+        for given in (self.landmarks, *self._landmark_buttons):
+            given.setEnabled(mode == Mode.GIVEN)
+        for spoiling in (self.perturbation, self.sweep):
+            spoiling.setEnabled(mode != Mode.ALIGNED)
+        self.overlap.setEnabled(self.train.isChecked())
+        self.run_button.setEnabled(self._sound and bool(self._ticked()))
+
+    def _recheck(self) -> None:
+        self._checker.discard()
+        self._show_check("Checking…", sound=False)
+        self._typing.start()
+
+    def _check(self) -> None:
+        if _path(self.database) is None and not samples_installed():
+            self._show_check("Choose a database, or drop its folder here.", sound=False)
+        else:
+            self._checker.submit(self.plan().checked_protocol, done=self._checked)
+
+    def _checked(self, protocol: Protocol) -> None:
+        start = [] if _path(self.database) else ["With no database chosen, the sample faces are used."]
+        self._show_check("\n".join([*start, protocol.summary(), *protocol.notes]), sound=True)
+
+    def _show_check(self, text: str, *, sound: bool) -> None:
+        self._sound = sound
+        self.findings.setPlainText(text)
+        self._enable()
+
+    def _accept(self) -> None:
+        self.accepted.emit(self.plan())
+
+
+def _path(field: QLineEdit) -> Path | None:
+    text = field.text().strip().strip('"')
+    return Path(os.path.expanduser(text)) if text else None  # noqa: PTH111 (pathlib raises for an unknown user)

@@ -1,0 +1,115 @@
+"""The page's long work. It runs on a thread or in a child process, and never loads Qt."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from engine.errors import InputError, StorageError
+from engine.evaluation.analysis import Analysis, analyse
+from engine.evaluation.comparison import Comparison
+from engine.evaluation.opening import open_results
+from engine.evaluation.results import Result
+from engine.evaluation.runner import Plan, evaluate
+from engine.evaluation.saved_runs import SUFFIX, export_scores, file_name, save_run
+from engine.files.locations import data_folder
+from engine.files.score_set import ScoreSet
+from engine.progress import Progress, Step
+from engine.systems import registry
+from liv_gui.reports import table_formats
+from liv_gui.reports.plots import KINDS, Colours
+from liv_gui.reports.tables import Table, breakdown_table, standard_tables
+
+# Today's default, the paper's model, and the classic baseline.
+_SAMPLE_SYSTEMS = (registry.DEFAULT_SYSTEM, "liv-plda", "eigenfaces")
+
+
+def runs_folder() -> Path:
+    return data_folder() / "runs"
+
+
+def recent_runs(most: int = 10) -> list[Path]:
+    return sorted(runs_folder().glob(f"[!.]*{SUFFIX}"), reverse=True)[:most]
+
+
+def run(plan: Plan, progress: Progress) -> list[Analysis]:
+    """Evaluate, and keep the run among the recent ones."""
+    results = evaluate(plan, progress)
+    database = plan.database.resolve().name if plan.database else "samples"
+    try:
+        save_run(runs_folder() / f"{datetime.now():%Y-%m-%d %H.%M.%S} {file_name(database)}{SUFFIX}", results)
+    except StorageError as error:
+        results = [replace(each, notes=(*each.notes, f"The run was not kept. {error}")) for each in results]
+    return _analysed(results, progress)
+
+
+def run_samples(progress: Progress) -> list[Analysis]:
+    available = {listing.name for listing in registry.list_systems() if listing.available}
+    return run(Plan(None, tuple(name for name in _SAMPLE_SYSTEMS if name in available)), progress)
+
+
+def open_paths(paths: Sequence[Path], progress: Progress) -> list[Analysis]:
+    return _analysed(open_results(paths, progress=progress), progress)
+
+
+def open_labelled(
+    scores: Mapping[str, tuple[ArrayLike, ArrayLike]], source: str, progress: Progress
+) -> list[Analysis]:
+    """A system that lacks one kind of trial is left out, and named in the notes of the others."""
+    sets = {name: ScoreSet.of(*classes) for name, classes in scores.items()}
+    usable = {name: each for name, each in sets.items() if each.genuine.any() and not each.genuine.all()}
+    if not usable:
+        raise InputError(f"{source} needs a true and a false claim for one system. Label more attempts.")
+    notes = tuple(
+        f"{name} was left out: it lacks true or false claims." for name in sets if name not in usable
+    )
+    results = [Result(name, {"dev": each}, {"Scores": source}, notes) for name, each in usable.items()]
+    return _analysed(results, progress)
+
+
+def flip(analyses: Sequence[Analysis], progress: Progress) -> list[Analysis]:
+    return _analysed([analysis.result.flipped() for analysis in analyses], progress)
+
+
+def save_figure(path: Path, comparison: Comparison, colours: Colours, kind: str, progress: Progress) -> Path:
+    from liv_gui.reports import figures
+
+    figures.save_figure(path, KINDS[kind].charts(comparison, colours), comparison)
+    return path
+
+
+def save_tables(path: Path, comparison: Comparison, column: str, progress: Progress) -> Path:
+    table_formats.save_tables(path, _tables(comparison, column, progress), comparison.notes)
+    return path
+
+
+def save_report(
+    path: Path, comparison: Comparison, colours: Colours, column: str, progress: Progress
+) -> Path:
+    from liv_gui.reports import report
+
+    report.save_report(path, comparison, colours, _tables(comparison, column, progress), progress)
+    return path
+
+
+def save_scores(folder: Path, comparison: Comparison, two_columns: bool, progress: Progress) -> Path:
+    export_scores(folder, [each.result for each in comparison.analyses], two_columns=two_columns)
+    return folder
+
+
+def save_whole_run(path: Path, comparison: Comparison, progress: Progress) -> Path:
+    save_run(path, [each.result for each in comparison.analyses])
+    return path
+
+
+def _analysed(results: Sequence[Result], progress: Progress) -> list[Analysis]:
+    return [analyse(result, progress) for result in results]
+
+
+def _tables(comparison: Comparison, column: str, progress: Progress) -> dict[str, Table]:
+    """With the bootstrap if the scores name people, and with the breakdown by `column` if one is given."""
+    progress(Step("Filling the tables", 0, 0))
+    breakdown = {f"by-{column}": breakdown_table(comparison, column)} if column else {}
+    return standard_tables(comparison, comparison.bootstraps_if_named()) | breakdown
