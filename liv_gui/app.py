@@ -1,0 +1,62 @@
+"""Starting and ending the window."""
+
+import gc
+import logging
+import os
+import signal
+import sys
+from pathlib import Path
+
+import cv2
+from PySide6.QtWidgets import QApplication
+from threadpoolctl import threadpool_limits
+
+from engine.gallery import default_gallery_path
+from liv_gui.log import start_log
+from liv_gui.window import MainWindow
+from liv_gui.workers.worker import running_threads
+
+
+def run(source: str | None, gallery: Path | None, system: str | None, samples: bool) -> int:
+    start_log()
+    application = start_application()
+    window = open_window(source, gallery, system, samples)
+    sys.excepthook = lambda _kind, error, _trace: window.studio.report(error)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    status = application.exec()
+    if running_threads():  # stuck in a camera's driver or a compiler, where Python cannot end them
+        logging.shutdown()
+        os._exit(status)
+    return status
+
+
+def start_application() -> QApplication:
+    # Painting needs the interpreter many times a frame, and by default waits 5 ms for it each time.
+    sys.setswitchinterval(0.0005)
+    # The window's own threads fill the cores; pools inside the libraries would only fight them.
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+    application = QApplication.instance()
+    if not isinstance(application, QApplication):
+        application = QApplication(sys.argv[:1])
+    application.setApplicationName("LIV Studio")
+    application.setDesktopFileName("liv-studio")
+    return application
+
+
+def open_window(source: str | None, gallery: Path | None, system: str | None, samples: bool) -> MainWindow:
+    window = MainWindow()
+    studio = window.studio
+    studio.open_gallery(gallery or default_gallery_path())
+    if system is not None:
+        studio.choose_system(system)
+    # A full collection would walk through the compiler's objects, and the video would stall meanwhile.
+    studio.preparing_changed.connect(gc.freeze)
+    studio.prepare()
+    live = studio.show_page("live")
+    window.show()
+    if source is not None:
+        studio.open_source(source)
+    elif samples:
+        live.play_samples()
+    return window

@@ -1,0 +1,22 @@
+"""The file that keeps the details of unforeseen errors."""
+
+import logging
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+from engine.files.locations import data_folder
+
+
+def log_path() -> Path:
+    return data_folder() / "liv-studio.log"
+
+
+def start_log() -> None:
+    """Log to the file, or to standard error where that cannot be written."""
+    handler: logging.Handler
+    try:
+        log_path().parent.mkdir(parents=True, exist_ok=True)
+        handler = RotatingFileHandler(log_path(), maxBytes=1 << 20, backupCount=1, encoding="utf-8")
+    except OSError:
+        handler = logging.StreamHandler()
+    logging.basicConfig(handlers=[handler], format="%(asctime)s %(levelname)s %(name)s: %(message)s")

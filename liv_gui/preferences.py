@@ -1,0 +1,54 @@
+"""The user's settings, kept between runs in one JSON file."""
+
+import json
+import logging
+from typing import Any, TypeVar
+
+from engine.errors import StorageError
+from engine.files.atomic import write_bytes
+from engine.files.locations import data_folder
+
+FORMAT_VERSION = 1
+
+Value = TypeVar("Value")
+_log = logging.getLogger(__name__)
+
+
+class Preferences:
+    """A damaged file counts as empty. One from a newer version is neither used nor overwritten."""
+
+    def __init__(self) -> None:
+        self._path = data_folder() / "preferences.json"
+        self._values: dict[str, Any] = {}
+        self.problem: str | None = None
+        """Why settings will not be kept, if they will not."""
+        try:
+            stored = json.loads(self._path.read_bytes())
+            if stored["version"] > FORMAT_VERSION:
+                self.problem = (
+                    f"{self._path} was written by a newer LIV Studio, so this run uses default settings "
+                    "and does not keep them. Upgrade LIV Studio to use that file."
+                )
+            else:
+                self._values = dict(stored["values"])
+        except FileNotFoundError:
+            pass
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            _log.warning("Ignoring %s: %s", self._path, error)
+
+    def get(self, key: str, default: Value) -> Value:
+        """The stored value, if it has the type of the default."""
+        value = self._values.get(key, default)
+        return value if default is None or isinstance(value, type(default)) else default
+
+    def set(self, key: str, value: Any) -> None:
+        self._values[key] = value
+
+    def save(self) -> None:
+        if self.problem is not None:
+            return
+        content = json.dumps({"version": FORMAT_VERSION, "values": self._values}, indent=1)
+        try:
+            write_bytes(self._path, content.encode(), private=True)
+        except StorageError as error:
+            _log.warning("Settings are not kept: %s", error)

@@ -1,0 +1,100 @@
+"""The light and the dark look of the whole application."""
+
+import functools
+from dataclasses import asdict
+from string import Template
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PySide6.QtWidgets import QApplication
+
+from engine.files.locations import resources_folder
+from liv_gui.palette import DARK, LIGHT, Colours
+
+TEXT_PIXELS = 15
+
+
+class _Signals(QObject):
+    changed = Signal()
+
+
+signals = _Signals()
+_applied: Colours | None = None
+
+
+def colours() -> Colours:
+    return _applied or DARK
+
+
+def is_dark() -> bool:
+    return colours() is DARK
+
+
+def mix(colour: str, background: str, share: float) -> str:
+    """`share` of a colour over a background."""
+    front, back = QColor(colour), QColor(background)
+    channels = (front.red(), back.red()), (front.green(), back.green()), (front.blue(), back.blue())
+    return QColor(*(round(share * a + (1 - share) * b) for a, b in channels)).name()
+
+
+def font(pixels: float = TEXT_PIXELS, *, bold: bool = False) -> QFont:
+    """The program's typeface, with digits of one width so that changing figures stand still."""
+    chosen = QFont(_font_family())
+    chosen.setPixelSize(max(round(pixels), 1))
+    chosen.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    chosen.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
+    chosen.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    chosen.setFeature(QFont.Tag("tnum"), 1)
+    return chosen
+
+
+def apply(dark: bool) -> None:
+    global _applied
+    application = QApplication.instance()
+    wanted = DARK if dark else LIGHT
+    if wanted is _applied or not isinstance(application, QApplication):
+        return
+    if _applied is None:
+        application.setStyle("Fusion")
+        text = font()
+        text.clearFeatures()
+        application.setFont(text)
+    _applied = wanted
+    values = asdict(wanted) | {
+        "tint": mix(wanted.accent, wanted.surface, 0.2 if dark else 0.14),
+        "faint": mix(wanted.muted, wanted.surface, 0.6),
+        "theme": "dark" if dark else "light",
+        "icons": (resources_folder() / "icons").as_posix(),
+    }
+    application.setPalette(_qt_palette(values))
+    sheet = (resources_folder() / "style.qss").read_text(encoding="utf-8")
+    application.setStyleSheet(Template(sheet).substitute(values))
+    signals.changed.emit()
+
+
+@functools.cache
+def _font_family() -> str:
+    """The shipped typeface, which makes the layout the same on every machine."""
+    for path in sorted((resources_folder() / "fonts").glob("*.otf")):
+        QFontDatabase.addApplicationFont(str(path))
+    return "Inter"
+
+
+def _qt_palette(values: dict[str, str]) -> QPalette:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(values["raised"]), QColor(values["window"]))
+    text_roles = (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)
+    roles = {
+        "text": text_roles,
+        "surface": (role.Base, role.ToolTipBase),
+        "window": (role.AlternateBase,),
+        "accent": (role.Highlight, role.Link, role.Accent),
+        "on_accent": (role.HighlightedText,),
+        "faint": (role.PlaceholderText,),
+    }
+    for name, members in roles.items():
+        for member in members:
+            palette.setColor(member, QColor(values[name]))
+    for member in text_roles:
+        palette.setColor(QPalette.ColorGroup.Disabled, member, QColor(values["faint"]))
+    return palette

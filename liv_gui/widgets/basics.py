@@ -1,0 +1,185 @@
+"""Labels, buttons and layouts in the program's style. Text given to them is never read as markup."""
+
+import html
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QButtonGroup,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from liv_gui import icons
+
+GAP = 10
+
+Item = QWidget | QLayout | None
+Box = TypeVar("Box", bound=QBoxLayout)
+
+
+def plain_tip(text: str) -> str:
+    """A tooltip that shows `text` as it is, wrapped."""
+    return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>" if text else ""
+
+
+def plain_caption(text: str) -> str:
+    """Text for a button, tab or menu, where a single ampersand would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def elided(widget: QWidget, text: str, width: int) -> str:
+    return widget.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, width)
+
+
+def set_tip(widget: QWidget, text: str) -> None:
+    widget.setToolTip(plain_tip(text))
+    widget.setAccessibleDescription(text)
+
+
+def label(text: str = "", role: str | None = None, *, wrap: bool = False, tip: str = "") -> QLabel:
+    """`role` is "title", "heading", "caption", "muted" or "figure"."""
+    widget = QLabel()
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setText(text)
+    widget.setProperty("role", role)
+    widget.setWordWrap(wrap)
+    set_tip(widget, tip)
+    return widget
+
+
+class ElidedLabel(QLabel):
+    """One line that is cut short where it does not fit, and never widens its layout."""
+
+    def __init__(self, text: str = "", role: str | None = None) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setText(text)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area = self.contentsRect()
+        with QPainter(self) as painter:
+            shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width())
+            painter.drawText(area, self.alignment() | Qt.TextFlag.TextSingleLine, shown)
+
+
+def button(
+    text: str,
+    on_click: Callable[[], object] | None = None,
+    *,
+    icon: str | None = None,
+    primary: bool = False,
+    tip: str = "",
+) -> QPushButton:
+    widget = QPushButton(plain_caption(text))
+    widget.setProperty("role", "primary" if primary else None)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if icon is not None:
+        widget.setIcon(icons.icon(icon, "on_accent" if primary else "text"))
+        widget.setIconSize(QSize(22 if text else 18, 18))
+    if on_click is not None:
+        widget.clicked.connect(lambda: on_click())
+    set_tip(widget, tip)
+    return widget
+
+
+def icon_button(icon: str, tip: str, on_click: Callable[[], object] | None = None) -> QToolButton:
+    """The tip is also its name for screen readers."""
+    widget = QToolButton()
+    widget.setProperty("role", "flat")
+    widget.setIcon(icons.icon(icon))
+    widget.setIconSize(QSize(20, 20))
+    widget.setFixedSize(34, 34)
+    widget.setToolTip(plain_tip(tip))
+    widget.setAccessibleName(tip)
+    if on_click is not None:
+        widget.clicked.connect(lambda: on_click())
+    return widget
+
+
+def row(*items: Item, gap: int = GAP) -> QHBoxLayout:
+    """Widgets and layouts side by side. None is a stretch."""
+    return _filled(QHBoxLayout(), items, gap)
+
+
+def column(*items: Item, gap: int = GAP) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), items, gap)
+
+
+def page_layout(page: QWidget) -> QVBoxLayout:
+    layout = QVBoxLayout(page)
+    layout.setContentsMargins(16, 14, 16, 14)
+    layout.setSpacing(GAP)
+    return layout
+
+
+def _filled(layout: Box, items: Sequence[Item], gap: int) -> Box:
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(gap)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+    return layout
+
+
+class Card(QFrame):
+    """A raised panel. Its content goes into `body`."""
+
+    def __init__(self, title: str = "") -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.body = QVBoxLayout(self)
+        self.body.setContentsMargins(14, 12, 14, 12)
+        self.body.setSpacing(8)
+        if title:
+            self.body.addWidget(label(title, "heading"))
+
+
+class Segmented(QFrame):
+    """A row of choices of which one is on. Choices may come with tooltips."""
+
+    changed = Signal(int)
+
+    def __init__(self, choices: Sequence[str], tips: Sequence[str] = ()) -> None:
+        super().__init__()
+        self.setProperty("role", "segmented")
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self._group = QButtonGroup(self)
+        self.buttons = [button(choice) for choice in choices]
+        for index, segment in enumerate(self.buttons):
+            segment.setProperty("role", "segment")
+            segment.setCheckable(True)
+            segment.setChecked(index == 0)
+            set_tip(segment, tips[index] if tips else "")
+            self._group.addButton(segment, index)
+        layout = row(*self.buttons, gap=2)
+        layout.setContentsMargins(2, 2, 2, 2)
+        self.setLayout(layout)
+        self._group.idToggled.connect(self._announce)
+
+    @property
+    def index(self) -> int:
+        return self._group.checkedId()
+
+    def set_index(self, index: int) -> None:
+        self.buttons[index].setChecked(True)
+
+    def _announce(self, index: int, checked: bool) -> None:
+        if checked:
+            self.changed.emit(index)

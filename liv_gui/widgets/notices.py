@@ -1,0 +1,117 @@
+"""Messages that appear in place, without interrupting anything."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QSizePolicy, QWidget
+
+from liv_gui import icons, theme
+from liv_gui.widgets.basics import button, column, icon_button, label, plain_caption, row
+
+Level = Literal["info", "warning", "error"]
+Action = tuple[str, Callable[[], object]]
+
+_LEVEL_COLOURS = {"info": "accent", "warning": "undecided", "error": "reject"}
+
+
+class Symbol(QWidget):
+    """An icon that stands alone. `colour` names a field of `palette.Colours`."""
+
+    def __init__(self, icon: str, size: int, colour: str = "accent") -> None:
+        super().__init__()
+        self.setFixedSize(size, size)
+        self.set_icon(icon, colour)
+
+    def set_icon(self, icon: str, colour: str = "accent") -> None:
+        self._icon, self._colour = icon, colour
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colour = getattr(theme.colours(), self._colour)
+        with QPainter(self) as painter:
+            icons.paint_icon(
+                painter, self._icon, QRectF(self.rect()), colour, 1.9 if self.width() < 40 else 1.3
+            )
+
+
+class Banner(QFrame):
+    """One notice, with a button if there is something to do about it. Hidden while it has none."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setProperty("role", "banner")
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self._action: Action | None = None
+        self._symbol = Symbol("info", 22)
+        self._text = label(wrap=True)
+        self._text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.action_button = button("", self._act)
+        self.close_button = icon_button("close", "Dismiss", self.clear)
+        layout = row(self._symbol, self._text, self.action_button, self.close_button)
+        layout.setStretchFactor(self._text, 1)
+        layout.setContentsMargins(14, 6, 6, 6)
+        self.setLayout(layout)
+        self.hide()
+
+    @property
+    def text(self) -> str:
+        return self._text.text()
+
+    def show_notice(self, text: str, level: Level = "info", action: Action | None = None) -> None:
+        self._action = action
+        self._text.setText(text)
+        self._symbol.set_icon(level, _LEVEL_COLOURS[level])
+        self.action_button.setText(plain_caption(action[0]) if action else "")
+        self.action_button.setVisible(action is not None)
+        self.setAccessibleName(text)
+        self.setProperty("level", level)
+        self.style().unpolish(self)
+        self.style().polish(self)
+        self.show()
+
+    def clear(self) -> None:
+        self._action = None
+        self._text.clear()
+        self.hide()
+
+    def _act(self) -> None:
+        action = self._action
+        self.clear()
+        if action is not None:
+            action[1]()
+
+
+class EmptyState(QFrame):
+    """What a page shows while it has nothing: what to do next, and the buttons for it."""
+
+    def __init__(self, icon: str, title: str, text: str) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.symbol = Symbol(icon, 64)
+        self.title: QLabel = label(title, "title", wrap=True)
+        self.text: QLabel = label(text, "muted", wrap=True)
+        self.text.setMaximumWidth(560)
+        for line in (self.title, self.text):
+            line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._buttons = row(None, None)
+        centred_text = row(None, self.text, None)
+        centred_text.setStretchFactor(self.text, 100)
+        layout = column(None, row(None, self.symbol, None), self.title, centred_text, gap=12)
+        layout.addSpacing(6)
+        layout.addLayout(self._buttons)
+        layout.addStretch(1)
+        layout.setContentsMargins(20, 16, 20, 16)
+        self.setLayout(layout)
+
+    def add_button(
+        self, text: str, on_click: Callable[[], object], *, primary: bool = False, icon: str | None = None
+    ) -> QPushButton:
+        added = button(text, on_click, primary=primary, icon=icon)
+        self._buttons.insertWidget(self._buttons.count() - 1, added)
+        return added
+
+    def set_text(self, title: str, text: str) -> None:
+        self.title.setText(title)
+        self.text.setText(text)

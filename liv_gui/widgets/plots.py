@@ -1,0 +1,45 @@
+"""pyqtgraph plots in the program's theme."""
+
+import pyqtgraph as pg
+
+from liv_gui import theme
+
+pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
+
+
+def style_plot(plot: pg.PlotItem) -> None:
+    """Give a plot's axes and legend the present theme. Call it again when the theme changes."""
+    colours = theme.colours()
+    for side in ("left", "bottom", "right", "top"):
+        axis = plot.getAxis(side)
+        axis.setPen(pg.mkPen(theme.mix(colours.muted, colours.surface, 0.6)))
+        axis.setTextPen(pg.mkPen(colours.muted))
+        axis.setStyle(tickFont=theme.font(13), tickTextOffset=5)
+        axis.enableAutoSIPrefix(False)
+        axis.label.setFont(theme.font(14))
+    if plot.legend is not None:
+        plot.legend.setLabelTextColor(colours.text)
+        for _, entry in plot.legend.items:
+            entry.setText(entry.text, color=colours.text)
+
+
+class Plot(pg.PlotWidget):
+    """A plot with labelled axes that follows the theme. Its background is that of a `Card`."""
+
+    def __init__(self, x_label: str = "", y_label: str = "", **options: object) -> None:
+        """`options` go to `pg.PlotWidget`: `axisItems`, for instance."""
+        super().__init__(enableMenu=False, **options)
+        plot = self.getPlotItem()
+        plot.hideButtons()
+        plot.setContentsMargins(2, 8, 12, 2)
+        for side, text in (("bottom", x_label), ("left", y_label)):
+            if text:
+                plot.setLabel(side, text)
+        self.setAccessibleName(f"Plot of {y_label} against {x_label}" if x_label and y_label else "Plot")
+        self.setStyleSheet("border: none")
+        self.restyle()
+        theme.signals.changed.connect(self.restyle)
+
+    def restyle(self) -> None:
+        self.setBackground(theme.colours().surface)
+        style_plot(self.getPlotItem())

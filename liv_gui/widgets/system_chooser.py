@@ -1,0 +1,87 @@
+"""A list of the systems to choose one from."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QStandardItem, QStandardItemModel
+from PySide6.QtWidgets import QComboBox
+
+from engine.systems.scorer import Scorer
+from liv_gui.catalogue import system_title
+from liv_gui.palette import system_colour
+from liv_gui.studio import Studio
+from liv_gui.widgets.basics import plain_tip, set_tip
+
+
+def system_dot(name: str) -> QIcon:
+    picture = QPixmap(48, 48)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(system_colour(name)))
+        painter.drawEllipse(8, 8, 32, 32)
+    return QIcon(picture)
+
+
+class SystemChooser(QComboBox):
+    """Starts at the studio's system, and fills up once the systems have been listed on a worker."""
+
+    chosen = Signal(str)
+    """The user has chosen another system. `set_name` does not emit it."""
+
+    def __init__(self, studio: Studio, accepts: Callable[[type[Scorer]], bool] = lambda _: True) -> None:
+        super().__init__()
+        self._studio, self._accepts = studio, accepts
+        self._items = QStandardItemModel(self)
+        self.name = studio.system_name
+        self.setModel(self._items)
+        self.setAccessibleName("System")
+        self.setMaxVisibleItems(18)
+        self.setMinimumContentsLength(10)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self._fill()
+        self.currentIndexChanged.connect(self._choose)
+        studio.models_changed.connect(self._fill)
+        if not studio.choices and not studio.preparing:
+            studio.refresh_choices()
+
+    def set_name(self, name: str) -> None:
+        if name != self.name:
+            self.name = name
+            self._fill()
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
+        super().showPopup()
+
+    def _fill(self) -> None:
+        entries = {
+            choice.name: (choice.remedy or choice.summary, choice.remedy is None)
+            for choice in self._studio.choices
+            if self._accepts(choice.scorer_class)
+        }
+        entries.setdefault(self.name, ("", True))
+        self.blockSignals(True)
+        self._items.clear()
+        for name, (tip, available) in entries.items():
+            item = QStandardItem(
+                system_dot(name), system_title(name) + ("" if available else " (unavailable)")
+            )
+            item.setData(name, Qt.ItemDataRole.UserRole)
+            item.setToolTip(plain_tip(tip))
+            self._items.appendRow(item)
+        self.setCurrentIndex(self.findData(self.name))
+        self.blockSignals(False)
+        set_tip(self, f"The recognition system. {entries[self.name][0]}")
+
+    def _choose(self, index: int) -> None:
+        name = self.itemData(index)
+        choice = next((choice for choice in self._studio.choices if choice.name == name), None)
+        if choice is not None and choice.remedy is not None:
+            self._studio.notify(f"{name} is not available. {choice.remedy}", "warning")
+            self.setCurrentIndex(self.findData(self.name))
+        elif name is not None and name != self.name:
+            self.name = name
+            set_tip(self, f"The recognition system. {choice.summary if choice else ''}")
+            self.chosen.emit(name)

@@ -1,0 +1,175 @@
+"""The capture thread: reads one source at its own pace."""
+
+import itertools
+import threading
+import time
+from collections.abc import Callable
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from engine.arrays import Pixels
+from engine.errors import InputError
+from engine.files.cameras import SourceLost
+from engine.files.source import Frame, Source, SourceInfo
+from liv_gui.workers.frames import TrackedFrame
+
+LONGEST_SIDE = 3840
+"""Larger pictures are reduced for the window."""
+_RECONNECT_SECONDS = 0.5
+_LONGEST_LAG = 0.25
+
+_shots = itertools.count(1)
+
+
+class Listener(Protocol):
+    """Called on the capture thread."""
+
+    def __call__(self, playback: "Playback", event: str, detail: object = None) -> None: ...
+
+
+class Playback:
+    """`run` is the thread. Any other thread may steer it.
+
+    Its events are "opened" (SourceInfo), "ended", "lost" and "skipped" (each with an error), "recovered",
+    and "failed" (an error, after which it has ended for good).
+    """
+
+    def __init__(
+        self,
+        opener: Callable[[], Source],
+        serial: int,
+        deliver: Callable[[TrackedFrame], object],
+        listener: Listener,
+    ) -> None:
+        self.serial = serial
+        self.looping = False
+        self.released = threading.Event()
+        """Set once the file or camera has been let go."""
+        self._opener, self._deliver, self._tell = opener, deliver, listener
+        self._changed = threading.Condition()
+        self._playing = self._stopped = self._lost = False
+        self._target: int | None = 0
+        self._last: Frame | None = None
+        self._due = 0.0
+        self._shot = next(_shots)
+
+    def set_playing(self, playing: bool) -> None:
+        with self._changed:
+            self._playing = playing
+            self._changed.notify()
+
+    def seek(self, index: int) -> None:
+        with self._changed:
+            self._target = index
+            self._changed.notify()
+
+    def stop(self) -> None:
+        with self._changed:
+            self._stopped = True
+            self._changed.notify()
+
+    def run(self) -> None:
+        try:
+            with self._opener() as source:
+                self._tell(self, "opened", source.info)
+                while self._next_turn(source):
+                    pass
+        except Exception as error:
+            self._tell(self, "failed", error)
+        finally:
+            self.released.set()
+
+    def _next_turn(self, source: Source) -> bool:
+        """Wait for something to do, and do it. False once stopped."""
+        with self._changed:
+            was_idle = not self._playing
+            self._changed.wait_for(lambda: self._playing or self._interrupted())
+            if was_idle and source.info.live:
+                self._shot = next(_shots)
+            self._changed.wait_for(self._interrupted, self._due - time.perf_counter())
+            target, self._target = self._target, None
+            if self._stopped or (target is None and not self._playing):
+                return not self._stopped
+        try:
+            self._advance(source, target)
+        except SourceLost as error:
+            self._due, self._shot = time.perf_counter() + _RECONNECT_SECONDS, next(_shots)
+            if not self._lost:
+                self._lost = True
+                self._tell(self, "lost", error)
+        except InputError as error:
+            if source.info.length <= 1:
+                raise
+            self._due = time.perf_counter() + _LONGEST_LAG
+            self._tell(self, "skipped", error)
+            self._step_over(source, target)
+        return True
+
+    def _interrupted(self) -> bool:
+        return self._stopped or self._target is not None
+
+    def _step_over(self, source: Source, target: int | None) -> None:
+        """Go on in the same direction past a picture that cannot be read."""
+        if target is not None:
+            beyond = target + (-1 if self._last is not None and target < self._last.index else 1)
+            if 0 <= beyond < source.info.length:
+                self.seek(beyond)
+
+    def _advance(self, source: Source, target: int | None) -> None:
+        started = time.perf_counter()
+        if target is not None:
+            source.seek(target)
+        frame = source.read()
+        if frame is None:
+            self._reach_end(source, target)
+            return
+        info = source.info
+        follows = self._last is not None and frame.index == self._last.index + 1
+        if not (follows and info.continuous):
+            self._shot = next(_shots)
+        if self._lost:
+            self._lost = False
+            self._tell(self, "recovered")
+        if not info.live:
+            on_time = target is None and started - self._due < _LONGEST_LAG
+            self._due = (self._due if on_time else started) + self._interval(frame, info, follows)
+        self._last = frame
+        self._deliver(
+            TrackedFrame(
+                _reduced(frame.image),
+                index=frame.index,
+                time=frame.time,
+                source=self.serial,
+                shot=self._shot,
+                captured=time.perf_counter() if info.live else started,
+                continuous=info.continuous,
+                searched=False,
+                name=frame.name,
+            )
+        )
+
+    def _interval(self, frame: Frame, info: SourceInfo, follows: bool) -> float:
+        """Phones vary their frame rate, so go by the time stamps where they make sense."""
+        gap = frame.time - self._last.time if follows and self._last is not None else 0.0
+        return gap if 0 < gap < 1 else 1 / info.rate
+
+    def _reach_end(self, source: Source, target: int | None) -> None:
+        last = self._last
+        if target is not None and last is not None and target > last.index + 1:
+            # The stated length was too long: look for the last frame between here and there.
+            self.seek(target - max(1, (target - last.index) // 50))
+        elif self.looping and target is None and last is not None and source.info.length != 1:
+            self.seek(0)
+        else:
+            self.set_playing(False)
+            self._tell(self, "ended")
+
+
+def _reduced(image: Pixels) -> Pixels:
+    scale = LONGEST_SIDE / max(image.shape[:2])
+    if scale >= 1:
+        return image
+    size = (max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1))
+    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)

@@ -1,0 +1,124 @@
+"""Work off the GUI thread, where a new request replaces the waiting one."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from engine.errors import Cancelled
+from liv_gui.workers.mailbox import Mailbox
+
+PATIENCE_SECONDS = 5.0
+"""How long closing waits for threads. Only a call that is stuck in a driver or a compiler takes longer."""
+
+
+class Background(QObject):
+    """Owns threads or processes. `shut_down` finds it through its parent and ends them."""
+
+    _called = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._stopped = False
+        self._threads: list[threading.Thread] = []
+        self._called.connect(self._run_call, Qt.ConnectionType.QueuedConnection)
+
+    def stop(self) -> None:
+        """Ask the work to end for good, without waiting. Nothing is signalled afterwards."""
+        self._stopped = True
+
+    def join(self, deadline: float) -> None:
+        for thread in self._threads:
+            thread.join(max(deadline - time.monotonic(), 0))
+
+    def _start_thread(self, name: str, target: Callable[[], None]) -> None:
+        thread = threading.Thread(target=target, name=f"liv-{name}", daemon=True)
+        self._threads = [*(running for running in self._threads if running.is_alive()), thread]
+        thread.start()
+
+    def _on_gui_thread(self, function: Callable[..., object], *arguments: Any) -> None:
+        """Have the GUI thread make a call soon. Any thread may ask."""
+        with suppress(RuntimeError):  # the Qt object has been deleted, so nobody is listening
+            self._called.emit(partial(function, *arguments))
+
+    def _run_call(self, call: Callable[[], object]) -> None:
+        if not self._stopped:
+            call()
+
+
+def running_threads() -> list[threading.Thread]:
+    return [thread for thread in threading.enumerate() if thread.name.startswith("liv-")]
+
+
+def shut_down(root: QObject) -> None:
+    """End every thread and process that belongs to `root` or its descendants."""
+    owners = list(root.findChildren(Background))
+    for owner in owners:
+        owner.stop()
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    for owner in owners:
+        owner.join(deadline)
+
+
+@dataclass(frozen=True)
+class _Request:
+    number: int
+    work: Callable[[], Any]
+    done: Callable[[Any], object] | None
+
+
+class Worker(Background):
+    """One thread, started on first use. Call it from the GUI thread, where its results arrive too."""
+
+    failed = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._requests: Mailbox[_Request] = Mailbox()
+        self._submitted = 0
+        self._settled = 0
+        self.destroyed.connect(self._requests.close)
+
+    @property
+    def busy(self) -> bool:
+        return self._settled < self._submitted
+
+    def submit(
+        self, function: Callable[..., Any], *arguments: Any, done: Callable[[Any], object] | None = None
+    ) -> None:
+        """Call `function(*arguments)` on the thread, then `done(result)` on the GUI thread."""
+        if self._stopped:
+            return
+        self._submitted += 1
+        self._requests.put(_Request(self._submitted, partial(function, *arguments), done))
+        if not self._threads:
+            self._start_thread("worker", self._serve)
+
+    def discard(self) -> None:
+        """Forget the waiting request, and the result of the running one."""
+        self._requests.take()
+        self._settled = self._submitted
+
+    def stop(self) -> None:
+        super().stop()
+        self._requests.close()
+
+    def _serve(self) -> None:
+        while (request := self._requests.wait()) is not None:
+            try:
+                self._on_gui_thread(self._settle, request.number, request.done, request.work())
+            except Cancelled:
+                self._on_gui_thread(self._settle, request.number, None, None)
+            except Exception as error:
+                self._on_gui_thread(self._settle, request.number, self.failed.emit, error)
+
+    def _settle(self, number: int, listener: Callable[[Any], object] | None, outcome: Any) -> None:
+        if number > self._settled:
+            self._settled = number
+            if listener is not None:
+                listener(outcome)
