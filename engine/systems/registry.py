@@ -7,7 +7,6 @@ from functools import lru_cache
 from pathlib import Path
 
 from engine.errors import InputError, ModelError
-from engine.files.locations import shipped_model
 from engine.files.model_file import SUFFIX, read_model
 from engine.systems.scorer import Option, Scorer
 from engine.systems.system import System
@@ -23,6 +22,7 @@ SCORERS = {
     "liv-mog": "liv_pixels:PatchScorer",
     "liv-mfa": "liv_factors:FactorMixtureScorer",
     "liv-mplda": "liv_factors:PLDAMixtureScorer",
+    "liv-deep": "liv_deep:DeepScorer",
     "bnface": "bnface:BNFaceScorer",
     "gmm": "block_models:GMMScorer",
     "hmm": "block_models:HMMScorer",
@@ -68,7 +68,7 @@ def load_system(system: str | Path = DEFAULT_SYSTEM) -> System:
     if source in SCORERS or not (Path(source).is_file() or source.endswith(SUFFIX)):
         if remedy := _remedy(source):
             raise ModelError(f"{source} is not available. {remedy}")
-        path = shipped_model(source)
+        path = scorer_class(source).model_path(source)
     else:
         path = Path(source)
     changed = path.stat().st_mtime_ns if path.is_file() else 0
@@ -85,7 +85,8 @@ def _split_options(text: str) -> tuple[str, list[str]]:
 def _remedy(name: str) -> str | None:
     if missing := scorer_class(name).missing_requirement():
         return missing
-    return None if shipped_model(name).is_file() else "Its model file is missing: install LIV Studio again."
+    path = scorer_class(name).model_path(name)
+    return None if path.is_file() else "Its model file is missing: install LIV Studio again."
 
 
 @lru_cache(maxsize=6)

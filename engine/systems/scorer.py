@@ -3,9 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from engine.arrays import Floats
+from engine.files.locations import shipped_model
 from engine.files.model_file import Arrays
 from engine.progress import Progress
 from engine.vision.face import FaceImage
@@ -74,6 +76,11 @@ class Scorer(ABC):
     def missing_requirement(cls) -> str | None:
         """What the user must install or choose before this can run, if anything."""
         return None
+
+    @classmethod
+    def model_path(cls, name: str) -> Path:
+        """The model file that the system's name stands for."""
+        return shipped_model(name)
 
     def with_options(self, options: frozenset[str]) -> Self:
         """A scorer that shares this model and has some of `offered_options` switched on."""

@@ -1,0 +1,161 @@
+"""Getting weights for `liv-deep`, and learning the PLDA and calibration that belong to them."""
+
+import bz2
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from engine.errors import InputError, ModelError
+from engine.evaluation.acquisition import training_set
+from engine.files.atomic import write_bytes
+from engine.files.downloads import fetch
+from engine.files.locations import cache_folder
+from engine.files.model_file import Arrays, Card, ModelFile, read_model
+from engine.files.protocol import Sample
+from engine.progress import Progress, Step, silent
+from engine.systems import deep_weights
+from engine.systems.deep_weights import DLIB_RESNET, SYSTEM, Chosen, Weights
+from engine.systems.liv_deep import DeepScorer, DeepSettings, unlearned_arrays
+from engine.systems.scorer import TrainingSet
+from engine.systems.system import System
+from engine.systems.training import calibrate
+from engine.training.systems import Database, train_on_database
+from engine.vision.networks import Convention, guess_convention, missing_library
+
+SFACE_URL = (
+    "https://huggingface.co/opencv/face_recognition_sface/resolve/main/face_recognition_sface_2021dec.onnx"
+)
+SFACE_SHA256 = "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79"
+LARGEST_BYTES = 1 << 30
+_PICTURES_EACH = 3
+
+
+@dataclass(frozen=True)
+class Status:
+    """What `liv-deep` runs on at present."""
+
+    chosen: Chosen | None
+    remedy: str | None
+    """What would make the system available, if it is not."""
+    calibrated: bool = False
+    facts: tuple[str, ...] = ()
+    """How its PLDA and calibration were learned."""
+
+    @property
+    def can_learn(self) -> bool:
+        return self.chosen is not None and self.remedy is None and self.chosen.weights != DLIB_RESNET
+
+
+def status() -> Status:
+    choice, remedy = deep_weights.chosen(), DeepScorer.missing_requirement()
+    if choice is None or remedy is not None:
+        return Status(choice, remedy)
+    try:
+        system = System(read_model(choice.weights.model_path, SYSTEM), DeepScorer)
+    except ModelError as error:
+        return Status(choice, None, facts=(str(error),))
+    return Status(choice, None, system.calibrated, tuple(system.card.data))
+
+
+def choose_weights(path: Path, convention: Convention | None = None, progress: Progress = silent) -> Status:
+    """Make a file's network the one that `liv-deep` uses. If it cannot be run, nothing changes."""
+    progress(Step("Checking the weights", 0, 0))
+    weights, length = _adopt(path, convention)
+    if weights != DLIB_RESNET and not weights.model_path.is_file():
+        card = Card(
+            DeepScorer.summary, ["Nothing is learned yet: pairs of faces are ranked by their cosine."]
+        )
+        _model(unlearned_arrays(weights, length), card).save(weights.model_path)
+    deep_weights.remember(Chosen(weights, path.name))
+    return status()
+
+
+def download_sface(progress: Progress = silent) -> Status:
+    """Fetch OpenCV's SFace and choose it."""
+    target = cache_folder() / "downloads" / SFACE_URL.rpartition("/")[2]
+    progress(Step("Connecting", 0, 0))
+    fetch(
+        SFACE_URL,
+        SFACE_SHA256,
+        target,
+        lambda done, total: progress(Step("Downloading SFace, kB", done // 1000, total // 1000)),
+    )
+    chosen = choose_weights(target, Convention.SFACE, progress)
+    with suppress(OSError):
+        target.unlink()
+    return chosen
+
+
+def learn_from_samples(progress: Progress = silent) -> Status:
+    """Learn the chosen weights' PLDA from half of the sample faces' people, and calibrate on the rest."""
+    weights = deep_weights.require_chosen().weights
+    if weights == DLIB_RESNET:
+        raise InputError(
+            "These weights come with their PLDA and calibration. "
+            "For a model of your own, use the Models page or `liv train liv-deep`."
+        )
+    model = train_on_database(SYSTEM, Database(), progress=progress)
+    model.save(DeepScorer(model.arrays, DeepSettings()).weights.model_path)
+    return status()
+
+
+def train_resnet_model(
+    weights_file: Path, samples: Sequence[Sample], rooms: Sequence[TrainingSet], progress: Progress = silent
+) -> System:
+    """The shipped model: PLDA on three of each person's `samples`, calibrated in `rooms`."""
+    weights, _ = _adopt(weights_file, None)
+    if weights != DLIB_RESNET:
+        raise InputError(
+            f"{weights_file} is another network. Give dlib_face_recognition_resnet_model_v1.dat."
+        )
+    people: dict[str, list[Sample]] = defaultdict(list)
+    for index in np.random.default_rng(0).permutation(len(samples)):
+        people[samples[index].subject].append(samples[index])
+    data = training_set(
+        [sample for own in people.values() for sample in own[:_PICTURES_EACH]], progress=progress
+    )
+    arrays = DeepScorer.learn_for(weights, data, DeepSettings(), progress)
+    card = Card(DeepScorer.summary, [f"Trained on {len(data.faces)} faces of {len(people)} people."])
+    return calibrate(System(_model(arrays, card), DeepScorer), rooms, progress)
+
+
+def _model(arrays: Arrays, card: Card) -> ModelFile:
+    return ModelFile(SYSTEM, arrays, asdict(DeepSettings()), card)
+
+
+def _adopt(path: Path, convention: Convention | None) -> tuple[Weights, int]:
+    """Keep a copy of weights that run, and return them with the length of their embedding."""
+    content = _content(path)
+    weights = Weights(convention or guess_convention(content, path.name), hashlib.sha256(content).hexdigest())
+    if missing := missing_library(weights.convention):
+        raise ModelError(f"{path} holds weights for dlib. {missing}")
+    known = weights.path.is_file()
+    write_bytes(weights.path, content)
+    try:
+        return weights, weights.network().length()
+    except ModelError as error:
+        if not known:
+            weights.path.unlink(missing_ok=True)
+        raise ModelError(
+            f"{path}: {error} Choose an ONNX face model that takes 112x112 RGB pictures, or dlib's ResNet."
+        ) from error
+
+
+def _content(path: Path) -> bytes:
+    """dlib's weights are published compressed, and may be given so."""
+    try:
+        with bz2.open(path) if path.suffix.lower() == ".bz2" else path.open("rb") as file:
+            content = b"" if path.stat().st_size > LARGEST_BYTES else file.read(LARGEST_BYTES + 1)
+    except (OSError, EOFError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read {path}: {reason}. Check the path, or download it again.") from error
+    if not 0 < len(content) <= LARGEST_BYTES:
+        raise InputError(
+            f"{path} is empty or larger than 1 GB, so it is no face network. Choose another file."
+        )
+    return content
