@@ -1,0 +1,109 @@
+"""How probable a partition of faces into people is: a weight for each group, and a prior on their number.
+
+Against its faces all being strangers, a group G of n faces has the log-weight
+
+    w(G) = t [ev(G) - sum_i ev(i)] + 2/n sum_{i<j} (llr_ij - t raw_ij)
+
+where t is the slope of the system's calibration. For two faces this is the calibrated ratio `llr`. A system
+without an evidence function has t = 0, which leaves the form that the first term takes in a Gaussian model
+whose identities spread far wider than its noise.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.progress import Progress, Step
+from engine.systems.system import System
+
+Group = int
+"""A set of faces: bit i stands for face i."""
+
+# Weighing a group costs about as much as passing over its faces and this many more.
+_OVERHEAD = 20
+
+
+def group_of(faces: Iterable[int]) -> Group:
+    return sum(1 << int(face) for face in faces)
+
+
+def members(group: Group) -> Integers:
+    octets = np.frombuffer(group.to_bytes((group.bit_length() + 7) // 8, "little"), np.uint8)
+    return np.flatnonzero(np.unpackbits(octets, bitorder="little"))
+
+
+def count_prior(faces: int) -> Floats:
+    """At k, the log of what multiplies the (n - 1)! of each group to give the prior of a partition into k.
+
+    It makes every number of people equally probable, and shares that out as the Chinese restaurant does.
+    """
+    stirling = np.array([0.0] + [-np.inf] * faces)
+    for n in range(faces):  # s(n + 1, k) = n s(n, k) + s(n, k - 1), unsigned, of the first kind
+        stirling = np.logaddexp(stirling + (math.log(n) if n else -np.inf), np.append(-np.inf, stirling[:-1]))
+    return np.append(-np.inf, -stirling[1:] - math.log(faces))
+
+
+class GroupWeights:
+    """Each group is weighed once. For one thread."""
+
+    def __init__(
+        self,
+        pairs: Floats,
+        remainder: Floats | None = None,
+        evidence: Callable[[Integers], float] | None = None,
+    ) -> None:
+        """`pairs` are (n, n) calibrated ratios, and `remainder` what the tempered `evidence` leaves over."""
+        self.pairs = pairs
+        self.faces = len(pairs)
+        self.count_prior: list[float] = count_prior(self.faces).tolist()
+        self.work = 0
+        """What the weighing has cost so far, in a unit that does not depend on the machine."""
+        self._pairwise = pairs if remainder is None else remainder
+        self._evidence = evidence
+        self._known: dict[Group, float] = {0: 0.0} | {1 << face: 0.0 for face in range(self.faces)}
+
+    @classmethod
+    def of(cls, system: System, descriptions: Floats, progress: Progress) -> "GroupWeights":
+        pairs, raw = _pair_ratios(system, descriptions, progress)
+        log_evidence = getattr(system.scorer, "log_evidence", None)
+        if log_evidence is None or log_evidence(descriptions[:1]) is None:
+            return cls(pairs)
+        temper = 1.0 if system.calibration is None else system.calibration.weights[0]
+        alone = np.array([log_evidence(row[None]) for row in descriptions])
+        return cls(
+            pairs,
+            pairs - temper * raw,
+            lambda faces: temper * (log_evidence(descriptions[faces]) - alone[faces].sum()),
+        )
+
+    def __call__(self, group: Group) -> float:
+        """w(G), plus the group's log (n - 1)! of the prior."""
+        weight = self._known.get(group)
+        if weight is None:
+            faces = members(group)
+            weight = self._pairwise[faces[:, None], faces].sum() / len(faces) + math.lgamma(len(faces))
+            if self._evidence is not None:
+                weight += self._evidence(faces)
+            self.work += _OVERHEAD + len(faces)
+            weight = self._known[group] = float(weight)
+        return weight
+
+    def of_partition(self, groups: Iterable[Group]) -> float:
+        """The log posterior, up to a constant."""
+        weights = [self(group) for group in groups]
+        return sum(weights) + self.count_prior[len(weights)]
+
+
+def _pair_ratios(system: System, descriptions: Floats, progress: Progress) -> Floats:
+    """(2, n, n): calibrated and raw, averaged over which face is enrolled, and 0 for a face with itself."""
+    count = len(descriptions)
+    everybody = system.stack([system.enrol(row) for row in descriptions])
+    ratios = np.empty((2, count, count))
+    for face, row in enumerate(descriptions):
+        progress(Step("Comparing faces", face, count))
+        scores = system.score(everybody, row)
+        ratios[:, face] = scores.llr, scores.raw_llr
+        ratios[:, face, face] = 0
+    return (ratios + ratios.transpose(0, 2, 1)) / 2

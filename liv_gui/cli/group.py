@@ -1,0 +1,73 @@
+"""`liv group`: which of these photos show the same person?"""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.errors import InputError
+from liv_gui.cli.common import (
+    ConsoleProgress,
+    Subparsers,
+    add_json_option,
+    add_system_option,
+    note,
+    print_json,
+)
+from liv_gui.wording import counted, percent
+
+if TYPE_CHECKING:
+    from engine.recognition.grouping import Grouping
+
+_WORTH_PRINTING = 0.005
+
+
+def add_commands(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser("group", help="which of these photos show the same person?")
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="pictures, or folders of them")
+    add_system_option(parser)
+    add_json_option(parser)
+    parser.set_defaults(run=_group)
+
+
+def _group(arguments: argparse.Namespace) -> None:
+    from engine.recognition.grouping_files import NO_FACE, Album
+    from engine.systems.registry import load_system
+    from engine.vision.localiser import Localiser
+
+    if missing := [path for path in arguments.files if not path.exists()]:
+        raise InputError(f"{missing[0]} does not exist. Check the path.")
+    system, progress = load_system(arguments.system), ConsoleProgress()
+    if not system.calibrated:
+        note(f"{system.name} is not calibrated, so its groups are unreliable.")
+    album = Album().adding(arguments.files, Localiser.shipped(), progress)
+    if not album.photos and all(left.reason != NO_FACE for left in album.left_out):
+        raise InputError(" ".join(str(left) for left in album.left_out[:5]))
+    for left in album.left_out:
+        note(str(left))
+    grouping = album.grouped(system, progress)
+    groups = [[str(album.photos[index].path) for index in group] for group in grouping.groups]
+    if not arguments.json:
+        _print(grouping, groups)
+        return
+    print_json(
+        {
+            "groups": groups,
+            "certainties": grouping.certainties,
+            "people": {str(count): chance for count, chance in enumerate(grouping.people) if chance > 0},
+            "exact": grouping.exact,
+            "left_out": [{"file": str(left.path), "reason": left.reason} for left in album.left_out],
+        }
+    )
+
+
+def _print(grouping: "Grouping", groups: list[list[str]]) -> None:
+    if not groups:
+        print("No photo shows a face, so there is nobody to group.")
+        return
+    for number, (files, certainty) in enumerate(zip(groups, grouping.certainties, strict=True), 1):
+        print(f"Person {number}: {counted(len(files), 'photo')}, probability {percent(certainty)}")
+        print(*(f"  {file}" for file in files), sep="\n")
+    print("How many people" + (":" if grouping.exact else ", estimated:"))
+    for count, chance in enumerate(grouping.people):
+        if chance >= _WORTH_PRINTING:
+            print(f"{count:>5}  {percent(chance):>6}")
