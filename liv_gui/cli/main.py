@@ -15,9 +15,15 @@ from liv_gui.cli.common import note
 COMMAND_MODULES = (
     "window",
     "faces",
+    "enroll",
     "claims",
+    "people",
+    "group",
+    "weights",
+    "decompose",
     "evaluate",
     "metrics",
+    "doctor",
     "experiments",
 )
 

@@ -2,6 +2,7 @@
 
 import argparse
 
+from engine.errors import LivError
 from liv_gui.cli.common import Subparsers, add_gallery_option
 
 
@@ -21,6 +22,10 @@ def add_commands(subparsers: Subparsers) -> None:
 
 
 def _open_window(arguments: argparse.Namespace) -> int:
+    from liv_gui.qt_check import window_problem
+
+    if problem := window_problem():
+        raise LivError(f"The window cannot open. {problem}")
     from liv_gui.app import run
 
     return run(arguments.source, arguments.gallery, arguments.system, arguments.samples)
