@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QDesktopServices, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu
 
 from engine import __version__
+from liv_gui.dialogs import show_london, show_weights
 from liv_gui.log import log_path
 from liv_gui.pages import PAGES
 from liv_gui.widgets.source_button import SourceMenu, ask_for_files, ask_for_folder, open_first_camera
@@ -37,6 +38,9 @@ def add_menus(window: "MainWindow") -> None:
     add(file, "Open a &folder…", "Ctrl+Shift+O", partial(ask_for_folder, studio, window))
     add(file, "Use the &camera", "Ctrl+K", partial(open_first_camera, studio))
     add(file, "Close the source", "Ctrl+W", studio.feed.close)
+    file.addSeparator()
+    add(file, "Download the &London faces…", "", partial(show_london, studio, window))
+    add(file, "&Weights for liv-deep…", "", partial(show_weights, studio, window))
     file.addSeparator()
     add(file, "&Quit", "Ctrl+Q", window.close)
     bar.addMenu(SourceMenu(studio, window))
