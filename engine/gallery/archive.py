@@ -35,6 +35,10 @@ _SAMPLES_AT_ONCE = 64
 _Value = TypeVar("_Value")
 
 
+class DuplicateNames(InputError):
+    """An import holds names that are enrolled already, and was told to refuse those."""
+
+
 def export_people(
     gallery: Gallery,
     path: str | os.PathLike[str],
@@ -183,7 +187,7 @@ def _refuse_duplicates(gallery: Gallery, people: list[Person], path: Path) -> No
     taken = [person.name for person in people if person.name in gallery]
     if taken:
         listed = ", ".join(taken[:3]) + (f" and {len(taken) - 3} more" if len(taken) > 3 else "")
-        raise InputError(
+        raise DuplicateNames(
             f"{path} holds names that are already enrolled: {listed}. Nothing was imported. "
             "Choose whether to skip, merge or rename duplicates."
         )

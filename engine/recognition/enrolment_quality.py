@@ -1,0 +1,87 @@
+"""Whether a located face is fit to be enrolled, and if not, why."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+import cv2
+import numpy as np
+
+from engine.arrays import Floats, Pixels
+from engine.vision import scheme
+from engine.vision.face import Face, FaceImage
+from engine.vision.localiser import GOOD_QUALITY
+from engine.vision.registration import Window, register, transform_points, window_transform
+
+SMALLEST_PUPIL_DISTANCE = 16.0
+DARKEST_HIGHLIGHT = 36.0
+LEAST_SHARPNESS = 0.235
+WIDEST_TURN = 0.45
+
+# About the size of a distant face, so that near and far faces are judged on the same detail.
+_INNER_FACE = Window(40, 44, 24.0, 10.0)
+_INNER_POINTS = [*scheme.LEFT_EYE, *scheme.RIGHT_EYE, *scheme.OUTER_LIPS]
+
+
+class Skip(Enum):
+    """Why a picture or frame was not kept, in words for the user."""
+
+    NO_FACE = "No face was found"
+    SEVERAL = "There are several faces: pick one"
+    SMALL = "The face is too small: come closer"
+    CUT_OFF = "The face is partly out of the picture"
+    DARK = "The face is too dark: add light"
+    BRIGHT = "The face is washed out: use less light"
+    BLURRED = "The face is blurred: hold still"
+    POOR_FIT = "The landmarks fit badly: uncover the face"
+    TURNED = "The head is turned too far"
+    SIMILAR = "Much like a sample that is already kept"
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    face: FaceImage
+    fault: Skip | None
+    merit: float
+    """Higher for the sharper and better fitted of two like frames."""
+    pose: Floats
+    """Turn, nod, mouth width and mouth opening, in pupil distances."""
+    thumbnail: Floats
+
+
+def assess(image: Pixels, face: Face) -> Assessment:
+    cut = FaceImage.cut(image, face.points)
+    thumbnail = register(cut, _INNER_FACE, grey=True).astype(np.float32)
+    sharpness, pose = _sharpness(thumbnail), _pose(cut)
+    # Light is judged by the highlights, since a mean would hold dark skin against a well-lit face.
+    median, highlight = np.percentile(thumbnail, (50, 95))
+    inner = face.points[_INNER_POINTS]
+    faults = {
+        Skip.SMALL: scheme.pupil_distance(face.points) < SMALLEST_PUPIL_DISTANCE,
+        Skip.CUT_OFF: (inner < 0).any() or (inner > image.shape[1::-1]).any(),
+        Skip.DARK: highlight < DARKEST_HIGHLIGHT,
+        Skip.BRIGHT: median > 250,
+        Skip.BLURRED: sharpness < LEAST_SHARPNESS,
+        Skip.POOR_FIT: face.quality < GOOD_QUALITY,
+        Skip.TURNED: abs(pose[0]) > WIDEST_TURN,
+    }
+    fault = next((skip for skip, found in faults.items() if found), None)
+    return Assessment(cut, fault, face.quality * sharpness, pose, thumbnail)
+
+
+def contenders(faces: list[Face] | tuple[Face, ...]) -> list[Face]:
+    """The faces that could be meant, from left to right: not distant bystanders, nor doubtful finds."""
+    sound = [face for face in faces if face.quality >= GOOD_QUALITY] or list(faces[:1])
+    widest = max((face.box.width for face in sound), default=0.0)
+    return sorted((face for face in sound if face.box.width >= widest / 2), key=lambda face: face.box.x)
+
+
+def _sharpness(grey: Floats) -> float:
+    """Fine detail against coarse detail, which does not depend on brightness or contrast."""
+    fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.6, 1.2, 3.6))
+    return float((fine - middle).std() / ((middle - coarse).std() + 1e-3))
+
+
+def _pose(face: FaceImage) -> Floats:
+    upright = transform_points(face.points, window_transform(face, _INNER_FACE)) / _INNER_FACE.pupil_distance
+    nose = upright[scheme.NOSE_TIP] - upright[[scheme.LEFT_PUPIL, scheme.RIGHT_PUPIL]].mean(axis=0)
+    return np.concatenate([nose, np.ptp(upright[list(scheme.OUTER_LIPS)], axis=0)])

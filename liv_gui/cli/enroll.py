@@ -1,0 +1,132 @@
+"""`liv enroll`: from pictures, a video, or one folder per person."""
+
+import argparse
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.errors import InputError, NoFaceError
+from liv_gui.cli.common import (
+    ConsoleProgress,
+    Subparsers,
+    add_gallery_option,
+    add_json_option,
+    add_system_option,
+    note,
+    print_json,
+)
+from liv_gui.wording import counted
+
+if TYPE_CHECKING:
+    from engine.gallery import Gallery, Sample
+    from engine.recognition.enrolment_files import Gathered, LeftOut
+    from engine.vision.localiser import Localiser
+
+Outcome = tuple[dict[str, int], list["LeftOut"]]
+"""The samples that each person gained, and what was left out."""
+
+
+def add_commands(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser(
+        "enroll",
+        aliases=["enrol"],
+        help="enrol a person from pictures or a video",
+        usage="%(prog)s NAME FILE... [options]\n       %(prog)s --folders FOLDER [options]",
+        description="Enrol people, with their consent. The system only checks for look-alikes: "
+        "an enrolment serves every system.",
+    )
+    parser.add_argument("name", nargs="?", metavar="NAME")
+    parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="pictures, videos or folders")
+    parser.add_argument("--folders", type=Path, metavar="FOLDER", help="enrol each subfolder under its name")
+    parser.add_argument("--add", action="store_true", help="add samples if the name is already enrolled")
+    parser.add_argument("--face", type=int, metavar="N", help="of several faces, take the Nth from the left")
+    parser.add_argument("--keep-poor", action="store_true", help="keep dark, blurred or small pictures too")
+    add_gallery_option(parser)
+    add_system_option(parser)
+    add_json_option(parser)
+    parser.set_defaults(run=partial(_enrol, parser))
+
+
+def _enrol(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
+    if arguments.folders is None and not arguments.files:
+        parser.error("give a NAME and at least one FILE, or --folders")
+    if arguments.folders and (arguments.name or arguments.face or arguments.keep_poor):
+        parser.error("--folders takes no NAME, FILE, --face or --keep-poor")
+    if arguments.face is not None and arguments.face < 1:
+        parser.error("--face counts from 1")
+
+    from engine.gallery import Gallery, default_gallery_path
+    from engine.recognition.enrolment_checks import doubts_about
+    from engine.recognition.recogniser import Recogniser
+    from engine.systems.registry import load_system
+    from engine.vision.localiser import Localiser
+
+    system, localiser = load_system(arguments.system), Localiser.shipped()
+    with Gallery(arguments.gallery or default_gallery_path()) as gallery:
+        enrolled, left_out = (_folders if arguments.folders else _one)(gallery, localiser, arguments)
+        recogniser = Recogniser(gallery, system, localiser)
+        warnings = [text for name in enrolled for text in doubts_about(recogniser, name).sentences]
+        people = [
+            {"name": gallery.person(name).name, "samples": gallery.person(name).samples} for name in enrolled
+        ]
+    for warning in warnings:
+        note(f"Warning: {warning}")
+    if arguments.json:
+        omitted = [{"file": str(left.path), "reason": left.reason} for left in left_out]
+        who = {"people": people} if arguments.folders else people[0]
+        print_json({**who, "left_out": omitted, "warnings": warnings})
+    else:
+        for name, gained in enrolled.items():
+            print(f"Enrolled {name} with {counted(gained, 'new sample' if arguments.add else 'sample')}.")
+
+
+def _one(gallery: "Gallery", localiser: "Localiser", arguments: argparse.Namespace) -> Outcome:
+    from engine.gallery.values import checked_name
+    from engine.recognition.enrolment_files import gather, store_samples
+
+    name = checked_name(arguments.name)
+    if name in gallery and not arguments.add:
+        raise InputError(f"{name} is already enrolled. Choose another name, or give --add to add samples.")
+    for path in arguments.files:
+        if not path.exists():
+            raise InputError(f"{path} does not exist. Check the path.")
+    samples, left_out = _chosen(gather(arguments.files, localiser, ConsoleProgress()), arguments)
+    _report(left_out, bool(samples), hints=True)
+    return {name: len(store_samples(gallery, name, samples, add=arguments.add))}, left_out
+
+
+def _folders(gallery: "Gallery", localiser: "Localiser", arguments: argparse.Namespace) -> Outcome:
+    from engine.recognition.enrolment_files import enrol_folders
+
+    report = enrol_folders(
+        gallery, arguments.folders, localiser, add=arguments.add, progress=ConsoleProgress()
+    )
+    left_out = [left for _, left in report.left_out]
+    _report(left_out, bool(report.enrolled), hints=False)
+    return report.enrolled, left_out
+
+
+def _chosen(gathered: "Gathered", arguments: argparse.Namespace) -> tuple[list["Sample"], list["LeftOut"]]:
+    samples, left_out = list(gathered.samples), []
+    for left in gathered.left_out:
+        number = arguments.face if len(left.choices) > 1 else int(arguments.keep_poor)
+        if number and number <= len(left.choices):
+            samples += left.choices[number - 1]
+        else:
+            left_out.append(left)
+    return samples, left_out
+
+
+def _report(left_out: Sequence["LeftOut"], anything: bool, *, hints: bool) -> None:
+    lines = [f"{left}{_hint(len(left.choices)) if hints else ''}" for left in left_out]
+    if not anything:
+        raise NoFaceError(("\n" if len(lines) > 1 else " ").join(["Nobody was enrolled.", *lines]))
+    for line in lines:
+        note(f"Left out: {line}")
+
+
+def _hint(choices: int) -> str:
+    if choices > 1:
+        return f" Give --face 1 to {choices}, counted from the left."
+    return " --keep-poor takes it all the same." if choices else ""
