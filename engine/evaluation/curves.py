@@ -78,9 +78,10 @@ class Epc:
         return float(self.thresholds[abs(self.betas - beta).argmin()])
 
     def beta_of(self, threshold: float) -> float:
-        """The middle one of the betas whose threshold is nearest."""
+        """Of the betas whose threshold is nearest, the most even-handed."""
         distances = abs(self.thresholds - threshold)
-        return float(np.median(self.betas[distances == distances.min()]))
+        nearest = self.betas[distances == distances.min()]
+        return float(nearest[abs(nearest - 0.5).argmin()])
 
 
 def weighted_error(fmr: ArrayLike, fnmr: ArrayLike, beta: ArrayLike) -> Floats:
@@ -118,7 +119,7 @@ def histograms(trials: Trials) -> tuple[Histogram, Histogram]:
     low, high = score_range(trials)
 
     def binned(scores: Floats) -> Histogram:
-        edges = np.linspace(low, high, int(np.clip(3 * np.sqrt(len(scores)), 20, 100)) + 1)
+        edges = np.linspace(low, high, int(np.clip(3.5 * np.cbrt(len(scores)), 20, 120)) + 1)
         counts = np.diff(np.searchsorted(scores, edges[1:-1]), prepend=0, append=len(scores))
         return Histogram(edges, counts / (len(scores) * np.diff(edges)))
 

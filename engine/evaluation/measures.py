@@ -6,6 +6,7 @@ acquire: it is left out of every rate but FTA.
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import Self
 
@@ -148,11 +149,17 @@ def weighted_thresholds(trials: Trials, betas: ArrayLike) -> Floats:
     # vertex of the convex hull. That leaves few candidates, however many scores there are.
     corners = np.unique(np.append(np.minimum(trials.genuine, trials.scan_end), trials.scan_end))
     candidates = _in_order_of_preference(trials, corners[_hull(*trials.errors(corners))])
-    fmr, fnmr = trials.error_rates(candidates)
-    weights = np.atleast_1d(np.asarray(betas, np.float64))[:, None]
-    costs = weights * fmr + (1 - weights) * fnmr
-    best = (costs <= costs.min(axis=1, keepdims=True) * (1 + 1e-12)).argmax(axis=1)
-    return np.array([trials.threshold_below(score) for score in candidates[best]])
+    false_matches, false_non_matches = trials.errors(candidates)
+    across, down = false_matches * len(trials.genuine), false_non_matches * len(trials.impostor)
+
+    def choose(beta: float) -> float:
+        costs = (beta * across + (1 - beta) * down)[:-2]
+        within = int((costs <= costs.min() * (1 + 1e-12)).argmax())
+        exact = Fraction(beta)  # "strictly better" must not hang on rounding
+        best = min(within, -2, -1, key=lambda at: exact * int(across[at]) + (1 - exact) * int(down[at]))
+        return trials.threshold_below(candidates[best])
+
+    return np.array([choose(beta) for beta in np.atleast_1d(np.asarray(betas, np.float64)).tolist()])
 
 
 def fmr_threshold(trials: Trials, fmr: float) -> float:

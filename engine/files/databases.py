@@ -2,6 +2,7 @@
 
 import random
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -133,7 +134,12 @@ class _Pictures:
 
     def find(self, listed: str) -> Path:
         """A picture that does not exist keeps its listed path, for `Protocol.check` to report."""
-        path = self._root / listed.replace("\\", "/")
+        plain = listed.replace("\\", "/")
+        spellings = dict.fromkeys([plain, unicodedata.normalize("NFD", plain)])
+        found = (self._match(self._root / spelling) for spelling in spellings)
+        return next(filter(None, found), self._root / plain)
+
+    def _match(self, path: Path) -> Path | None:
         if path.parent not in self._folders:
             names: dict[str, list[Path]] = {}
             for picture in list_pictures(path.parent) if path.parent.is_dir() else ():
@@ -141,7 +147,9 @@ class _Pictures:
                     names.setdefault(name, []).append(picture)
             self._folders[path.parent] = names
         names = self._folders[path.parent]
-        matches = names.get(path.name) or names.get(path.stem + path.suffix.lower()) or [path]
+        matches = names.get(path.name) or names.get(path.stem + path.suffix.lower())
+        if not matches:
+            return None
         if len(matches) > 1 and path not in matches:
             raise InputError(
                 f"{path} may be {name_some([m.name for m in matches])}. List it with its extension."

@@ -51,8 +51,9 @@ def recognise(path: Path) -> ScoreForm:
         layout = _headerless_layout(path, head)
         names, table_start = _names_by_position(head, layout), layout.first_line
     titles = [(number, line) for number, line in head if number < table_start]
+    starts = {*_first_cells(head, layout), "1", "-1"}
     for number, line in titles:
-        _check_title(path, number, line, layout)
+        _check_title(path, number, line, layout, starts)
     notes = (f"{path.name}: line {n} was taken as a title: {line.strip()[:60]}" for n, line in titles)
     return ScoreForm(layout, names, tuple(notes))
 
@@ -102,8 +103,13 @@ def _headerless_layout(path: Path, head: Head) -> Layout:
     return Layout(separator, width, first)
 
 
+def _first_cells(head: Head, layout: Layout) -> list[str]:
+    rows = (tables.split_row(line, layout.separator) for number, line in head if number >= layout.first_line)
+    return [cells[0] for cells in rows if cells]
+
+
 def _names_by_position(head: Head, layout: Layout) -> tuple[str, ...]:
-    firsts = [tables.split_row(line, layout.separator)[0] for n, line in head if n >= layout.first_line]
+    firsts = _first_cells(head, layout)
     if layout.width == 2 and 2 * sum(tables.parse_number(cell) in (-1, 0, 1) for cell in firsts) > len(
         firsts
     ):
@@ -111,14 +117,17 @@ def _names_by_position(head: Head, layout: Layout) -> tuple[str, ...]:
     return _POSITIONAL.get(layout.width, (*[""] * (layout.width - 1), SCORE))
 
 
-def _check_title(path: Path, number: int, line: str, layout: Layout) -> None:
-    """A damaged first row, or a header that lacks a column, must not pass for a title."""
+def _check_title(path: Path, number: int, line: str, layout: Layout, starts: set[str]) -> None:
+    """A damaged first row, or a header that lacks a column, must not pass for a title.
+
+    `starts` are the cells with which rows begin.
+    """
     cells = _cells(line, layout.separator) or [""]
     names = set(_standard([tables.column_name(cell) for cell in cells]))
     if names & {CLAIMED, PRESENTED} and not layout.header:
         missing = ", ".join(sorted({CLAIMED, PRESENTED, SCORE} - names))
         raise tables.line_error(path, number, f"the header lacks {missing}. Add or rename that column.")
-    if cells[0] in ("1", "-1") or re.match(r"[-+]?\d*[.,]\d+(?![.\d])", cells[-1]):
+    if cells[0] in starts or re.match(r"[-+]?\d*[.,]\d+(?![.\d])", cells[-1]):
         problem = (
             f"this is not a row like those from line {layout.first_line} on. Mend it, or put # before it."
         )

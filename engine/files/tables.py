@@ -6,6 +6,7 @@ Every other line is a row, or an error that names it.
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -115,6 +116,7 @@ def read_blocks(path: Path, layout: Layout, numeric: int | None = None) -> Itera
             text.readline(_LONGEST_LINE)
         while chunk := text.read(_BLOCK_CHARACTERS):
             chunk = (chunk + text.readline(_LONGEST_LINE)).removesuffix("\n") + "\n"
+            chunk = unicodedata.normalize("NFC", chunk)  # macOS writes accents as separate characters
             count = chunk.count("\n")
             block = _plain_block(chunk, count, number, layout) or _careful_block(
                 path, chunk, number, layout, numeric
@@ -126,10 +128,17 @@ def read_blocks(path: Path, layout: Layout, numeric: int | None = None) -> Itera
 
 def read_records(path: Path, required: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
     """Each row's line and its cells by column name, from a table whose header has the `required` names."""
-    layout = find_header(head_lines(path), lambda names: set(required) <= set(names))
+    head = head_lines(path)
+    layout = find_header(head, lambda names: set(required) <= set(names))
     if layout is None:
         raise InputError(f"{path} has no header that names {', '.join(required)}. Add it as the first line.")
     check_header(path, layout)
+    for number, line in head:
+        if (
+            number < layout.first_line - 1
+            and len(without_empty_end(split_row(line, layout.separator))) == layout.width
+        ):
+            raise line_error(path, number, "a row stands above the header. Move it down, or put # before it.")
     return [
         (line, dict(zip(layout.header, cells, strict=True)))
         for block in read_blocks(path, layout)
@@ -151,6 +160,7 @@ def parse_number(cell: str) -> float | None:
     """A number with a decimal point or comma, NaN for a missing value, or None for anything else."""
     if cell.lower() in _MISSING:
         return float("nan")
+    cell = cell.replace("\xa0", "").replace("\u202f", "")  # no-break spaces between thousands
     if "," in cell and "." in cell:
         grouped = re.fullmatch(r"[-+−]?\d{1,3}([.,])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+", cell)
         cell = cell.replace(grouped[1], "") if grouped else cell

@@ -8,7 +8,7 @@ from typing import Literal
 from engine.arrays import Floats
 from engine.evaluation.comparison import Comparison
 
-Corner = Literal["upper right", "upper left", "lower right", "lower left"]
+Corner = Literal["upper right", "upper left", "upper centre", "lower right"]
 
 
 @dataclass(frozen=True)

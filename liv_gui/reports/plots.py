@@ -135,7 +135,9 @@ def epc(comparison: Comparison, colours: Colours) -> list[Chart]:
         bands.append(Band(each.epc.betas, 100 * low, 100 * high, colours[each.name]))
     x = Axis("Weight of false matches, β", 0, 1)
     measure = f"{'Weighted error' if weighted else 'HTER'} on {'eval' if any(honest) else 'dev itself'} (%)"
-    top = max(max(band.high[2:-2].max() for band in bands), min(line.y.max() for line in lines), 0.5)
+    # At the very ends the error leaps, which would flatten all the rest.
+    highest, within = (max(band.high[part].max() for band in bands) for part in (slice(None), slice(10, -10)))
+    top = max(min(highest, 2 * within), 0.5)
 
     def marks(now: Comparison) -> Marks:
         points = []
@@ -151,6 +153,7 @@ def epc(comparison: Comparison, colours: Colours) -> list[Chart]:
         y,
         lines,
         bands,
+        legend="upper centre",
         marks=marks,
         marks_in_print=False,
         drag=lambda now, across, up: now.at_beta(across),
@@ -214,8 +217,8 @@ KINDS = {
     ),
     "epc": Kind(
         "EPC",
-        "The error to expect when the threshold is chosen on dev, for each weight of false matches, with "
-        "95% bands. Two systems differ where the confidence is above 0.95.",
+        "The error to expect from a threshold chosen on dev, with 95% bands. "
+        "Systems differ where the confidence is above 0.95.",
         epc,
     ),
     "roc": Kind("ROC", "The share of true claims accepted at each false match rate. Higher is better.", roc),

@@ -13,7 +13,7 @@ from liv_gui import theme
 from liv_gui.reports.chart import Band, Chart, Curve, Marks, shortened
 from liv_gui.widgets.plots import Plot
 
-_CORNERS = {"upper right": (-8, 6), "upper left": (10, 6), "lower right": (-8, -8), "lower left": (10, -8)}
+_CORNERS = {"upper right": (1, 0), "upper left": (0, 0), "upper centre": (0.3, 0), "lower right": (1, 1)}
 _KEY_STEPS = {Qt.Key.Key_Left: -0.01, Qt.Key.Key_Right: 0.01}
 _LEFT_AXIS_PIXELS = 60
 
@@ -90,7 +90,8 @@ class ChartView(Plot):
         plot.clear()
         legend = plot.addLegend(labelTextSize="10pt", verSpacing=-4, sampleType=_Swatch)
         legend.clear()
-        legend.setOffset(_CORNERS[chart.legend or "upper right"])
+        corner = _CORNERS[chart.legend or "upper right"]
+        legend.anchor(corner, corner, offset=[8 - 16 * share for share in corner])
         legend.setBrush(_translucent(colours.surface, 0.8))
         legend.setVisible(self._with_legend and chart.legend is not None)
         self._grid.setPen(pg.mkPen(theme.mix(colours.border, colours.surface, 0.55)))

@@ -36,7 +36,7 @@ def scan(impostor, genuine, cost):
 def test_thresholds_are_those_of_the_scan(impostor, genuine):
     trials = Trials.of(impostor, genuine)
     assert measures.eer_threshold(trials) == scan(impostor, genuine, lambda fmr, fnmr: abs(fmr - fnmr))
-    betas = [Fraction(n, 6) for n in range(7)]
+    betas = [Fraction(n, 8) for n in range(9)]
     expected = [scan(impostor, genuine, lambda fmr, fnmr, b=b: b * fmr + (1 - b) * fnmr) for b in betas]
     assert measures.weighted_thresholds(trials, [float(beta) for beta in betas]).tolist() == expected
 
