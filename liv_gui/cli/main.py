@@ -21,6 +21,7 @@ COMMAND_MODULES = (
     "group",
     "weights",
     "decompose",
+    "train",
     "evaluate",
     "metrics",
     "doctor",

@@ -1,0 +1,75 @@
+"""What can be trained, with its settings, and what a model file says about itself."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from engine.errors import InputError
+from engine.files.locations import data_folder
+from engine.files.model_file import SUFFIX, Card, read_model
+from engine.systems import registry
+from engine.systems.training import _checked
+from engine.training.localiser import PARTS
+
+_NOT_IN_FILE_NAMES = set('/\\:*?"<>|+')
+
+
+@dataclass(frozen=True)
+class Description:
+    path: Path
+    kind: str
+    card: Card
+    settings: Mapping[str, Any]
+    explanations: Mapping[str, str]
+    """Of the settings."""
+    parameters: int
+    size: int
+    fingerprint: str
+    calibrated: bool | None
+    """None for a part of the localiser."""
+
+
+def settings_class(kind: str) -> type[Any]:
+    """`kind` is a system's name, "detector" or "shape"."""
+    return PARTS[kind].settings_class if kind in PARTS else registry.scorer_class(kind).Settings
+
+
+def make_settings(kind: str, values: Mapping[str, Any]) -> Any:
+    """The default settings, changed by `values`, which may be text."""
+    known = settings_class(kind).__dataclass_fields__
+    if unknown := set(values).difference(known):
+        raise InputError(f"{kind} has no setting {min(unknown)!r}. It has: {', '.join(known)}.")
+    return settings_class(kind)(**{name: _checked(known[name], value) for name, value in values.items()})
+
+
+def describe_model(path: Path) -> Description:
+    model = read_model(path)
+    if model.kind in PARTS:
+        parameters, calibrated = sum(array.size for array in model.arrays.values()), None
+    else:
+        system = registry.load_system(path)
+        parameters, calibrated = system.scorer.parameter_count, system.calibrated
+    fields = settings_class(model.kind).__dataclass_fields__
+    explanations = {name: field.metadata.get("explanation", "") for name, field in fields.items()}
+    about = model.kind, model.card, model.settings, explanations
+    return Description(path, *about, parameters, path.stat().st_size, model.fingerprint, calibrated)
+
+
+def own_models() -> list[Path]:
+    return sorted((data_folder() / "models").glob(f"[!.]*{SUFFIX}"))
+
+
+def own_model_path(name: str) -> Path:
+    """Where the user's model of this name is kept."""
+    name = name.strip().removesuffix(SUFFIX)
+    if (
+        not 0 < len(name) <= 60
+        or name.startswith(".")
+        or _NOT_IN_FILE_NAMES & set(name)
+        or not name.isprintable()
+    ):
+        raise InputError("Give the model a name of up to 60 letters, digits, spaces or hyphens.")
+    if name in registry.SCORERS or name in PARTS:
+        raise InputError(f"{name} is the name of a shipped model. Choose another, such as my-{name}.")
+    return data_folder() / "models" / f"{name}{SUFFIX}"
