@@ -14,6 +14,14 @@ class PageEntry(NamedTuple):
 PAGES = (
     PageEntry("live", "Live", "LivePage", "Follow faces, enrol people and judge their claims"),
     PageEntry(
+        "decompose",
+        "Decompose",
+        "DecomposePage",
+        "Split a face into identity and noise, and explore the model",
+    ),
+    PageEntry("people", "People", "PeoplePage", "Enrol people, and look after those who are enrolled"),
+    PageEntry(
         "evaluate", "Evaluate", "EvaluatePage", "Measure and compare systems on a database or on score files"
     ),
+    PageEntry("models", "Models", "ModelsPage", "Read the cards of models, and train your own"),
 )

@@ -1,0 +1,154 @@
+"""Every model, shipped or the user's own, with its card."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+
+from engine.files.locations import shipped_model
+from engine.files.model_file import SUFFIX, read_model
+from engine.systems import registry
+from engine.training.catalogue import Description, describe_model, own_models
+from engine.training.localiser import PARTS
+from liv_gui import theme
+from liv_gui.catalogue import system_title
+from liv_gui.icons import icon
+from liv_gui.panels.models.card_view import CardView
+from liv_gui.panels.models.using import ModelUser
+from liv_gui.studio import Studio, explain
+from liv_gui.widgets.basics import Card, ElidedLabel, button, column, row
+from liv_gui.widgets.file_dialogs import ask_to_open, ask_to_save
+from liv_gui.widgets.system_chooser import system_dot
+from liv_gui.workers.worker import Worker
+
+_KIND = f"Models (*{SUFFIX})"
+_NAME = Qt.ItemDataRole.UserRole
+
+
+class Cards(QWidget):
+    training_wanted = Signal(str, object)
+    """A kind of model, and the settings to start from."""
+
+    def __init__(self, studio: Studio, user: ModelUser) -> None:
+        super().__init__()
+        self._studio, self._user = studio, user
+        self._name = registry.DEFAULT_SYSTEM
+        self._opened: list[Path] = []
+        self.model: Description | None = None
+        self._reader, self._copier = Worker(self), Worker(self)
+        self._reader.failed.connect(self._explain)
+        self._copier.failed.connect(studio.report)
+        self.models = QListWidget()
+        self.models.setAccessibleName("Models")
+        self.models.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.models.currentItemChanged.connect(self._choose)
+        opener = button(
+            "Open a model file…", partial(ask_to_open, self, "Open a model", _KIND, self.open), icon="folder"
+        )
+        side = QWidget()
+        side.setFixedWidth(250)
+        side.setLayout(column(self.models, opener, gap=6))
+        self.setLayout(row(side, self._build_card()))
+        self._list()
+        studio.models_changed.connect(self._list)
+        theme.signals.changed.connect(self._list)
+
+    def _build_card(self) -> Card:
+        self._title, self.view = ElidedLabel(role="title"), CardView()
+        self.copy_button = button("Save a copy…", self._ask_for_copy, icon="save")
+        self.train_button = button("Train one like it", self._train, icon="models")
+        self.use_button = button(
+            "Use", self._use, icon="check", primary=True, tip="Use it on the other pages"
+        )
+        header = row(self._title, self.copy_button, self.train_button, self.use_button)
+        header.setStretch(0, 1)
+        card = Card()
+        card.body.addLayout(header)
+        card.body.addWidget(self.view)
+        return card
+
+    def open(self, path: Path) -> None:
+        """Show the card of a model file from anywhere."""
+        self._opened.append(path)
+        self._name = str(path)
+        self._list()
+
+    def _list(self) -> None:
+        own = [str(path) for path in dict.fromkeys([*own_models(), *self._opened])]
+        self.models.blockSignals(True)
+        self.models.clear()
+        for heading, names in (
+            ("Your own", own),
+            ("Finding faces", list(PARTS)),
+            ("Systems", list(registry.SCORERS)),
+        ):
+            if names:
+                self._add_heading(heading)
+            for name in names:
+                item = QListWidgetItem(
+                    icon("live") if name in PARTS else system_dot(name), _title(name), self.models
+                )
+                item.setData(_NAME, name)
+                if name == self._name:
+                    self.models.setCurrentItem(item)
+        self.models.blockSignals(False)
+        self._read()
+
+    def _add_heading(self, text: str) -> None:
+        item = QListWidgetItem(text, self.models)
+        item.setFlags(Qt.ItemFlag.NoItemFlags)
+        item.setFont(theme.font(13, bold=True))
+        item.setForeground(QColor(theme.colours().muted))
+
+    def _choose(self, item: QListWidgetItem | None) -> None:
+        if item is not None:
+            self._name = item.data(_NAME)
+            self._read()
+
+    def _read(self) -> None:
+        self._title.setText(_title(self._name))
+        self._take(None)
+        self._reader.discard()
+        self._reader.submit(_describe, self._name, done=self._take)
+
+    def _take(self, model: Description | None) -> None:
+        self.model = model
+        for control in (self.copy_button, self.train_button, self.use_button):
+            control.setEnabled(model is not None)
+        if model is not None:
+            self.view.show_card(model)
+
+    def _explain(self, error: Exception) -> None:
+        self.view.show_message(explain(error))
+
+    def _use(self) -> None:
+        if self.model is not None:
+            if self.model.path in self._opened:
+                self._studio.add_model(self.model.path)
+            self._user.use(self.model.kind, self._name, self.model.path)
+
+    def _train(self) -> None:
+        if self.model is not None:
+            self.training_wanted.emit(self.model.kind, self.model.settings)
+
+    def _ask_for_copy(self) -> None:
+        if self.model is not None:
+            source = self.model.path
+            ask_to_save(self, "Save a copy", _KIND, Path.home() / source.name, partial(self._copy, source))
+
+    def _copy(self, source: Path, target: Path) -> None:
+        self._copier.submit(
+            lambda: read_model(source).save(target), done=lambda _: self._studio.notify(f"Saved {target}.")
+        )
+
+
+def _title(name: str) -> str:
+    return PARTS[name].title if name in PARTS else system_title(name)
+
+
+def _describe(name: str) -> Description:
+    if name in registry.SCORERS:
+        registry.load_system(name)  # tells why an unavailable system is so
+    return describe_model(shipped_model(name) if name in registry.SCORERS or name in PARTS else Path(name))

@@ -1,0 +1,61 @@
+"""The log-likelihood of the training data, iteration by iteration."""
+
+import pyqtgraph as pg
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from engine.progress import Step
+from liv_gui.palette import system_colour
+from liv_gui.widgets.basics import column, label, row, set_tip
+from liv_gui.widgets.plots import Plot
+
+_TIP = "How well the model explains its training data. EM never lowers it, and a flat curve has converged."
+
+
+class Curve(QWidget):
+    """One curve for each stage of training. It follows the newest unless the user has chosen another."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stages: dict[str, dict[int, float]] = {}
+        self.chooser = QComboBox()
+        self.chooser.setAccessibleName("Stage of training")
+        self.chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.chooser.currentIndexChanged.connect(self._draw)
+        self._latest = label(role="muted", tip=_TIP)
+        self.plot = Plot("EM iteration", "Log-likelihood")
+        self.plot.setMouseEnabled(False, False)
+        self.plot.getAxis("left").setWidth(96)
+        set_tip(self.plot, _TIP)
+        self.line = self.plot.plot(symbol="o", symbolSize=7, symbolPen=None)
+        header = row(label("Log-likelihood", "heading", tip=_TIP), self.chooser, None, self._latest)
+        self.setLayout(column(header, self.plot, gap=4))
+        self.chooser.hide()
+
+    def begin(self, kind: str) -> None:
+        self.stages = {}
+        self.chooser.clear()
+        self.chooser.hide()
+        self.line.setPen(pg.mkPen(system_colour(kind), width=2.5))
+        self.line.setSymbolBrush(system_colour(kind))
+        self._draw()
+
+    def add(self, step: Step) -> None:
+        if step.log_likelihood is None:
+            return
+        new = step.stage not in self.stages
+        self.stages.setdefault(step.stage, {})[step.done] = step.log_likelihood
+        if new:
+            following = self.chooser.currentIndex() == self.chooser.count() - 1
+            self.chooser.addItem(step.stage)
+            self.chooser.setVisible(len(self.stages) > 1)
+            if following:
+                self.chooser.setCurrentIndex(self.chooser.count() - 1)
+        self._draw()
+
+    def _draw(self) -> None:
+        values = self.stages.get(self.chooser.currentText(), {})
+        self.line.setData(list(values), list(values.values()))
+        last = max(values, default=0)
+        self._latest.setText(f"{values[last]:,.2f} at iteration {last}" if values else "")
+        self.plot.setXRange(0, max(last, 5))
+        self.plot.getAxis("bottom").setTickSpacing(levels=[(max(last // 10, 1), 0)])

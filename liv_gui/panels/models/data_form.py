@@ -1,0 +1,136 @@
+"""Choosing the data that a model is trained on."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
+
+from engine.errors import InputError
+from engine.evaluation.localisation import Localisation, Mode
+from engine.files.samples import samples_installed
+from engine.training.localiser import Annotations
+from engine.training.systems import Database
+from liv_gui.widgets.basics import column, icon_button, label, row, set_tip
+from liv_gui.widgets.file_dialogs import ask_for_directory, ask_to_open
+
+_MODES = {
+    Mode.AUTOMATIC: "Find the faces automatically",
+    Mode.GIVEN: "Use the database's own landmarks",
+    Mode.ALIGNED: "The pictures are aligned faces",
+}
+
+
+class PathField(QWidget):
+    """A path to type or browse for. With a `kind` it is a file, and otherwise a folder."""
+
+    def __init__(self, caption: str, when_empty: str, tip: str, kind: str | None = None) -> None:
+        super().__init__()
+        self.edit = QLineEdit()
+        self.edit.setPlaceholderText(when_empty)
+        self.edit.setAccessibleName(caption)
+        set_tip(self.edit, tip)
+        ask: Callable[..., None] = (
+            partial(ask_to_open, self, caption, kind) if kind else partial(ask_for_directory, self, caption)
+        )
+        browse = icon_button("file" if kind else "folder", f"Browse: {caption}", lambda: ask(self.set_path))
+        self.setLayout(column(label(caption, "caption", tip=tip), row(self.edit, browse, gap=4), gap=2))
+
+    @property
+    def path(self) -> Path | None:
+        text = self.edit.text().strip()
+        return Path(text).expanduser() if text else None
+
+    def set_path(self, path: Path) -> None:
+        self.edit.setText(str(path))
+
+
+class DataForm(QWidget):
+    """A database for a system, or annotated pictures for a part of the localiser."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._for_system = True
+        self.database = PathField(
+            "Database",
+            "The sample faces" if samples_installed() else "Choose a folder",
+            "A folder with one folder per person, or a protocol folder. Its dev people calibrate the result.",
+        )
+        self.pictures = PathField(
+            "Annotated pictures",
+            "Choose a folder",
+            "A folder of pictures, or a protocol folder with a training list.",
+        )
+        self.root = PathField(
+            "Picture root", "The protocol folder itself", "The folder that a protocol's paths start from."
+        )
+        self.mode = QComboBox()
+        self.mode.setAccessibleName("Localisation")
+        self.mode.addItems(list(_MODES.values()))
+        self.landmarks = PathField(
+            "Landmarks",
+            "A .pts file beside each picture",
+            "68 points in the order of XM2VTS, in a table like MUCT's.",
+            "Tables (*.csv)",
+        )
+        self.negatives = PathField(
+            "Pictures without faces",
+            "None: only drawn patterns",
+            "Photographs from which to learn what is not a face.",
+        )
+        self.everybody = QCheckBox("Train on the dev and eval people too")
+        set_tip(
+            self.everybody, "More to learn from, but the model can then not be evaluated on this database."
+        )
+        parts = (
+            self.database,
+            self.pictures,
+            self.root,
+            self.mode,
+            self.landmarks,
+            self.negatives,
+            self.everybody,
+        )
+        self.setLayout(column(*parts, gap=8))
+        for changed in (
+            self.mode.currentIndexChanged,
+            self.database.edit.textChanged,
+            self.pictures.edit.textChanged,
+        ):
+            changed.connect(self._arrange)
+        self._arrange()
+
+    def ask_for(self, *, system: bool) -> None:
+        self._for_system = system
+        self._arrange()
+
+    @property
+    def folder(self) -> PathField:
+        return self.database if self._for_system else self.pictures
+
+    def chosen_database(self, seed: int) -> Database:
+        mode = self._mode if self.database.path else Mode.AUTOMATIC
+        localisation = Localisation(mode, self.landmarks.path if mode == Mode.GIVEN else None)
+        return Database(self.database.path, self.root.path, localisation, seed, self.everybody.isChecked())
+
+    def chosen_annotations(self) -> Annotations:
+        if self.pictures.path is None:
+            raise InputError("Choose the folder of annotated pictures to train on.")
+        return Annotations(self.pictures.path, self.root.path, self.landmarks.path, self.negatives.path)
+
+    @property
+    def _mode(self) -> Mode:
+        return list(_MODES)[self.mode.currentIndex()]
+
+    def _arrange(self) -> None:
+        system, own = self._for_system, self.folder.path is not None
+        for part, needed in (
+            (self.database, system),
+            (self.pictures, not system),
+            (self.root, own),
+            (self.mode, system and own),
+            (self.landmarks, not system or (own and self._mode == Mode.GIVEN)),
+            (self.negatives, not system),
+            (self.everybody, system and own),
+        ):
+            part.setVisible(needed)

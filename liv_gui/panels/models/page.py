@@ -1,0 +1,77 @@
+"""The Models page."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from engine.files.model_file import SUFFIX
+from liv_gui.panels.models.cards import Cards
+from liv_gui.panels.models.modes import Modes
+from liv_gui.panels.models.replay import FitReplay
+from liv_gui.panels.models.training import Training
+from liv_gui.panels.models.using import ModelUser
+from liv_gui.panels.page import Page
+from liv_gui.studio import Studio
+from liv_gui.widgets.basics import Segmented, label, page_layout, row
+from liv_gui.workers.worker import Worker
+
+_VIEWS = {
+    "Cards": "What each model is, what it was trained on, and how well it does",
+    "Train": "Train a system, the detector or the shape model on your own data",
+    "Shape modes": "The ways in which the shape model lets a face vary",
+    "Replay a fit": "Watch the landmarks settle on a face",
+}
+
+
+class ModelsPage(Page):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        user = ModelUser(self, studio)
+        self.cards, self.training = Cards(studio, user), Training(studio, user)
+        self.modes, self.replay = Modes(), FitReplay(studio)
+        self._views = QStackedWidget()
+        for view in (self.cards, self.training, self.modes, self.replay):
+            self._views.addWidget(view)
+        self.tabs = Segmented(list(_VIEWS), list(_VIEWS.values()))
+        self.tabs.changed.connect(self._switch)
+        layout = page_layout(self)
+        layout.addLayout(row(label("Models", "title"), self.tabs, None, gap=18))
+        layout.addWidget(self._views, 1)
+        self._worker = Worker(self)
+        self._worker.failed.connect(studio.report)
+        self.cards.training_wanted.connect(self._prepare_training)
+        self.training.saved.connect(self.cards.open)
+        studio.localiser_changed.connect(self._load_modes)
+        studio.localiser_changed.connect(self.replay.refit)
+
+    def open_files(self, paths: list[Path]) -> bool:
+        path, view = paths[0], self._views.currentWidget()
+        if path.suffix == SUFFIX:
+            self.cards.open(path)
+            self._show(self.cards)
+        elif view is self.training and path.is_dir():
+            self.training.data.folder.set_path(path)
+        elif view is self.replay:
+            self.replay.open(path)
+        else:
+            return False
+        return True
+
+    def _show(self, view: QWidget) -> None:
+        self.tabs.set_index(self._views.indexOf(view))
+
+    def _switch(self, index: int) -> None:
+        self._views.setCurrentIndex(index)
+        self._load_modes()
+        if self._views.currentWidget() is self.replay:
+            self.replay.begin()
+
+    def _load_modes(self) -> None:
+        if self._views.currentWidget() is self.modes:
+            self._worker.submit(lambda: self.studio.localiser().shape_model.space, done=self.modes.show_space)
+
+    def _prepare_training(self, kind: str, settings: Mapping[str, Any]) -> None:
+        self.training.choose(kind, settings)
+        self._show(self.training)

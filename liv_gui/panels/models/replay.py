@@ -1,0 +1,190 @@
+"""A fit of the shape model, iteration by iteration."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from itertools import cycle
+from pathlib import Path
+
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QRectF, Qt, QTimer
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QSlider, QStackedWidget, QWidget
+
+from engine.arrays import Floats, Pixels
+from engine.errors import InputError
+from engine.files import samples
+from engine.files.images import read_image
+from engine.vision.localiser import Localiser, Method
+from engine.vision.replay import Replay, replay_fit
+from liv_gui import theme
+from liv_gui.icons import icon
+from liv_gui.palette import DARK
+from liv_gui.studio import Studio, explain
+from liv_gui.widgets.basics import Card, Segmented, button, column, icon_button, label, row, set_tip
+from liv_gui.widgets.file_dialogs import ask_for_media
+from liv_gui.widgets.frame_view import FrameView
+from liv_gui.widgets.notices import EmptyState
+from liv_gui.widgets.overlay import round_pen
+from liv_gui.widgets.plots import Plot
+from liv_gui.workers.worker import Worker
+
+_STEP_MILLISECONDS = 450
+_ABOUT = (
+    "The fit starts from the mean shape in the detector's box. In each iteration the local models move the "
+    "landmarks, and the shape model holds them together. Yellow lines show the last move."
+)
+
+
+class _FitView(FrameView):
+    before: Floats | None = None
+
+    def paint_over(self, painter: QPainter) -> None:
+        if self.before is not None and self.frame is not None:
+            painter.setPen(round_pen(DARK.undecided, 2))
+            for old, new in zip(self.before, self.frame.faces[0].points, strict=True):
+                painter.drawLine(QLineF(self.to_view(*old), self.to_view(*new)))
+
+
+class FitReplay(QWidget):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._studio = studio
+        self.replay: Replay | None = None
+        self._picture: Callable[[], Pixels] | None = None
+        self._sample_people = cycle(samples.DEV_PEOPLE)
+        self._worker = Worker(self)
+        self._worker.failed.connect(self._fail)
+        self._timer = QTimer(self, interval=_STEP_MILLISECONDS)
+        self._timer.timeout.connect(self._advance)
+        self.view = _FitView()
+        self.empty = EmptyState(
+            "picture",
+            "Choose a face",
+            "Take the source's picture, a sample face or a file, or drop a picture here.",
+        )
+        self._stage = QStackedWidget()
+        self._stage.addWidget(self.empty)
+        self._stage.addWidget(self.view)
+        self.play_button = icon_button("play", "Play or pause", self._toggle)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setAccessibleName("Iteration")
+        self.slider.setRange(0, 0)
+        self.slider.setPageStep(1)
+        self.slider.valueChanged.connect(self._draw)
+        self.slider.actionTriggered.connect(lambda: self._play(False))
+        self.position = label()
+        self.position.setMinimumWidth(140)
+        self.setLayout(
+            row(
+                column(self._stage, row(self.play_button, self.slider, self.position), gap=6),
+                self._build_card(),
+            )
+        )
+        theme.signals.changed.connect(self._draw)
+
+    def _build_card(self) -> Card:
+        self.method = Segmented([method.label for method in Method])
+        self.method.changed.connect(self.refit)
+        self.sample_button = button("Sample face", self._take_sample, icon="people", tip=samples.CREDIT)
+        self.source_button = button(
+            "Source", self._take_source, icon="camera", tip="The picture that the source shows now"
+        )
+        opener = button(
+            "File…",
+            partial(ask_for_media, self, "Open a picture", lambda paths: self.open(paths[0])),
+            icon="picture",
+        )
+        self._plot = Plot("Iteration", "% of the pupil distance")
+        self._plot.setMouseEnabled(False, False)
+        set_tip(self._plot, "The mean distance of the landmarks from where they end up")
+        self._line, self._marker = (
+            self._plot.plot(),
+            self._plot.plot(symbol="o", symbolSize=12, symbolPen=None),
+        )
+        self._quality = label(role="muted", tip="How well the final shape fits the picture, from 0 to 1")
+        card = Card()
+        card.setFixedWidth(420)
+        card.body.addLayout(row(self.source_button, self.sample_button, opener, gap=6))
+        for part in (self.method, label(_ABOUT, "muted", wrap=True)):
+            card.body.addWidget(part)
+        card.body.addLayout(row(label("Distance left to go", "heading"), None, self._quality))
+        card.body.addWidget(self._plot, 1)
+        return card
+
+    def begin(self) -> None:
+        """Find a face to start with, if there is none yet."""
+        if self._picture is None and self._studio.feed.latest is not None:
+            self._take_source()
+        elif self._picture is None and samples.samples_installed():
+            self._take_sample()
+
+    def open(self, path: Path) -> None:
+        self._fit(partial(read_image, path))
+
+    def refit(self) -> None:
+        if self._picture is not None:
+            self._fit(self._picture)
+
+    def _take_source(self) -> None:
+        frame = self._studio.feed.latest
+        if frame is None:
+            self._fail(InputError("No source is open. Choose one in the Source menu."))
+        else:
+            self._fit(lambda: frame.image)
+
+    def _take_sample(self) -> None:
+        person = next(self._sample_people)
+        self._fit(lambda: read_image(samples.sample_pictures(samples.sample_folder(), person)[0]))
+
+    def _fit(self, picture: Callable[[], Pixels]) -> None:
+        self._picture, method = picture, list(Method)[self.method.index]
+
+        def fit() -> Replay:
+            present = self._studio.localiser()
+            return replay_fit(Localiser(present.detector, present.shape_model, method), picture())
+
+        self._worker.submit(fit, done=self._take)
+
+    def _take(self, replay: Replay) -> None:
+        self.replay, (x, y, width, height) = replay, replay.face.box
+        self.view.set_region(QRectF(x - 0.35 * width, y - 0.3 * height, 1.7 * width, 1.7 * height))
+        self._quality.setText(f"Fit quality {replay.face.quality:.2f}")
+        self._plot.getAxis("bottom").setTickSpacing(levels=[(len(replay.remaining) // 12 + 1, 0)])
+        self.slider.setValue(0)
+        self.slider.setMaximum(len(replay.remaining) - 1)
+        self._stage.setCurrentWidget(self.view)
+        self._draw()
+        self._play(True)
+
+    def _fail(self, error: Exception) -> None:
+        self._play(False)
+        self.replay = None
+        self.slider.setMaximum(0)
+        for shown in (self._line, self._marker, self._quality, self.position):
+            shown.clear()
+        self.empty.set_text("There is no fit to replay", explain(error))
+        self._stage.setCurrentWidget(self.empty)
+
+    def _toggle(self) -> None:
+        if self.slider.value() == self.slider.maximum():
+            self.slider.setValue(0)
+        self._play(self.replay is not None and not self._timer.isActive())
+
+    def _play(self, playing: bool) -> None:
+        self._timer.start() if playing else self._timer.stop()
+        self.play_button.setIcon(icon("pause" if playing else "play"))
+
+    def _advance(self) -> None:
+        self.slider.setValue(self.slider.value() + 1)
+        self._play(self.slider.value() < self.slider.maximum())
+
+    def _draw(self) -> None:
+        if self.replay is None:
+            return
+        face, step, accent = self.replay.face, self.slider.value(), theme.colours().accent
+        self.view.before = face.iterations[step - 1] if step else None
+        self.view.show_picture(self.replay.image, [replace(face, points=face.iterations[step])])
+        self.position.setText(f"Iteration {step} of {self.slider.maximum()}" if step else "Start")
+        self._line.setData(100 * self.replay.remaining, pen=pg.mkPen(accent, width=2.5))
+        self._marker.setData([step], [100 * self.replay.remaining[step]], symbolBrush=accent)

@@ -1,0 +1,191 @@
+"""Training a model in a child process, then saving and using it."""
+
+import itertools
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QComboBox, QLineEdit, QScrollArea, QStackedWidget, QWidget
+
+from engine.errors import LivError
+from engine.files.model_file import ModelFile
+from engine.progress import Step
+from engine.systems import registry
+from engine.training.catalogue import make_settings, own_model_path, settings_class
+from engine.training.localiser import PARTS, train_on_annotations
+from engine.training.systems import train_on_database
+from liv_gui.icons import icon
+from liv_gui.panels.models.curve import Curve
+from liv_gui.panels.models.data_form import DataForm
+from liv_gui.panels.models.settings_form import SettingsForm
+from liv_gui.panels.models.using import ModelUser
+from liv_gui.studio import Studio, explain
+from liv_gui.widgets.basics import Card, button, column, label, row
+from liv_gui.widgets.notices import Banner, EmptyState
+from liv_gui.widgets.progress import JobProgress
+from liv_gui.widgets.system_chooser import system_dot
+from liv_gui.workers.jobs import ProcessJob
+from liv_gui.workers.worker import Worker
+
+FIRST_KIND = "liv-plda"
+_READY = (
+    "Train a model of your own",
+    "Choose what to train and on which data, then press Train. The window stays usable.",
+)
+_NO_CURVE = "The log-likelihood is drawn here for the models that are learned by EM."
+
+
+class Training(QWidget):
+    saved = Signal(object)
+    """The path of a model file."""
+
+    def __init__(self, studio: Studio, user: ModelUser) -> None:
+        super().__init__()
+        self._studio, self._user = studio, user
+        self.model: ModelFile | None = None
+        self._saved_as: Path | None = None
+        self.job = ProcessJob(self)
+        self._saver = Worker(self)
+        self.setLayout(row(self._build_form(), self._build_outcome()))
+        self.job.progressed.connect(self._advance)
+        self.job.finished.connect(self._take)
+        self.job.failed.connect(partial(self._fail, "Training failed"))
+        self.job.cancelled.connect(partial(self._say, "Training was cancelled", "Nothing was saved."))
+        self.job.ended.connect(self._enable)
+        self._saver.failed.connect(self._complain)
+        self.choose(FIRST_KIND, {})
+
+    def _build_form(self) -> Card:
+        self.kind = QComboBox()
+        self.kind.setAccessibleName("What to train")
+        self.kind.setMaxVisibleItems(18)
+        for name in registry.SCORERS:
+            self.kind.addItem(system_dot(name), name, name)
+        for name, part in PARTS.items():
+            self.kind.addItem(icon("live"), part.title, name)
+        self.kind.currentIndexChanged.connect(lambda: self._show_kind({}))
+        self._summary = label(role="muted", wrap=True)
+        self.data, self.settings = DataForm(), SettingsForm()
+        self._form, scroller = QWidget(), QScrollArea()
+        self._form.setLayout(
+            column(self._summary, self.data, label("Settings", "heading"), self.settings, None)
+        )
+        self._form.setContentsMargins(0, 0, 4, 0)
+        scroller.setWidget(self._form)
+        scroller.setWidgetResizable(True)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.defaults_button = button("Default settings", lambda: self._show_kind({}))
+        self.train_button = button("Train", self._train, icon="play", primary=True)
+        card = Card()
+        card.setFixedWidth(390)
+        card.body.addWidget(self.kind)
+        card.body.addWidget(scroller)
+        card.body.addLayout(row(self.defaults_button, None, self.train_button))
+        return card
+
+    def _build_outcome(self) -> Card:
+        self.message, self.curve, self._stage = EmptyState("models", *_READY), Curve(), QStackedWidget()
+        self.message.setProperty("role", None)
+        self._stage.addWidget(self.message)
+        self._stage.addWidget(self.curve)
+        self.progress, self.problem, self.facts = JobProgress(self.job), Banner(), label(wrap=True)
+        self.name = QLineEdit()
+        self.name.setAccessibleName("The model's name")
+        self.name.returnPressed.connect(self._save)
+        self.save_button = button("Save", self._save, icon="save", tip="Keep it among your models")
+        self.use_button = button("Save and use", partial(self._save, use=True), icon="check", primary=True)
+        self._result = QWidget()
+        self._result.setLayout(
+            column(self.facts, row(label("Name"), self.name, self.save_button, self.use_button))
+        )
+        self._result.hide()
+        card = Card()
+        card.body.addWidget(self._stage, 1)
+        for part in (self.problem, self.progress, self._result):
+            card.body.addWidget(part)
+        return card
+
+    def choose(self, kind: str, settings: Mapping[str, Any]) -> None:
+        if not self.job.running:
+            self.kind.setCurrentIndex(max(self.kind.findData(kind), 0))
+            self._show_kind(settings)
+
+    def _show_kind(self, settings: Mapping[str, Any]) -> None:
+        kind = self.kind.currentData()
+        self._summary.setText(PARTS[kind].summary if kind in PARTS else registry.scorer_class(kind).summary)
+        self.data.ask_for(system=kind not in PARTS)
+        self.settings.show_settings(settings_class(kind), settings)
+
+    def _train(self) -> None:
+        kind = self.kind.currentData()
+        self.problem.clear()
+        try:
+            settings = make_settings(kind, self.settings.values)
+            if kind in PARTS:
+                self.job.start(train_on_annotations, kind, self.data.chosen_annotations(), settings)
+            else:
+                self.job.start(train_on_database, kind, self.data.chosen_database(settings.seed), settings)
+        except LivError as error:
+            self._complain(error)
+            return
+        self.curve.begin(kind)
+        self._say(f"Training {self.kind.currentText()}…", _NO_CURVE)
+        self._enable()
+
+    def _enable(self) -> None:
+        for control in (self.kind, self._form, self.defaults_button, self.train_button):
+            control.setEnabled(not self.job.running)
+        self._result.setVisible(self.model is not None and not self.job.running)
+
+    def _say(self, title: str, text: str) -> None:
+        self.message.set_text(title, text)
+        self._stage.setCurrentWidget(self.message)
+
+    def _fail(self, title: str, error: Exception) -> None:
+        self._say(title, explain(error))
+        if not self.isVisible():
+            self._studio.notify(f"{title}. {self.message.text.text()}", "error")
+
+    def _complain(self, error: Exception) -> None:
+        self.problem.show_notice(explain(error), "error")
+
+    def _advance(self, step: Step) -> None:
+        self.curve.add(step)
+        if self.curve.stages:
+            self._stage.setCurrentWidget(self.curve)
+
+    def _take(self, model: ModelFile) -> None:
+        self.model, self._saved_as = model, None
+        self.message.set_text("Training has finished", model.card.summary)
+        self.facts.setText(
+            " ".join([*model.card.data, *(f"{k}: {v}." for k, v in model.card.figures.items())])
+        )
+        names = (f"my-{model.kind}" + (f"-{n}" if n > 1 else "") for n in itertools.count(1))
+        self.name.setText(next(name for name in names if not own_model_path(name).exists()))
+        if not self.isVisible():
+            self._studio.notify("Training has finished. Save the model on the Models page.")
+
+    def _save(self, *, use: bool = False, replace: bool = False) -> None:
+        self.problem.clear()
+        model = self.model
+        try:
+            path = own_model_path(self.name.text())
+        except LivError as error:
+            self._complain(error)
+            return
+        if path.exists() and path != self._saved_as and not replace:
+            again = ("Replace it", partial(self._save, use=use, replace=True))
+            self.problem.show_notice(f"You already have a model called {path.stem}.", "warning", again)
+        elif model is not None:
+            self._saver.submit(model.save, path, done=lambda _: self._announce(model.kind, path, use))
+
+    def _announce(self, kind: str, path: Path, use: bool) -> None:
+        self._saved_as = path
+        self._studio.add_model(path)
+        self.saved.emit(path)
+        if use:
+            self._user.use(kind, str(path), path)
+        else:
+            self._studio.notify(f"Saved {path}.")

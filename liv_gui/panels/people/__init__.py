@@ -1,0 +1,1 @@
+"""The People page: enrolment, and the care of those who are enrolled."""

@@ -1,0 +1,140 @@
+"""The searchable list of enrolled people, beside the details of those who are selected."""
+
+from functools import partial
+
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from engine.gallery import Gallery, Person
+from engine.gallery.values import name_key
+from engine.progress import Progress
+from engine.recognition.enrolment_checks import Doubts, doubts_about
+from engine.recognition.recogniser import Recogniser
+from liv_gui.icons import icon
+from liv_gui.panels.people.changes import Changes
+from liv_gui.panels.people.detail import Detail
+from liv_gui.panels.people.listing import Listing, searchable
+from liv_gui.panels.people.thumbnails import Thumbnails
+from liv_gui.panels.people.tiles import Tile, Tiles
+from liv_gui.studio import Studio, explain
+from liv_gui.widgets.basics import column, label, row
+from liv_gui.wording import counted
+from liv_gui.workers.jobs import ThreadJob
+
+
+class Browser(QWidget):
+    def __init__(self, studio: Studio, changes: Changes) -> None:
+        super().__init__()
+        self._studio = studio
+        self._listing = Listing()
+        self._people: dict[str, Person] = {}
+        self._tiles: list[tuple[str, Tile]] = []
+        self._wanted: str | None = None
+        self._thumbnails = Thumbnails(self)
+        self.search = QLineEdit()
+        self.search.setPlaceholderText("Search")
+        self.search.setAccessibleName("Search for a name")
+        self.search.setClearButtonEnabled(True)
+        self.search.addAction(icon("search", "muted"), QLineEdit.ActionPosition.LeadingPosition)
+        self.search.textChanged.connect(self._filter)
+        self.people = Tiles("Enrolled people")
+        self.count = label(role="caption")
+        self.detail = Detail(studio, changes, self._thumbnails)
+        self.detail.name_wanted.connect(self.select_next)
+        self.people.selected.connect(self._show_selected)
+        self.people.delete_pressed.connect(self.detail.remove_people)
+        self.people.doubleClicked.connect(self.detail.ask_name)
+        self._thumbnails.arrived.connect(self.people.repaint_portraits)
+        QShortcut(QKeySequence.StandardKey.Find, self).activated.connect(self.search.setFocus)
+        QShortcut(QKeySequence("F2"), self).activated.connect(self.detail.ask_name)
+        side = QWidget()
+        side.setFixedWidth(300)
+        side.setLayout(column(self.search, self.people, self.count, gap=6))
+        self.setLayout(row(side, self.detail))
+        self._build_check()
+
+    def _build_check(self) -> None:
+        self._recogniser: tuple[object, Recogniser] | None = None
+        self._checked: tuple[Listing, str] | None = None
+        self.check = ThreadJob(self)
+        self.check.finished.connect(self._take_doubts)
+        self.check.failed.connect(self._check_failed)
+        self.check.ended.connect(self._start_check)
+        self._studio.system_changed.connect(self._check_again)
+        self._studio.localiser_changed.connect(self._check_again)
+
+    def select_next(self, name: str) -> None:
+        """Select this person as soon as a listing has them."""
+        self._wanted = name_key(name)
+        self.search.clear()
+
+    def show_listing(self, listing: Listing) -> None:
+        if listing.gallery is not self._listing.gallery:
+            self.check.cancel()
+            self._recogniser = None
+        self._listing, self._people = listing, {person.name: person for person in listing.people}
+        self._thumbnails.follow(listing.gallery)
+        self._tiles = [(listing.search_keys[person.name], self._tile(person)) for person in listing.people]
+        self._filter()
+
+    def _tile(self, person: Person) -> Tile:
+        first = self._listing.records[person.name][0].id
+        prior = "" if person.prior == 1 else f", prior weight {person.prior:g}"
+        return Tile(
+            person.name,
+            partial(self._thumbnails.get, first),
+            person.name,
+            counted(person.samples, "sample") + prior,
+        )
+
+    def _filter(self) -> None:
+        words = searchable(self.search.text()).split()
+        tiles = [tile for key, tile in self._tiles if all(word in key for word in words)]
+        chosen, place = self.people.selected_keys, self.people.selected_rows
+        if self._wanted and (arrived := [tile.key for tile in tiles if name_key(tile.title) == self._wanted]):
+            chosen, self._wanted = arrived, None
+        self.people.fill(tiles, chosen, place[0] if place and not words else 0)
+        everybody = counted(len(self._tiles), "person", "people")
+        self.count.setText(f"{len(tiles):,} of {everybody}" if words else everybody)
+        self._show_selected()
+
+    def _show_selected(self) -> None:
+        self.detail.show_people(self._listing, [self._people[name] for name in self.people.selected_keys])
+        self._start_check()
+
+    # Look-alikes and mismatches, for one selected person at a time
+
+    def _check_again(self) -> None:
+        self.check.cancel()
+        self._checked = None
+        self._start_check()
+
+    def _start_check(self) -> None:
+        names, gallery = self.detail.names, self._listing.gallery
+        if len(names) != 1 or gallery is None:
+            self._checked = None
+        elif not self.check.running and self._checked != (self._listing, names[0]):
+            self._checked = (self._listing, names[0])
+            self.check.start(self._doubts, gallery, self._studio.system_name, names[0])
+
+    def _doubts(self, gallery: Gallery, system_name: str, name: str, progress: Progress) -> Doubts:
+        """On the job's thread."""
+        parts = gallery, self._studio.load_system(system_name), self._studio.localiser()
+        key, kept = (gallery, parts[1].fingerprint, system_name, parts[2]), self._recogniser
+        if kept is None or kept[0] != key:
+            kept = self._recogniser = key, Recogniser(*parts)
+        return doubts_about(kept[1], name, progress)
+
+    def _take_doubts(self, doubts: Doubts) -> None:
+        if self._checked == (self._listing, doubts.name):
+            self.detail.show_doubts(doubts)
+
+    def _check_failed(self, error: Exception) -> None:
+        """A check that ran into a change of the gallery is simply made again."""
+        listing = self._listing
+        if (
+            self._checked is not None
+            and self._checked[0] is listing
+            and listing.gallery is self._studio.gallery
+        ):
+            self.detail.warning.show_notice(f"Look-alikes could not be checked. {explain(error)}", "info")

@@ -1,0 +1,86 @@
+"""Choosing among galleries, and the guest mode that stores nothing."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QMenu, QPushButton
+
+from engine.gallery import Gallery, default_gallery_path
+from engine.gallery.store import SUFFIX
+from liv_gui.icons import icon
+from liv_gui.studio import Studio
+from liv_gui.widgets.basics import elided, plain_caption, set_tip
+from liv_gui.widgets.file_dialogs import ask_to_open, ask_to_save
+from liv_gui.widgets.menu_button import add_entry
+
+GUEST = "Guests: nothing is stored"
+_KIND = f"Galleries (*{SUFFIX})"
+_RECENT = "recent galleries"
+
+
+class GalleryButton(QPushButton):
+    """Names the open gallery. Its menu has the others, and the `transfers` in and out of it."""
+
+    def __init__(self, studio: Studio, *transfers: tuple[str, Callable[[], object]]) -> None:
+        super().__init__()
+        self._studio, self._transfers = studio, transfers
+        self.setProperty("role", "menu")
+        self.setAccessibleName("Gallery")
+        self.setIcon(icon("folder"))
+        self.setIconSize(QSize(22, 18))
+        self.setMenu(QMenu(self))
+        self.menu().aboutToShow.connect(self.fill)
+        studio.gallery_changed.connect(self._name_gallery)
+        self._name_gallery()
+
+    def fill(self) -> None:
+        menu, present = self.menu(), self._studio.gallery.path
+        menu.clear()
+        for path in (*self._known(), None):
+            entry = add_entry(
+                menu, GUEST if path is None else elided(self, path.stem, 300), partial(self._use, path)
+            )
+            if path == present:
+                entry.setIcon(icon("check"))
+        menu.addSeparator()
+        add_entry(menu, "New gallery…", self._ask_for_new)
+        add_entry(menu, "Open a gallery…", lambda: ask_to_open(self, "Open a gallery", _KIND, self._use))
+        menu.addSeparator()
+        for transfer in self._transfers:
+            add_entry(menu, *transfer)
+
+    def _known(self) -> list[Path]:
+        default, present = default_gallery_path(), self._studio.gallery.path
+        elsewhere = [Path(name) for name in self._recent() if Path(name).is_file()]
+        found = [default, *sorted(default.parent.glob(f"[!.]*{SUFFIX}")), *elsewhere]
+        return list(dict.fromkeys(found if present is None else [*found, present]))
+
+    def _recent(self) -> list[str]:
+        stored: list[object] = self._studio.preferences.get(_RECENT, [])
+        return [name for name in stored if isinstance(name, str)]
+
+    def _ask_for_new(self) -> None:
+        suggestion = default_gallery_path().with_stem("class")
+        with suppress(OSError):  # the dialog then starts elsewhere
+            suggestion.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # A gallery that exists is opened, never replaced.
+        ask_to_save(self, "New gallery", _KIND, suggestion, self._use, replaces=False)
+
+    def _use(self, path: Path | None) -> None:
+        if path == self._studio.gallery.path:
+            return
+        if path is None:
+            self._studio.use_gallery(Gallery())
+            return
+        self._studio.open_gallery(path)
+        if self._studio.gallery.path == path:
+            self._studio.preferences.set(_RECENT, list(dict.fromkeys([str(path), *self._recent()]))[:8])
+
+    def _name_gallery(self) -> None:
+        path = self._studio.gallery.path
+        self.setText(GUEST if path is None else plain_caption(f"Gallery: {elided(self, path.stem, 170)}"))
+        place = "Guests are forgotten when you leave this gallery." if path is None else str(path)
+        set_tip(self, f"{place}\nChoose another gallery, import or export")

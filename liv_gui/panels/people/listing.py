@@ -1,0 +1,38 @@
+"""Who is in the gallery, read in one go on a worker so that the window never waits for the file."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from engine.gallery import Gallery, Person, Record
+from engine.gallery.values import name_key
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    gallery: Gallery | None = None
+    revision: int = 0
+    people: Sequence[Person] = ()
+    records: Mapping[str, Sequence[Record]] = field(default_factory=dict)
+    undo_label: str | None = None
+    name_keys: frozenset[str] = frozenset()
+    search_keys: Mapping[str, str] = field(default_factory=dict)
+
+
+def searchable(text: str) -> str:
+    """Without case or accents, so that "zoe" finds Zoë."""
+    return "".join(letter for letter in name_key(text) if not unicodedata.combining(letter))
+
+
+def read_listing(gallery: Gallery, previous: Listing) -> Listing:
+    """`previous` itself if nothing has changed."""
+    revision, undo_label = gallery.revision, gallery.undo_label
+    if (gallery, revision, undo_label) == (previous.gallery, previous.revision, previous.undo_label):
+        return previous
+    records = defaultdict(list)
+    for record in gallery.records():
+        records[record.person].append(record)
+    people = [person for person in gallery.people() if person.name in records]
+    keys = frozenset(map(name_key, records)), {name: searchable(name) for name in records}
+    return Listing(gallery, revision, people, dict(records), undo_label, *keys)

@@ -1,0 +1,260 @@
+"""The People page: it moves between the list, guided enrolment and the review of files."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QWidget
+
+from engine.gallery import Sample
+from engine.gallery.archive import SUFFIX as EXPORT_SUFFIX
+from engine.gallery.store import SUFFIX as GALLERY_SUFFIX
+from engine.progress import Progress
+from engine.recognition.enrolment_files import (
+    FolderReport,
+    Gathered,
+    enrol_folders,
+    gather,
+    person_folders,
+    store_samples,
+)
+from liv_gui.panels.page import Page
+from liv_gui.panels.people.browser import Browser
+from liv_gui.panels.people.changes import Changes
+from liv_gui.panels.people.galleries import GalleryButton
+from liv_gui.panels.people.grouping import GroupingView
+from liv_gui.panels.people.guided import Guided
+from liv_gui.panels.people.listing import Listing, read_listing
+from liv_gui.panels.people.name_field import NameField
+from liv_gui.panels.people.review import FolderSummary, Review
+from liv_gui.panels.people.transfers import Transfers
+from liv_gui.studio import Studio
+from liv_gui.widgets.basics import Segmented, button, label, page_layout, row, set_tip
+from liv_gui.widgets.file_dialogs import ask_for_directory, ask_for_media
+from liv_gui.widgets.menu_button import menu_button
+from liv_gui.widgets.notices import EmptyState
+from liv_gui.widgets.progress import JobProgress
+from liv_gui.wording import counted
+from liv_gui.workers.jobs import ThreadJob
+from liv_gui.workers.worker import Worker
+
+UNDO_MINUTES = 10
+_WATCH_MILLISECONDS = 2000
+
+
+class PeoplePage(Page):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.listing = Listing()
+        self._gallery = studio.gallery
+        self.changes = Changes(self, studio)
+        self._reader = Worker(self)
+        self._reader.failed.connect(self._reading_failed)
+        self._watch = QTimer(self, interval=_WATCH_MILLISECONDS)  # for changes by other processes
+        self._watch.timeout.connect(self._read)
+        self.undo_timer = QTimer(self, singleShot=True, interval=UNDO_MINUTES * 60_000)
+        self.undo_timer.timeout.connect(lambda: self.changes.make(studio.gallery.forget_undo))
+        self.job = ThreadJob(self)
+        self.job.finished.connect(self._take_files)
+        self.job.failed.connect(studio.report)
+        self.transfers = Transfers(self, studio, self.changes)
+        self._adding_to: str | None = None
+        self._suggestion = ""
+        self._build_views()
+        layout = page_layout(self)
+        layout.addLayout(self._build_bar())
+        for job in (self.job, self.transfers.job):
+            job.started.connect(self._enable)
+            job.ended.connect(studio.gallery_changed)
+            layout.addWidget(JobProgress(job))
+        layout.addWidget(self.transfers.question)
+        layout.addWidget(self.views, 1)
+        studio.gallery_changed.connect(self._gallery_changed)
+
+    def _build_views(self) -> None:
+        self.empty = EmptyState(
+            "people",
+            "Nobody is enrolled yet",
+            "Enrol a volunteer, with their consent. It takes about ten seconds before the camera. "
+            "You can also drop pictures, a video or a folder here.",
+        )
+        self.empty.add_button("Enrol from the camera", self.enrol_from_source, primary=True, icon="camera")
+        self.empty.add_button("Enrol from files…", self._ask_for_files, icon="picture")
+        self.empty.add_button("Import…", self.transfers.ask_to_import, icon="file")
+        self.browser = Browser(self.studio, self.changes)
+        self.browser.detail.camera_wanted.connect(self.enrol_from_source)
+        self.browser.detail.files_wanted.connect(self._ask_for_files)
+        self.browser.detail.export_wanted.connect(self.transfers.ask_to_export)
+        self.guided, self.review, self.summary = Guided(self.studio), Review(), FolderSummary()
+        self.guided.collected.connect(partial(self._store, self.guided.name))
+        self.review.confirmed.connect(partial(self._store, self.review.name))
+        self.summary.left_out.taken.connect(self._store_picked)
+        for view in (self.guided, self.review, self.summary):
+            view.left.connect(self._show_list)
+        self.grouping = GroupingView(self.studio, self.changes)
+        self.views = QStackedWidget()
+        for each in (self.browser, self.empty, self.guided, self.review, self.summary, self.grouping):
+            self.views.addWidget(each)
+
+    def _build_bar(self) -> QHBoxLayout:
+        transfers = (
+            ("Import people…", self.transfers.ask_to_import),
+            ("Export everybody…", self.transfers.ask_to_export),
+        )
+        self.gallery_button = GalleryButton(self.studio, *transfers)
+        self.undo_button = button("Undo", lambda: self.changes.undo(self.studio.gallery), icon="undo")
+        QShortcut(QKeySequence.StandardKey.Undo, self).activated.connect(self.undo_button.click)
+        self.files_button = menu_button(
+            "Enrol from files",
+            "picture",
+            ("Pictures or a video of one person…", self._ask_for_files),
+            ("A folder, or one folder per person…", self._ask_for_folder),
+        )
+        self.camera_button = button(
+            "Enrol from the camera", self.enrol_from_source, icon="camera", primary=True
+        )
+        self.tabs = Segmented(["Enrolled", "Group photos"])
+        self.tabs.changed.connect(lambda index: self._show(self.grouping) if index else self._show_list())
+        actions = self.undo_button, self.files_button, self.camera_button
+        return row(label("People", "title"), self.tabs, self.gallery_button, None, *actions)
+
+    def shown(self) -> None:
+        self._watch.start()
+        self._read()
+        self._enable()
+        self.guided.watch(self.views.currentWidget() is self.guided)
+
+    def hidden(self) -> None:
+        self._watch.stop()
+        self.guided.watch(False)
+
+    def open_files(self, paths: list[Path]) -> bool:
+        if self._working:
+            self.studio.notify("Other files are still being read. Wait for that, or cancel it.", "warning")
+        elif self.views.currentWidget() is self.guided:
+            self.studio.open_source(paths)
+        elif self.views.currentWidget() is self.grouping:
+            self.grouping.open_files(paths)
+        elif paths[0].suffix == GALLERY_SUFFIX:
+            self.studio.open_gallery(paths[0])
+        elif paths[0].suffix == EXPORT_SUFFIX:
+            self.transfers.import_file(paths[0])
+        else:
+            self.enrol_from_files(paths)
+        return True
+
+    def enrol_from_source(self, person: str | None = None) -> None:
+        """Guide somebody new, or `person` for more samples, through an enrolment."""
+        self._show(self.guided)
+        self.guided.begin(person)
+
+    def enrol_from_files(self, paths: Sequence[Path], person: str | None = None) -> None:
+        """One person's files, or for somebody new, perhaps a folder with one folder per person."""
+        studio, gallery = self.studio, self.studio.gallery
+        self._adding_to, self._suggestion = person, paths[0].stem if len(paths) == 1 else ""
+
+        def read(progress: Progress) -> Gathered | FolderReport:
+            if person is None and len(paths) == 1 and paths[0].is_dir() and person_folders(paths[0]):
+                return enrol_folders(gallery, paths[0], studio.localiser(), progress=progress)
+            return gather(paths, studio.localiser(), progress)
+
+        self._show_list()
+        self.job.start(read)
+
+    def _ask_for_files(self, person: str | None = None) -> None:
+        ask_for_media(
+            self, "Pictures or a video of one person", lambda paths: self.enrol_from_files(paths, person)
+        )
+
+    def _ask_for_folder(self) -> None:
+        ask_for_directory(
+            self,
+            "One person's folder, or a folder of people's folders",
+            lambda path: self.enrol_from_files([path]),
+        )
+
+    def _take_files(self, outcome: Gathered | FolderReport) -> None:
+        if isinstance(outcome, FolderReport):
+            self._show(self.summary)
+            self.summary.begin(outcome)
+        else:
+            self._show(self.review)
+            self.review.begin(outcome, self._adding_to, self._suggestion)
+
+    def _store(self, field: NameField, samples: list[Sample]) -> None:
+        gallery, name, adding = self.studio.gallery, field.text, field.adding
+
+        def stored(ids: list[int]) -> None:
+            self.browser.select_next(name)
+            gained = counted(len(ids), "sample")
+            self.changes.announce(
+                gallery, f"Added {gained} to {name}." if adding else f"Enrolled {name} with {gained}."
+            )
+
+        def refused(error: Exception) -> None:  # the samples wait for another name, or for room on the disk
+            self._show(self.review)
+            self.review.begin(Gathered(samples), name if adding else None, name)
+            self.studio.report(error)
+
+        self._show_list()
+        self.changes.make(partial(store_samples, gallery, name, samples, add=adding), stored, refused)
+
+    def _store_picked(self, name: str, samples: list[Sample]) -> None:
+        store = partial(store_samples, self.studio.gallery, name, samples, add=True)
+        self.changes.make(store, lambda ids: self.summary.count(name, len(ids)))
+
+    def _gallery_changed(self) -> None:
+        if self.studio.gallery is not self._gallery:
+            self._gallery = self.studio.gallery
+            self._reader.discard()
+            self.job.cancel()
+            self.transfers.job.cancel()
+            self._take_listing(Listing())
+        self._read()
+        self._enable()
+
+    def _read(self) -> None:
+        self._reader.submit(read_listing, self.studio.gallery, self.listing, done=self._take_listing)
+
+    def _reading_failed(self, error: Exception) -> None:
+        self._watch.stop()
+        self.studio.report(error)
+
+    def _take_listing(self, listing: Listing) -> None:
+        if listing is self.listing:
+            return
+        self.listing = listing
+        self.browser.show_listing(listing)
+        self.grouping.show_listing(listing)
+        for field in (self.guided.name, self.review.name):
+            field.taken = listing.name_keys
+        if listing.undo_label is not None:
+            self.undo_timer.start()
+        if self.views.currentWidget() in (self.browser, self.empty):
+            self._show_list()
+
+    @property
+    def _working(self) -> bool:
+        return self.job.running or self.transfers.job.running
+
+    def _show_list(self) -> None:
+        self._show(self.browser if self.listing.people or self.listing.gallery is None else self.empty)
+
+    def _show(self, view: QWidget) -> None:
+        if self.views.currentWidget() is self.guided and view is not self.guided:
+            self.guided.watch(False)
+        self.tabs.set_index(view is self.grouping)
+        self.views.setCurrentWidget(view)
+        self._enable()
+
+    def _enable(self) -> None:
+        idle = not self._working and self.views.currentWidget() in (self.browser, self.empty, self.grouping)
+        for control in (self.tabs, self.gallery_button, self.files_button, self.camera_button):
+            control.setEnabled(idle)
+        self.views.setEnabled(not self._working)
+        step = self.listing.undo_label
+        self.undo_button.setEnabled(idle and step is not None)
+        lapse = f"Undo lapses {UNDO_MINUTES} minutes after the last change, and when the gallery is closed."
+        set_tip(self.undo_button, lapse if step is None else f"Undo: {step} (Ctrl+Z)\n{lapse}")

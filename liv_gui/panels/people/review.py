@@ -1,0 +1,181 @@
+"""What came of enrolling from files: what was kept, what was left out and why, and faces to pick."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+
+from engine.gallery import Sample
+from engine.recognition.enrolment_files import FolderReport, Gathered, LeftOut
+from liv_gui.panels.people.name_field import NameField
+from liv_gui.panels.people.thumbnails import portrait
+from liv_gui.panels.people.tiles import Tile, Tiles
+from liv_gui.widgets.basics import Card, button, column, label, plain_tip, row
+from liv_gui.wording import counted
+
+
+def sample_tiles(samples: Sequence[Sample]) -> list[Tile]:
+    return [Tile(sample, cache(partial(portrait, sample.face)), sample.origin) for sample in samples]
+
+
+@dataclass(frozen=True, eq=False)
+class _Omission:
+    person: str
+    left: LeftOut
+
+
+class LeftOutCard(Card):
+    """Each file that gave no sample. Where it has faces all the same, the user may take one."""
+
+    taken = Signal(str, object)
+    """The person, where the files were in people's folders, and the samples."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._omissions: list[_Omission] = []
+        self._heading = label(role="heading")
+        self.files = QListWidget()
+        self.files.setAccessibleName("Files that were left out")
+        self.files.setWordWrap(True)
+        self.files.currentRowChanged.connect(self._offer_choices)
+        self._question = label(role="muted", wrap=True)
+        self.choices = Tiles("Faces to choose from", 84)
+        self.choices.setSelectionMode(Tiles.SelectionMode.SingleSelection)
+        self.choices.setFixedHeight(100)
+        self.choices.doubleClicked.connect(self._take)
+        self.take_button = button("Use this face", self._take, icon="check")
+        self._chooser = QWidget()
+        self._chooser.setLayout(column(self._question, row(self.choices, self.take_button)))
+        for part in (self._heading, self.files, self._chooser):
+            self.body.addWidget(part)
+
+    def show_files(self, left_out: Sequence[tuple[str, LeftOut]]) -> None:
+        self._omissions = [_Omission(*each) for each in left_out]
+        self._omissions.sort(key=lambda omission: -len(omission.left.choices))
+        self._list(0)
+
+    def _list(self, current: int) -> None:
+        self.setVisible(bool(self._omissions))
+        self._heading.setText(f"Left out: {len(self._omissions):,}")
+        self.files.clear()
+        for omission in self._omissions:
+            path = omission.left.path
+            place = f"{omission.person} / " if omission.person not in ("", path.name) else ""
+            reason = omission.left.reason.replace(str(path), path.name)
+            item = QListWidgetItem(f"{place}{path.name}\n{reason}", self.files)
+            item.setToolTip(plain_tip(str(path)))
+        self.files.setCurrentRow(min(current, len(self._omissions) - 1))
+
+    def _offer_choices(self, current: int) -> None:
+        choices = self._omissions[current].left.choices if 0 <= current < len(self._omissions) else ()
+        self._chooser.setVisible(bool(choices))
+        several = len(choices) > 1
+        self._question.setText(
+            "Which is the person? From left to right:" if several else "You may use it all the same."
+        )
+        self.choices.fill(sample_tiles([samples[0] for samples in choices]), otherwise=0)
+
+    def _take(self) -> None:
+        current = self.files.currentRow()
+        for chosen in self.choices.selected_rows:
+            omission = self._omissions.pop(current)
+            self._list(current)
+            self.taken.emit(omission.person, list(omission.left.choices[chosen]))
+
+
+class Review(QWidget):
+    """One person's files, before anything is stored."""
+
+    confirmed = Signal(object)
+    """The samples to store under `name`."""
+    left = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._samples: list[Sample] = []
+        self.name = NameField()
+        self.name.submitted.connect(self._confirm)
+        self._heading = label(role="heading")
+        self.kept = Tiles("Samples to enrol", 96)
+        self.kept.selected.connect(self._enable)
+        self.kept.delete_pressed.connect(self._drop)
+        self.drop_button = button(
+            "Leave out", self._drop, icon="close", tip="Do not enrol the selected samples"
+        )
+        self.enrol_button = button("Enrol", self._confirm, icon="enrol", primary=True)
+        self.cancel_button = button("Cancel", self.left.emit)
+        self.left_out = LeftOutCard()
+        self.left_out.taken.connect(lambda _, samples: self._keep([*self._samples, *samples]))
+        card = Card()
+        card.body.addWidget(self.name)
+        card.body.addLayout(row(self._heading, None, self.drop_button))
+        card.body.addWidget(self.kept, 1)
+        card.body.addLayout(row(None, self.cancel_button, self.enrol_button))
+        layout = row(card, self.left_out)
+        layout.setStretch(0, 3)
+        layout.setStretch(1, 2)
+        self.setLayout(layout)
+
+    def begin(self, gathered: Gathered, person: str | None, suggestion: str = "") -> None:
+        """`person` is who gains the samples, or None for somebody new."""
+        self.name.begin(person, suggestion)
+        self.enrol_button.setText("Enrol" if person is None else "Add samples")
+        self.left_out.show_files([("", left) for left in gathered.left_out])
+        self._keep(gathered.samples)
+
+    def _keep(self, samples: list[Sample]) -> None:
+        self._samples = samples
+        self._heading.setText(f"Kept: {counted(len(samples), 'sample')}")
+        self.kept.fill(sample_tiles(samples))
+        self._enable()
+
+    def _enable(self) -> None:
+        self.drop_button.setEnabled(bool(self.kept.selected_rows))
+        self.enrol_button.setEnabled(bool(self._samples))
+
+    def _drop(self) -> None:
+        dropped = set(self.kept.selected_keys)
+        self._keep([sample for sample in self._samples if sample not in dropped])
+
+    def _confirm(self) -> None:
+        if self._samples and self.name.check():
+            self.confirmed.emit(self._samples)
+
+
+class FolderSummary(QWidget):
+    """The people who were enrolled from their folders."""
+
+    left = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.heading = label(role="heading")
+        self._people = QListWidget()
+        self._people.setAccessibleName("People who were enrolled")
+        self._enrolled: dict[str, int] = {}
+        self.done_button = button("Done", self.left.emit, primary=True)
+        self.left_out = LeftOutCard()
+        card = Card()
+        card.body.addWidget(self.heading)
+        card.body.addWidget(self._people, 1)
+        card.body.addLayout(row(None, self.done_button))
+        layout = row(card, self.left_out)
+        layout.setStretch(0, 1)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def begin(self, report: FolderReport) -> None:
+        self._enrolled = dict(report.enrolled)
+        self.left_out.show_files(report.left_out)
+        self._list()
+
+    def count(self, person: str, gained: int) -> None:
+        self._enrolled[person] = self._enrolled.get(person, 0) + gained
+        self._list()
+
+    def _list(self) -> None:
+        self.heading.setText(f"Enrolled: {counted(len(self._enrolled), 'person', 'people')}")
+        self._people.clear()
+        self._people.addItems([f"{name}  ·  {counted(n, 'sample')}" for name, n in self._enrolled.items()])

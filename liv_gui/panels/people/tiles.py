@@ -1,0 +1,175 @@
+"""Lists and grids of portraits. Only what is in view is painted, or even read."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRectF,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QImage, QKeyEvent, QKeySequence, QPainter, QPen
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from liv_gui import icons, theme
+from liv_gui.panels.people.thumbnails import paint_portrait
+from liv_gui.widgets.basics import plain_tip
+
+Index = QModelIndex | QPersistentModelIndex
+
+_ROW_HEIGHT = 58
+_MARGIN = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    key: Hashable
+    portrait: Callable[[], QImage | None]
+    title: str
+    detail: str = ""
+    badge: str = ""
+    """The name of an icon to put in the corner."""
+
+
+class _Model(QAbstractListModel):
+    def __init__(self, parent: QListView) -> None:
+        super().__init__(parent)
+        self.tiles: Sequence[Tile] = ()
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.tiles)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        tile = self.tiles[index.row()]
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return plain_tip(f"{tile.title}\n{tile.detail}".strip())
+        return tile.title if role == Qt.ItemDataRole.DisplayRole else None
+
+
+class Tiles(QListView):
+    """Rows with a name and a detail, or with `side` a grid of portraits of that size."""
+
+    selected = Signal()
+    """The user changed the selection."""
+    delete_pressed = Signal()
+
+    def __init__(self, name: str, side: int | None = None) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self._model = _Model(self)
+        self._filling = False
+        self.setModel(self._model)
+        self.setItemDelegate(_Painter(self, self._model, side))
+        self.setUniformItemSizes(True)
+        self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        if side is not None:
+            self.setFlow(QListView.Flow.LeftToRight)
+            self.setWrapping(True)
+            self.setResizeMode(QListView.ResizeMode.Adjust)
+
+    @property
+    def tiles(self) -> Sequence[Tile]:
+        return self._model.tiles
+
+    @property
+    def selected_rows(self) -> list[int]:
+        spans = self.selectionModel().selection().toList()
+        return sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
+
+    @property
+    def selected_keys(self) -> list[Any]:
+        return [self.tiles[row].key for row in self.selected_rows]
+
+    def fill(
+        self, tiles: Sequence[Tile], select: Iterable[Hashable] = (), otherwise: int | None = None
+    ) -> None:
+        """Show these, selecting the keys in `select`, or else the row nearest to `otherwise`."""
+        wanted, position = set(select), self.verticalScrollBar().value()
+        rows = [row for row, tile in enumerate(tiles) if tile.key in wanted]
+        if not rows and tiles and otherwise is not None:
+            rows = [min(otherwise, len(tiles) - 1)]
+        self._filling = True
+        self._model.beginResetModel()
+        self._model.tiles = tiles
+        self._model.endResetModel()
+        self.doItemsLayout()
+        self.verticalScrollBar().setValue(position)
+        selection = QItemSelection()
+        for row in rows:
+            selection.select(self._model.index(row), self._model.index(row))
+        if rows:
+            self.setCurrentIndex(self._model.index(rows[0]))
+        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self._filling = False
+
+    def repaint_portraits(self) -> None:
+        self.viewport().update()
+
+    def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
+        super().selectionChanged(selected, deselected)
+        if not self._filling:
+            self.selected.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Delete):
+            self.delete_pressed.emit()
+        else:
+            super().keyPressEvent(event)
+
+
+class _Painter(QStyledItemDelegate):
+    def __init__(self, view: QListView, model: _Model, side: int | None) -> None:
+        super().__init__(view)
+        self._model, self._side = model, side
+        self._title_font, self._detail_font = theme.font(bold=True), theme.font(13)
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        if self._side is None:
+            return QSize(100, _ROW_HEIGHT)
+        return QSize(self._side + 2 * _MARGIN, self._side + 2 * _MARGIN)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        tile, colours, area = self._model.tiles[index.row()], theme.colours(), QRectF(option.rect)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.setPen(Qt.PenStyle.NoPen if self._side is None else QPen(QColor(colours.accent), 2))
+            painter.setBrush(QColor(theme.mix(colours.accent, colours.surface, 0.2)))
+            painter.drawRoundedRect(area.adjusted(2, 2, -2, -2), 9, 9)
+        side = area.height() - 2 * _MARGIN
+        picture = QRectF(area.x() + _MARGIN, area.y() + _MARGIN, side, side)
+        paint_portrait(painter, picture, tile.portrait())
+        if tile.badge:
+            _paint_badge(painter, QRectF(picture.right() - 29, picture.top() + 3, 26, 26), tile.badge)
+        if self._side is None:
+            self._paint_words(painter, area.adjusted(side + 16, 8, -8, -8), tile)
+        painter.restore()
+
+    def _paint_words(self, painter: QPainter, area: QRectF, tile: Tile) -> None:
+        colours, align = theme.colours(), Qt.AlignmentFlag
+        for text, font, colour, edge in (
+            (tile.title, self._title_font, colours.text, align.AlignTop),
+            (tile.detail, self._detail_font, colours.muted, align.AlignBottom),
+        ):
+            painter.setFont(font)
+            painter.setPen(QColor(colour))
+            shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(area.width()))
+            painter.drawText(area, align.AlignLeft | align.AlignAbsolute | edge, shown)
+
+
+def _paint_badge(painter: QPainter, area: QRectF, icon: str) -> None:
+    colours = theme.colours()
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(colours.surface))
+    painter.drawEllipse(area)
+    colour = colours.undecided if icon == "warning" else colours.accent
+    icons.paint_icon(painter, icon, area.adjusted(4, 4, -4, -4), colour, 2.0)

@@ -1,0 +1,91 @@
+"""Exporting people to a file, and importing them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
+
+from engine.gallery import Person, export_people, import_people
+from engine.gallery.archive import SUFFIX, DuplicateNames, Duplicates
+from liv_gui.panels.people.changes import Changes
+from liv_gui.studio import Studio
+from liv_gui.widgets.basics import Card, button, label, row
+from liv_gui.widgets.file_dialogs import ask_to_open, ask_to_save
+from liv_gui.wording import counted
+from liv_gui.workers.jobs import ThreadJob
+
+_KIND = f"Exported people (*{SUFFIX})"
+_ANSWERS: dict[Duplicates, tuple[str, str]] = {
+    "skip": ("Skip them", "Import only the new names"),
+    "merge": ("Merge", "They are the same people: add the samples that are new"),
+    "rename": ("Keep both", "They are other people: import them under numbered names"),
+}
+
+
+class Transfers(QObject):
+    """`question` is where it asks about names that are enrolled already."""
+
+    def __init__(self, page: QWidget, studio: Studio, changes: Changes) -> None:
+        super().__init__(page)
+        self._page, self._studio, self._changes = page, studio, changes
+        self._path = Path()
+        self._announce: Callable[[int], object] = lambda _: None
+        self.job = ThreadJob(self)
+        self.job.finished.connect(self._finish)
+        self.job.failed.connect(self._fail)
+        self.question, self._text = Card(), label(wrap=True)
+        self.answers = {
+            answer: button(text, partial(self._answer, answer), tip=tip)
+            for answer, (text, tip) in _ANSWERS.items()
+        }
+        line = row(self._text, *self.answers.values(), button("Cancel", self.question.hide))
+        line.setStretch(0, 1)
+        self.question.body.addLayout(line)
+        self.question.hide()
+
+    def ask_to_import(self) -> None:
+        ask_to_open(self._page, "Import people", _KIND, self.import_file)
+
+    def ask_to_export(self, names: Sequence[str] | None = None) -> None:
+        suggestion = Path.home() / f"people{SUFFIX}"
+        ask_to_save(
+            self._page, "Export people", _KIND, suggestion, lambda path: self.export_file(path, names)
+        )
+
+    def import_file(self, path: Path, duplicates: Duplicates = "refuse") -> None:
+        gallery, self._path = self._studio.gallery, path
+
+        def announce(people: int) -> None:
+            if people:
+                self._changes.announce(gallery, f"Imported {counted(people, 'person', 'people')}.")
+            else:
+                self._studio.notify(f"{path.name} holds nobody new.")
+
+        self._start(announce, partial(import_people, gallery, path, duplicates))
+
+    def export_file(self, path: Path, names: Sequence[str] | None) -> None:
+        def announce(people: int) -> None:
+            who = counted(people, "person", "people")
+            self._studio.notify(f"Exported {who} to {path.name}. The file holds their faces: keep it safe.")
+
+        self._start(announce, partial(export_people, self._studio.gallery, path, names))
+
+    def _start(self, announce: Callable[[int], object], work: Callable[..., list[Person]]) -> None:
+        self.question.hide()
+        self.job.start(work)
+        self._announce = announce
+
+    def _answer(self, duplicates: Duplicates) -> None:
+        self.import_file(self._path, duplicates)
+
+    def _finish(self, people: list[Person]) -> None:
+        self._announce(len(people))
+
+    def _fail(self, error: Exception) -> None:
+        if isinstance(error, DuplicateNames):
+            self._text.setText(str(error))
+            self.question.show()
+        else:
+            self._studio.report(error)

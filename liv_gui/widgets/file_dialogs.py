@@ -1,0 +1,55 @@
+"""Asking for files without a nested event loop, so that the video goes on and the window can be closed."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from engine.files.images import PICTURE_SUFFIXES
+from engine.files.video import VIDEO_SUFFIXES
+from liv_gui.widgets.source_button import show_dialog
+
+Chosen = Callable[[Path], object]
+_ANYTHING = "All files (*)"
+
+
+def ask_to_open(parent: QWidget, title: str, kind: str, chosen: Chosen) -> None:
+    """`kind` is a filter such as "Models (*.livmodel)"."""
+    _ask(parent, title, QFileDialog.FileMode.ExistingFile, lambda paths: chosen(paths[0]), kind)
+
+
+def ask_for_directory(parent: QWidget, title: str, chosen: Chosen) -> None:
+    _ask(parent, title, QFileDialog.FileMode.Directory, lambda paths: chosen(paths[0]))
+
+
+def ask_for_media(parent: QWidget, title: str, chosen: Callable[[list[Path]], object]) -> None:
+    patterns = " ".join(
+        f"*{suffix} *{suffix.upper()}" for suffix in sorted(PICTURE_SUFFIXES | VIDEO_SUFFIXES)
+    )
+    _ask(parent, title, QFileDialog.FileMode.ExistingFiles, chosen, f"Videos and pictures ({patterns})")
+
+
+def ask_to_save(
+    parent: QWidget, title: str, kind: str, suggestion: Path, chosen: Chosen, *, replaces: bool = True
+) -> None:
+    """A name without a suffix gets that of `suggestion`. If it `replaces` a file, the user is asked first."""
+    dialog = QFileDialog(parent, title, str(suggestion), kind)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suggestion.suffix)
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not replaces)
+    show_dialog(dialog, lambda: chosen(Path(dialog.selectedFiles()[0])))
+
+
+def _ask(
+    parent: QWidget,
+    title: str,
+    mode: QFileDialog.FileMode,
+    chosen: Callable[[list[Path]], object],
+    kind: str = "",
+) -> None:
+    dialog = QFileDialog(parent, title)
+    dialog.setFileMode(mode)
+    if kind:
+        dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
+        dialog.setNameFilters([kind, _ANYTHING])
+    show_dialog(dialog, lambda: chosen([Path(name) for name in dialog.selectedFiles()]))
