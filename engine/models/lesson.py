@@ -47,3 +47,13 @@ class Lesson:
         return np.exp(
             log_normaliser(known.covariance, None) - (h - known.posterior()) ** 2 / (2 * known.covariance)
         )
+
+    def contours(self) -> tuple[Floats, Floats]:
+        """Each hypothesis's ellipses at one and two standard deviations: (2, points), parted by NaN."""
+        angles = np.append(np.linspace(0, 2 * np.pi, 121), np.nan)
+        circles = np.hstack([radius * np.array([np.cos(angles), np.sin(angles)]) for radius in (1, 2)])
+        noise = self.sigma**2 * np.eye(2)
+        same, different = (
+            np.linalg.cholesky(self.f**2 * shared + noise) for shared in (np.ones((2, 2)), np.eye(2))
+        )
+        return same @ circles, different @ circles

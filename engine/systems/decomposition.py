@@ -4,12 +4,14 @@ Pictures are (70, 70, 3) RGB floats in levels out of 255, unclipped, so that par
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Floats, Pixels
+from engine.files.atomic import replacing
 from engine.systems.generative import EvidenceMap, Generative, Observation, pooled
 from engine.vision.face import FaceImage
 
@@ -46,6 +48,11 @@ class Decomposition:
     @property
     def noise(self) -> Floats:
         return self.structured + self.residual
+
+    def save(self, path: Path) -> None:
+        """Write the five pictures under their names, for `numpy.load`."""
+        with replacing(path) as scratch, scratch.open("wb") as file:
+            np.savez(file, **vars(self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,18 +91,15 @@ def compare(scorer: Generative, first: FaceImage, second: FaceImage) -> Comparis
     )
 
 
-def transplant(identity: Observation, noise: Observation) -> tuple[Floats, Floats]:
-    """One face's identity in another's picture: with its structured noise alone, and with all its noise."""
-    signal = identity.model.split(identity.values[None], identity.statistics).signal
-    host = split(noise, noise.statistics)
-    dressed = host.mean + noise.level.difference(signal) + host.structured
-    return dressed, dressed + host.residual
+def transplant(scorer: Generative, donor: FaceImage, host: FaceImage) -> tuple[Floats, Decomposition]:
+    """The donor's registered face, and the host's parts with the donor's signal in place of its own."""
+    giving, taking = scorer.observe(donor), scorer.observe(host)
+    signal = taking.level.difference(giving.model.split(giving.values[None], giving.statistics).signal)
+    parts = split(taking, taking.statistics)
+    return giving.level.picture(giving.values), replace(
+        parts, face=parts.face - parts.signal + signal, signal=signal
+    )
 
 
 def picture_pixels(picture: Floats) -> Pixels:
     return np.rint(picture).clip(0, 255).astype(np.uint8)
-
-
-def difference_pixels(difference: Floats, span: float) -> Pixels:
-    """Mid-grey is 0, black is `-span` levels and white is `+span`."""
-    return picture_pixels(127.5 * (1 + difference / span))

@@ -63,10 +63,8 @@ class Mosaic:
     parts: Decomposition
     library: Floats
     """(entries, 70, 70, 3): picture l holds entry l of every patch."""
-    patch_of: Integers
-    """(70, 70)."""
-    posterior: Floats
-    """(patches, entries)."""
+    chosen: Integers
+    """(70, 70): the most probable entry of the patch that each pixel lies in."""
 
 
 @lru_cache(maxsize=4)
@@ -144,9 +142,13 @@ def _component(seen: Observation) -> int:
 
 
 def new_people(scorer: Generative, people: int, pictures: int, seed: int, *, residual: bool) -> Floats:
-    """(people, 1 + pictures, 70, 70, 3): each drawn identity without noise, then pictures of it."""
+    """(people, 1 + pictures, 70, 70, 3): each drawn identity without noise, then pictures of it.
+
+    The residual may be left out, unless it is all the noise that the model has.
+    """
     average, random = scorer.average(), np.random.default_rng(seed)
     drawn = [average.model.draw_person(pictures, random) for _ in range(people)]
+    residual = residual or not drawn[0].structured.any()
     rows = [
         parts.mean + parts.signal + np.vstack([0 * parts.mean, parts.structured + residual * parts.residual])
         for parts in drawn
@@ -156,9 +158,5 @@ def new_people(scorer: Generative, people: int, pictures: int, seed: int, *, res
 
 def mosaic(scorer: HasLibrary, face: FaceImage) -> Mosaic:
     seen, model = scorer.observe(face), scorer.patch_model()
-    return Mosaic(
-        split(seen, seen.statistics),
-        seen.level.picture(model.library),
-        model.patch_of.reshape(SHAPE)[..., 0],
-        np.exp(seen.statistics.log_posterior),
-    )
+    chosen = seen.statistics.log_posterior.argmax(axis=1)[model.patch_of].reshape(SHAPE)[..., 0]
+    return Mosaic(split(seen, seen.statistics), seen.level.picture(model.library), chosen)

@@ -1,0 +1,92 @@
+"""`liv decompose`."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from liv_gui.cli.common import Subparsers, add_json_option, add_system_option, note, print_json
+
+if TYPE_CHECKING:
+    from engine.systems.decomposition import Decomposition
+    from engine.vision.face import FaceImage
+
+
+def add_commands(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser("decompose", help="split a face into mean, identity signal and noise")
+    parser.add_argument(
+        "files",
+        nargs="+",
+        type=Path,
+        metavar="FILE",
+        help="a picture; further pictures of the same person help to tell the identity",
+    )
+    parser.add_argument("--out", type=Path, metavar="PICTURE", help="draw the parts into this picture")
+    parser.add_argument("--arrays", type=Path, metavar="FILE.npz", help="save the parts as NumPy arrays")
+    parser.add_argument(
+        "--scale",
+        type=int,
+        choices=(128, 64, 32, 16),
+        default=64,
+        help="the change of level that is drawn as white (default: %(default)s)",
+    )
+    parser.add_argument("--aligned", action="store_true", help="the pictures are registered faces already")
+    add_system_option(parser, "liv-plda")
+    add_json_option(parser)
+    parser.set_defaults(run=_decompose)
+
+
+def _decompose(arguments: argparse.Namespace) -> None:
+    from engine.errors import InputError
+    from engine.systems import registry
+    from engine.systems.decomposition import PART_NAMES, decompose
+    from engine.systems.generative import Generative
+
+    system = registry.load_system(arguments.system)
+    if not isinstance(system.scorer, Generative):
+        able = [name for name in registry.SCORERS if issubclass(registry.scorer_class(name), Generative)]
+        raise InputError(
+            f"{system.name} does not model pixels, so it cannot draw parts. Use one of: {', '.join(able)}."
+        )
+    faces = _read(arguments.files, arguments.aligned)
+    parts = decompose(system.scorer, faces[0], faces[1:])
+    if arguments.out:
+        _draw(parts, arguments.out, arguments.scale, system.name)
+    if arguments.arrays:
+        parts.save(arguments.arrays)
+    if arguments.json:
+        shares = dict(zip(("signal", "structured", "residual"), parts.shares.tolist(), strict=True))
+        print_json({"system": system.name, "pictures": len(faces), "shares": shares})
+    else:
+        for name, share in zip(PART_NAMES, parts.shares, strict=True):
+            print(f"{name:<18}{share:6.1%}")
+
+
+def _read(files: list[Path], aligned: bool) -> list["FaceImage"]:
+    from engine.files.images import read_image
+    from engine.recognition.pictured import read_faces
+    from engine.recognition.probes import expand_folders
+    from engine.vision.localiser import Localiser
+    from engine.vision.registration import as_aligned
+
+    localiser = Localiser.shipped()
+    if aligned:
+        return [as_aligned(read_image(path), localiser.mean_shape) for path in expand_folders(files)]
+    # The first file is the one that is shown, so no other may stand in for it.
+    found = [read_faces(group, localiser) for group in (files[:1], files[1:]) if group]
+    for reason in (reason for each in found for reason in each.left_out):
+        note(f"liv: {reason}")
+    return [face for each in found for face in each.faces]
+
+
+def _draw(parts: "Decomposition", path: Path, span: int, system: str) -> None:
+    from PySide6.QtWidgets import QApplication
+
+    from engine.files.images import write_image
+    from liv_gui.palette import LIGHT
+    from liv_gui.panels.decompose.painting import render_sheet
+    from liv_gui.panels.decompose.scales import Difference
+    from liv_gui.panels.decompose.views.parts import parts_sheet
+
+    if QApplication.instance() is None:
+        QApplication(["liv", "-platform", "offscreen"])
+    write_image(path, render_sheet(parts_sheet(parts, Difference(span), system), 1060, 560, LIGHT))

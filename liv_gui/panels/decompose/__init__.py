@@ -1,0 +1,1 @@
+"""The Decompose page: a host of views that open up a model."""

@@ -1,0 +1,160 @@
+"""The widget that shows a sheet. Its pictures zoom, pan and read out together."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QHelpEvent,
+    QHideEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QShowEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+
+from liv_gui import theme
+from liv_gui.panels.decompose.painting import WHOLE, Layout, Look, SheetPainter, pixel_at
+from liv_gui.panels.decompose.sheet import Sheet, Tile
+from liv_gui.widgets.basics import plain_tip
+
+_MOST_ZOOM = 10
+_ZOOM_STEP = 1.25
+_FRAME_MILLISECONDS = 66
+
+
+class Board(QWidget):
+    painted = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sheet = Sheet()
+        self.look = Look(WHOLE)
+        self._enlarged: int | None = None
+        self._grip: tuple[QPointF, QRectF] | None = None
+        self._player = QTimer(self, interval=_FRAME_MILLISECONDS)
+        self._player.timeout.connect(lambda: self._change(frame=self.look.frame + 1))
+        self._playing = True
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def show_sheet(self, sheet: Sheet) -> None:
+        if len(sheet.cells) != len(self.sheet.cells):
+            self._enlarged = None
+        self.sheet = sheet
+        self.setAccessibleName("; ".join(f"{tile.title} {tile.note}" for tile in sheet.tiles if tile.title))
+        self.set_playing(self._playing)
+        self.update()
+
+    def set_playing(self, playing: bool) -> None:
+        self._playing = playing
+        if not (playing and self.isVisible() and any(tile.pixels.ndim == 4 for tile in self.sheet.tiles)):
+            self._player.stop()
+        elif not self._player.isActive():
+            self._player.start()
+
+    def placed(self) -> list[tuple[Tile, QRectF]]:
+        """The tiles on show, and where they are."""
+        sheet, layout = self._arranged()
+        pairs = zip(sheet.cells, layout.areas, strict=True)
+        return [(cell.content, area) for cell, area in pairs if isinstance(cell.content, Tile)]
+
+    def locate(self, position: QPointF) -> tuple[Tile, QRectF, QPointF] | None:
+        """The tile at a point of the widget, its area, and the place in its picture as fractions."""
+        window = self.look.window
+        for tile, area in self.placed():
+            if area.contains(position):
+                offset = (position - area.topLeft()) * window.width()
+                return (
+                    tile,
+                    area,
+                    window.topLeft() + QPointF(offset.x() / area.width(), offset.y() / area.height()),
+                )
+        return None
+
+    def readings(self) -> dict[str, str]:
+        """What each tile reads under the cursor, by title."""
+        cursor = self.look.cursor
+        tiles = [] if cursor is None else [(tile, pixel_at(tile, cursor)) for tile in self.sheet.tiles]
+        return {tile.title: tile.reading(self.look.frame, *pixel) for tile, pixel in tiles}
+
+    def zoom(self, factor: float, about: QPointF | None = None) -> None:
+        window = self.look.window
+        about = window.center() if about is None else about
+        size = min(max(window.width() / factor, 1 / _MOST_ZOOM), 1.0)
+        self._move_window(about + (window.topLeft() - about) * (size / window.width()), size)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            SheetPainter(painter, theme.colours(), self.look).paint(*self._arranged())
+        self.painted.emit()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        found = self.locate(event.position())
+        self.zoom(_ZOOM_STEP ** (event.angleDelta().y() / 120), found[2] if found else None)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        factors = {"+": _ZOOM_STEP, "=": _ZOOM_STEP, "-": 1 / _ZOOM_STEP, "0": 1 / _MOST_ZOOM}
+        if event.text() in factors:
+            self.zoom(factors[event.text()])
+        else:
+            super().keyPressEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        found = self.locate(event.position())
+        self._grip = (found[2], found[1]) if found else None
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._grip = None
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._grip is not None:
+            (held, area), size = self._grip, self.look.window.width()
+            offset = (event.position() - area.topLeft()) * size
+            self._move_window(held - QPointF(offset.x() / area.width(), offset.y() / area.height()), size)
+        found = self.locate(event.position())
+        self._change(cursor=found[2] if found else None)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        found = self.locate(event.position())
+        self._enlarged = self.sheet.tiles.index(found[0]) if found and self._enlarged is None else None
+        self._change(cursor=None)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._change(cursor=None)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.set_playing(self._playing)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._player.stop()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
+            sheet, layout = self._arranged()
+            pairs = zip(sheet.cells, layout.areas, strict=True)
+            tips = [
+                cell.content.tip for cell, area in pairs if area.adjusted(0, -24, 0, 32).contains(event.pos())
+            ]
+            QToolTip.showText(event.globalPos(), plain_tip(tips[0] if tips else ""), self)
+            return True
+        return super().event(event)
+
+    def _arranged(self) -> tuple[Sheet, Layout]:
+        sheet = self.sheet
+        if self._enlarged is not None and self._enlarged < len(sheet.tiles):
+            alone = replace(sheet.tiles[self._enlarged], rows=1, columns=1)
+            sheet = Sheet([alone], footnote="Double-click to go back")
+        return sheet, Layout(sheet, QRectF(self.rect()).adjusted(4, 4, -4, 0))
+
+    def _move_window(self, corner: QPointF, size: float) -> None:
+        left, top = (min(max(value, 0.0), 1 - size) for value in (corner.x(), corner.y()))
+        self._change(window=QRectF(left, top, size, size))
+
+    def _change(self, **look: Any) -> None:
+        self.look = replace(self.look, **look)
+        self.update()

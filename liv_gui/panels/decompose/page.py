@@ -1,0 +1,279 @@
+"""The host of the views: it chooses faces and a system for them, runs their jobs and saves their pictures."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QMargins, QPoint
+from PySide6.QtGui import QColor, QImage, QKeySequence, QPainter
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from engine.files.images import is_picture, write_image
+from engine.files.samples import DEV_PEOPLE, samples_installed
+from engine.files.video import is_video
+from liv_gui import theme
+from liv_gui.catalogue import system_title
+from liv_gui.panels.decompose.painting import rgb_of
+from liv_gui.panels.decompose.registry import VIEWS, ViewEntry
+from liv_gui.panels.decompose.subject import Selection, Subject
+from liv_gui.panels.decompose.subject_bar import SubjectBar
+from liv_gui.panels.decompose.view import Scene, View
+from liv_gui.panels.decompose.view_list import ViewList
+from liv_gui.panels.page import Page
+from liv_gui.studio import Studio, explain
+from liv_gui.widgets.basics import Card, column, icon_button, label, page_layout, plain_caption, row
+from liv_gui.widgets.file_dialogs import ask_to_save
+from liv_gui.widgets.notices import EmptyState
+from liv_gui.widgets.source_button import SourceButton, open_first_camera
+from liv_gui.widgets.system_chooser import SystemChooser
+from liv_gui.workers.worker import Worker
+
+FIRST_SYSTEM = "liv-plda"
+_SAVED_SCALE = 2
+_UNSUITED = object()
+
+
+class DecomposePage(Page):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.first, self.second = Subject(studio, self), Subject(studio, self)
+        self.first.follow_source()
+        self._views: dict[ViewEntry, tuple[View, QWidget]] = {}
+        self._in_front = False
+        self.worker, self._saver = Worker(self), Worker(self)
+        self.worker.failed.connect(lambda error: self._ask("error", "This cannot be shown", explain(error)))
+        self._saver.failed.connect(studio.report)
+        self._build_controls()
+        self._build_stage()
+        self._lay_out()
+        self.view_list.chosen.connect(self._show_view)
+        self.chooser.chosen.connect(self.choose_system)
+        for subject in (self.first, self.second):
+            subject.changed.connect(partial(self._subject_changed, subject))
+        studio.feed.frame_ready.connect(self._see_source)
+        studio.feed.changed.connect(self._see_source)
+        studio.feed.opening.connect(self._source_chosen)
+        studio.models_changed.connect(self._refresh)
+        self._show_view(VIEWS[0])
+
+    def _build_controls(self) -> None:
+        self.view_list = ViewList(VIEWS)
+        self.first_bar = SubjectBar(self.studio, self.first, "Face A")
+        self.second_bar = SubjectBar(self.studio, self.second, "Face B", self.first)
+        self.chooser = SystemChooser(
+            self.studio, lambda scorer: any(v.needs and v.suits(scorer) for v in VIEWS)
+        )
+        self.chooser.set_name(FIRST_SYSTEM)
+        self.chooser.setMinimumWidth(170)
+        self.save_button = icon_button(
+            "save", "Save this view as a picture (Ctrl+S)", self._ask_where_to_save
+        )
+        self.save_button.setShortcut(QKeySequence(QKeySequence.StandardKey.Save))
+
+    def _build_stage(self) -> None:
+        self.heading, self.explanation = label(role="title"), label(role="muted", wrap=True)
+        self._system_label = label(role="muted")
+        self._stack, self._tools = QStackedWidget(), QStackedWidget()
+        self._tools.setFixedHeight(36)
+        self.stage = QWidget()
+        layout = column(row(self.heading, None, self._system_label), self.explanation, self._stack, gap=4)
+        layout.setStretchFactor(self._stack, 1)
+        self.stage.setLayout(layout)
+        self.empty = EmptyState("decompose", "", "")
+        self.empty.setProperty("role", None)
+        self._stack.addWidget(self.empty)
+        self.offers = {
+            "pictures": self.empty.add_button(
+                "Open pictures…", lambda: self._wanting()[1].ask_for_pictures(), primary=True
+            ),
+            "camera": self.empty.add_button("Use the camera", self._use_camera),
+            "hold": self.empty.add_button("Hold the source's frame", self.second.hold_frame),
+            "borrow": self.empty.add_button("Another picture of face A", self.second_bar.borrow),
+            "sample": self.empty.add_button("Try sample faces", self._use_sample),
+            "system": self.empty.add_button("", self._use_suited_system, primary=True),
+        }
+
+    def _lay_out(self) -> None:
+        card = Card()
+        card.body.setContentsMargins(18, 12, 18, 10)
+        card.body.addWidget(self.stage, 1)
+        card.body.addWidget(self._tools)
+        source = SourceButton(self.studio)
+        for widget in (source, self.view_list):
+            widget.setFixedWidth(184)
+        top = row(self.first_bar, self.second_bar, None, self.chooser, self.save_button)
+        page_layout(self).addLayout(row(column(source, self.view_list), column(top, card)))
+
+    @property
+    def view(self) -> View:
+        return self._views[self.entry][0]
+
+    def shown(self) -> None:
+        self._in_front = True
+        self._see_source()
+        self._refresh()
+
+    def hidden(self) -> None:
+        self._in_front = False
+        self.worker.discard()
+
+    def open_files(self, paths: list[Path]) -> bool:
+        if len(paths) == 1 and not paths[0].is_dir() and is_video(paths[0]):
+            self.studio.open_source(paths)
+        else:
+            self._wanting()[0].open_files(paths)
+        return True
+
+    def choose_system(self, name: str) -> None:
+        """If the open view does not suit the system, turn to the first that does."""
+        self.chooser.set_name(name)
+        self.worker.discard()
+        chosen = next((choice.scorer_class for choice in self.studio.choices if choice.name == name), None)
+        if chosen is not None and not self.entry.suits(chosen):
+            self.view_list.choose(next(v for v in VIEWS if v.needs and v.suits(chosen)).title)
+        self._refresh()
+
+    def save_picture(self, path: Path) -> None:
+        margin = 20
+        image = QImage(
+            self.stage.size().grownBy(QMargins(*[margin] * 4)) * _SAVED_SCALE, QImage.Format.Format_RGB32
+        )
+        image.setDevicePixelRatio(_SAVED_SCALE)
+        image.fill(QColor(theme.colours().surface))
+        with QPainter(image) as painter:
+            self.stage.render(painter, QPoint(margin, margin), renderFlags=QWidget.RenderFlag.DrawChildren)
+        path = path if is_picture(path) else path.with_name(f"{path.name}.png")
+        self._saver.submit(
+            write_image, path, rgb_of(image), done=lambda _: self.studio.notify(f"Saved {path}.")
+        )
+
+    def _ask_where_to_save(self) -> None:
+        suggestion = Path(f"{self.entry.title}.png")
+        ask_to_save(self, "Save this view", "Pictures (*.png *.jpg *.tif)", suggestion, self.save_picture)
+
+    def _show_view(self, entry: ViewEntry) -> None:
+        self.entry = entry
+        if entry not in self._views:
+            view, tools = entry.view_class()(self.studio), QWidget()
+            tools.setLayout(row(*view.tools, None))
+            view.changed.connect(self._refresh)
+            self._views[entry] = view, tools
+            self._stack.addWidget(view)
+            self._tools.addWidget(tools)
+        self._tools.setCurrentWidget(self._views[entry][1])
+        self.heading.setText(entry.title)
+        self.explanation.setText(self.view.explanation)
+        self.first_bar.setEnabled(self.view.follows_faces)
+        self.second_bar.setVisible(self._uses(self.second))
+        self.chooser.setEnabled(entry.needs is not None)
+        self.worker.discard()
+        self._ask("decompose", "", "")
+        self._refresh()
+
+    def _source_chosen(self) -> None:
+        if self._in_front and not (self.first.selection.live or self.second.selection.live):
+            self.first.follow_source()
+
+    def _see_source(self) -> None:
+        if self._in_front:
+            self.first.see_source()
+            self.second.see_source()
+            if self._stack.currentWidget() is self.empty and self._missing_faces():
+                self._refresh()
+
+    def _uses(self, subject: Subject) -> bool:
+        view = self.view
+        return view.follows_faces if subject is self.first else view.takes_second or view.faces_needed > 1
+
+    def _subject_changed(self, subject: Subject) -> None:
+        if self._uses(subject):
+            self._refresh()
+
+    def _missing_faces(self) -> bool:
+        return not all(subject.selection for subject in (self.first, self.second)[: self.view.faces_needed])
+
+    def _wanting(self) -> tuple[Subject, SubjectBar]:
+        """The subject that new pictures are for."""
+        if self.view.faces_needed > 1 and self.first.selection and not self.second.selection:
+            return self.second, self.second_bar
+        return self.first, self.first_bar
+
+    def _refresh(self) -> None:
+        if not self._in_front:
+            return
+        name, view = self.chooser.name, self.view
+        self._system_label.setText(system_title(name) if self.entry.needs else "")
+        if self._missing_faces():
+            self.worker.discard()
+            self._ask_for_face()
+        elif (job := view.job()) is None:
+            self._reveal()
+        else:
+            selections = [s.selection if self._uses(s) else Selection() for s in (self.first, self.second)]
+            self.worker.submit(self._work, self.entry, job, name, *selections, done=self._present)
+
+    def _work(self, entry: ViewEntry, job: Callable[[Scene], Any], name: str, *selections: Selection) -> Any:
+        """On the worker thread."""
+        system = self.studio.load_system(name)
+        if not entry.suits(type(system.scorer)):
+            return _UNSUITED
+        return job(Scene(system, selections[0].faces(), selections[1].faces()))
+
+    def _present(self, result: Any) -> None:
+        if result is not _UNSUITED:
+            self.view.present(result)
+            self._reveal()
+            return
+        suited = self._suited_systems()
+        text = f"This view opens up a part that {system_title(self.chooser.name)} does not have."
+        self._ask("models", "This needs another system", text, *["system"] * bool(suited))
+        self.offers["system"].setText(plain_caption(f"Use {system_title(suited[0])}") if suited else "")
+
+    def _reveal(self) -> None:
+        self._stack.setCurrentWidget(self.view)
+        self.save_button.setEnabled(True)
+
+    def _ask(self, icon: str, title: str, text: str, *offers: str) -> None:
+        self.empty.symbol.set_icon(icon)
+        self.empty.set_text(title, text)
+        for name, offer in self.offers.items():
+            offer.setVisible(name in offers)
+        self._stack.setCurrentWidget(self.empty)
+        self.save_button.setEnabled(False)
+
+    def _ask_for_face(self) -> None:
+        frame, sample = self.studio.feed.latest, ["sample"] * samples_installed()
+        if self._wanting()[0] is self.second:
+            offers = ["hold"] * bool(frame and frame.faces) + ["borrow"] * (
+                len(self.first.selection.stored) > 1
+            )
+            text = "Drop a picture here, of the same person or of another."
+            self._ask("people", "Choose a second face", text, "pictures", *offers, *sample)
+        elif frame is not None:
+            title = "There is no face in view" if frame.searched else "Getting ready to find faces"
+            self._ask(
+                "live",
+                title,
+                "Look at the camera from close by, or drop a picture here.",
+                "pictures",
+                *sample,
+            )
+        else:
+            text = "Drop pictures of one person here, or open a camera or a video."
+            self._ask("decompose", "Choose a face to take apart", text, "pictures", "camera", *sample)
+
+    def _use_camera(self) -> None:
+        self.first.follow_source()
+        open_first_camera(self.studio)
+
+    def _use_sample(self) -> None:
+        subject = self._wanting()[0]
+        subject.open_sample(DEV_PEOPLE[subject is self.second])
+
+    def _suited_systems(self) -> list[str]:
+        names = [c.name for c in self.studio.choices if c.remedy is None and self.entry.suits(c.scorer_class)]
+        return sorted(names, key=lambda name: name != FIRST_SYSTEM)
+
+    def _use_suited_system(self) -> None:
+        self.choose_system(self._suited_systems()[0])

@@ -1,0 +1,234 @@
+"""Laying a sheet out and painting it, for the window and for `liv decompose` alike."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QImage, QPainter, QPen, QTransform
+
+from engine.arrays import Pixels
+from liv_gui import theme
+from liv_gui.palette import Colours
+from liv_gui.panels.decompose.sheet import Cell, Sheet, Tile, Words
+from liv_gui.widgets.frame_view import pixels_of, to_qimage
+
+WHOLE = QRectF(0, 0, 1, 1)
+_TITLE, _NOTE, _BAR, _BANNER, _LEGEND = 24, 21, 11, 46, 28
+_CORNER = 7
+_CENTRE = Qt.AlignmentFlag.AlignCenter
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+
+
+@dataclass(frozen=True)
+class Look:
+    """Where the viewer is looking. Places are fractions of a picture, so all the tiles follow together."""
+
+    window: QRectF
+    cursor: QPointF | None = None
+    frame: int = 0
+
+
+class Layout:
+    """Where each cell's picture or text lies: squares as large as the area allows, centred in it."""
+
+    def __init__(self, sheet: Sheet, area: QRectF) -> None:
+        self.gap = 28 if any(cell.joiner for cell in sheet.cells) else 12
+        footer = _LEGEND + 8 if sheet.scales or sheet.footnote else 0
+        self.legend = QRectF(area.left(), area.bottom() - _LEGEND, area.width(), _LEGEND)
+        above, below, banner = [0] * sheet.rows, [10] * sheet.rows, [False] * sheet.rows
+        for row, _, content, _ in sheet.cells:
+            last = row + content.rows - 1
+            if isinstance(content, Tile):
+                above[row] = max(above[row], _TITLE * bool(content.title))
+                below[last] = max(
+                    below[last], 10 + _NOTE * bool(content.note) + _BAR * (content.share is not None)
+                )
+            elif isinstance(content, Words) and content.banner:
+                banner[row] = True
+        spare = area.height() - footer - sum(above) - sum(below) - _BANNER * sum(banner) + 10
+        across = (area.width() + self.gap) / max(sheet.columns, 1) - self.gap
+        side = max(int(min(across, spare / max(banner.count(False), 1))), 8)
+        heights = [_BANNER if thin else side for thin in banner]
+        start = area.top() + max(spare - side * banner.count(False), 0) // 2
+        tops = list(accumulate(map(sum, zip(above, heights, below, strict=True)), initial=start))
+        left = area.left() + (area.width() + self.gap - sheet.columns * (side + self.gap)) // 2
+        self.areas: list[QRectF] = []
+        for row, column, content, _ in sheet.cells:
+            top, last = tops[row] + above[row], row + content.rows - 1
+            width, bottom = content.columns * (side + self.gap) - self.gap, tops[last + 1] - below[last]
+            place = QRectF(left + column * (side + self.gap), top, width, bottom - top)
+            self.areas.append(_fitted(content, place) if isinstance(content, Tile) else place)
+
+
+def _fitted(tile: Tile, place: QRectF) -> QRectF:
+    height, width = tile.shown(0).shape[:2]
+    scale = min(place.width() / width, place.height() / height)
+    fitted = QRectF(0, 0, round(width * scale), round(height * scale))
+    fitted.moveCenter(place.center())
+    return fitted
+
+
+def pixel_at(tile: Tile, place: QPointF) -> tuple[int, int]:
+    height, width = tile.shown(0).shape[:2]
+    return min(int(place.x() * width), width - 1), min(int(place.y() * height), height - 1)
+
+
+class SheetPainter:
+    def __init__(self, painter: QPainter, colours: Colours, look: Look) -> None:
+        self._painter, self._colours, self._look = painter, colours, look
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+    def paint(self, sheet: Sheet, layout: Layout) -> None:
+        for cell, area in zip(sheet.cells, layout.areas, strict=True):
+            self._cell(cell, area, layout.gap)
+        self._legend(sheet, layout.legend)
+
+    def _cell(self, cell: Cell, area: QRectF, gap: int) -> None:
+        if cell.joiner:
+            self._line(QRectF(area.left() - gap, area.top(), gap, area.height()), cell.joiner, 24, "muted")
+        if isinstance(cell.content, Words):
+            (self._banner if cell.content.banner else self._words)(cell.content, area)
+        elif isinstance(cell.content, Tile):
+            self._picture(cell.content, area)
+            self._captions(cell.content, area, gap)
+            if self._look.cursor is not None:
+                self._reading(cell.content, area, self._look.cursor)
+
+    def _to_area(self, area: QRectF, width: int, height: int) -> QTransform:
+        window = self._look.window
+        return (
+            QTransform.fromTranslate(area.left(), area.top())
+            .scale(area.width() / window.width(), area.height() / window.height())
+            .translate(-window.left(), -window.top())
+            .scale(1 / width, 1 / height)
+        )
+
+    def _picture(self, tile: Tile, area: QRectF) -> None:
+        painter, image = self._painter, to_qimage(tile.shown(self._look.frame))
+        smooth = self._look.window.width() > 0.6 and image.width() > 32
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
+        painter.drawImage(
+            area, image, self._to_area(area, image.width(), image.height()).inverted()[0].mapRect(area)
+        )
+        # A frame in the background's colour rounds the corners, far faster than a clip path.
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.setPen(QPen(QColor(self._colours.surface), 6))
+        painter.drawRoundedRect(area.adjusted(-3, -3, 3, 3), _CORNER + 3, _CORNER + 3)
+        if tile.outlined:
+            painter.setPen(QPen(QColor(self._colours.accent), 2.5))
+            painter.drawRoundedRect(area.adjusted(-2, -2, 2, 2), _CORNER + 2, _CORNER + 2)
+
+    def _captions(self, tile: Tile, area: QRectF, gap: int) -> None:
+        left, width, bottom = area.left() - gap / 2 + 1, area.width() + gap - 2, area.bottom()
+        size = 16 if area.width() > 140 else 13
+        self._line(QRectF(left, area.top() - _TITLE - 2, width, _TITLE), tile.title, size, bold=True)
+        if tile.share is not None:
+            self._painter.setPen(Qt.PenStyle.NoPen)
+            for share, colour in (1.0, self._colours.raised), (tile.share, self._colours.accent):
+                self._painter.setBrush(QBrush(QColor(colour)))
+                self._painter.drawRoundedRect(QRectF(area.left(), bottom + 6, area.width() * share, 6), 3, 3)
+            bottom += _BAR
+        self._line(QRectF(left, bottom + 2, width, _NOTE), tile.note, min(size, 14), "muted")
+
+    def _reading(self, tile: Tile, area: QRectF, cursor: QPointF) -> None:
+        painter, (x, y) = self._painter, pixel_at(tile, cursor)
+        height, width = tile.shown(0).shape[:2]
+        mark = self._to_area(area, width, height).mapRect(QRectF(x, y, 1, 1)).adjusted(-2, -2, 2, 2) & area
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for colour, thickness in (Qt.GlobalColor.black, 3.5), (Qt.GlobalColor.white, 1.5):
+            painter.setPen(QPen(QColor(colour), thickness))
+            painter.drawRect(mark)
+        top = area.top() + 4 if mark.bottom() > area.bottom() - 30 else area.bottom() - 24
+        chip = QRectF(area.left() + 4, top, area.width() - 8, 20)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(self._colours.surface))
+        painter.drawRoundedRect(chip, 5, 5)
+        self._line(chip, tile.reading(self._look.frame, x, y), 13 if area.width() > 110 else 11)
+
+    def _banner(self, words: Words, area: QRectF) -> None:
+        self._painter.setPen(Qt.PenStyle.NoPen)
+        self._painter.setBrush(QColor(theme.mix(self._colours.raised, self._colours.surface, 0.7)))
+        self._painter.drawRoundedRect(area, _CORNER, _CORNER)
+        self._line(area.adjusted(4, 3, -4, -20), words.title, 16, words.colour, bold=True)
+        self._line(area.adjusted(4, 24, -4, -3), words.text, 13, "muted")
+
+    def _words(self, words: Words, area: QRectF) -> None:
+        flags = Qt.AlignmentFlag.AlignLeft | Qt.TextFlag.TextWordWrap
+        roomy = area.width() > 140
+        blocks = [
+            (
+                words.title,
+                theme.font(16 if roomy else 14, bold=True),
+                "text" if words.figure else words.colour,
+            ),
+            (words.figure, theme.font(30 if roomy else 22, bold=True), words.colour),
+            (words.text, theme.font(14 if roomy else 12), "muted"),
+        ]
+        heights = [
+            QFontMetricsF(font).boundingRect(area, flags, text).height() + 4 if text else 0
+            for text, font, _ in blocks
+        ]
+        top = area.center().y() - sum(heights) / 2
+        for (text, font, colour), height in zip(blocks, heights, strict=True):
+            self._painter.setFont(font)
+            self._painter.setPen(QColor(getattr(self._colours, colour)))
+            self._painter.drawText(QRectF(area.left(), top, area.width(), height), flags, text)
+            top += height
+
+    def _legend(self, sheet: Sheet, area: QRectF) -> None:
+        metrics, rest = QFontMetricsF(theme.font(13)), QRectF(area)
+
+        def write(text: str, space: int) -> None:
+            self._line(rest, text, 13, "muted", align=_LEFT)
+            rest.setLeft(rest.left() + metrics.horizontalAdvance(text) + space)
+
+        for scale in sheet.scales:
+            write(scale.caption, 10)
+            write(scale.word(scale.limits[0]), 6)
+            bar = QRectF(rest.left(), rest.center().y() - 6, 96, 12)
+            self._painter.drawImage(bar, to_qimage(scale.bar()))
+            self._painter.setPen(QColor(self._colours.border))
+            self._painter.setBrush(Qt.BrushStyle.NoBrush)
+            self._painter.drawRect(bar)
+            rest.setLeft(bar.right() + 6)
+            write(scale.word(scale.limits[1]), 28)
+        self._line(
+            rest,
+            sheet.footnote,
+            13,
+            "muted",
+            align=Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter,
+        )
+
+    def _line(
+        self,
+        area: QRectF,
+        text: str,
+        size: int,
+        colour: str = "text",
+        *,
+        bold: bool = False,
+        align: Qt.AlignmentFlag = _CENTRE,
+    ) -> None:
+        if text:
+            font = theme.font(size, bold=bold)
+            self._painter.setFont(font)
+            self._painter.setPen(QColor(getattr(self._colours, colour)))
+            shown = QFontMetricsF(font).elidedText(text, Qt.TextElideMode.ElideRight, area.width())
+            self._painter.drawText(area, align, shown)
+
+
+def rgb_of(image: QImage) -> Pixels:
+    return pixels_of(image)[..., 2::-1].copy()
+
+
+def render_sheet(sheet: Sheet, width: int, height: int, colours: Colours) -> Pixels:
+    """The sheet as a picture of twice this size, with a margin."""
+    image = QImage(2 * width, 2 * height, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(2)
+    image.fill(QColor(colours.surface))
+    with QPainter(image) as painter:
+        SheetPainter(painter, colours, Look(WHOLE)).paint(
+            sheet, Layout(sheet, QRectF(20, 16, width - 40, height - 28))
+        )
+    return rgb_of(image)

@@ -1,0 +1,42 @@
+"""The views of the Decompose page, in order. A line here puts a view in the page's list."""
+
+import importlib
+from typing import Any, NamedTuple
+
+from engine.systems.explanations import ExplainsBlocks, ExplainsNetwork, ExplainsProjection
+from engine.systems.generative import Generative, HasDirections, HasLibrary
+from engine.systems.scorer import Scorer
+from liv_gui.panels.decompose.view import View
+
+
+class ViewEntry(NamedTuple):
+    group: str
+    title: str
+    place: str
+    """As "module:class" in the `views` package, imported when the view is first chosen."""
+    needs: Any
+    """The runtime-checkable protocol, of methods only, that a scorer must meet. None: it uses no system."""
+
+    def suits(self, scorer_class: type[Scorer]) -> bool:
+        return self.needs is None or issubclass(scorer_class, self.needs)
+
+    def view_class(self) -> type[View]:
+        module, _, name = self.place.partition(":")
+        return getattr(importlib.import_module(f"{__package__}.views.{module}"), name)
+
+
+VIEWS = (
+    ViewEntry("One face", "Signal and noise", "parts:PartsView", Generative),
+    ViewEntry("One face", "Uncertain identity", "uncertainty:UncertaintyView", Generative),
+    ViewEntry("One face", "Move the face", "steering:SteeringView", HasDirections),
+    ViewEntry("One face", "Patch library", "library:LibraryView", HasLibrary),
+    ViewEntry("One face", "Two models", "parts:TwoModelsView", Generative),
+    ViewEntry("Two faces", "Same or different", "pairs:HypothesesView", Generative),
+    ViewEntry("Two faces", "Swap the noise", "pairs:SwapView", Generative),
+    ViewEntry("The model", "What it learned", "learned:LearnedView", Generative),
+    ViewEntry("The model", "New people", "learned:NewPeopleView", Generative),
+    ViewEntry("The model", "One measurement", "lesson:LessonView", None),
+    ViewEntry("BNFace, baselines", "Bayesian network", "network:NetworkView", ExplainsNetwork),
+    ViewEntry("BNFace, baselines", "Blocks and states", "blocks:BlocksView", ExplainsBlocks),
+    ViewEntry("BNFace, baselines", "Subspace", "subspace:SubspaceView", ExplainsProjection),
+)

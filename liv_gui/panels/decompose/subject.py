@@ -1,0 +1,123 @@
+"""Whose face the page shows: the source's, or pictures from files, the gallery or the samples."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from engine.files.samples import sample_folder, sample_pictures
+from engine.gallery import Gallery
+from engine.recognition.pictured import MOST_FACES, Pictured, read_faces
+from engine.vision.face import FaceImage
+from liv_gui.studio import Studio
+from liv_gui.workers.frames import TrackedFrame
+from liv_gui.workers.worker import Worker
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Pictures of one person. A live frame is cut only when a worker asks for the faces."""
+
+    name: str = ""
+    stored: tuple[FaceImage, ...] = ()
+    index: int = 0
+    live: bool = False
+    frame: TrackedFrame | None = None
+    """The latest frame with a face in it, while live."""
+
+    def __len__(self) -> int:
+        return len(self.stored) + (self.frame is not None)
+
+    def faces(self) -> tuple[FaceImage, ...]:
+        stored = self.stored[self.index :] + self.stored[: self.index]
+        if self.frame is None:
+            return stored
+        return (FaceImage.cut(self.frame.image, self.frame.faces[0].points), *stored)
+
+
+class Subject(QObject):
+    """Call it from the GUI thread. If loading fails, the selection stays as it was."""
+
+    changed = Signal()
+
+    def __init__(self, studio: Studio, parent: QObject) -> None:
+        super().__init__(parent)
+        self._studio = studio
+        self.selection = Selection()
+        self._loader = Worker(self)
+        self._loader.failed.connect(studio.report)
+
+    @property
+    def frame_with_face(self) -> TrackedFrame | None:
+        frame = self._studio.feed.latest
+        return frame if frame is not None and frame.faces else None
+
+    def select(self, selection: Selection) -> None:
+        self._loader.discard()
+        self._become(selection)
+
+    def follow_source(self) -> None:
+        self.select(Selection(live=True, frame=self.frame_with_face))
+
+    def see_source(self) -> None:
+        """A video that loses its face keeps the last one. Anything else without a face clears it."""
+        latest, held = self._studio.feed.latest, self.selection.frame
+        lapse = latest is not None and held is not None and latest.continuous and latest.source == held.source
+        frame = self.frame_with_face or (held if lapse else None)
+        if self.selection.live and frame is not held:
+            self._become(replace(self.selection, frame=frame))
+
+    def hold_frame(self) -> None:
+        kept = self.selection.stored if self.selection.live else ()
+        moment = Selection(stored=kept, frame=self.frame_with_face or self.selection.frame)
+        self._load(lambda: Pictured(moment.faces()), "Held frame")
+
+    def add_frame(self) -> None:
+        moment = Selection(frame=self.frame_with_face)
+        self._load(lambda: Pictured(moment.faces()), None)
+
+    def open_files(self, paths: Sequence[Path], *, add: bool = False) -> None:
+        name = paths[0].name if len(paths) == 1 else paths[0].parent.name
+        self._load(lambda: read_faces(paths, self._studio.localiser()), None if add else name)
+
+    def open_sample(self, person: str) -> None:
+        def read() -> Pictured:
+            return read_faces(sample_pictures(sample_folder(), person), self._studio.localiser())
+
+        self._load(read, f"AT&T {person}")
+
+    def open_person(self, name: str) -> None:
+        gallery: Gallery = self._studio.gallery
+
+        def read() -> Pictured:
+            return Pictured(
+                tuple(gallery.sample(record.id).face for record in gallery.records(name)[:MOST_FACES])
+            )
+
+        self._load(read, name)
+
+    def step(self, pictures: int) -> None:
+        if self.selection.stored:
+            self._become(
+                replace(self.selection, index=(self.selection.index + pictures) % len(self.selection.stored))
+            )
+
+    def _load(self, read: Callable[[], Any], name: str | None) -> None:
+        """Without a name, the pictures join those that are there."""
+
+        def take(found: Pictured) -> None:
+            if found.left_out:
+                self._studio.notify(" ".join(found.left_out[:3]), "warning")
+            if name is None:
+                stored = (*self.selection.stored, *found.faces)[-MOST_FACES:]
+                self._become(replace(self.selection, name=self.selection.name or "Pictures", stored=stored))
+            else:
+                self._become(Selection(name, found.faces))
+
+        self._loader.submit(read, done=take)
+
+    def _become(self, selection: Selection) -> None:
+        self.selection = selection
+        self.changed.emit()

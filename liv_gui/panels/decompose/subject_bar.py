@@ -1,0 +1,123 @@
+"""The button, with its menu, by which the user chooses a subject's pictures."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QIcon, QPixmap
+from PySide6.QtWidgets import QInputDialog, QMenu, QWidget
+
+from engine.files.samples import DEV_PEOPLE, samples_installed
+from engine.gallery import Person
+from liv_gui import icons
+from liv_gui.panels.decompose.subject import Subject
+from liv_gui.studio import Studio
+from liv_gui.widgets.basics import button, elided, icon_button, label, plain_caption, row
+from liv_gui.widgets.file_dialogs import ask_for_media
+from liv_gui.widgets.frame_view import to_qimage
+from liv_gui.widgets.source_button import show_dialog
+from liv_gui.workers.worker import Worker
+
+
+class SubjectBar(QWidget):
+    def __init__(self, studio: Studio, subject: Subject, title: str, other: Subject | None = None) -> None:
+        """`other` is a subject whose pictures this one may borrow."""
+        super().__init__()
+        self._studio, self._subject, self._other = studio, subject, other
+        self._shown: object = None
+        self._lister = Worker(self)
+        self._lister.failed.connect(studio.report)
+        self.menu = QMenu(self)
+        self.menu.aboutToShow.connect(self.fill_menu)
+        self.button = button("", tip="Choose whose face this is. Pictures can be dropped here too.")
+        self.button.setProperty("role", "menu")
+        self.button.setMenu(self.menu)
+        self.button.setIconSize(QSize(26, 20))
+        self.button.setFixedWidth(186)
+        self.next_button = icon_button("next", "Show this person's next picture", lambda: subject.step(1))
+        self.add_button = icon_button(
+            "add", "Keep this frame as another picture of the person", subject.add_frame
+        )
+        self.hold_button = icon_button("pause", "Hold this frame", subject.hold_frame)
+        buttons = row(self.button, self.next_button, self.hold_button, self.add_button, gap=2)
+        self.setLayout(row(label(title, "muted"), buttons, gap=7))
+        self.setAcceptDrops(True)
+        subject.changed.connect(self._describe)
+        self._describe()
+
+    def ask_for_pictures(self, *, add: bool = False) -> None:
+        ask_for_media(self, "Pictures of one person", lambda paths: self._subject.open_files(paths, add=add))
+
+    def borrow(self) -> None:
+        if self._other is not None:
+            self._subject.select(replace(self._other.selection, live=False, frame=None))
+            self._subject.step(1)
+
+    def fill_menu(self) -> None:
+        subject, has_frame = self._subject, self._subject.frame_with_face is not None
+
+        def offer(icon: str, text: str, act: Callable[[], object], enabled: bool = True) -> None:
+            action = self.menu.addAction(icons.icon(icon), text)
+            action.triggered.connect(lambda: act())
+            action.setEnabled(enabled)
+
+        self.menu.clear()
+        offer("live", "Follow the source", subject.follow_source)
+        offer("pause", "Hold the source's frame", subject.hold_frame, has_frame)
+        offer("picture", "Open pictures…", self.ask_for_pictures)
+        offer("people", "An enrolled person…", self._list_people)
+        if self._other is not None:
+            offer("next", "Another picture of face A", self.borrow, len(self._other.selection.stored) > 1)
+        samples = self.menu.addMenu(icons.icon("folder"), "Sample faces")
+        samples.setEnabled(samples_installed())
+        for person in DEV_PEOPLE:
+            action = samples.addAction(plain_caption(f"AT&T {person}"))
+            action.triggered.connect(lambda _=False, person=person: subject.open_sample(person))
+        self.menu.addSeparator()
+        offer("add", "Add the source's frame", subject.add_frame, has_frame)
+        offer("add", "Add pictures…", lambda: self.ask_for_pictures(add=True))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._subject.open_files(
+            [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        )
+        event.acceptProposedAction()
+
+    def _list_people(self) -> None:
+        self._lister.submit(self._studio.gallery.people, done=self._ask_for_person)
+
+    def _ask_for_person(self, people: list[Person]) -> None:
+        if not people:
+            self._studio.notify("Nobody is enrolled yet. Enrol somebody on the Live or the People page.")
+            return
+        dialog = QInputDialog(self)
+        dialog.setWindowTitle("An enrolled person")
+        dialog.setLabelText("Show the stored pictures of")
+        dialog.setOption(QInputDialog.InputDialogOption.UseListViewForComboBoxItems)
+        dialog.setComboBoxItems([person.name for person in people])
+        show_dialog(dialog, lambda: self._subject.open_person(dialog.textValue()))
+
+    def _describe(self) -> None:
+        chosen = self._subject.selection
+        count = len(chosen.stored)
+        state = (chosen.live, chosen.frame is not None, chosen.stored, chosen.index)
+        if state == self._shown:
+            return
+        self._shown = state
+        if chosen.live:
+            name, suffix, icon = "The source", f" + {count}" if count else "", icons.icon("live")
+        elif count:
+            name, suffix = chosen.name, f" {chosen.index + 1}/{count}" if count > 1 else ""
+            icon = QIcon(QPixmap.fromImage(to_qimage(chosen.stored[chosen.index].image)))
+        else:
+            name, suffix, icon = "Choose…", "", icons.icon("picture")
+        room = 116 - self.button.fontMetrics().horizontalAdvance(suffix)
+        self.button.setText(plain_caption(elided(self.button, name, room) + suffix))
+        self.button.setIcon(icon)
+        self.next_button.setVisible(count > 1 and not chosen.live)
+        for live_button in (self.hold_button, self.add_button):
+            live_button.setVisible(chosen.frame is not None)

@@ -1,0 +1,82 @@
+"""What the page expects of a view."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from engine.systems.system import System
+from engine.vision.face import FaceImage
+from liv_gui.panels.decompose.board import Board
+from liv_gui.panels.decompose.scales import Difference
+from liv_gui.panels.decompose.sheet import Sheet
+from liv_gui.studio import Studio
+from liv_gui.widgets.basics import Segmented, column, label
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """What a view works on. Each side holds pictures of one person, the chosen or live one first."""
+
+    system: System
+    first: tuple[FaceImage, ...]
+    second: tuple[FaceImage, ...]
+
+    @property
+    def scorer(self) -> Any:
+        """It meets the protocol that the view's registry line asks for."""
+        return self.system.scorer
+
+
+class View(QWidget):
+    """Built when it is first chosen. The page saves it as a picture, together with its heading."""
+
+    changed = Signal()
+    """Emit it to have `job` run again."""
+
+    explanation: ClassVar[str]
+    """Two lines at most, under the heading."""
+    faces_needed: ClassVar[int] = 1
+    """0, 1 or 2. The page asks the user for them, and runs no job until they are there."""
+    takes_second: ClassVar[bool] = False
+    """Face B is offered although it is not needed."""
+    follows_faces: ClassVar[bool] = True
+    """If not, the view is about the model alone, and the scene has no faces."""
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self.studio = studio
+        self.tools: list[QWidget] = []
+        """Controls for a row beneath the view, which is left out of saved pictures."""
+
+    def job(self) -> Callable[[Scene], Any] | None:
+        """Read the controls, and return the work for the worker thread. That must touch no widget."""
+        return None
+
+    def present(self, result: Any) -> None:
+        """Show what the job returned."""
+
+
+class SheetView(View):
+    """A view whose job returns a `Sheet`."""
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.board = Board()
+        self.body = column(self.board)
+        self.setLayout(self.body)
+
+    def present(self, result: Sheet) -> None:
+        self.board.show_sheet(result)
+
+    def add_scale_tool(self, span: int = 64) -> Callable[[], Difference]:
+        """Let the user choose the scale of differences. Returns what reads the choice."""
+        spans = (128, 64, 32, 16)
+        tips = [f"Black is {each} levels less and white is {each} levels more." for each in spans]
+        chooser = Segmented([f"±{each}" for each in spans], tips)
+        chooser.set_index(spans.index(span))
+        chooser.changed.connect(self.changed)
+        self.tools += [label("Scale", "muted"), chooser]
+        return lambda: Difference(spans[chooser.index])

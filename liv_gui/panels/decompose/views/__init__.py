@@ -1,0 +1,1 @@
+"""One module for each view. `registry.py`, one folder up, lists them."""

@@ -1,0 +1,117 @@
+"""The model on its own: its parameters, and people drawn from it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtWidgets import QCheckBox, QSpinBox
+
+from engine.arrays import Floats
+from engine.systems.exploration import Learned, learned, new_people
+from liv_gui.panels.decompose.scales import Difference, Heat, round_limit
+from liv_gui.panels.decompose.sheet import Content, Sheet, Words, picture, scaled
+from liv_gui.panels.decompose.view import Scene, SheetView
+from liv_gui.studio import Studio
+from liv_gui.widgets.basics import button
+
+_DIRECTION_TIP = (
+    "One standard deviation along a principal direction, and its share of the variance of them all."
+)
+_PEOPLE = 6
+
+
+class LearnedView(SheetView):
+    explanation = (
+        "The parameters that EM found: the mean face, where people differ from each other, "
+        "and where pictures of one person differ."
+    )
+    faces_needed = 0
+    follows_faces = False
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self._scale = self.add_scale_tool(16)
+        self.component = QSpinBox(prefix="Component ", minimum=1)
+        self.component.valueChanged.connect(self.changed)
+        self.tools.append(self.component)
+
+    def job(self) -> Callable[[Scene], tuple[Sheet, int]]:
+        return partial(_learned, self._scale(), self.component.value() - 1)
+
+    def present(self, result: Any) -> None:
+        sheet, components = result
+        super().present(sheet)
+        self.component.setMaximum(components)
+        self.component.setVisible(components > 1)
+
+
+def _learned(scale: Difference, index: int, scene: Scene) -> tuple[Sheet, int]:
+    components = learned(scene.scorer)
+    one = components[min(index, len(components) - 1)]
+    footnote = f"{one.weight:.0%} of people are of this kind" if len(components) > 1 else ""
+    rows = [_summary(one)]
+    for title, text, directions in (
+        ("F", "How people differ", one.identity_directions),
+        ("G", "How one person's pictures differ", one.noise_directions),
+    ):
+        if directions:
+            rows.append([Words(figure=title, text=text, colour="accent"), *_directions(directions, scale)])
+    if len(rows) > 1:
+        rows[0].insert(0, Words(text="The mean, and how much each part varies"))
+    return Sheet(*rows, footnote=footnote), len(components)
+
+
+def _summary(one: Learned) -> list[Content]:
+    spreads = [
+        (spread, title, tip)
+        for spread, title, tip in (
+            (one.signal_spread, "Signal, F", "How much people differ at each pixel."),
+            (one.structured_spread, "Structured, G", "How much light, pose and expression move each pixel."),
+            (one.residual_spread, "Residual, Σ", "The independent noise of each pixel."),
+        )
+        if spread is not None
+    ]
+    heat = Heat(round_limit(np.array([spread for spread, _, _ in spreads])), "Standard deviation")
+    return [
+        picture(one.mean, "Mean, μ"),
+        *(scaled(spread, heat, title, tip=tip) for spread, title, tip in spreads),
+    ]
+
+
+def _directions(directions: list[tuple[Floats, float]], scale: Difference) -> list[Content]:
+    return [scaled(step, scale, note=f"{share:.0%}", tip=_DIRECTION_TIP) for step, share in directions]
+
+
+class NewPeopleView(SheetView):
+    explanation = (
+        "The model run forwards: draw an identity, then draw noise for each picture. Nobody here exists. "
+        "The more they look like faces, the more the model knows about faces."
+    )
+    faces_needed = 0
+    follows_faces = False
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self._seed = 0
+        self.draw_button = button("Draw again", self._draw, icon="refresh", primary=True)
+        self.residual = QCheckBox("With the residual noise")
+        self.residual.toggled.connect(self.changed)
+        self.tools += [self.draw_button, self.residual]
+
+    def job(self) -> Callable[[Scene], Sheet]:
+        return partial(_drawn, self._seed, self.residual.isChecked())
+
+    def _draw(self) -> None:
+        self._seed += 1
+        self.changed.emit()
+
+
+def _drawn(seed: int, residual: bool, scene: Scene) -> Sheet:
+    people = new_people(scene.scorer, _PEOPLE, 2, seed, residual=residual)
+    labels = (
+        Words("An identity", "mean + signal"),
+        Words("A picture", "+ noise"),
+        Words("Another", "+ other noise"),
+    )
+    return Sheet(*([words, *(picture(person[row]) for person in people)] for row, words in enumerate(labels)))

@@ -1,0 +1,106 @@
+"""A face as the sum of its parts, under one model or two."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import cast
+
+from PySide6.QtWidgets import QCheckBox
+
+from engine.systems.decomposition import PART_NAMES, Decomposition, decompose
+from engine.systems.generative import Generative
+from engine.systems.system import System
+from liv_gui.catalogue import system_title
+from liv_gui.panels.decompose.scales import Difference
+from liv_gui.panels.decompose.sheet import Content, Sheet, Words, picture, scaled
+from liv_gui.panels.decompose.view import Scene, SheetView
+from liv_gui.studio import Studio
+from liv_gui.widgets.basics import label, set_tip
+from liv_gui.widgets.system_chooser import SystemChooser
+
+_TIPS = (
+    "F h: how this person differs from the mean. It is the same in all of their pictures.",
+    "G w: light, pose and expression. They move many pixels together and change from picture to picture.",
+    "What the model leaves unexplained, and takes for independent noise in each pixel.",
+)
+_SHARE_TIP = " Its share is its sum of squares over that of the three parts together."
+_HINT = "Scroll to zoom, double-click to enlarge"
+
+
+def equation(parts: Decomposition, scale: Difference, title: str = "Face") -> list[Content | str]:
+    """Face = mean + the three parts."""
+    mean_tip = "The model's mean face, at this picture's brightness, contrast and tint."
+    items: list[Content | str] = [
+        picture(parts.face, title, "as the model sees it", tip="The face, registered to 70 by 70 pixels."),
+        "=",
+        picture(parts.mean, "Mean", "the same for everybody", tip=mean_tip),
+    ]
+    for name, part, share, tip in zip(PART_NAMES, parts.parts, parts.shares, _TIPS, strict=True):
+        note = f"{share:.0%} of the difference" if part.any() else "none in this model"
+        items += ["+", scaled(part, scale, name, note, share=float(share), tip=tip + _SHARE_TIP)]
+    return items
+
+
+def parts_sheet(parts: Decomposition, scale: Difference, footnote: str) -> Sheet:
+    text = "Add the parts to the mean in turn. Only the signal says who this is. The rest is this picture's."
+    totals: list[Content | str] = [
+        Words("Putting it back together", text, columns=2),
+        picture(
+            parts.identity, "The person", "mean + signal", outlined=True, tip="The face without its noise."
+        ),
+        "→",
+        picture(parts.identity + parts.structured, "In this picture", "+ structured noise"),
+        "→",
+        picture(parts.identity + parts.noise, "The face again", "+ residual"),
+    ]
+    return Sheet(equation(parts, scale), totals, footnote=footnote)
+
+
+class PartsView(SheetView):
+    explanation = (
+        "The model explains a face as the mean face, plus a signal that belongs to the person, plus noise. "
+        "This is the most probable split; recognition sums over all of them."
+    )
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self._scale = self.add_scale_tool()
+        self.pooling = QCheckBox("Learn the identity from all of this person's pictures")
+        set_tip(
+            self.pooling,
+            "The signal is then what they have in common, and stays put as you step through them.",
+        )
+        self.pooling.toggled.connect(self.changed)
+        self.tools.append(self.pooling)
+
+    def job(self) -> Callable[[Scene], Sheet]:
+        return partial(_one_model, self._scale(), self.pooling.isChecked())
+
+
+def _one_model(scale: Difference, pooling: bool, scene: Scene) -> Sheet:
+    return parts_sheet(
+        decompose(scene.scorer, scene.first[0], scene.first[1:] if pooling else ()), scale, _HINT
+    )
+
+
+class TwoModelsView(SheetView):
+    explanation = (
+        "The same face on the same scale. A model without structured noise has to call light and pose "
+        "either identity or independent noise, and that is where its errors come from."
+    )
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self._scale = self.add_scale_tool()
+        self.chooser = SystemChooser(studio, lambda scorer: issubclass(scorer, Generative))
+        self.chooser.set_name("liv-pixels")
+        self.chooser.chosen.connect(self.changed)
+        self.tools += [label("Compare with", "muted"), self.chooser]
+
+    def job(self) -> Callable[[Scene], Sheet]:
+        return partial(_two_models, self._scale(), self.studio.load_system, self.chooser.name)
+
+
+def _two_models(scale: Difference, load: Callable[[str], System], other: str, scene: Scene) -> Sheet:
+    scorers = (scene.system.name, scene.scorer), (system_title(other), cast(Generative, load(other).scorer))
+    rows = [equation(decompose(scorer, scene.first[0]), scale, name) for name, scorer in scorers]
+    return Sheet(*rows, footnote=_HINT)

@@ -1,0 +1,71 @@
+"""Sliders along the model's directions of identity and of noise."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from engine.systems.exploration import DIRECTIONS, steer
+from liv_gui.panels.decompose.scales import Difference
+from liv_gui.panels.decompose.sheet import Sheet, picture, scaled
+from liv_gui.panels.decompose.sliders import ValueSlider
+from liv_gui.panels.decompose.view import Scene, SheetView
+from liv_gui.studio import Studio
+from liv_gui.widgets.basics import button, column, label, row
+
+_KINDS = ("Identity: makes another person", "Noise: the same person, pictured differently")
+
+
+class SteeringView(SheetView):
+    explanation = (
+        "Move the face along the directions in which people differ most (F), and those in which pictures "
+        "of one person differ most (G). Nobody named them: the model found them."
+    )
+    faces_needed = 0
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self._scale = self.add_scale_tool()
+        self.sliders = [[self._slider(number) for number in range(1, DIRECTIONS + 1)] for _ in _KINDS]
+        groups = [
+            column(label(kind, "heading"), *own, gap=3)
+            for kind, own in zip(_KINDS, self.sliders, strict=True)
+        ]
+        self.body.addLayout(row(*groups, gap=30))
+        self.reset_button = button("Reset the sliders", self._reset, icon="undo")
+        self.tools.append(self.reset_button)
+
+    def job(self) -> Callable[[Scene], tuple[Sheet, tuple[int, int]]]:
+        identity, noise = ([slider.value for slider in own] for own in self.sliders)
+        return partial(_steered, self._scale(), identity, noise)
+
+    def present(self, result: Any) -> None:
+        sheet, counts = result
+        super().present(sheet)
+        for own, count in zip(self.sliders, counts, strict=True):
+            for index, slider in enumerate(own):
+                slider.setEnabled(index < count)
+
+    def _slider(self, number: int) -> ValueSlider:
+        slider = ValueSlider(str(number), -3, 3, 0, "How far to move, in standard deviations.", "{:+.1f} σ")
+        slider.changed.connect(self.changed)
+        return slider
+
+    def _reset(self) -> None:
+        for own in self.sliders:
+            for slider in own:
+                slider.reset()
+
+
+def _steered(
+    scale: Difference, identity: list[float], noise: list[float], scene: Scene
+) -> tuple[Sheet, tuple[int, int]]:
+    start, moved, counts = steer(scene.scorer, scene.first[0] if scene.first else None, identity, noise)
+    title = "The face, less its residual" if scene.first else "The mean face"
+    tiles = (
+        picture(start, title),
+        "+",
+        scaled(moved - start, scale, "The move"),
+        "=",
+        picture(moved, "Moved", outlined=True),
+    )
+    return Sheet(tiles, footnote="" if counts[1] else "This model has no directions of noise"), counts

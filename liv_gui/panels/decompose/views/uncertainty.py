@@ -1,0 +1,57 @@
+"""Draws from the posterior over identity, which settle as pictures are added."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QCheckBox
+
+from engine.systems.exploration import Belief, beliefs
+from liv_gui.panels.decompose.scales import Heat, round_limit
+from liv_gui.panels.decompose.sheet import Sheet, picture, scaled
+from liv_gui.panels.decompose.view import Scene, SheetView
+from liv_gui.studio import Studio
+from liv_gui.wording import counted
+
+_FRAMES = 60
+_DRAW_TIP = (
+    "People who could be behind these pictures, without noise. Every frame is a draw from the posterior."
+)
+_SPREAD_TIP = "The posterior standard deviation of the person's brightness, and its average over the face."
+
+
+class UncertaintyView(SheetView):
+    explanation = (
+        "The model never settles on one identity. Each picture plays the people it still thinks possible: "
+        "anybody at first, then fewer with every picture of the person."
+    )
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.playing = QCheckBox("Play the draws")
+        self.playing.setChecked(True)
+        self.playing.toggled.connect(self.board.set_playing)
+        self.tools.append(self.playing)
+
+    def job(self) -> Callable[[Scene], Sheet]:
+        return _sheet
+
+
+def _sheet(scene: Scene) -> Sheet:
+    total = len(scene.first)
+    counts = [count for count in (0, 1, 2, 4) if count < total] + [total]
+    stages = beliefs(scene.scorer, scene.first, counts, _FRAMES)
+    scale = Heat(round_limit(stages[0].spread), "Doubt: standard deviation, in levels out of 255")
+    return Sheet(
+        [
+            picture(stage.draws, _title(stage), tip=_DRAW_TIP, outlined=stage.pictures == total)
+            for stage in stages
+        ],
+        [
+            scaled(stage.spread, scale, "", f"doubt ±{stage.uncertainty:.1f}", tip=_SPREAD_TIP)
+            for stage in stages
+        ],
+        footnote="Add pictures of the person from Face A's menu" if total < 4 else "",
+    )
+
+
+def _title(stage: Belief) -> str:
+    return f"After {counted(stage.pictures, 'picture')}" if stage.pictures else "Before any picture"
