@@ -59,7 +59,7 @@ def expect(model: LinearModel, data: Labelled) -> tuple[Floats, Posterior]:
     centred_sums = data.sums - np.outer(counts, model.mean)
     linear = (centred_sums * weights) @ model.identity_factors
     linear -= np.add.reduceat(along_noise, starts) @ solved.leak
-    precision = counts[:, None] * np.diag(solved.precision)
+    precision = counts.astype(float)[:, None] * np.diag(solved.precision)
     identity = linear / (1 + precision)
 
     noise_at_zero = along_noise @ solved.noise_covariance

@@ -46,6 +46,11 @@ class EvidenceMap(NamedTuple):
     additive: bool
     """Whether the model factors over the squares, so that they add up to the ratio of the whole face."""
 
+    @property
+    def by_pixel(self) -> Floats:
+        """(70, 70): the ratio of the square that each pixel lies in."""
+        return self.ratios.ravel()[patch_grid(self.cell)].reshape(SHAPE)[..., 0]
+
 
 @runtime_checkable
 class Generative(Protocol):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,11 +14,19 @@ from engine.models.linear import LinearModel
 from engine.models.mixture import MixtureModel, MixtureOfFactorAnalysers, MixtureOfPLDAs
 from engine.progress import Progress, Step
 from engine.systems.pixel_features import LENGTH
-from engine.systems.pixel_scorer import PixelScorer, PixelSettings, doubles, em_parameters, singles
-from engine.systems.scorer import setting
+from engine.systems.pixel_scorer import (
+    PixelScorer,
+    PixelSettings,
+    doubles,
+    em_parameters,
+    noise_floor,
+    singles,
+)
+from engine.systems.scorer import RawScores, setting
 
 _IDENTITY = "The length of h: how many ways people can differ. It is cut to what the data support."
 _NOISE = "How many ways pictures of one person differ across principal components, beside each one's own."
+_BASIS = "How many principal components F and G are built from."
 _COMPONENTS = "How many kinds of people there are, each with a model of its own."
 
 
@@ -34,17 +43,19 @@ class FactorMixtureSettings(FactorSettings):
 
 @dataclass(frozen=True)
 class PLDASettings(FactorSettings):
-    identity_factors: int = setting(128, _IDENTITY, 1, 512)
-    noise_factors: int = setting(128, _NOISE, 0, 512)
-    basis: int = setting(300, "How many principal components F and G are built from.", 2, 1024)
+    least_noise: float = noise_floor(0.015)
+    identity_factors: int = setting(150, _IDENTITY, 1, 512)
+    noise_factors: int = setting(360, _NOISE, 0, 1024)
+    basis: int = setting(360, _BASIS, 2, 1024)
     caution: float = setting(
-        5.0, "The least noise along any principal component, as a multiple of the pixels' own.", 1.0, 1000.0
+        2.0, "The least noise along any principal component, as a multiple of the pixels' own.", 1.0, 1000.0
     )
 
 
 @dataclass(frozen=True)
 class PLDAMixtureSettings(PLDASettings):
-    identity_factors: int = setting(64, _IDENTITY, 1, 512)
+    identity_factors: int = setting(75, _IDENTITY, 1, 512)
+    basis: int = setting(200, _BASIS, 2, 1024)
     components: int = setting(2, _COMPONENTS, 1, 16)
 
 
@@ -73,6 +84,28 @@ class FactorScorer(PixelScorer):
         if len(components) == 1:
             return components[0]
         return MixtureModel.of(arrays["weights"].astype(np.float64), components)
+
+    def stack(self, templates: Sequence[Any]) -> Any:
+        return super().stack(templates), np.array([self._bearing(template) for template in templates])
+
+    def score(self, people: Any, probe: Floats) -> RawScores:
+        """The cue is a cosine. A Gaussian rejects an unusual picture for everybody, its owner included."""
+        (crowd, bearings), claimed = people, self.enrol(probe)
+        bearing = self._bearing(claimed)
+        cosines = bearings.reshape(-1, len(bearing)) @ bearing
+        return RawScores(crowd.log_ratios(claimed), cues=cosines[:, None])
+
+    def _bearing(self, pool: Any) -> Floats:
+        """Where an identity lies from the mean, as a unit vector. It is 0 if nothing was seen."""
+        pools = pool.components if isinstance(self.model, MixtureModel) else (pool,)
+        bearing = np.concatenate([one.linear for one in pools]) / self._spreads
+        return bearing / (np.linalg.norm(bearing) or 1.0)
+
+    @cached_property
+    def _spreads(self) -> Floats:
+        return np.sqrt(
+            1 + np.concatenate([np.diag(one.woodbury.precision) for one in self.linear_components()])
+        )
 
     def linear_components(self) -> tuple[LinearModel, ...]:
         return self.model.components if isinstance(self.model, MixtureModel) else (self.model,)

@@ -14,7 +14,14 @@ from engine.models.patches import MixtureOfGaussians, PatchModel
 from engine.progress import Progress
 from engine.systems.generative import EvidenceMap, Observation, pooled, regional_ratios
 from engine.systems.pixel_features import LENGTH, SHAPE, patch_grid
-from engine.systems.pixel_scorer import PixelScorer, PixelSettings, doubles, em_parameters, singles
+from engine.systems.pixel_scorer import (
+    PixelScorer,
+    PixelSettings,
+    doubles,
+    em_parameters,
+    noise_floor,
+    singles,
+)
 from engine.systems.scorer import setting
 
 # No entry of a library is one face: each averages this many people, or half of a very small database.
@@ -49,8 +56,9 @@ class IndependentPixelScorer(PixelScorer):
 
 @dataclass(frozen=True)
 class PatchSettings(PixelSettings):
+    least_noise: float = noise_floor(0.08)
     library: int = setting(16, "How many entries each patch can choose from.", 2, 256)
-    patch_size: int = setting(7, "The width of a patch in pixels.", 2, 70)
+    patch_size: int = setting(5, "The width of a patch in pixels.", 2, 70)
 
 
 class PatchScorer(PixelScorer):

@@ -29,12 +29,15 @@ from engine.vision.registration import SQUARE, register
 _REGION_SIZE = 10
 
 
+def noise_floor(default: float) -> Any:
+    text = "The least standard deviation of a pixel's noise, where 1 is black to white."
+    return setting(default, text, 0.001, 1.0)
+
+
 @dataclass(frozen=True)
 class PixelSettings:
     iterations: int = setting(10, "The most rounds of EM.", 1, 1000)
-    least_noise: float = setting(
-        0.04, "The least standard deviation of a pixel's noise, where 1 is black to white.", 0.001, 1.0
-    )
+    least_noise: float = noise_floor(0.04)
     seed: int = setting(0, "Chooses the point that training starts from.", 0)
 
 
@@ -113,6 +116,9 @@ class PixelScorer(Scorer):
 
     def score(self, people: Any, probe: Floats) -> RawScores:
         return RawScores(people.log_ratios(self.enrol(probe)))
+
+    def log_evidence(self, descriptions: Floats) -> float:
+        return self.enrol(descriptions).log_evidence
 
     def hypotheses(self, gallery: Sequence[FaceImage], probe: Sequence[FaceImage]) -> tuple[float, float]:
         known, claimed = (pooled([self.observe(face) for face in faces]) for faces in (gallery, probe))

@@ -90,7 +90,7 @@ def test_planted_components_are_recovered(noise_rank):
     assert model.weights_[order] == pytest.approx([1 / 3, 2 / 3], abs=0.01)
     for index, shift, (mean, f, g, variance) in zip(order, (0, 4), (first, second), strict=True):
         assert model.means_[index] == pytest.approx(mean + shift, abs=0.25)
-        assert model.noise_variance_[index] == pytest.approx(variance, rel=0.2)
+        assert model.noise_variance_[index] == pytest.approx(variance, abs=0.1)
         assert_same_covariance(model.identity_factors_[index], f)
         assert_same_covariance(model.noise_factors_[index], g)
 
