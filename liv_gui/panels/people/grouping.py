@@ -1,0 +1,186 @@
+"""Unlabelled photos sorted into people, each of whom one click enrols."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from PySide6.QtWidgets import QFrame, QScrollArea, QStackedWidget, QWidget
+
+from engine.gallery import Sample
+from engine.gallery.values import name_key
+from engine.progress import Progress
+from engine.recognition.grouping import Grouping
+from engine.recognition.grouping_files import Album
+from liv_gui.panels.people.changes import Changes
+from liv_gui.panels.people.grouping_cards import CountCard, GroupCard
+from liv_gui.panels.people.listing import Listing
+from liv_gui.panels.people.review import LeftOutCard
+from liv_gui.studio import Studio
+from liv_gui.widgets.basics import ElidedLabel, button, column, row
+from liv_gui.widgets.file_dialogs import ask_for_directory, ask_for_media
+from liv_gui.widgets.notices import EmptyState
+from liv_gui.widgets.progress import JobProgress
+from liv_gui.widgets.system_chooser import SystemChooser
+from liv_gui.wording import counted
+from liv_gui.workers.jobs import ThreadJob
+
+_CARDS_AT_ONCE = 30
+_INVITATION = (
+    "Which of these show the same person?",
+    "Drop unlabelled photos or folders here. The model finds their most probable partition into people, and "
+    "how many people there are. Nothing is stored until you enrol a group.",
+)
+
+
+class GroupingView(QWidget):
+    def __init__(self, studio: Studio, changes: Changes) -> None:
+        super().__init__()
+        self._studio, self._changes = studio, changes
+        self.album = Album()
+        self.cards: list[GroupCard] = []
+        self._waiting: list[tuple[list[Sample], float]] = []
+        self._enrolled: dict[tuple[Sample, ...], str] = {}
+        self._listing = Listing()
+        self.job = ThreadJob(self)
+        self.job.finished.connect(lambda outcome: self._take(*outcome))
+        self.job.failed.connect(studio.report)
+        self.system = SystemChooser(studio)
+        self.system.chosen.connect(lambda _: self._regroup(self.album))
+        self._summary = ElidedLabel(role="muted")
+        self.clear_button = button("Clear", self._clear, icon="close")
+        self._adders = (
+            button("Add photos…", self._ask_for_photos, icon="picture"),
+            button("Add a folder…", self._ask_for_folder, icon="folder"),
+        )
+        bar = row(*self._adders, self.clear_button, self._summary, self.system)
+        bar.setStretchFactor(self._summary, 1)
+        layout = column(bar, JobProgress(self.job), self._build_body())
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self.job.started.connect(self._enable)
+        self.job.ended.connect(self._enable)
+        self._clear()
+
+    def _build_body(self) -> QWidget:
+        self.empty = EmptyState("people", *_INVITATION)
+        self.empty.add_button("Add photos…", self._ask_for_photos, primary=True, icon="picture")
+        self.more_button = button("Show more groups", self._show_more)
+        self._card_column = column(gap=8)
+        sheet = QWidget()
+        sheet.setLayout(column(self._card_column, self.more_button, None))
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setFrameShape(QFrame.Shape.NoFrame)
+        scroller.setWidget(sheet)
+        self._groups = QStackedWidget()
+        self._groups.addWidget(self.empty)
+        self._groups.addWidget(scroller)
+        self.how_many, self.left_out = CountCard(), LeftOutCard()
+        self._side = QWidget()
+        self._side.setFixedWidth(300)
+        side = column(self.how_many, self.left_out)
+        side.setStretch(0, 2)
+        side.setStretch(1, 1)
+        self._side.setLayout(side)
+        self._body = QWidget()
+        self._body.setLayout(row(self._groups, self._side))
+        return self._body
+
+    def open_files(self, paths: Sequence[Path]) -> None:
+        if self.job.running:
+            self._studio.notify(
+                "Other photos are still being grouped. Wait for that, or cancel it.", "warning"
+            )
+        else:
+            self._regroup(self.album, paths)
+
+    def show_listing(self, listing: Listing) -> None:
+        """Follow the gallery, so that an enrolment which was undone can be made again."""
+        self._listing = listing
+        self._enrolled = {group: name for group, name in self._enrolled.items() if name in listing.records}
+        for card in self.cards:
+            card.mark_enrolled(self._enrolled.get(tuple(card.samples)))
+
+    def _ask_for_photos(self) -> None:
+        ask_for_media(self, "Photos to group", self.open_files)
+
+    def _ask_for_folder(self) -> None:
+        ask_for_directory(self, "A folder of photos to group", lambda folder: self.open_files([folder]))
+
+    def _regroup(self, album: Album, paths: Sequence[Path] = ()) -> None:
+        studio, name = self._studio, self.system.name
+
+        def work(progress: Progress) -> tuple[Album, Grouping, str]:
+            system = studio.load_system(name)
+            grown = album.adding(paths, studio.localiser(), progress) if paths else album
+            caveat = "" if system.calibrated else ", which is uncalibrated"
+            return grown, grown.grouped(system, progress), f"{system.name}{caveat}"
+
+        if album.photos or paths:
+            self.job.start(work)
+        else:
+            self._take(album)
+
+    def _clear(self) -> None:
+        self._take(Album())
+
+    def _take(self, album: Album, grouping: Grouping | None = None, system: str = "") -> None:
+        self.album, self._waiting = album, []
+        for card in self.cards:
+            card.hide()
+            card.deleteLater()
+        self.cards = []
+        self._summary.clear()
+        if grouping is not None and grouping.groups:
+            groups = [[album.photos[index].sample for index in group] for group in grouping.groups]
+            self._waiting = list(zip(groups, grouping.certainties, strict=True))
+            self.how_many.show_grouping(grouping)
+            self._summary.setText(
+                f"{counted(len(album.photos), 'photo')} in {counted(len(groups), 'group')}, by {system}"
+            )
+        faceless = ("No face was found", "Drop photos in which a face is seen from the front.")
+        self.empty.set_text(*faceless if album.left_out else _INVITATION)
+        self._groups.setCurrentIndex(1 if album.photos else 0)
+        self.how_many.setVisible(bool(album.photos))
+        self.left_out.show_files([("", left) for left in album.left_out])
+        self._side.setVisible(bool(album.photos or album.left_out))
+        self._show_more()
+        self._enable()
+
+    def _show_more(self) -> None:
+        shown, self._waiting = self._waiting[:_CARDS_AT_ONCE], self._waiting[_CARDS_AT_ONCE:]
+        for (samples, certainty), name in zip(shown, self._free_names(), strict=False):
+            card = GroupCard(name, samples, certainty)
+            card.mark_enrolled(self._enrolled.get(tuple(samples)))
+            card.enrol_wanted.connect(partial(self._enrol, card))
+            card.portraits.delete_pressed.connect(partial(self._leave_out, card))
+            self._card_column.addWidget(card)
+            self.cards.append(card)
+        self.more_button.setVisible(bool(self._waiting))
+
+    def _free_names(self) -> Iterator[str]:
+        taken = self._listing.name_keys | {name_key(card.name.text()) for card in self.cards}
+        return (name for number in count(1) if name_key(name := f"Person {number}") not in taken)
+
+    def _leave_out(self, card: GroupCard) -> None:
+        if chosen := card.portraits.selected_keys:
+            self._regroup(self.album.without(chosen))
+
+    def _enrol(self, card: GroupCard) -> None:
+        gallery, name, samples = self._studio.gallery, card.name.text().strip(), tuple(card.samples)
+
+        def stored(ids: list[int]) -> None:
+            self._enrolled[samples] = name
+            self._changes.announce(gallery, f"Enrolled {name} with {counted(len(ids), 'sample')}.")
+
+        def refused(error: Exception) -> None:
+            self.show_listing(self._listing)
+            self._studio.report(error)
+
+        card.enrol_button.setEnabled(False)
+        self._changes.make(partial(gallery.enrol, name, samples), stored, refused)
+
+    def _enable(self) -> None:
+        for control in (*self._adders, self.system, self._body):
+            control.setEnabled(not self.job.running)
+        self.clear_button.setEnabled(not self.job.running and bool(self.album.photos or self.album.left_out))

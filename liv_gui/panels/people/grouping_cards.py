@@ -1,0 +1,91 @@
+"""The parts of the grouping view: one group, and the posterior over the number of people."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from engine.gallery import Sample
+from engine.gallery.values import LONGEST_NAME
+from engine.recognition.grouping import Grouping
+from liv_gui import theme
+from liv_gui.panels.people.review import sample_tiles
+from liv_gui.panels.people.tiles import Tiles
+from liv_gui.widgets.basics import Card, button, column, label, row, set_tip
+from liv_gui.widgets.plots import Plot
+from liv_gui.wording import counted, percent
+
+_SIDE = 58
+_WORTH_DRAWING = 0.002
+_MOST_TICKS = 8
+_CERTAINTY = "The probability that these are all of one person's photos, and nobody else's."
+
+
+class GroupCard(Card):
+    enrol_wanted = Signal()
+
+    def __init__(self, name: str, samples: Sequence[Sample], certainty: float) -> None:
+        super().__init__()
+        self.samples = samples
+        self.name = QLineEdit(name, maxLength=LONGEST_NAME)
+        self.name.setAccessibleName("Name of this group's person")
+        self.enrol_button = button("Enrol", self.enrol_wanted.emit, tip="Enrol these photos under this name")
+        self.name.returnPressed.connect(self.enrol_button.click)
+        self.portraits = Tiles(f"Photos of {name}", _SIDE)
+        self.portraits.setWrapping(False)
+        self.portraits.setHorizontalScrollMode(Tiles.ScrollMode.ScrollPerPixel)
+        self.portraits.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        self.portraits.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.portraits.setFixedHeight(_SIDE + 22)
+        self.portraits.fill(sample_tiles(samples))
+        facts = label(f"{counted(len(samples), 'photo')}, {percent(certainty)} sure", "muted", tip=_CERTAINTY)
+        words = QWidget()
+        words.setFixedWidth(210)
+        words.setLayout(column(row(self.name, self.enrol_button, gap=6), facts, None, gap=6))
+        self.body.setContentsMargins(12, 8, 8, 0)
+        self.body.addLayout(row(words, self.portraits))
+
+    def mark_enrolled(self, name: str | None) -> None:
+        """Under this name, or with None, not at all."""
+        if name is not None:
+            self.name.setText(name)
+        self.name.setReadOnly(name is not None)
+        self.enrol_button.setEnabled(name is None)
+        self.enrol_button.setText("Enrol" if name is None else "Enrolled")
+
+
+class CountCard(Card):
+    def __init__(self) -> None:
+        super().__init__("How many people?")
+        self.answer, self._method = label(role="figure"), label(role="muted", wrap=True)
+        self.plot = Plot("Number of people", "Probability (%)")
+        self.plot.setMouseEnabled(False, False)
+        self.plot.setYRange(0, 100, padding=0.02)
+        set_tip(
+            self.plot,
+            "The posterior over the number of people. Beforehand, every number is equally probable.",
+        )
+        self.bars = pg.BarGraphItem(x=[1], height=[0], width=0.7, pen=None)
+        self.plot.addItem(self.bars)
+        for part in (self.answer, self._method):
+            self.body.addWidget(part)
+        self.body.addWidget(self.plot, 1)
+        self._restyle()
+        theme.signals.changed.connect(self._restyle)
+
+    def show_grouping(self, grouping: Grouping) -> None:
+        chances = np.array(grouping.people)
+        likeliest, drawn = int(chances.argmax()), np.flatnonzero(chances >= _WORTH_DRAWING)
+        counts = np.arange(max(drawn[0] - 2, 1), min(drawn[-1] + 3, len(chances)))
+        self.answer.setText(counted(likeliest, "person", "people"))
+        how = "counted over every partition" if grouping.exact else "estimated by sampling partitions"
+        self._method.setText(f"Probability {percent(chances[likeliest])}, {how}.")
+        self.bars.setOpts(x=counts, height=100 * chances[counts])
+        self.plot.setXRange(counts[0] - 0.7, counts[-1] + 0.7, padding=0)
+        ticks = counts[:: 1 + (len(counts) - 1) // _MOST_TICKS].tolist()
+        self.plot.getAxis("bottom").setTicks([[(count, str(count)) for count in ticks]])
+
+    def _restyle(self) -> None:
+        self.bars.setOpts(brush=theme.colours().accent)
