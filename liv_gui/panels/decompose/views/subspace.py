@@ -1,0 +1,83 @@
+"""Eigenfaces and Fisherfaces: their directions, and the face rebuilt from some of them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSlider, QSpinBox
+
+from engine.systems.explanations import ProjectionExplanation
+from liv_gui.panels.decompose.scales import Difference
+from liv_gui.panels.decompose.sheet import Content, Sheet, Tile, picture
+from liv_gui.panels.decompose.view import Scene, SheetView
+from liv_gui.panels.decompose.views.blocks import CODES_TIP
+from liv_gui.panels.decompose.views.claim import Claim, signed
+from liv_gui.studio import Studio
+from liv_gui.widgets.basics import label, set_tip
+from liv_gui.wording import counted
+
+_SHOWN = 7
+_COSINE_TIP = (
+    "The cosine of the angle between the coordinates of A and of B: 1 if they agree, 0 if unrelated."
+)
+_DIRECTION_TIP = "One direction, at full contrast, with the coordinate of face A along it."
+
+
+class SubspaceView(SheetView):
+    explanation = (
+        "The whole face is reduced to its coordinates along a few directions. Eigenfaces keep what varies "
+        "most, and so rebuild the face well. Fisherfaces keep what tells people apart."
+    )
+    takes_second = True
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self._claim = Claim()
+        self.share = QSlider(Qt.Orientation.Horizontal)
+        self.share.setRange(0, 100)
+        self.share.setValue(100)
+        self.share.setFixedWidth(240)
+        self.share.setAccessibleName("Share of the directions that rebuild the face")
+        set_tip(self.share, "How many of the directions rebuild the face. Scores always use them all.")
+        self.start = QSpinBox(prefix="Show from no. ", minimum=1, singleStep=_SHOWN)
+        self.start.setAccessibleName("The first direction on show")
+        for control in (self.share, self.start):
+            control.valueChanged.connect(self.changed)
+        self.tools += [label("Directions", "muted"), self.share, self.start]
+
+    def job(self) -> Callable[[Scene], tuple[Sheet, int]]:
+        return partial(_subspace, self._claim, self.share.value() / 100, self.start.value() - 1)
+
+    def present(self, result: Any) -> None:
+        sheet, count = result
+        super().present(sheet)
+        self.start.setMaximum(max(count - _SHOWN + 1, 1))
+
+
+def _subspace(claim: Claim, share: float, start: int, scene: Scene) -> tuple[Sheet, int]:
+    mean, directions = scene.scorer.basis_pictures()
+    used = round(share**2 * len(directions))  # the first few change the picture most
+    found: ProjectionExplanation = scene.scorer.explain_projection(scene.first[0], used)
+    kept = f"{counted(used, 'direction')} keep {found.kept:.0%}"
+    kept_tip = "The percentage is of the squared distance between the face's codes and the mean."
+    verdict = [
+        replace(each, columns=2) for each in claim.verdict(scene, found.description, "Cosine", _COSINE_TIP)
+    ]
+    basis = [
+        _direction(directions[number], number, float(found.description[number]))
+        for number in range(len(directions))[start : start + _SHOWN]
+    ]
+    top: list[Content] = [
+        picture(found.picture, "Face A", rows=2, columns=2),
+        picture(found.codes, "LBP codes", tip=CODES_TIP, rows=2, columns=2),
+        picture(found.reconstruction, "Reconstruction", kept, tip=kept_tip, rows=2, columns=2, outlined=True),
+    ]
+    return Sheet([*top, verdict[0]], verdict[1:], [picture(mean, "Mean"), *basis]), len(directions)
+
+
+def _direction(direction: np.ndarray, number: int, coordinate: float) -> Tile:
+    pixels = Difference(3.0 * float(direction.std())).paint(direction)
+    return picture(pixels, f"No. {number + 1}", signed(coordinate), tip=_DIRECTION_TIP)
