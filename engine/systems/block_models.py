@@ -155,18 +155,18 @@ class BlockScorer(AdaptedScorer):
         )
         return np.concatenate([preprocessed.ravel(), listed.shortlist.ravel()], dtype=np.float32)
 
-    def _unpacked(self, description: Floats) -> Listed:
+    def unpacked(self, description: Floats) -> Listed:
         grid = self._grid(_codes(description), self.settings)
         return Listed(grid, description[_PORTRAIT_SIZE:].astype(np.int32).reshape(*grid.shape[:2], -1))
 
     def enrol(self, descriptions: Floats) -> Client:
-        faces = [self._unpacked(description) for description in descriptions]
+        faces = [self.unpacked(description) for description in descriptions]
         statistics = functools.reduce(np.add, map(self.world.statistics, faces))
         means = self.world.adapted_means(statistics, self.settings.relevance)
         return Client(means, np.logical_or.reduce([face.seen for face in faces]))
 
     def _log_likelihoods(self, people: Sequence[Client], probe: Floats) -> tuple[Floats, Floats]:
-        faces = [self._unpacked(description) for description in probe]
+        faces = [self.unpacked(description) for description in probe]
         models = [self.world.mixtures.means, *(client.means for client in people)]
         logs = [[self.world.listed_log_likelihood(face, means) for means in models] for face in faces]
         seen = np.mean([face.seen for face in faces], axis=0)
@@ -174,7 +174,7 @@ class BlockScorer(AdaptedScorer):
 
     def explain_blocks(self, face: FaceImage, client: Client | None) -> BlockExplanation:
         description = self.describe(face)
-        listed = self._unpacked(description)
+        listed = self.unpacked(description)
         path, logs = self.world.listed_alignment(listed, self.world.mixtures.means)
         ratios = None
         if client is not None:

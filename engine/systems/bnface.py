@@ -64,13 +64,6 @@ class BNFaceSettings:
     iterations: int = setting(30, "EM iterations for the world model", 1, 500)
     seed: int = seed_setting()
 
-    def __post_init__(self) -> None:
-        if self.coefficients > self.block**2:
-            raise InputError(
-                f"A block of side {self.block} has only {self.block**2} DCT coefficients. "
-                "Use fewer coefficients or larger blocks."
-            )
-
 
 class Located(NamedTuple):
     """A registered face, and where its six features are."""
@@ -138,6 +131,11 @@ class BNFaceScorer(AdaptedScorer):
 
     @classmethod
     def learn(cls, data: TrainingSet, settings: BNFaceSettings, progress: Progress) -> Arrays:
+        if settings.coefficients > settings.block**2:
+            raise InputError(
+                f"A block of side {settings.block} has only {settings.block**2} DCT coefficients. "
+                "Use fewer coefficients or larger blocks."
+            )
         x = extract_all(data.faces, lambda face: observe(locate_features(face, settings), settings), progress)
         world, floor = learn_network(
             x.reshape(-1, *x.shape[2:]),
