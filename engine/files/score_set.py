@@ -1,5 +1,6 @@
 """Scored trials with what is known about each, held compactly enough for tens of millions."""
 
+from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -38,35 +39,37 @@ class Column:
 
 
 class ColumnBuilder:
-    """Gathers a column block by block, without keeping a Python string for every distinct text."""
+    """Gathers a column block by block, without keeping a Python string for every distinct text.
+
+    Its arrays grow in place, so that nothing is ever held twice.
+    """
 
     def __init__(self) -> None:
-        self._codes: list[Integers] = [np.empty(0, np.int32)]
-        self._labels: list[NDArray[Any]] = [text_array([])]
-        self._hashes: list[Integers] = [np.empty(0, np.int64)]
+        self._codes, self._hashes = array("i"), array("q")
+        self._labels = text_array([])
         self._count = 0
 
     def extend(self, texts: Sequence[str]) -> None:
         places = {text: place for place, text in enumerate(dict.fromkeys(texts), self._count)}
-        self._codes.append(np.fromiter(map(places.__getitem__, texts), np.int32, len(texts)))
-        self._labels.append(text_array(list(places)))
-        self._hashes.append(np.fromiter(map(hash, places), np.int64, len(places)))
+        self._codes.frombytes(np.fromiter(map(places.__getitem__, texts), np.intc, len(texts)).tobytes())
+        self._labels.resize(self._count + len(places), refcheck=False)
+        self._labels[self._count :] = list(places)
+        self._hashes.extend(map(hash, places))
         self._count += len(places)
 
     def finish(self) -> Column:
         """Labels come in the order of their first appearance. The builder is spent."""
-        hashes, self._hashes = np.concatenate(self._hashes), []
+        hashes, self._hashes = np.asarray(self._hashes), array("q")
         order = np.argsort(hashes, kind="stable").astype(np.int32)
-        hashes = hashes[order]
+        hashes.sort()
         starts = np.append(True, hashes[1:] != hashes[:-1])[: self._count]
         del hashes
         first_equal = np.empty_like(order)
         first_equal[order] = order[starts][np.cumsum(starts, dtype=np.int32) - 1]
         is_first = first_equal == np.arange(self._count, dtype=np.int32)
         places = (np.cumsum(is_first, dtype=np.int32) - 1)[first_equal]
-        codes, self._codes = places[np.concatenate(self._codes)], []
-        kept = np.split(is_first, np.cumsum([len(labels) for labels in self._labels])[:-1])
-        return Column(codes, np.concatenate([self._labels.pop(0)[keep] for keep in kept]))
+        codes, self._codes = places[np.asarray(self._codes)], array("i")
+        return Column(codes, self._labels if is_first.all() else self._labels[is_first])
 
 
 def text_array(texts: Sequence[str]) -> NDArray[Any]:

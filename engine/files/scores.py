@@ -1,6 +1,7 @@
 """Reading score files of every form, and writing Bob's."""
 
 import re
+from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.arrays import Booleans, Floats
+from engine.arrays import Booleans
 from engine.errors import InputError
 from engine.files.atomic import replacing
 from engine.files.score_forms import LABEL, SCORE, ScoreForm, recognise
@@ -79,14 +80,14 @@ def _read(path: Path, form: ScoreForm, progress: Progress) -> ScoreSet:
     by_name = {CLAIMED, PRESENTED} <= set(form.names)
     unkept = ("", SCORE, _ATTACK, *(() if by_name else (LABEL,)))
     builders: dict[str, ColumnBuilder] = defaultdict(ColumnBuilder)
-    scores: list[Floats] = []
+    scores = array("d")
     genuine: list[Booleans] = []
     attacks = 0
     for whole in read_blocks(path, form.layout, form.names.index(SCORE)):
         block = _without_attacks(whole, form.names)
         attacks += len(whole.lines) - len(block.lines)
         cells = dict(zip(form.names, block.columns, strict=True))
-        scores.append(numbers.read(cells[SCORE], block.lines))
+        scores.frombytes(numbers.read(cells[SCORE], block.lines).tobytes())
         if by_name:
             genuine.append(_same_person(path, cells[CLAIMED], cells[PRESENTED], block.lines))
         else:
@@ -95,11 +96,11 @@ def _read(path: Path, form: ScoreForm, progress: Progress) -> ScoreSet:
             builders[name].extend(cells[name])
         megabytes = path.stat().st_size >> 20
         progress(Step(f"Reading {path.name}", min(whole.bytes_read >> 20, megabytes), max(megabytes, 1)))
-    if not sum(map(len, scores)):
+    if not scores:
         raise InputError(f"{path} has no rows of ordinary trials. Check that it was written to the end.")
     columns = {name: builders.pop(name).finish() for name in form.names if name in builders}
     set_aside = [f"{path.name}: {attacks} presentation attacks were left out."] if attacks else []
-    return ScoreSet(np.concatenate(scores), np.concatenate(genuine), columns, (*form.notes, *set_aside))
+    return ScoreSet(np.asarray(scores), np.concatenate(genuine), columns, (*form.notes, *set_aside))
 
 
 def _without_attacks(block: Block, names: Sequence[str]) -> Block:

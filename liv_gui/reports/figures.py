@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,15 @@ _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "liv",
 }
+# Systems differ in their line as well as their colour, for print in grey and for curves that coincide.
+_PATTERNS: tuple[Any, ...] = (
+    "-",
+    (0, (5, 1.2)),
+    (0, (1.2, 1)),
+    (0, (5, 1, 1, 1)),
+    (0, (2.5, 2)),
+    (0, (9, 2)),
+)
 _UNDATED: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
@@ -66,14 +76,16 @@ def render(charts: Sequence[Chart], comparison: Comparison, form: str, title: st
 def _draw_data(axes: Axes, chart: Chart, comparison: Comparison) -> None:
     for band in chart.bands:
         axes.fill_between(band.x, band.low, band.high, color=band.colour, alpha=0.18, linewidth=0)
-    named = []
+    named: list[tuple[Any, str]] = []
+    dashes_mean_something = any(curve.dashed and curve.colour for curve in chart.curves)
+    patterns = cycle(_PATTERNS[:1] if dashes_mean_something else _PATTERNS)
     for curve in chart.curves:
         (line,) = axes.plot(
             curve.x,
             curve.y,
             color=curve.colour or LIGHT.muted,
             linewidth=0.7 if curve.colour is None else 1.1 if curve.dashed else 1.5,
-            linestyle="--" if curve.dashed else "-",
+            linestyle="--" if curve.dashed else next(patterns),
             marker="o" if curve.dotted_points else "",
             markersize=3.5,
         )
@@ -84,7 +96,9 @@ def _draw_data(axes: Axes, chart: Chart, comparison: Comparison) -> None:
     for point in marks.points:
         axes.plot(point.x, point.y, "o", color=point.colour, markeredgecolor="white", markersize=6.5)
     if named and chart.legend:
-        legend = axes.legend([line for line, _ in named], ["-"] * len(named), loc="best", fontsize="small")
+        legend = axes.legend(
+            [line for line, _ in named], ["-"] * len(named), loc="best", fontsize="small", handlelength=2.8
+        )
         for text, (_, label) in zip(legend.get_texts(), named, strict=True):
             text.set_text(label)  # given at once, a name that starts with "_" would be dropped
 

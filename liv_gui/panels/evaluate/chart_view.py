@@ -13,7 +13,7 @@ from liv_gui import theme
 from liv_gui.reports.chart import Band, Chart, Curve, Marks, shortened
 from liv_gui.widgets.plots import Plot
 
-_CORNERS = {"upper right": (1, 0), "upper left": (0, 0), "upper centre": (0.3, 0), "lower right": (1, 1)}
+_CORNERS = {"upper right": (1, 0), "upper left": (0, 0), "upper centre": (0.5, 0), "lower right": (1, 1)}
 _KEY_STEPS = {Qt.Key.Key_Left: -0.01, Qt.Key.Key_Right: 0.01}
 _LEFT_AXIS_PIXELS = 60
 
@@ -90,6 +90,7 @@ class ChartView(Plot):
         plot.clear()
         legend = plot.addLegend(labelTextSize="10pt", verSpacing=-4, sampleType=_Swatch)
         legend.clear()
+        legend.setColumnCount(6 if chart.legend == "upper centre" else 1)
         corner = _CORNERS[chart.legend or "upper right"]
         legend.anchor(corner, corner, offset=[8 - 16 * share for share in corner])
         legend.setBrush(_translucent(colours.surface, 0.8))
@@ -110,6 +111,7 @@ class ChartView(Plot):
         plot.setLabel("left", html.escape(chart.y.label))
         plot.setLabel("bottom", html.escape(chart.x.label))
         plot.showLabel("bottom", self._with_x_label)
+        plot.getAxis("bottom").setStyle(showValues=self._with_x_label)
         plot.setTitle(html.escape(chart.title) or None, color=colours.text, size="10pt")
         plot.setRange(xRange=chart.x.padded, yRange=chart.y.padded, padding=0)
         self._fit_ticks()

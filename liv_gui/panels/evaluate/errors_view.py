@@ -31,7 +31,8 @@ class Trial:
     genuine: bool
     names: str
     probe: str
-    faces: tuple[Portrait | None, ...] = (None, None)
+    faces: tuple[Portrait | str, ...] = ("No picture",) * 2
+    """Each face, or the words that stand in its place."""
 
 
 class PairTile(QWidget):
@@ -80,14 +81,14 @@ class PairTile(QWidget):
                 painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, shown)
 
 
-def _paint_portrait(painter: QPainter, area: QRectF, portrait: Portrait | None) -> None:
+def _paint_portrait(painter: QPainter, area: QRectF, portrait: Portrait | str) -> None:
     painter.save()
     painter.setClipRect(area)
     painter.fillRect(area, QColor(theme.colours().raised))
-    if portrait is None:
+    if isinstance(portrait, str):
         painter.setPen(QColor(theme.colours().muted))
         painter.setFont(theme.font(12))
-        painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "No picture")
+        painter.drawText(area, Qt.AlignmentFlag.AlignCenter, portrait)
     else:
         image, face = portrait
         scale = area.width() / (1.35 * max(face.box.width, face.box.height, 1))
@@ -95,7 +96,7 @@ def _paint_portrait(painter: QPainter, area: QRectF, portrait: Portrait | None) 
         top = area.center().y() - scale * (face.box.y + 0.45 * face.box.height)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         painter.drawImage(QRectF(left, top, scale * image.width(), scale * image.height()), image)
-        paint_faces(painter, area, Placement(left, top, scale), [face], {}, Layers(box=False, contours=False))
+        paint_faces(painter, area, Placement(left, top, scale), [face], {}, Layers(box=False, points=False))
     painter.restore()
 
 
@@ -130,7 +131,12 @@ class ErrorsView(View):
         self.caption.setText(
             f"The hardest trials of {analysis.name} on {group.name}, the worst first. {pictures}"
         )
-        self._show([_trial(analysis, group.name, place) for place in places])
+        trials = [_trial(analysis, group.name, place) for place in places]
+        self._show(
+            [replace(each, faces=("Loading…",) * 2) for each in trials]
+            if analysis.result.pictures
+            else trials
+        )
         self._worker.discard()
         if analysis.result.pictures:
             self._worker.submit(_with_faces, analysis, group.name, places, done=self._show)
@@ -167,8 +173,8 @@ def _with_faces(analysis: Analysis, group: str, places: Sequence[int]) -> list[T
     ]
 
 
-def _portrait(face: FaceImage | None) -> Portrait | None:
+def _portrait(face: FaceImage | None) -> Portrait | str:
     if face is None:
-        return None
+        return "Not found"
     low, high = face.points.min(axis=0), face.points.max(axis=0)
     return to_qimage(face.image), Face(Box(*low.tolist(), *(high - low).tolist()), face.points, 1.0)

@@ -22,8 +22,8 @@ from liv_gui.reports import table_formats
 from liv_gui.reports.plots import KINDS, Colours
 from liv_gui.reports.tables import Table, breakdown_table, standard_tables
 
-# Today's default, the paper's model, and the classic baseline.
-_SAMPLE_SYSTEMS = (registry.DEFAULT_SYSTEM, "liv-plda", "eigenfaces")
+# Today's default, the paper's model, and a classic baseline.
+_SAMPLE_SYSTEMS = (registry.DEFAULT_SYSTEM, "liv-plda", "fisherfaces")
 
 
 def runs_folder() -> Path:
