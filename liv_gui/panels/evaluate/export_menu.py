@@ -1,18 +1,19 @@
 """The menu that takes figures, tables, scores, the report and the run out of the page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from engine.evaluation.saved_runs import SUFFIX
 from liv_gui.panels.evaluate import work
 from liv_gui.panels.evaluate.workbench import Workbench
 from liv_gui.preferences import Preferences
 from liv_gui.reports.plots import KINDS
+from liv_gui.widgets.file_dialogs import ask_for_directory, ask_to_save
 
 _FIGURE_FORMS = {"PDF, as vectors": ".pdf", "SVG, as vectors": ".svg", "PNG, at 300 dpi": ".png"}
 _TABLE_FORMS = {"CSV": ".csv", "LaTeX": ".tex"}
@@ -29,6 +30,7 @@ class ExportMenu(QMenu):
         """`column` tells which breakdown the tables should include, if any."""
         super().__init__(parent)
         self._bench, self._preferences, self._column = bench, preferences, column
+        self._page = parent
         self.figures = self.addMenu("Figure")
         for key, kind in KINDS.items():
             self.figures.addAction(f"{kind.title}…", partial(self._figure, key))
@@ -53,28 +55,22 @@ class ExportMenu(QMenu):
         self._save("report", {"HTML": ".html"}, work.save_report, self._bench.colours, self._column())
 
     def _scores(self, two_columns: bool) -> None:
-        start = self._preferences.get(_FOLDER, "")
-        chosen = QFileDialog.getExistingDirectory(
-            self.parentWidget(), "Choose a folder for the scores", start
-        )
-        if chosen and self._bench.comparison is not None:
-            self._preferences.set(_FOLDER, chosen)
-            self.requested.emit(partial(work.save_scores, Path(chosen), self._bench.comparison, two_columns))
+        request = partial(self._request, work.save_scores, [two_columns])
+        ask_for_directory(self._page, "Choose a folder for the scores", request)
 
     def _save(self, name: str, forms: dict[str, str], save: Callable[..., Path], *arguments: Any) -> None:
-        if self._bench.comparison is None:
-            return
-        filters = {f"{title} (*{suffix})": suffix for title, suffix in forms.items()}
-        first = next(iter(forms.values()))
-        start = Path(self._preferences.get(_FOLDER, "")) / f"{name}{first}"
-        chosen, picked = QFileDialog.getSaveFileName(
-            self.parentWidget(), "Export", str(start), ";;".join(filters)
-        )
-        if chosen:
-            path = Path(
-                chosen
-                if chosen.lower().endswith(tuple(forms.values()))
-                else chosen + filters.get(picked, first)
-            )
+        suffixes = list(forms.values())
+
+        def chosen(path: Path) -> None:
             self._preferences.set(_FOLDER, str(path.parent))
+            known = path.suffix.lower() in suffixes
+            self._request(save, arguments, path if known else path.with_name(path.name + suffixes[0]))
+
+        if self._bench.comparison is not None:
+            kinds = ";;".join(f"{title} (*{suffix})" for title, suffix in forms.items())
+            suggestion = Path(self._preferences.get(_FOLDER, "")) / f"{name}{suffixes[0]}"
+            ask_to_save(self._page, "Export", kinds, suggestion, chosen)
+
+    def _request(self, save: Callable[..., Path], arguments: Sequence[Any], path: Path) -> None:
+        if self._bench.comparison is not None:
             self.requested.emit(partial(save, path, self._bench.comparison, *arguments))

@@ -28,6 +28,7 @@ from liv_gui.studio import Studio, explain
 from liv_gui.widgets.basics import ElidedLabel, Segmented, button, page_layout, plain_caption, row, set_tip
 from liv_gui.widgets.notices import Banner, EmptyState
 from liv_gui.widgets.progress import JobProgress
+from liv_gui.widgets.source_button import show_dialog
 from liv_gui.workers.jobs import Job, ProcessJob, ThreadJob
 
 _GROUPS = {
@@ -159,9 +160,9 @@ class EvaluatePage(Page):
 
     def _choose_files(self) -> None:
         kinds = f"Scores and runs (*.csv *.tsv *.txt *{SUFFIX} scores-*);;All files (*)"
-        chosen, _ = QFileDialog.getOpenFileNames(self, "Open scores or a run", "", kinds)
-        if chosen:
-            self._start(self.opening, partial(work.open_paths, [Path(name) for name in chosen]))
+        dialog = QFileDialog(self, "Open scores or a run", "", kinds)
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+        show_dialog(dialog, lambda: self.open_files([Path(name) for name in dialog.selectedFiles()]))
 
     def _evaluate(self, evaluation: Callable[..., Any]) -> None:
         if self._start(self.evaluation, evaluation):

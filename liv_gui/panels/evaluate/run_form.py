@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDoubleSpinBox,
-    QFileDialog,
     QFormLayout,
     QLineEdit,
     QListWidget,
@@ -26,6 +25,7 @@ from engine.files.samples import samples_installed
 from liv_gui.catalogue import system_title
 from liv_gui.studio import Studio, explain
 from liv_gui.widgets.basics import Card, button, column, icon_button, label, plain_tip, row, set_tip
+from liv_gui.widgets.file_dialogs import ask_for_directory, ask_to_open
 from liv_gui.widgets.system_chooser import system_dot
 from liv_gui.workers.worker import Worker
 
@@ -138,14 +138,12 @@ class RunForm(Card):
         return form
 
     def _browser(self, field: QLineEdit, files: str = "") -> Callable[[], None]:
-        def browse() -> None:
-            if files:
-                chosen, _ = QFileDialog.getOpenFileName(self, "Choose a file", field.text(), files)
-            else:
-                chosen = QFileDialog.getExistingDirectory(self, "Choose a folder", field.text())
-            field.setText(chosen or field.text())
+        def fill(path: Path) -> None:
+            field.setText(str(path))
 
-        return browse
+        if files:
+            return lambda: ask_to_open(self, "Choose a file", files, fill)
+        return lambda: ask_for_directory(self, "Choose a folder", fill)
 
     def _ticked(self) -> list[str]:
         items = map(self.systems.item, range(self.systems.count()))

@@ -1,0 +1,165 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QLineEdit
+
+from engine.evaluation import curves
+from engine.evaluation.saved_runs import read_run
+from liv_gui.panels.evaluate import work
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture
+def page(studio):
+    return studio.show_page("evaluate")
+
+
+def ended(qtbot, job):
+    return qtbot.waitSignal(job.ended, timeout=180_000)
+
+
+def write(path, shift, seed=0):
+    """Ten people, with five probes each."""
+    random = np.random.default_rng(seed)
+    rows = (
+        f"p{one} p{other} {other}/{n} {random.normal(shift * (one == other))}\n"
+        for other in range(10)
+        for n in range(5)
+        for one in range(10)
+    )
+    path.write_text("".join(rows))
+    return path
+
+
+@pytest.fixture
+def opened(page, qtbot, tmp_path):
+    shifts = {"a-dev": 3, "a-eval": 3, "b&c-dev": 2, "b&c-eval": 2}
+    with ended(qtbot, page.opening):
+        assert page.open_files(
+            [write(tmp_path / name, shift, n) for n, (name, shift) in enumerate(shifts.items())]
+        )
+    return page
+
+
+def drag(qtbot, view, x, y):
+    qtbot.mousePress(view.viewport(), LEFT, pos=view.viewport().rect().center())
+    qtbot.mouseMove(view.viewport(), view.pixel_of(x, y))
+    qtbot.mouseRelease(view.viewport(), LEFT, pos=view.pixel_of(x, y))
+
+
+def figures(page):
+    return page.results.figures.table.table.records()
+
+
+def test_one_threshold_moves_on_every_plot_and_in_the_table(opened, qtbot):
+    plots = opened.results.show_view("Overview").plots
+    qtbot.wait(20)
+    histogram, det, epc = (plots[kind].charts[0] for kind in ("hist", "det", "epc"))
+    first = opened.bench.comparison.focused
+
+    def agreed():
+        row = figures(opened)[0]
+        assert histogram.marks.line == row["threshold"]
+        assert opened.results.figures.threshold.value() == pytest.approx(row["threshold"], abs=1e-3)
+        assert row["fmr"] == np.mean(first.group().trials.impostor >= row["threshold"])
+        assert det.marks.points[0].x == pytest.approx(curves.probit(row["fmr"]))
+        assert epc.marks.points[0].y == pytest.approx(min(100 * row["hter"], epc.chart.y.high))
+        return row
+
+    assert agreed()["threshold"] == first.threshold
+    drag(qtbot, histogram, 0.5, 0.1)
+    assert agreed()["threshold"] == figures(opened)[1]["threshold"] == pytest.approx(0.5, abs=0.05)
+    target = first.group().rates(2.0)
+    drag(qtbot, det, *curves.probit([target.fmr, target.fnmr]))
+    assert agreed()["fmr"] == pytest.approx(target.fmr, abs=0.005)
+    drag(qtbot, epc, 0.3, 1)
+    assert agreed()["threshold"] == first.epc.threshold_at(epc.marks.line)
+    assert epc.marks.line == pytest.approx(0.3, abs=0.011)
+    other = figures(opened)[1]["threshold"]
+    opened.results.figures.shared.click()
+    opened.results.figures.threshold.setValue(1.25)
+    assert [row["threshold"] for row in figures(opened)] == [1.25, other]
+
+
+def test_every_view_shows_the_systems(opened, qtbot, window):
+    for title in ("DET", "ROC", "CMC", "Scores", "Reliability", "EPC"):
+        chart = opened.results.show_view(title).charts[0].chart
+        assert [curve.label for curve in chart.curves if curve.label] == ["a", "b&c"]
+        assert not window.grab().isNull()
+    assert opened.results.show_view("EPC").charts[1].chart.title == "Do a and b&c differ?"
+    assert "sweep" in opened.results.show_view("Localisation").refusal.text()
+    assert opened.results.show_view("Errors").tiles[0].verdict == "Wrongly accepted"
+    table = opened.results.show_view("Breakdown").table
+    qtbot.waitUntil(lambda: table.table is not None and len(table.table.rows) == 20, timeout=20_000)
+    opened.results.figures.tabs.set_index(3)
+    qtbot.waitUntil(lambda: opened.results.figures.table.table is not None, timeout=20_000)
+    assert figures(opened)[0]["hter_difference"] < 0 < figures(opened)[0]["bootstrap_confidence"]
+    opened.results.figures.tabs.set_index(0)
+    opened.group.set_index(0)
+    opened.systems_menu.aboutToShow.emit()
+    opened.systems_menu.actions()[0].trigger()
+    assert [(row["system"], row["group"]) for row in figures(opened)] == [("b&c", "dev")]
+
+
+def test_exports(opened, qtbot, tmp_path):
+    actions = {
+        action.text(): action
+        for menu in (opened.exports, opened.exports.figures)
+        for action in menu.actions()
+    }
+    for text, name in (("DET…", "det.svg"), ("Tables as CSV or LaTeX…", "t.tex"), ("Save the run…", "kept")):
+        actions[text].trigger()
+        (dialog,) = (each for each in opened.findChildren(QFileDialog) if each.isVisible())
+        dialog.findChild(QLineEdit).setText(str(tmp_path / name))
+        with ended(qtbot, opened.saving):
+            dialog.accept()
+    assert "b&amp;c" in (tmp_path / "det.svg").read_text(encoding="utf-8")
+    assert r"b\&c & eval" in (tmp_path / "t.tex").read_text(encoding="utf-8")
+    assert [result.name for result in read_run(tmp_path / "kept.livrun")] == ["a", "b&c"]
+
+
+def test_distances_can_be_flipped_and_a_bad_file_loses_nothing(page, qtbot, tmp_path):
+    with ended(qtbot, page.opening):
+        page.open_files([write(tmp_path / "far.txt", -9)])
+    assert "distances" in page.banner.text
+    with ended(qtbot, page.opening):
+        page.banner.action_button.click()
+    (tmp_path / "bad.txt").write_text("1 2\n-1 1\n1 x\n")
+    with ended(qtbot, page.opening):
+        page.open_files([tmp_path / "bad.txt"])
+    assert "line 3" in page.banner.text
+    assert [row["hter"] for row in figures(page)] == [0]
+    assert not page.open_files([tmp_path / "photo.jpg"])
+
+
+def test_labelled_scores_replace_their_earlier_selves(page, qtbot):
+    for genuine in ([2.0], [2.0, 3.0]):
+        with ended(qtbot, page.opening):
+            page.open_labelled({"one": ([0.0], genuine), "half": ([], [1.0])}, "Attempt log")
+    assert [(row["system"], row["genuines"]) for row in figures(page)] == [("one", 2)]
+    assert "half was left out" in page.caveat.text()
+
+
+def test_the_form_checks_a_database_before_it_runs(page, qtbot, att_faces, tmp_path):
+    (tmp_path / "empty").mkdir()
+    page.open_files([tmp_path / "empty"])
+    qtbot.waitUntil(lambda: "needs two" in page.form.findings.toPlainText(), timeout=20_000)
+    assert not page.form.run_button.isEnabled()
+    page.form.database.setText(str(att_faces))
+    qtbot.waitUntil(page.form.run_button.isEnabled, timeout=60_000)
+    assert "dev: 10 people" in page.form.findings.toPlainText()
+    with ended(qtbot, page.evaluation):
+        page.form.run_button.click()
+        page.evaluation.cancel()
+    assert page.banner.action_button.text() == "Resume"
+
+
+def test_one_click_evaluates_on_the_samples(page, qtbot):
+    with ended(qtbot, page.evaluation):
+        qtbot.mouseClick(page.samples_button, LEFT)
+    assert len(figures(page)) == 3, page.banner.text
+    assert figures(page)[0]["hter"] < 0.15
+    tile = page.results.show_view("Errors").tiles[0]
+    qtbot.waitUntil(lambda: not any(isinstance(face, str) for face in tile.trial.faces), timeout=60_000)
+    assert len(read_run(work.recent_runs()[0])) == 3
