@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.gallery import Gallery
+from engine.progress import Progress, silent
 from engine.recognition.decision import (
     DEFAULT_TOLERANCE,
     Candidate,
@@ -32,6 +33,11 @@ class Recogniser:
         self.gallery, self.system = gallery, system
         self._roster = Roster(gallery, system, localiser)
         self._lock = threading.Lock()
+
+    def prepare(self, progress: Progress = silent) -> None:
+        """Do now, with progress, what the first identification would otherwise have to."""
+        with self._lock:
+            self._roster.prepare(progress)
 
     def verify(
         self, name: str, probe: Floats, prior: float = 0.5, tolerance: Tolerance = DEFAULT_TOLERANCE

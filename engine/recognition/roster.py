@@ -8,9 +8,12 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.gallery import Gallery, Record
+from engine.progress import Progress, Step
 from engine.systems.system import Enrolled, System, Template
 from engine.vision.face import FaceImage
 from engine.vision.localiser import Localiser
+
+_BATCH = 32
 
 Sittings = tuple[tuple[int, ...], ...]
 """One person's sample ids. The frames of one clip stand together, and count as one sample."""
@@ -50,6 +53,14 @@ class Roster:
             self._templates[sittings] = self._system.enrol(self.summaries(sittings))
         return self._templates[sittings]
 
+    def prepare(self, progress: Progress) -> None:
+        """Describe every sample, keeping the work in the gallery as it goes."""
+        self._refresh()
+        missing = self._missing(list(self._records))
+        for start in range(0, len(missing), _BATCH):
+            progress(Step("Reading the enrolled faces", start, len(missing)))
+            self._describe(missing[start : start + _BATCH])
+
     def lineup(self) -> Lineup:
         self._refresh()
         if self._lineup is None:
@@ -88,16 +99,13 @@ class Roster:
     def _cache_key(self) -> str:
         return f"{self._system.fingerprint}/{self._localiser.fingerprint if self._localiser else 'stored'}"
 
-    def _describe(self, samples: list[int]) -> None:
-        missing = [sample for sample in samples if sample not in self._descriptions]
-        if missing and not self._descriptions:
+    def _missing(self, samples: list[int]) -> list[int]:
+        if samples and not self._descriptions:
             self._descriptions = self._gallery.descriptions(self._cache_key)
-        fresh = {
-            sample: self._system.describe(self.face(sample))
-            for sample in missing
-            if sample not in self._descriptions
-        }
-        if fresh:
+        return [sample for sample in samples if sample not in self._descriptions]
+
+    def _describe(self, samples: list[int]) -> None:
+        if fresh := {sample: self._system.describe(self.face(sample)) for sample in self._missing(samples)}:
             self._gallery.store_descriptions(self._cache_key, fresh)
             self._descriptions.update(fresh)
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -10,6 +10,7 @@ from engine.arrays import Floats
 from engine.files.locations import shipped_model
 from engine.files.model_file import Arrays
 from engine.progress import Progress
+from engine.settings import setting as setting
 from engine.vision.face import FaceImage
 
 
@@ -40,11 +41,6 @@ class RawScores:
     """The share of the face that could be compared. At 0 there is no evidence, and `llr` is 0."""
     cues: Floats | None = None
     """(m, k): further measurements for calibration to weigh. They are 0 where there is no evidence."""
-
-
-def setting(default: Any, explanation: str, low: float | None = None, high: float | None = None) -> Any:
-    """A field of a scorer's `Settings`, with the text and range that the Models page and `train` show."""
-    return field(default=default, metadata={"explanation": explanation, "low": low, "high": high})
 
 
 class Scorer(ABC):

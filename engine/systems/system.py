@@ -59,6 +59,11 @@ class System:
             ) from error
         self.scorer = self._plain_scorer
 
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuilt, (self.model, type(self._plain_scorer), self.options)
 

@@ -11,6 +11,7 @@ from engine.arrays import Booleans, Floats
 from engine.errors import InputError
 from engine.files.model_file import Card, ModelFile
 from engine.progress import Progress, Step, silent
+from engine.settings import check_ranges, settings_from
 from engine.systems.calibration import Trials, fit_calibration
 from engine.systems.registry import scorer_class
 from engine.systems.scorer import TrainingSet
@@ -20,40 +21,11 @@ from engine.systems.system import System
 _COUNTS = ((1, 1), (3, 1), (5, 1), (1, 3), (4, 4))
 _MOST_PEOPLE = 60
 _PROBES_EACH = 3
-_SWITCH_WORDS = {
-    "true": True,
-    "yes": True,
-    "on": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "off": False,
-    "0": False,
-}
 
 
 def make_settings(name: str, values: Mapping[str, Any]) -> Any:
     """The system's default settings, changed by `values`, which may be text."""
-    settings_class = scorer_class(name).Settings
-    known = {field.name: field for field in dataclasses.fields(settings_class)}
-    if unknown := set(values).difference(known):
-        raise InputError(f"{name} has no setting {min(unknown)!r}. It has: {', '.join(known)}.")
-    return settings_class(**{key: _checked(known[key], value) for key, value in values.items()})
-
-
-def _checked(field: dataclasses.Field[Any], given: Any) -> Any:
-    kind: Any = type(field.default)
-    try:
-        value = _SWITCH_WORDS[str(given).lower()] if kind is bool else kind(str(given))
-    except (KeyError, ValueError):
-        wanted = {bool: "true or false", int: "a whole number"}.get(kind, "a number")
-        raise InputError(f"The setting {field.name} must be {wanted}, not {given!r}.") from None
-    low, high = field.metadata.get("low"), field.metadata.get("high")
-    if low is not None and not value >= low:
-        raise InputError(f"The setting {field.name} must be at least {low}, not {value}.")
-    if high is not None and not value <= high:
-        raise InputError(f"The setting {field.name} must be at most {high}, not {value}.")
-    return value
+    return settings_from(scorer_class(name).Settings, values, name)
 
 
 def train_system(
@@ -65,6 +37,7 @@ def train_system(
         raise InputError(f"{name} cannot be trained. {missing}")
     if settings is None or isinstance(settings, Mapping):
         settings = make_settings(name, settings or {})
+    check_ranges(settings)
     if len(data.faces) != len(data.people):
         raise InputError(
             f"There are {len(data.faces)} faces but {len(data.people)} names. Give one name a face."

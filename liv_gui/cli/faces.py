@@ -19,6 +19,8 @@ def add_commands(subparsers: Subparsers) -> None:
         default="regression",
         help="the local models: regression, or the paper's LBP search (default: %(default)s)",
     )
+    parser.add_argument("--detector", type=Path, metavar="FILE", help="a detector from `liv train`")
+    parser.add_argument("--shape-model", type=Path, metavar="FILE", help="a shape model from `liv train`")
     add_json_option(parser)
     parser.set_defaults(run=_landmarks)
 
@@ -28,12 +30,11 @@ def add_commands(subparsers: Subparsers) -> None:
 
 
 def _landmarks(arguments: argparse.Namespace) -> int:
-    from engine.vision.localiser import Localiser, Method
-
     from engine.errors import InputError
     from engine.recognition.probes import expand_folders, follow_faces
+    from engine.vision.localiser import Localiser, Method
 
-    localiser = Localiser.shipped(method=Method(arguments.method))
+    localiser = Localiser.load(arguments.detector, arguments.shape_model, Method(arguments.method))
     status = 0
     for path in expand_folders(arguments.files):
         try:
