@@ -1,0 +1,79 @@
+"""Files of every released format, made from generated pictures, which every later version must open.
+
+Never change those files. For a new format, run `python -m tests.test_old_formats tests/fixtures/version-N`.
+"""
+
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from engine.gallery import Gallery, Person, Sample, export_people, import_people
+from engine.systems.registry import load_system
+from engine.systems.scorer import TrainingSet
+from engine.systems.training import calibrate, train_system
+from engine.vision.face import FaceImage
+from tests.engine.gallery.generated import contents, essence
+
+VERSIONS = sorted((Path(__file__).parent / "fixtures").glob("version-*"))
+PEOPLE = [Person("Zoë", 2, 1.0), Person("李 <b>", 2, 2.5)]
+
+
+def waves(person, shot):
+    """A pattern that belongs to the person, under a fainter one that belongs to the shot."""
+    y, x, colour = np.indices((24, 24, 3))
+    own, passing = ((x * (key + 1) + y * (3 * key % 7) + 5 * colour) % 16 for key in (person, 9 + shot))
+    points = np.arange(136, dtype=np.float32).reshape(68, 2) % 23 + 0.25
+    return FaceImage((30 + 10 * own + 2 * passing).astype(np.uint8), points, aligned=True)
+
+
+def samples_of(person):
+    return [
+        Sample(waves(person, shot), "0123abcd", "été.mkv", "clip", corrected=shot == 1) for shot in (0, 1)
+    ]
+
+
+def room(people):
+    shots = [(person, shot) for person in people for shot in range(3)]
+    return TrainingSet([waves(*each) for each in shots], [str(person) for person, _ in shots])
+
+
+def expected():
+    return {person: [essence(each) for each in samples_of(number)] for number, person in enumerate(PEOPLE)}
+
+
+@pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
+class TestEveryVersion:
+    def test_the_gallery_is_read_and_changed(self, folder, tmp_path):
+        with Gallery(shutil.copy(folder / "people.livgallery", tmp_path)) as gallery:
+            assert contents(gallery) == expected()
+            gallery.merge(PEOPLE[1].name, "zoë")
+            assert gallery.people() == [Person("Zoë", 4, 1.0)]
+
+    def test_the_export_is_imported(self, folder):
+        with Gallery() as gallery:
+            import_people(gallery, folder / "people.livpeople")
+            assert contents(gallery) == expected()
+
+    def test_the_model_tells_its_people_apart(self, folder):
+        system = load_system(folder / "liv-plda.livmodel")
+        people = system.stack([system.enrol(system.describe(waves(person, 0))) for person in range(4)])
+        found = [system.score(people, system.describe(waves(person, 1))).llr.argmax() for person in range(4)]
+        assert (system.calibrated, found) == (True, [0, 1, 2, 3])
+
+
+def write_fixtures(folder):
+    with Gallery(folder / "people.livgallery") as gallery:
+        for number, person in enumerate(PEOPLE):
+            ids = gallery.enrol(person.name, samples_of(number))
+            gallery.set_prior(person.name, person.prior)
+            gallery.store_descriptions("key", dict.fromkeys(ids, np.ones(3)))
+        export_people(gallery, folder / "people.livpeople")
+    system = train_system("liv-plda", room(range(4)), {"identity_factors": 3, "noise_factors": 1, "basis": 4})
+    calibrate(system, [room(range(4, 8))]).save(folder / "liv-plda.livmodel")
+
+
+if __name__ == "__main__":
+    write_fixtures(Path(sys.argv[1]))
