@@ -6,12 +6,13 @@ independent evidence of identity. Within a basis, the noise along every directio
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats
+from engine.models.labelled import check_variety
 from engine.models.linear import LinearModel
 from engine.models.linear_em import leading_factors
 
@@ -24,13 +25,14 @@ class Basis:
     """Samples are `mean + columns @ c + e`. `coordinates` are those of c in which e has unit variance."""
 
     mean: Floats
-    columns: NDArray[np.int8]
-    """(d, q): whole numbers, which take a byte each. Models are fitted after the rounding."""
+    columns: NDArray[Any]
+    """(d, q): `learn` gives whole numbers, which take a byte each. Models are fitted after the rounding."""
     noise_variance: Floats
     """(d,): the variance of e, which is what the columns leave unexplained."""
 
     @classmethod
     def learn(cls, samples: Floats, size: int, min_noise: float, random: np.random.Generator) -> Self:
+        check_variety(samples.min(axis=0) < samples.max(axis=0))
         mean = samples.mean(axis=0, dtype=np.float64).astype(np.float32)
         centred = samples - mean
         # Half of the samples' degrees of freedom are left to estimate e from.
@@ -46,13 +48,13 @@ class Basis:
         return self.columns / np.sqrt(self.noise_variance, dtype=np.float64)[:, None]
 
     @cached_property
-    def _to_columns(self) -> Floats:
+    def to_columns(self) -> Floats:
         """(q, q): turns coordinates into weights of the columns."""
         return np.linalg.inv(np.linalg.cholesky(self._whitened.T @ self._whitened)).T
 
     def coordinates(self, samples: Floats) -> Floats:
         """(n, q): the weighted least-squares fit of each sample."""
-        projection = self._whitened @ self._to_columns / np.sqrt(self.noise_variance)[:, None]
+        projection = self._whitened @ self.to_columns / np.sqrt(self.noise_variance)[:, None]
         starts = range(0, len(samples), _BLOCK)
         return np.concatenate([(samples[i : i + _BLOCK] - self.mean) @ projection for i in starts])
 
@@ -62,9 +64,9 @@ class Basis:
         variances, directions = np.linalg.eigh(excess)
         noise = (directions * np.sqrt(variances.clip(0)))[:, ::-1]
         return LinearModel(
-            self.mean + self.columns @ (self._to_columns @ model.mean),
-            self._to_columns @ model.identity_factors,
-            self._to_columns @ noise,
+            self.mean + self.columns @ (self.to_columns @ model.mean),
+            self.to_columns @ model.identity_factors,
+            self.to_columns @ noise,
             self.noise_variance,
             basis=self.columns.astype(np.float32),
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Floats, Integers
+from engine.arrays import Booleans, Floats, Integers
 from engine.errors import InputError
 
 # No noise variance falls below this share of its feature's variance, so no likelihood is infinite.
@@ -106,6 +106,11 @@ def check_people(people: int, samples: int) -> None:
         )
 
 
+def check_variety(varies: Booleans) -> None:
+    if not varies.any():
+        raise InputError("All the samples are equal, so there is nothing to learn. Check how they were read.")
+
+
 def gather(samples: Floats, labels: ArrayLike, min_noise: float) -> Labelled:
     people = rows_by_person(labels, len(samples))
     check_people(len(people), len(samples))
@@ -119,7 +124,6 @@ def gather(samples: Floats, labels: ArrayLike, min_noise: float) -> Labelled:
     squares = np.array([np.square(block, dtype=np.float64).sum(axis=0) for block in blocks])
     variance = squares.sum(axis=0) / len(samples)
     varies &= variance > _LARGEST_VALUE**-2
-    if not varies.any():
-        raise InputError("All the samples are equal, so there is nothing to learn. Check how they were read.")
+    check_variety(varies)
     floor = _LEAST_NOISE_SHARE * np.where(varies, variance, variance.mean())
     return Labelled(ordered, centre.astype(np.float64), counts, sums, squares, np.maximum(floor, min_noise))

@@ -13,7 +13,7 @@ from liv_gui.panels.decompose.sheet import Cell, Sheet, Tile, Words
 from liv_gui.widgets.frame_view import pixels_of, to_qimage
 
 WHOLE = QRectF(0, 0, 1, 1)
-_TITLE, _NOTE, _BAR, _BANNER, _LEGEND = 24, 21, 11, 46, 28
+_TITLE, _NOTE, _BAR, _BANNER, _WORDS, _LEGEND, _ROW_GAP = 24, 21, 11, 46, 82, 28, 10
 _CORNER = 7
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -35,21 +35,12 @@ class Layout:
         self.gap = 28 if any(cell.joiner for cell in sheet.cells) else 12
         footer = _LEGEND + 8 if sheet.scales or sheet.footnote else 0
         self.legend = QRectF(area.left(), area.bottom() - _LEGEND, area.width(), _LEGEND)
-        above, below, banner = [0] * sheet.rows, [10] * sheet.rows, [False] * sheet.rows
-        for row, _, content, _ in sheet.cells:
-            last = row + content.rows - 1
-            if isinstance(content, Tile):
-                above[row] = max(above[row], _TITLE * bool(content.title))
-                below[last] = max(
-                    below[last], 10 + _NOTE * bool(content.note) + _BAR * (content.share is not None)
-                )
-            elif isinstance(content, Words) and content.banner:
-                banner[row] = True
-        spare = area.height() - footer - sum(above) - sum(below) - _BANNER * sum(banner) + 10
+        above, fixed, below = _row_heights(sheet)
+        spare = area.height() - footer - sum(above) - sum(fixed) - sum(below) + _ROW_GAP
         across = (area.width() + self.gap) / max(sheet.columns, 1) - self.gap
-        side = max(int(min(across, spare / max(banner.count(False), 1))), 8)
-        heights = [_BANNER if thin else side for thin in banner]
-        start = area.top() + max(spare - side * banner.count(False), 0) // 2
+        side = max(int(min(across, spare / max(fixed.count(0), 1))), 8)
+        heights = [height or side for height in fixed]
+        start = area.top() + max(spare - side * fixed.count(0), 0) // 2
         tops = list(accumulate(map(sum, zip(above, heights, below, strict=True)), initial=start))
         left = area.left() + (area.width() + self.gap - sheet.columns * (side + self.gap)) // 2
         self.areas: list[QRectF] = []
@@ -58,6 +49,22 @@ class Layout:
             width, bottom = content.columns * (side + self.gap) - self.gap, tops[last + 1] - below[last]
             place = QRectF(left + column * (side + self.gap), top, width, bottom - top)
             self.areas.append(_fitted(content, place) if isinstance(content, Tile) else place)
+
+
+def _row_heights(sheet: Sheet) -> tuple[list[int], list[int], list[int]]:
+    """Of each row: its titles, its own height or 0 if its pictures decide that, and its notes."""
+    above, fixed, below = [0] * sheet.rows, [_WORDS] * sheet.rows, [_ROW_GAP] * sheet.rows
+    for row, _, content, _ in sheet.cells:
+        last = row + content.rows - 1
+        if isinstance(content, Tile):
+            above[row] = max(above[row], _TITLE * bool(content.title))
+            fixed[row : last + 1] = [0] * content.rows
+            below[last] = max(
+                below[last], _ROW_GAP + _NOTE * bool(content.note) + _BAR * (content.share is not None)
+            )
+        elif isinstance(content, Words) and content.banner and fixed[row]:
+            fixed[row] = _BANNER
+    return above, fixed, below
 
 
 def _fitted(tile: Tile, place: QRectF) -> QRectF:

@@ -111,12 +111,12 @@ class SubjectBar(QWidget):
         if chosen.live:
             name, suffix, icon = "The source", f" + {count}" if count else "", icons.icon("live")
         elif count:
-            name, suffix = chosen.name, f" {chosen.index + 1}/{count}" if count > 1 else ""
+            name, suffix = chosen.name, f" ({chosen.index + 1}/{count})" if count > 1 else ""
             icon = QIcon(QPixmap.fromImage(to_qimage(chosen.stored[chosen.index].image)))
         else:
             name, suffix, icon = "Choose…", "", icons.icon("picture")
-        room = 116 - self.button.fontMetrics().horizontalAdvance(suffix)
-        self.button.setText(plain_caption(elided(self.button, name, room) + suffix))
+        room = 122 - self.button.fontMetrics().horizontalAdvance(suffix)
+        self.button.setText(plain_caption(" " + elided(self.button, name, room) + suffix))
         self.button.setIcon(icon)
         self.next_button.setVisible(count > 1 and not chosen.live)
         for live_button in (self.hold_button, self.add_button):

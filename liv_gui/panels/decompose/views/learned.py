@@ -31,7 +31,7 @@ class LearnedView(SheetView):
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
-        self._scale = self.add_scale_tool(16)
+        self._scale = self.add_scale_tool(32)
         self.component = QSpinBox(prefix="Component ", minimum=1)
         self.component.valueChanged.connect(self.changed)
         self.tools.append(self.component)
@@ -58,7 +58,12 @@ def _learned(scale: Difference, index: int, scene: Scene) -> tuple[Sheet, int]:
         if directions:
             rows.append([Words(figure=title, text=text, colour="accent"), *_directions(directions, scale)])
     if len(rows) > 1:
-        rows[0].insert(0, Words(text="The mean, and how much each part varies"))
+        text = "The maps show how much each part varies. Below are the leading directions and their shares."
+        rows[0] = [
+            Words(figure="θ", text="The model in brief", colour="accent"),
+            *rows[0],
+            Words(text=text, columns=2),
+        ]
     return Sheet(*rows, footnote=footnote), len(components)
 
 

@@ -64,7 +64,8 @@ class LessonView(View):
             plot.addLegend(offset=(6, 2), verSpacing=-6, labelTextSize="10pt")
         names = "Same person", "Different people"
         self._contours = [self._joint.plot(name=name, connect="finite") for name in names]
-        self._densities = [self._conditional.plot(name=name, fillLevel=0) for name in names]
+        self._densities = [self._conditional.plot(name=name) for name in names]
+        self._areas = [self._conditional.plot(pen=None, fillLevel=0) for _ in names]
         self._posteriors = [self._identity.plot(name=name) for name in ("From both", "From each alone")]
         self._posteriors.append(self._identity.plot())
         self.point = pg.TargetItem((1.4, 2.0), size=18, symbol="o")
@@ -73,7 +74,7 @@ class LessonView(View):
             pg.InfiniteLine(
                 movable=True, bounds=(-_REACH, _REACH), label=name, labelOpts={"position": height}
             )
-            for name, height in (("x₁", 0.93), ("x₂", 0.8))
+            for name, height in (("x₁", 0.14), ("x₂", 0.36))
         ]
         for line in self.lines:
             line.setCursor(Qt.CursorShape.SizeHorCursor)
@@ -88,7 +89,7 @@ class LessonView(View):
         for curves in (self._contours, self._densities, self._posteriors):
             for index, curve in enumerate(curves):
                 curve.setPen(pens[index > 0])
-        for curve, name in zip(self._densities, (colours.accent, colours.reject), strict=True):
+        for curve, name in zip(self._areas, (colours.accent, colours.reject), strict=True):
             curve.setBrush(_faded(name))
         self.point.setPen(pg.mkPen(colours.surface, width=2))
         self.point.setBrush(colours.text)
@@ -97,6 +98,8 @@ class LessonView(View):
             line.setPen(pg.mkPen(colours.text, width=3))
             line.setHoverPen(pg.mkPen(colours.accent, width=5))
             line.label.setColor(colours.text)
+            line.label.setFont(theme.font(17, bold=True))
+            line.label.fill = pg.mkBrush(colours.raised)
         for plot in (self._joint, self._conditional, self._identity):
             style_plot(plot.getPlotItem())
         self._redraw()
@@ -109,7 +112,9 @@ class LessonView(View):
             line.setValue(value)
         for curve, points in zip(self._contours, lesson.contours(), strict=True):
             curve.setData(*points, connect="finite")
-        for curve, density in zip(self._densities, lesson.second_given_first(first, _GRID), strict=True):
+        for curve, density in zip(
+            self._densities + self._areas, 2 * lesson.second_given_first(first, _GRID), strict=True
+        ):
             curve.setData(_GRID, density)
         for curve, known in zip(self._posteriors, ((first, second), (first,), (second,)), strict=True):
             curve.setData(_GRID, lesson.identity_density(_GRID, *known))

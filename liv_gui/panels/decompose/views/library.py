@@ -15,7 +15,7 @@ from liv_gui.studio import Studio
 
 _ACROSS = 8
 _MOST_SHOWN = 32
-_DIMMED = 0.3
+_DIMMED = 0.55
 
 
 class LibraryView(SheetView):

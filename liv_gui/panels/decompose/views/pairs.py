@@ -76,7 +76,7 @@ def _verdict(scene: Scene, ratio: float) -> list[Words]:
     system, figure = scene.system, f"{ratio:+,.1f}".replace("-", "−")
     raw = Words(
         "Raw log ratio",
-        "The model's own, which is far too sure of itself.",
+        "The model's own: far too sure.",
         figure,
         columns=2,
         tip=_RATIO_TIP,
@@ -84,7 +84,7 @@ def _verdict(scene: Scene, ratio: float) -> list[Words]:
     if not system.calibrated:
         return [raw, Words("Not calibrated", "This model has no honest probability to offer.", columns=2)]
     llr = float(system.compare(system.describe(scene.first[0]), system.describe(scene.second[0])).llr[0])
-    text = "Calibrated on strangers, from even odds."
+    text = "Calibrated, from even odds."
     return [raw, Words("Probability of one person", text, percent(to_probability(llr)), "accent", columns=2)]
 
 

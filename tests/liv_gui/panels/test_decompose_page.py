@@ -1,0 +1,233 @@
+"""The Decompose page through its real widgets, with the shipped models and AT&T's faces."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication
+
+from engine.files.images import read_image, write_image
+from engine.files.samples import sample_pictures
+from engine.files.video_writer import write_video
+from engine.gallery import Sample
+from engine.recognition.pictured import read_faces
+from engine.vision.localiser import Localiser
+from liv_gui.panels.decompose.subject import Selection
+
+LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+PATIENCE = 60_000
+
+
+@pytest.fixture(scope="module")
+def faces(att_faces):
+    return {
+        who: read_faces(sample_pictures(att_faces, who)[:5], Localiser.shipped()).faces
+        for who in ("s3", "s4")
+    }
+
+
+@pytest.fixture
+def page(studio):
+    return studio.show_page("decompose")
+
+
+@pytest.fixture
+def settled(page, until):
+    """Waits for the page, and gives the open view's tiles by title."""
+
+    def wait(title=None):
+        if title:
+            page.view_list.choose(title)
+        until(lambda: not page.worker.busy and page.view.isVisible())
+        return {tile.title: tile for tile in page.view.board.sheet.tiles}
+
+    return wait
+
+
+@pytest.fixture
+def filled(page, faces):
+    page.first.select(Selection("one", faces["s3"]))
+    page.second.select(Selection("other", faces["s4"]))
+    return page
+
+
+def move(widget, position, buttons=Qt.MouseButton.NoButton):
+    event = QMouseEvent(QEvent.Type.MouseMove, position, position, Qt.MouseButton.NoButton, buttons, NO_KEYS)
+    QApplication.sendEvent(widget, event)
+
+
+def words(page):
+    contents = [cell.content for cell in page.view.board.sheet.cells]
+    return " ".join(f"{one.title} {one.figure} {one.text}" for one in contents if hasattr(one, "text"))
+
+
+def test_a_dropped_picture_is_split_into_parts_that_add_up(window, page, settled, att_faces):
+    assert page.empty.title.text() == "Choose a face to take apart"
+    window.open_files([att_faces / "s3" / "1.pgm"])
+    tiles = settled()
+    parts = [tiles[name].values for name in ("Mean", "Identity signal", "Structured noise", "Residual")]
+    assert np.allclose(sum(parts), tiles["Face"].values, atol=0.01)
+    assert sum(tile.share or 0 for tile in tiles.values()) == pytest.approx(1)
+    assert [scale.limits for scale in page.view.board.sheet.scales] == [(-64, 64)]
+
+
+def test_a_picture_without_a_face_is_named_and_the_face_stays(filled, settled, studio, qtbot, tmp_path):
+    write_image(tmp_path / "wall.png", np.zeros((150, 150, 3), np.uint8))
+    before = settled()["Face"].values
+    with qtbot.waitSignal(studio.noticed, timeout=PATIENCE) as notice:
+        filled.open_files([tmp_path / "wall.png"])
+    assert "wall.png" in notice.args[0]
+    assert np.array_equal(settled()["Face"].values, before)
+
+
+def test_the_cursor_reads_the_same_pixel_of_every_part_while_zoomed_and_panned(filled, settled, qtbot):
+    tiles, board = settled(), filled.view.board
+    area = board.placed()[0][1]
+    spot = area.topLeft() + QPointF(20.5, 30.5) * (area.width() / 70)
+    move(board, spot)
+    readings = board.readings()
+    assert readings["Face"] == str(round(float(tiles["Face"].values[30, 20, 0])))
+    assert int(readings["Residual"].replace("−", "-")) == round(float(tiles["Residual"].values[30, 20, 0]))
+    wheel = QWheelEvent(
+        spot,
+        spot,
+        QPoint(),
+        QPoint(0, 600),
+        Qt.MouseButton.NoButton,
+        NO_KEYS,
+        Qt.ScrollPhase.NoScrollPhase,
+        False,
+    )
+    QApplication.sendEvent(board, wheel)
+    assert board.look.window.width() < 0.4
+    qtbot.mousePress(board, LEFT, pos=spot.toPoint())
+    move(board, spot + QPointF(25, 0), LEFT)
+    qtbot.mouseRelease(board, LEFT)
+    assert board.readings() == readings
+    qtbot.mouseDClick(board, LEFT, pos=spot.toPoint())
+    assert [(tile.title, place.width() > 2 * area.width()) for tile, place in board.placed()] == [
+        ("Face", True)
+    ]
+
+
+@pytest.mark.parametrize("system", ["liv-pixels", "liv-mog", "liv-mfa"])
+def test_every_common_view_paints_for_each_kind_of_model(filled, settled, system):
+    filled.choose_system(system)
+    titles = (
+        "Uncertain identity",
+        "Two models",
+        "Same or different",
+        "Swap the noise",
+        "What it learned",
+        "New people",
+    )
+    for title in titles:
+        settled(title)
+        assert all(np.isfinite(tile.values).all() for tile in filled.view.board.sheet.tiles)
+        assert min(area.width() for _, area in filled.view.board.placed()) > 80
+
+
+def test_draws_play_and_settle(filled, settled, until):
+    tiles, board = settled("Uncertain identity"), filled.view.board
+    spreads = [tiles[title].values.std(axis=0).mean() for title in tiles if title]
+    assert len(spreads) == 5
+    assert spreads == sorted(spreads, reverse=True)
+    until(lambda: board.look.frame > 1)
+
+
+def test_sliders_move_the_mean_face_and_reset(page, settled, qtbot):
+    assert not settled("Move the face")["The move"].values.any()
+    page.view.sliders[0][0].set_value(2)
+    assert np.abs(settled()["The move"].values).max() > 10
+    qtbot.mouseClick(page.view.reset_button, LEFT)
+    assert not settled()["The move"].values.any()
+
+
+def test_drawing_again_gives_other_people(page, settled, qtbot):
+    before = settled("New people")[""].values
+    qtbot.mouseClick(page.view.draw_button, LEFT)
+    assert np.abs(settled()[""].values - before).mean() > 3
+
+
+def test_a_second_face_is_asked_for_and_judged(page, faces, settled, qtbot):
+    page.first.select(Selection("one", faces["s3"]))
+    page.view_list.choose("Same or different")
+    assert page.empty.title.text() == "Choose a second face"
+    qtbot.mouseClick(page.offers["borrow"], LEFT)
+    settled()
+    assert "Same person ✓" in words(page)
+    assert "do not add up" in words(page)
+    page.second.select(Selection("other", faces["s4"]))
+    settled()
+    assert "Different people ✓" in words(page)
+
+
+def test_a_view_that_needs_another_system_offers_it(filled, settled, studio, qtbot, until):
+    until(lambda: bool(studio.choices))
+    filled.view_list.choose("Patch library")
+    until(filled.offers["system"].isVisible)
+    qtbot.mouseClick(filled.offers["system"], LEFT)
+    assert "Chosen patches" in settled()
+    assert len(filled.view.board.sheet.tiles) == 4 + 16
+    assert (filled.chooser.name, studio.system_name) == ("liv-mog", "liv-landmarks")
+    filled.chooser.setCurrentIndex(filled.chooser.findData("liv-fa"))
+    assert filled.heading.text() == "Signal and noise"
+
+
+def test_a_damaged_model_is_explained_in_place(filled, until, tmp_path):
+    (tmp_path / "bad.livmodel").write_bytes(b"PK")
+    filled.choose_system(str(tmp_path / "bad.livmodel"))
+    until(lambda: "damaged" in filled.empty.text.text())
+    assert filled.empty.isVisible()
+
+
+def test_an_enrolled_person_is_shown_picture_by_picture(page, studio, faces, settled, qtbot):
+    studio.gallery.enrol("<b>Zoë</b> & co", [Sample(face) for face in faces["s3"][:2]])
+    page.first.open_person("<b>Zoë</b> & co")
+    first = settled()["Face"].values
+    qtbot.mouseClick(page.first_bar.next_button, LEFT)
+    assert not np.array_equal(settled()["Face"].values, first)
+    assert page.first_bar.button.text().endswith("(2/2)")
+
+
+def test_a_video_is_followed_and_its_frames_can_be_kept(
+    page, studio, settled, att_faces, tmp_path, qtbot, until
+):
+    frame = np.pad(read_image(att_faces / "s3" / "1.pgm"), ((20, 20), (20, 20), (0, 0)), "edge")
+    write_video(tmp_path / "clip.avi", [frame // 2, frame], 25)
+    page.open_files([tmp_path / "clip.avi"])
+    until(lambda: getattr(page.first.selection.frame, "index", 0) == 1)
+    bright = settled()["Face"].values.mean()
+    qtbot.mouseClick(page.first_bar.add_button, LEFT)
+    until(lambda: len(page.first.selection) == 2)
+    studio.feed.seek(0)
+    until(lambda: page.first.selection.frame.index == 0)
+    assert settled()["Face"].values.mean() == pytest.approx(bright / 2, rel=0.1)
+    qtbot.mouseClick(page.first_bar.hold_button, LEFT)
+    until(lambda: not page.first.selection.live)
+    studio.feed.close()
+    assert "After 2 pictures" in settled("Uncertain identity")
+
+
+def test_the_lesson_follows_its_measurements_and_sliders(page):
+    page.view_list.choose("One measurement")
+    lesson = page.view
+    assert lesson.verdict.text() == "Same person: 74.2%"
+    lesson.lines[1].setValue(-2)
+    lesson.lines[1].sigDragged.emit(lesson.lines[1])
+    assert tuple(lesson.point.pos()) == (1.4, -2)
+    assert lesson.verdict.text() == "Same person: <0.1%"
+    lesson.f.set_value(0)
+    lesson.prior.set_value(0.2)
+    assert lesson.verdict.text() == "Same person: 20.0%"
+
+
+@pytest.mark.parametrize("title", ["Signal and noise", "One measurement"])
+def test_a_view_is_saved_at_twice_its_size(filled, settled, studio, qtbot, tmp_path, title):
+    settled()
+    filled.view_list.choose(title)
+    with qtbot.waitSignal(studio.noticed, timeout=PATIENCE):
+        filled.save_picture(tmp_path / "view")
+    picture = read_image(tmp_path / "view.png")
+    assert picture.shape[1] > 2 * filled.stage.width()
+    assert picture[picture.shape[0] // 4 :].std() > 10
