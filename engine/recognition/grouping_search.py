@@ -42,7 +42,8 @@ def sampled_posterior(weights: GroupWeights, progress: Progress) -> tuple[dict[G
     kept = [*met[math.ceil(_BURN_IN * len(met)) :], best.groups()]
     seen = Counter(group for groups in kept for group in groups)
     counts = np.bincount([len(groups) for groups in kept], minlength=weights.faces + 1)
-    return {group: seen[group] / len(kept) for group in kept[-1]}, counts / len(kept)
+    # One more in the divisor, since a finite chain cannot show certainty.
+    return {group: seen[group] / (len(kept) + 1) for group in kept[-1]}, counts / len(kept)
 
 
 def _best_cut(weights: GroupWeights) -> list[Group]:

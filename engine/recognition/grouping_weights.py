@@ -11,10 +11,13 @@ whose identities spread far wider than its noise.
 
 import math
 from collections.abc import Callable, Iterable
+from functools import reduce
+from operator import add
 
 import numpy as np
 
 from engine.arrays import Floats, Integers
+from engine.models.latent import Pooled
 from engine.progress import Progress, Step
 from engine.systems.system import System
 
@@ -67,16 +70,17 @@ class GroupWeights:
     @classmethod
     def of(cls, system: System, descriptions: Floats, progress: Progress) -> "GroupWeights":
         pairs, raw = _pair_ratios(system, descriptions, progress)
-        log_evidence = getattr(system.scorer, "log_evidence", None)
-        if log_evidence is None or log_evidence(descriptions[:1]) is None:
+        pool = getattr(system.scorer, "pool", None)
+        if pool is None:
             return cls(pairs)
         temper = 1.0 if system.calibration is None else system.calibration.weights[0]
-        alone = np.array([log_evidence(row[None]) for row in descriptions])
-        return cls(
-            pairs,
-            pairs - temper * raw,
-            lambda faces: temper * (log_evidence(descriptions[faces]) - alone[faces].sum()),
-        )
+        pools: list[Pooled] = [pool(row[None]) for row in descriptions]
+        alone = np.array([each.log_evidence for each in pools])
+
+        def evidence(faces: Integers) -> float:
+            return temper * (reduce(add, [pools[face] for face in faces]).log_evidence - alone[faces].sum())
+
+        return cls(pairs, pairs - temper * raw, evidence)
 
     def __call__(self, group: Group) -> float:
         """w(G), plus the group's log (n - 1)! of the prior."""

@@ -27,7 +27,7 @@ from engine.vision.face import FaceImage
 @dataclass(frozen=True)
 class DeepSettings:
     caution: float = setting(
-        4.0,
+        16.0,
         "How many samples a dimension it takes to move a covariance halfway from a sphere.",
         0.001,
         1000.0,
@@ -123,8 +123,8 @@ class DeepScorer(Scorer):
     def score(self, people: Crowd, probe: Floats) -> RawScores:
         return RawScores(people.log_ratios(self.enrol(probe)))
 
-    def log_evidence(self, descriptions: Floats) -> float:
-        return self.enrol(descriptions).log_evidence
+    def pool(self, descriptions: Floats) -> Statistics:
+        return self.enrol(descriptions)
 
     def hypotheses(self, gallery: Sequence[FaceImage], probe: Sequence[FaceImage]) -> tuple[float, float]:
         known, claimed = (

@@ -75,13 +75,13 @@ def choose_weights(path: Path, convention: Convention | None = None, progress: P
     return status()
 
 
-def download_sface(progress: Progress = silent) -> Status:
-    """Fetch OpenCV's SFace and choose it."""
-    target = cache_folder() / "downloads" / SFACE_URL.rpartition("/")[2]
+def download_sface(url: str, sha256: str, progress: Progress = silent) -> Status:
+    """Fetch OpenCV's SFace, from `SFACE_URL` or a mirror, and choose it."""
+    target = cache_folder() / "downloads" / url.rpartition("/")[2]
     progress(Step("Connecting", 0, 0))
     fetch(
-        SFACE_URL,
-        SFACE_SHA256,
+        url,
+        sha256,
         target,
         lambda done, total: progress(Step("Downloading SFace, kB", done // 1000, total // 1000)),
     )

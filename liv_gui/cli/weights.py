@@ -41,7 +41,7 @@ def _run(arguments: argparse.Namespace) -> None:
             arguments.file, arguments.convention and Convention(arguments.convention)
         )
     elif arguments.action == "download":
-        status = deep.download_sface(ConsoleProgress())
+        status = deep.download_sface(deep.SFACE_URL, deep.SFACE_SHA256, ConsoleProgress())
     elif arguments.action == "learn":
         status = deep.learn_from_samples(ConsoleProgress())
     else:

@@ -1,5 +1,6 @@
 """A small window around one job that the user can watch and cancel."""
 
+from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
 from liv_gui.studio import Studio, explain
@@ -7,6 +8,8 @@ from liv_gui.widgets.basics import button, page_layout
 from liv_gui.widgets.notices import Banner
 from liv_gui.widgets.progress import JobProgress
 from liv_gui.workers.jobs import ProcessJob
+
+_WIDTH = 620
 
 
 class JobDialog(QDialog):
@@ -23,7 +26,14 @@ class JobDialog(QDialog):
         self.body = page_layout(self)
         self.job.started.connect(self.banner.clear)
         self.job.failed.connect(self.show_failure)
-        self.resize(620, 100)
+        self.setFixedWidth(_WIDTH)
+
+    def event(self, event: QEvent) -> bool:
+        """Qt does not fit a window's height to wrapped text by itself."""
+        handled = super().event(event)
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
+            self.setFixedHeight(self.body.totalHeightForWidth(_WIDTH))
+        return handled
 
     def present(self) -> None:
         self.show()

@@ -29,7 +29,6 @@ class LondonDialog(JobDialog):
         texts = (label(london.CREDIT, "heading", wrap=True), label(_INTRODUCTION, wrap=True), self.state)
         for part in (*texts, self.banner, self.progress):
             self.body.addWidget(part)
-        self.body.addStretch(1)
         self.body.addLayout(
             row(self.folder_button, None, self.close_button, self.download_button, self.play_button)
         )

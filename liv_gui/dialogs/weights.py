@@ -37,9 +37,7 @@ class WeightsDialog(JobDialog):
             self.convention,
             "The pixel values that an ONNX model expects. The wrong range ruins its accuracy.",
         )
-        self.download_button = button(
-            "Download SFace", lambda: self.job.start(deep.download_sface), icon="save"
-        )
+        self.download_button = button("Download SFace", self._download, icon="save")
         self.choose_button = button("Choose a file…", self._ask_for_file, icon="file")
         self.learn_button = button(
             "Learn from the sample faces",
@@ -54,7 +52,6 @@ class WeightsDialog(JobDialog):
         self.body.addLayout(row(self.download_button, None, self.convention, self.choose_button))
         for part in (card, self.banner, self.progress):
             self.body.addWidget(part)
-        self.body.addStretch(1)
         self.body.addLayout(row(self.learn_button, None, self.close_button, self.use_button))
         self._reader = Worker(self)
         self._reader.failed.connect(self.show_failure)
@@ -66,6 +63,9 @@ class WeightsDialog(JobDialog):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._reader.submit(deep.status, done=self._show_status)
+
+    def _download(self) -> None:
+        self.job.start(deep.download_sface, deep.SFACE_URL, deep.SFACE_SHA256)
 
     def _ask_for_file(self) -> None:
         ask_to_open(self, "Choose a face network", "Networks (*.onnx *.dat *.bz2)", self.choose)

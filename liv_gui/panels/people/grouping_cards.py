@@ -1,10 +1,11 @@
 """The parts of the grouping view: one group, and the posterior over the number of people."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.gallery import Sample
@@ -17,7 +18,8 @@ from liv_gui.widgets.basics import Card, button, column, label, row, set_tip
 from liv_gui.widgets.plots import Plot
 from liv_gui.wording import counted, percent
 
-_SIDE = 58
+_SIDE, _CELL = 47, 57
+_A_ROW, _MOST_ROWS = 10, 3
 _WORTH_DRAWING = 0.002
 _MOST_TICKS = 8
 _CERTAINTY = "The probability that these are all of one person's photos, and nobody else's."
@@ -34,17 +36,13 @@ class GroupCard(Card):
         self.enrol_button = button("Enrol", self.enrol_wanted.emit, tip="Enrol these photos under this name")
         self.name.returnPressed.connect(self.enrol_button.click)
         self.portraits = Tiles(f"Photos of {name}", _SIDE)
-        self.portraits.setWrapping(False)
-        self.portraits.setHorizontalScrollMode(Tiles.ScrollMode.ScrollPerPixel)
-        self.portraits.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
-        self.portraits.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.portraits.setFixedHeight(_SIDE + 22)
+        self.portraits.setFixedHeight(_CELL * min(math.ceil(len(samples) / _A_ROW), _MOST_ROWS) + 4)
         self.portraits.fill(sample_tiles(samples))
         facts = label(f"{counted(len(samples), 'photo')}, {percent(certainty)} sure", "muted", tip=_CERTAINTY)
         words = QWidget()
-        words.setFixedWidth(210)
+        words.setFixedWidth(200)
         words.setLayout(column(row(self.name, self.enrol_button, gap=6), facts, None, gap=6))
-        self.body.setContentsMargins(12, 8, 8, 0)
+        self.body.setContentsMargins(12, 8, 8, 8)
         self.body.addLayout(row(words, self.portraits))
 
     def mark_enrolled(self, name: str | None) -> None:

@@ -1,0 +1,65 @@
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+
+from engine.files import london
+from engine.files.images import encode_png
+from engine.training import deep
+from liv_gui.dialogs.london import LondonDialog
+from liv_gui.dialogs.weights import WeightsDialog
+from tests.file_server import dead_url as dead_url
+from tests.file_server import file_server as file_server
+from tests.file_server import sha256
+from tests.tiny_network import write_network
+
+PATIENCE = 120_000
+
+
+def from_menu(window, words, kind):
+    next(action for action in window.findChildren(QAction) if words in action.text()).trigger()
+    return window.findChild(kind)
+
+
+def run(qtbot, dialog, button):
+    with qtbot.waitSignal(dialog.job.ended, timeout=PATIENCE):
+        qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+
+
+def test_the_london_faces_arrive_and_play(file_server, window, qtbot, monkeypatch):
+    monkeypatch.setattr(london, "BASE_URL", file_server.url)
+    content = encode_png(np.zeros((40, 40, 3), np.uint8))
+    few = [replace(original, sha256=sha256(content)) for original in london.originals()[:2]]
+    file_server.files = {original.url.removeprefix(file_server.url): content for original in few}
+    monkeypatch.setattr(london, "originals", lambda: few)
+    dialog = from_menu(window, "London", LondonDialog)
+    assert file_server.asked == [] and not dialog.play_button.isVisible()
+    run(qtbot, dialog, dialog.download_button)
+    assert dialog.state.text().startswith("2 of 2 pictures")
+    qtbot.mouseClick(dialog.play_button, Qt.MouseButton.LeftButton)
+    qtbot.waitUntil(lambda: window.studio.feed.latest is not None, timeout=PATIENCE)
+    assert window.page_key == "live" and not dialog.isVisible()
+
+
+def test_offline_the_dialog_says_so(dead_url, window, qtbot, monkeypatch):
+    monkeypatch.setattr(london, "BASE_URL", dead_url)
+    dialog = from_menu(window, "London", LondonDialog)
+    run(qtbot, dialog, dialog.download_button)
+    assert "offline" in dialog.banner.text and dialog.download_button.isEnabled()
+
+
+def test_downloaded_weights_make_liv_deep_available(file_server, window, qtbot, monkeypatch, tmp_path):
+    content = file_server.files["/sface.onnx"] = write_network(tmp_path / "net.onnx").read_bytes()
+    monkeypatch.setattr(deep, "SFACE_URL", f"{file_server.url}/sface.onnx")
+    monkeypatch.setattr(deep, "SFACE_SHA256", sha256(content))
+    studio, dialog = window.studio, from_menu(window, "Weights", WeightsDialog)
+    qtbot.waitUntil(lambda: dialog.name.text() == "No weights yet")
+    assert not dialog.use_button.isEnabled() and not dialog.learn_button.isEnabled()
+    with qtbot.waitSignal(studio.models_changed, timeout=PATIENCE):
+        run(qtbot, dialog, dialog.download_button)
+    assert dialog.name.text() == "sface.onnx (sface)" and "Uncalibrated" in dialog.banner.text
+    assert dialog.learn_button.isEnabled()
+    assert [choice.remedy for choice in studio.choices if choice.name == "liv-deep"] == [None]
+    qtbot.mouseClick(dialog.use_button, Qt.MouseButton.LeftButton)
+    assert studio.system_name == "liv-deep"
