@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.gallery import Record
-from engine.progress import Progress, Step, silent
+from engine.progress import Progress, silent
 from engine.recognition.decision import Candidate
 from engine.recognition.recogniser import Recogniser
 
@@ -41,12 +41,11 @@ class Doubts:
 
 def doubts_about(recogniser: Recogniser, name: str, progress: Progress = silent) -> Doubts:
     """What the recogniser's system doubts. An uncalibrated system doubts nothing."""
+    recogniser.prepare(progress)
     records = recogniser.gallery.records(name)
     name = records[0].person
-    progress(Step("Comparing the samples", 0, 2))
     odd = set(recogniser.mismatched(name))
     sound = [record for record in records if record.id not in odd] or records
-    progress(Step("Looking for look-alikes", 1, 2))
     lookalike = recogniser.lookalike(_as_probe(recogniser, sound), excluding=name)
     return Doubts(name, lookalike, tuple(record for record in records if record.id in odd))
 

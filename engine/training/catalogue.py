@@ -8,8 +8,8 @@ from typing import Any
 from engine.errors import InputError
 from engine.files.locations import data_folder
 from engine.files.model_file import SUFFIX, Card, read_model
+from engine.settings import settings_from
 from engine.systems import registry
-from engine.systems.training import _checked
 from engine.training.localiser import PARTS
 
 _NOT_IN_FILE_NAMES = set('/\\:*?"<>|+')
@@ -37,10 +37,7 @@ def settings_class(kind: str) -> type[Any]:
 
 def make_settings(kind: str, values: Mapping[str, Any]) -> Any:
     """The default settings, changed by `values`, which may be text."""
-    known = settings_class(kind).__dataclass_fields__
-    if unknown := set(values).difference(known):
-        raise InputError(f"{kind} has no setting {min(unknown)!r}. It has: {', '.join(known)}.")
-    return settings_class(kind)(**{name: _checked(known[name], value) for name, value in values.items()})
+    return settings_from(settings_class(kind), values, kind)
 
 
 def describe_model(path: Path) -> Description:
