@@ -59,4 +59,9 @@ def open_window(source: str | None, gallery: Path | None, system: str | None, sa
         studio.open_source(source)
     elif samples:
         live.play_samples()
+    if not studio.preferences.get("tour offered", False) and not window.notice.text:
+        studio.preferences.set("tour offered", True)
+        studio.notify(
+            "New to LIV Studio? The tour takes a minute.", "info", ("Take the tour", window.start_tour)
+        )
     return window

@@ -53,6 +53,7 @@ def add_menus(window: "MainWindow") -> None:
     add(view, "&Full screen", "F11", window.toggle_full_screen)
 
     help_menu = bar.addMenu("&Help")
+    add(help_menu, "Guided &tour", "F1", window.start_tour)
     add(help_menu, "&Log", "", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(str(log_path()))))
     add(help_menu, "&About", "", partial(studio.notify, ABOUT, "info"))
 
@@ -60,6 +61,10 @@ def add_menus(window: "MainWindow") -> None:
 
 
 def _escape(window: "MainWindow") -> None:
-    if window.isFullScreen():
+    if window.tour.isVisible():
+        window.tour.end()
+    elif window.isFullScreen():
         window.toggle_full_screen()
+    elif window.page is not None:
+        window.page.setFocus()  # out of a text field, so that the page's own keys work again
     window.notice.clear()

@@ -13,6 +13,7 @@ from liv_gui.menus import add_menus
 from liv_gui.pages import PAGES, PageEntry
 from liv_gui.panels.page import Page
 from liv_gui.studio import Studio
+from liv_gui.tour import Stop, Tour
 from liv_gui.widgets.basics import column, icon_button, row, set_tip
 from liv_gui.widgets.notices import Action, Banner, Level
 from liv_gui.workers.feed import State
@@ -45,6 +46,8 @@ class MainWindow(QMainWindow):
         centre.setLayout(row(self.rail, self._stack, gap=0))
         self.setCentralWidget(centre)
         self.notice = Banner(self)
+        self.tour = Tour(self)
+        self.page_changed.connect(self.tour.end)
         self._notice_timer = QTimer(self, singleShot=True, interval=_NOTICE_MILLISECONDS)
         self._notice_timer.timeout.connect(self.notice.clear)
         self.studio.noticed.connect(self._show_notice)
@@ -78,6 +81,12 @@ class MainWindow(QMainWindow):
         if self.page is None or not self.page.open_files(paths):
             self.studio.open_source(paths)
             self.show_page("live")
+
+    def start_tour(self) -> None:
+        stops = self.studio.show_page("live").tour_stops()
+        others = "\n".join(f"{entry.title}: {entry.purpose}." for entry in PAGES[1:])
+        self.notice.clear()
+        self.tour.begin([*stops, Stop(self.rail, "The other pages", others)])
 
     def toggle_theme(self) -> None:
         theme.apply(not theme.is_dark())

@@ -52,7 +52,7 @@ class Placement:
         x, y, width, height = face.box
         corners = self.to_canvas(np.vstack([face.points, [(x, y), (x + width, y + height)]]))
         (left, top), (right, bottom) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
-        margin = 0.1 * (right - left)
+        margin = 0.02 * (right - left)
         return QRectF(QPointF(left - margin, top - margin), QPointF(right + margin, bottom + margin))
 
     @property

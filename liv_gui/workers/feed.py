@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
 
+from engine.errors import InputError
 from engine.files.opening import open_several, open_source
 from engine.files.source import Source, SourceInfo
 from liv_gui.workers.frames import TrackedFrame
@@ -167,6 +168,8 @@ class Feed(Background):
         match event:
             case "opened":
                 self.info = detail
+                if detail.damage is not None:
+                    self.troubled.emit(InputError(f"{detail.damage} Only its beginning will play."))
                 self._set_playing(detail.live or (detail.continuous and not self._held))
                 self._starts_on_release = detail.continuous and self.state is State.PAUSED
             case "recovered":

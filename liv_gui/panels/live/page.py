@@ -1,17 +1,345 @@
-"""The Live page."""
+"""The Live page: the source with its landmarks on the left, and the decision on the right."""
 
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from engine.gallery import Person
+from engine.recognition.decision import Identification, Verification, to_log_odds
+from liv_gui import theme
+from liv_gui.panels.live import guide
+from liv_gui.panels.live.attempts import AttemptsPanel
+from liv_gui.panels.live.bench import Bench
+from liv_gui.panels.live.decisions import DecisionCard, Mode, tag_of
+from liv_gui.panels.live.demonstration import Demonstration
+from liv_gui.panels.live.enrolling import Enroller
+from liv_gui.panels.live.priors import PriorsForm
+from liv_gui.panels.live.stage import PREPARING, Stage
+from liv_gui.panels.live.tools import Tools
+from liv_gui.panels.live.transport import Transport
 from liv_gui.panels.page import Page
 from liv_gui.studio import Studio
-from liv_gui.widgets.basics import page_layout, row
-from liv_gui.widgets.frame_view import FrameView
+from liv_gui.tour import Stop
+from liv_gui.widgets.basics import Card, Segmented, column, page_layout, row, set_tip
 from liv_gui.widgets.source_button import SourceButton
+from liv_gui.widgets.system_chooser import SystemChooser
+from liv_gui.widgets.trace import Trace
+from liv_gui.workers.frames import TrackedFrame
+from liv_gui.workers.judge import Judgement, Question
+from liv_gui.workers.worker import Worker
+
+_READOUT_MILLISECONDS = 80
+_FRAMES_OF_AN_ATTEMPT = 5
+_MODE_TIPS = (
+    "Is this the person they claim to be? (V)",
+    "Who is each face in view? (I)",
+    "Several systems judge the same claim (C)",
+)
 
 
 class LivePage(Page):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
-        self.view = FrameView()
-        layout = page_layout(self)
-        layout.addLayout(row(SourceButton(studio), None))
-        layout.addWidget(self.view)
-        studio.feed.frame_ready.connect(self.view.show_frame)
+        self._in_front = self._presenting = False
+        self._weights: dict[str, float] = {}
+        self._wanted_claim = ""
+        self.bench = Bench(studio, self)
+        self.demonstration = Demonstration(studio, self)
+        self._reader = Worker(self)
+        self._readout = QTimer(self, singleShot=True, interval=_READOUT_MILLISECONDS)
+        self._build()
+        self._connect()
+        self._keys = self._shortcuts()
+
+    def _build(self) -> None:
+        studio = self.studio
+        self.source_button, self.system_chooser = SourceButton(studio), SystemChooser(studio)
+        self.enroller = Enroller(studio, self.bench)
+        self.enroller.setMaximumWidth(320)
+        self.stage = Stage(studio)
+        self.view = self.stage.view
+        self.transport, self.tools = Transport(studio), Tools(studio, self.view)
+        self.modes = Segmented(["Verify", "Identify", "Compare"], _MODE_TIPS)
+        self.decisions = DecisionCard(studio)
+        self.trace, self.priors, self.attempts = Trace(), PriorsForm(studio), AttemptsPanel(studio)
+        set_tip(
+            self.trace,
+            "The probability since this face came into view, between the bounds for a verdict. Neighbouring "
+            "frames are so alike that a whole track counts as one picture: time steadies the evidence, "
+            "but does not add to it.",
+        )
+        self.details = QTabWidget()
+        for title, widget in (("Evidence", self.trace), ("Priors", self.priors), ("Attempts", self.attempts)):
+            self.details.addTab(widget, title)
+        details_card = Card()
+        details_card.body.setContentsMargins(14, 4, 14, 10)
+        details_card.body.addWidget(self.details)
+        top = row(self.source_button, self.system_chooser, None, self.enroller, gap=8)
+        top.setStretchFactor(self.enroller, 100)
+        bottom = row(self.transport, self.tools, gap=2)
+        bottom.setStretchFactor(self.transport, 1)
+        left, right = column(top, self.stage, bottom), column(self.modes, self.decisions, details_card)
+        left.setStretchFactor(self.stage, 1)
+        right.setStretchFactor(self.decisions, 16)
+        right.setStretchFactor(details_card, 9)
+        self._side = QWidget()
+        self._side.setLayout(right)
+        page_layout(self).addLayout(row(left, self._side, gap=14))
+
+    def _connect(self) -> None:
+        studio = self.studio
+        studio.feed.frame_ready.connect(self._show_frame)
+        studio.feed.changed.connect(self._follow_source)
+        studio.gallery_changed.connect(self._read_people)
+        studio.preparing_changed.connect(self._schedule_readout)
+        for signal in (studio.system_changed, studio.models_changed, self.decisions.compared_changed):
+            signal.connect(self._appoint_judges)
+        self.decisions.claim.currentTextChanged.connect(self._claim_next)
+        for signal in (
+            self.priors.changed,
+            self.decisions.raw_switch.toggled,
+            self.decisions.claim.currentTextChanged,
+        ):
+            signal.connect(self._pose_question)
+        theme.signals.changed.connect(self._schedule_readout)
+        self._reader.failed.connect(studio.report)
+        self._readout.timeout.connect(self._show_readout)
+        self.bench.changed.connect(self._show_tags)
+        self.bench.judged.connect(self._note_judgement)
+        self.system_chooser.chosen.connect(studio.choose_system)
+        self.modes.changed.connect(self._set_mode)
+        self.view.face_clicked.connect(self.bench.pick)
+        self.tools.close_up_button.toggled.connect(self._frame_picture)
+        self.enroller.active_changed.connect(self._follow_enroller)
+        self.enroller.advised.connect(self.view.set_caption)
+        self.enroller.enrolled.connect(self._claim_next)
+        self.demonstration.preparing_changed.connect(self._show_demonstration_state)
+        for box in (self.decisions.claim, self.system_chooser):
+            box.activated.connect(self._take_keys)
+
+    def _shortcuts(self) -> dict[int, Callable[[], object]]:
+        key, feed = Qt.Key, self.studio.feed
+        return {
+            key.Key_Space: feed.toggle,
+            key.Key_Left: partial(feed.step, -1),
+            key.Key_Right: partial(feed.step, 1),
+            key.Key_Home: partial(feed.seek, 0),
+            key.Key_Up: partial(self._step_claim, -1),
+            key.Key_Down: partial(self._step_claim, 1),
+            key.Key_N: self._next_face,
+            key.Key_E: self.enroller.name.setFocus,
+            key.Key_V: partial(self.modes.set_index, Mode.VERIFY),
+            key.Key_I: partial(self.modes.set_index, Mode.IDENTIFY),
+            key.Key_C: partial(self.modes.set_index, Mode.COMPARE),
+            key.Key_T: partial(self.attempts.label, True),
+            key.Key_F: partial(self.attempts.label, False),
+            key.Key_P: self.decisions.raw_switch.click,
+            key.Key_M: self.tools.mirror.toggle,
+            key.Key_L: self.transport.loop_button.click,
+            key.Key_Z: self.tools.close_up_button.click,
+            key.Key_S: self.tools.snapshot_button.click,
+            key.Key_R: self.tools.record_button.click,
+        }
+
+    def play_samples(self) -> None:
+        self.demonstration.start()
+
+    def tour_stops(self) -> list[Stop]:
+        return guide.tour_stops(self)
+
+    def shown(self) -> None:
+        self._in_front = True
+        self._take_keys()
+        self._appoint_judges()
+        self._read_people()
+        if self.studio.feed.latest is not None:
+            self._show_frame(self.studio.feed.latest)
+
+    def hidden(self) -> None:
+        self._in_front = False
+        self.enroller.cancel()
+        self.bench.set_frame(None)
+
+    def set_presenting(self, presenting: bool) -> None:
+        self._presenting = presenting
+        self._fit_side()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_side()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Only keys that the focused control has no use for arrive here."""
+        plain = not event.modifiers() & ~(
+            Qt.KeyboardModifier.KeypadModifier | Qt.KeyboardModifier.ShiftModifier
+        )
+        if plain and event.key() in self._keys:
+            self._keys[event.key()]()
+        else:
+            super().keyPressEvent(event)
+
+    def _fit_side(self) -> None:
+        width = min(
+            self.width() * (0.4 if self._presenting else 0.325),
+            self.height() * (0.72 if self._presenting else 0.56),
+        )
+        self._side.setFixedWidth(max(round(width), 340))
+        self.decisions.enlarge(self._side.width() / 385)
+
+    def _take_keys(self) -> None:
+        self.setFocus()
+
+    # From the source
+
+    def _show_frame(self, frame: TrackedFrame) -> None:
+        if not self._in_front:
+            return
+        if (cue := self.demonstration.cue(frame)) is not None and self.bench.frame is not frame:
+            self.bench.set_frame(None)
+            self._claim_next(cue.claim)
+            self.decisions.claim.setCurrentText(cue.claim)
+        self.stage.show_frame(frame)
+        self.bench.set_frame(frame)
+        self.enroller.offer(frame)
+        self.transport.show_frame(frame)
+        self._frame_picture()
+
+    def _follow_source(self) -> None:
+        if self.studio.feed.latest is None:
+            self.bench.set_frame(None)
+
+    def _frame_picture(self) -> None:
+        if self.bench.frame is not None:
+            self.view.frame_on(self.bench.frame, self.bench.subject, self.tools.close_up_button.isChecked())
+
+    def _next_face(self) -> None:
+        if self.bench.frame is not None and self.bench.subject is not None:
+            faces = self.bench.frame.faces
+            self.bench.pick((faces.index(self.bench.subject) + 1) % len(faces))
+
+    def _show_demonstration_state(self, preparing: bool) -> None:
+        detail = PREPARING if self.studio.preparing else "They go into a temporary gallery."
+        self.stage.show_busy(("Enrolling the sample people", detail) if preparing else None)
+
+    # The question
+
+    def _read_people(self) -> None:
+        if self.bench.question is not None and self.bench.question.gallery is not self.studio.gallery:
+            self._weights = {}
+            self._pose_question()
+        self._reader.discard()
+        self._reader.submit(self.studio.gallery.people, done=self._list_people)
+
+    def _list_people(self, people: list[Person]) -> None:
+        self._weights = {person.name: person.prior for person in people}
+        self.decisions.set_names(list(self._weights), self._wanted_claim)
+        self._pose_question()
+
+    def _claim_next(self, name: str) -> None:
+        """Claim this name as soon as it is listed."""
+        self._wanted_claim = name
+
+    def _step_claim(self, step: int) -> None:
+        claim = self.decisions.claim
+        claim.setCurrentIndex((claim.currentIndex() + step) % max(claim.count(), 1))
+
+    def _set_mode(self, index: int) -> None:
+        self.decisions.set_mode(Mode(index))
+        self.priors.set_identifying(index == Mode.IDENTIFY)
+        self._appoint_judges()
+        self._pose_question()
+
+    def _appoint_judges(self) -> None:
+        self.system_chooser.set_name(self.studio.system_name)
+        if list(self.bench.judges) != self.decisions.systems:
+            self.trace.clear()
+            self.attempts.systems = self.decisions.systems
+            self.bench.set_systems(self.decisions.systems)
+
+    def _follow_enroller(self) -> None:
+        if self.enroller.active:
+            self._take_keys()
+        self._pose_question()
+
+    def _pose_question(self) -> None:
+        claim, priors = self.decisions.claim.currentText(), self.priors
+        priors.set_person(claim, self._weights.get(claim, 1.0))
+        self.trace.tolerance = priors.tolerance
+        if self.enroller.active or claim not in self._weights:
+            question = None
+        elif self.decisions.mode is Mode.IDENTIFY:
+            question = Question(
+                self.studio.gallery, None, priors.unknown_prior.value() / 100, priors.tolerance
+            )
+        else:
+            raw = self.decisions.mode is Mode.VERIFY and self.decisions.raw_switch.isChecked()
+            question = Question(
+                self.studio.gallery, claim, priors.claim_prior.value() / 100, priors.tolerance, raw
+            )
+        self.bench.set_question(question)
+
+    # The answer
+
+    def _note_judgement(self, judgement: Judgement) -> None:
+        finding, frame = self.bench.finding(judgement.system, self.bench.subject), self.bench.frame
+        if finding is None or finding.answer is None or frame is None:
+            return
+        run = finding.run, judgement.question.claim
+        self.trace.add(judgement.system, run, judgement.time, _log_odds(finding.answer))
+        settled = finding.frames >= _FRAMES_OF_AN_ATTEMPT or not frame.continuous
+        if isinstance(finding.answer, Verification) and settled:
+            cue = self.demonstration.cue(frame)
+            genuine = None if cue is None else cue.person == finding.answer.name
+            self.attempts.model.follow(judgement.system, finding.run, finding.answer, genuine)
+
+    def _show_tags(self) -> None:
+        bench = self.bench
+        faces = bench.frame.faces if bench.frame is not None else ()
+        findings = [bench.finding(self.studio.system_name, face) for face in faces]
+        self.view.set_tags(
+            {index: tag_of(each.answer) for index, each in enumerate(findings) if each and each.answer}
+        )
+        self.tools.follow_view()
+        self._schedule_readout()
+
+    def _schedule_readout(self) -> None:
+        """Figures that changed with every frame could not be read, and would take time from the video."""
+        if self._in_front and not self._readout.isActive():
+            self._readout.start()
+
+    def _show_readout(self) -> None:
+        bench = self.bench
+        self.decisions.show_findings(bench, self._waiting_for())
+        if not any(bench.finding(system, bench.subject) for system in bench.judges):
+            self.trace.clear()
+        self.trace.update()
+        if self.enroller.active:
+            return
+        if (cue := self.demonstration.cue(bench.frame)) is not None:
+            scripted = bench.question is not None and bench.question.claim == cue.claim
+            self.view.set_caption(cue.caption(scripted))
+        else:
+            self.view.set_caption(PREPARING.replace("… ", "…\n") if self.studio.preparing else "")
+
+    def _waiting_for(self) -> str:
+        bench, system = self.bench, self.studio.system_name
+        reasons = (
+            (self.enroller.active, "Enrolling…"),
+            (self.studio.preparing, "Preparing…"),
+            (bench.frame is None, "Choose a source"),
+            (bench.subject is None, "No face in view"),
+            (bench.question is None, "Type a name and press Enrol"),
+            (system in bench.problems, "This system cannot judge"),
+            (bench.finding(system, bench.subject) is not None, "The landmarks fit badly"),
+        )
+        return next((words for holds, words in reasons if holds), "Weighing the evidence…")
+
+
+def _log_odds(answer: Verification | Identification) -> float:
+    """Of the claim, or of the most probable person."""
+    if isinstance(answer, Verification):
+        return answer.log_odds
+    best = answer.candidates[0].probability if answer.candidates else 0.0
+    return to_log_odds(min(max(best, 1e-9), 1 - 1e-9))

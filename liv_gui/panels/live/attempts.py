@@ -1,0 +1,159 @@
+"""The log of claims, which the user labels true or false and opens on the Evaluate page."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, QSize, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QWidget
+
+from engine.recognition.attempts import AttemptLog
+from engine.recognition.decision import Verification
+from liv_gui.catalogue import system_title
+from liv_gui.palette import system_colour
+from liv_gui.studio import Studio
+from liv_gui.widgets.basics import button, column, icon_button, plain_tip, row
+from liv_gui.widgets.verdict import WORDS, verdict_colour
+from liv_gui.wording import percent
+
+Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+_HEADINGS = ("Claim", "Probability", "Verdict", "Truth")
+_TRUTHS = {None: "?", True: "True", False: "False"}
+
+
+class AttemptTable(QAbstractTableModel):
+    """Newest first. An attempt is one face making one claim: it follows the evidence until it is labelled."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.log = AttemptLog()
+        self._open: dict[str, tuple[object, int]] = {}
+        """By system: what tells its newest attempt from the next, and that attempt's place in the log."""
+
+    def follow(self, system: str, run: object, verification: Verification, genuine: bool | None) -> None:
+        attempts, key = self.log.attempts, (run, verification.name)
+        last_key, place = self._open.get(system, (None, 0))
+        if key != last_key:
+            self.beginInsertRows(_ROOT, 0, 0)
+            self._open[system] = key, len(attempts)
+            self.log.record(verification, system_title(system))
+            self.log.label(len(attempts) - 1, genuine)
+            self.endInsertRows()
+        elif attempts[place].genuine is None:
+            attempts[place] = replace(attempts[place], verification=verification)
+            self._announce(place)
+
+    def newest(self, systems: list[str]) -> list[int]:
+        return [place for system, (_, place) in self._open.items() if system in systems]
+
+    def place_of(self, table_row: int) -> int:
+        return len(self.log.attempts) - 1 - table_row
+
+    def label(self, places: list[int], genuine: bool) -> None:
+        """Giving attempts the label that they have takes it off."""
+        again = all(self.log.attempts[place].genuine is genuine for place in places)
+        for place in places:
+            self.log.label(place, None if again else genuine)
+            self._announce(place)
+
+    def clear(self) -> None:
+        self.beginResetModel()
+        self.log.clear()
+        self._open = {}
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.log.attempts)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(_HEADINGS)
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
+    ) -> Any:
+        return (
+            _HEADINGS[section]
+            if role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
+            else None
+        )
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        attempt = self.log.attempts[self.place_of(index.row())]
+        answer = attempt.verification
+        if role == Qt.ItemDataRole.DisplayRole:
+            return (
+                answer.name,
+                percent(answer.probability),
+                WORDS[answer.verdict],
+                _TRUTHS[attempt.genuine],
+            )[index.column()]
+        if role == Qt.ItemDataRole.ForegroundRole and index.column() == 2:
+            return QColor(verdict_colour(answer.verdict))
+        if role == Qt.ItemDataRole.DecorationRole and index.column() == 0:
+            return QColor(system_colour(attempt.system))
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return plain_tip(
+                f"{answer.name}, {attempt.time:%X}, {attempt.system}\nLog-likelihood ratio {answer.llr:.2f}"
+            )
+        return None
+
+    def _announce(self, place: int) -> None:
+        table_row = self.place_of(place)
+        self.dataChanged.emit(self.index(table_row, 1), self.index(table_row, len(_HEADINGS) - 1))
+
+
+class AttemptsPanel(QWidget):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._studio = studio
+        self.systems: list[str] = []
+        """Those that are judging now, whose newest attempts are labelled when no row is selected."""
+        self.model = AttemptTable(self)
+        self.table = self._build_table()
+        which = "the selected attempts, or the newest one,"
+        self.true_button = button("True", lambda: self.label(True), tip=f"Label {which} a true claim (T)")
+        self.false_button = button("False", lambda: self.label(False), tip=f"Label {which} a false claim (F)")
+        self.evaluate_button = button(
+            "Evaluate", self._evaluate, icon="evaluate", tip="Plot the labelled attempts on the Evaluate page"
+        )
+        self.clear_button = icon_button("delete", "Clear the log", self.model.clear)
+        buttons = row(
+            self.true_button, self.false_button, None, self.evaluate_button, self.clear_button, gap=6
+        )
+        self.setLayout(column(self.table, buttons, gap=6))
+
+    def label(self, genuine: bool) -> None:
+        selected = [self.model.place_of(index.row()) for index in self.table.selectionModel().selectedRows()]
+        self.model.label(selected or self.model.newest(self.systems), genuine)
+        self.table.clearSelection()
+
+    def _evaluate(self) -> None:
+        scores = self.model.log.labelled_scores()
+        complete = {system: both for system, both in scores.items() if all(len(each) for each in both)}
+        if complete:
+            self._studio.show_page("evaluate").open_labelled(complete, "Attempt log")
+        else:
+            self._studio.notify(
+                "A DET needs both kinds of claim. Label at least one attempt True and one False.", "warning"
+            )
+
+    def _build_table(self) -> QTableView:
+        table = QTableView()
+        table.setModel(self.model)
+        table.setAccessibleName("Attempts")
+        table.setStyleSheet("QTableView { font-size: 14px }")
+        table.setIconSize(QSize(8, 8))
+        table.setShowGrid(False)
+        table.setWordWrap(False)
+        table.setTabKeyNavigation(False)
+        table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        table.verticalHeader().hide()
+        table.verticalHeader().setDefaultSectionSize(24)
+        header = table.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        header.setHighlightSections(False)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        for section, width in enumerate((80, 86, 50), 1):
+            header.resizeSection(section, width)
+        return table

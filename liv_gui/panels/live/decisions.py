@@ -1,0 +1,257 @@
+"""The card that gives the answer: to a claim, to "who is this?", or from several systems at once."""
+
+from enum import IntEnum
+
+from PySide6.QtCore import QStringListModel, Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLabel, QListView, QMenu, QWidget
+
+from engine.recognition.decision import Identification, Verdict, Verification
+from liv_gui import theme
+from liv_gui.catalogue import system_title
+from liv_gui.palette import DARK, system_colour
+from liv_gui.panels.live.bench import Bench
+from liv_gui.panels.live.portrait import SIDE, Portrait
+from liv_gui.studio import Studio
+from liv_gui.widgets.bars import Bar, Bars
+from liv_gui.widgets.basics import Card, button, column, label, plain_caption, row, set_tip
+from liv_gui.widgets.gauge import Gauge
+from liv_gui.widgets.overlay import Tag
+from liv_gui.widgets.system_chooser import system_dot
+from liv_gui.widgets.verdict import WORDS, VerdictBar, verdict_colour
+from liv_gui.wording import percent
+from liv_gui.workers.judge import Finding
+
+MOST_COMPARED = 6
+_LISTED_CANDIDATES = 4
+
+
+class Mode(IntEnum):
+    VERIFY = 0
+    IDENTIFY = 1
+    COMPARE = 2
+
+
+def headline(identification: Identification) -> str:
+    if identification.verdict is Verdict.REJECT:
+        return "Nobody enrolled"
+    if identification.name is None:
+        return "Undecided"
+    return (
+        identification.name if identification.verdict is Verdict.ACCEPT else f"Perhaps {identification.name}"
+    )
+
+
+def tag_of(answer: Verification | Identification) -> Tag:
+    if isinstance(answer, Verification):
+        claimed = {Verdict.ACCEPT: "{}", Verdict.REJECT: "Not {}", Verdict.UNDECIDED: "{}?"}[answer.verdict]
+        text = claimed.format(answer.name)
+    else:
+        text = headline(answer) + (f" {percent(answer.candidates[0].probability)}" if answer.name else "")
+    return Tag(text, verdict_colour(answer.verdict, DARK))
+
+
+class DecisionCard(Card):
+    compared_changed = Signal()
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._studio = studio
+        self.mode = Mode.VERIFY
+        stored: list[object] = studio.preferences.get("compared systems", [])
+        self._others = [name for name in stored if isinstance(name, str)]
+        self.portrait = Portrait(studio)
+        self._names = QStringListModel(self)
+        self.claim = self._claim_box()
+        self._claim_row = QWidget()
+        self._claim_row.setLayout(
+            row(self.portrait, column(label("Claims to be", "muted"), self.claim, gap=2), gap=12)
+        )
+        self.gauge, self.verdict, self.bars = Gauge(), VerdictBar(), Bars("Probabilities")
+        set_tip(
+            self.gauge,
+            "The probability that the claim is true, given the face and your prior. It is calibrated: of the "
+            "claims that get 90%, about nine in ten should be true. The colours mark the three verdicts.",
+        )
+        self.raw_switch = QCheckBox("Show the paper's raw posterior")
+        set_tip(
+            self.raw_switch,
+            "Equation 6 of Prince et al., as the model gives it. It is far too sure of itself.",
+        )
+        self.raw_figures = _RawFigures()
+        self.systems_button = button("Choose the systems", icon="add")
+        self._systems_menu = QMenu(self)
+        self._systems_menu.aboutToShow.connect(self._list_systems)
+        self.systems_button.setMenu(self._systems_menu)
+        for widget in (
+            self._claim_row,
+            self.gauge,
+            self.verdict,
+            self.bars,
+            self.raw_switch,
+            self.raw_figures,
+            self.systems_button,
+        ):
+            self.body.addWidget(widget)
+        self.raw_switch.toggled.connect(self._arrange)
+        self.claim.currentTextChanged.connect(self.portrait.show_person)
+        self._arrange()
+
+    @property
+    def systems(self) -> list[str]:
+        """Those that judge in the present mode, the chosen one first."""
+        usable = [choice.name for choice in self._studio.choices if choice.remedy is None]
+        plain = [name for name in usable if "+" not in name]
+        others = [name for name in self._others if name in usable] or plain[:3]
+        chosen = [self._studio.system_name, *(others if self.mode is Mode.COMPARE else ())]
+        return list(dict.fromkeys(chosen))[:MOST_COMPARED]
+
+    def set_mode(self, mode: Mode) -> None:
+        self.mode = mode
+        self._arrange()
+
+    def enlarge(self, scale: float) -> None:
+        """Let the claim grow with the readouts below it."""
+        self._claim_row.setStyleSheet(
+            f"QComboBox {{ font-size: {19 * scale:.0f}px; font-weight: 600 }} "
+            f"QLabel, QListView {{ font-size: {15 * scale:.0f}px; font-weight: 400 }}"
+        )
+        self.portrait.setFixedSize(round(SIDE * scale), round(SIDE * scale))
+
+    def set_names(self, names: list[str], claim: str) -> None:
+        """List the enrolled people, and keep to this claim if they include it."""
+        self.claim.blockSignals(True)
+        if names != self._names.stringList():
+            self._names.setStringList(names)
+        self.claim.setCurrentIndex(names.index(claim) if claim in names else 0 if names else -1)
+        self.claim.blockSignals(False)
+        self.claim.setEnabled(bool(names))
+        self.portrait.show_person(self.claim.currentText())
+
+    def show_findings(self, bench: Bench, waiting: str) -> None:
+        """`waiting` is what to say while there is no answer."""
+        system = self._studio.system_name
+        finding = bench.finding(system, bench.subject)
+        answer = finding.answer if finding is not None else None
+        if self.mode is Mode.COMPARE:
+            self.bars.show_bars([self._system_bar(bench, name) for name in bench.judges])
+            self.verdict.setVisible(not any(bench.finding(name, bench.subject) for name in bench.judges))
+        if isinstance(answer, Identification):
+            self.verdict.show_verdict(headline(answer), answer.verdict)
+            self.bars.show_bars(_candidate_bars(answer))
+            return
+        if self.mode is Mode.IDENTIFY:
+            self.bars.show_bars([])
+        if bench.question is not None:
+            self.gauge.tolerance = bench.question.tolerance
+        uncalibrated = system in bench.judgements and not bench.judgements[system].calibrated
+        self.gauge.caption = "uncalibrated: too sure" if uncalibrated else "that the claim is true"
+        self.gauge.show_verification(answer)
+        self.verdict.show_verdict(*((WORDS[answer.verdict], answer.verdict) if answer else (waiting, None)))
+        if self.raw_figures.isVisible():
+            self.raw_figures.show_finding(finding)
+
+    def _system_bar(self, bench: Bench, system: str) -> Bar:
+        finding, title, colour = (
+            bench.finding(system, bench.subject),
+            system_title(system),
+            system_colour(system),
+        )
+        if finding is None or not isinstance(finding.answer, Verification):
+            return Bar(title, None, colour, note="failed" if system in bench.problems else " ")
+        rate = bench.judges[system].meter.rate if bench.frame is not None and bench.frame.continuous else None
+        note = " " if rate is None else f"{rate:.{int(rate < 10)}f} a second"
+        note = note if bench.judgements[system].calibrated else "uncalibrated"
+        return Bar(title, finding.answer.probability, colour, finding.answer.verdict, note)
+
+    def _claim_box(self) -> QComboBox:
+        box, view = QComboBox(), QListView()
+        view.setUniformItemSizes(True)
+        box.setView(view)
+        box.setModel(self._names)
+        box.setPlaceholderText("Nobody is enrolled")
+        box.setAccessibleName("Claimed name")
+        box.setMaxVisibleItems(14)
+        box.setMinimumContentsLength(8)
+        box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        set_tip(box, "Who the face in view claims to be (Up and Down change it)")
+        return box
+
+    def _arrange(self) -> None:
+        verifying = self.mode is Mode.VERIFY
+        self.gauge.shows_raw = self.raw_switch.isChecked()
+        self._claim_row.setVisible(self.mode is not Mode.IDENTIFY)
+        self.gauge.setVisible(verifying)
+        self.verdict.show()
+        self.bars.setVisible(not verifying)
+        self.raw_switch.setVisible(verifying)
+        self.raw_figures.setVisible(verifying and self.raw_switch.isChecked())
+        self.systems_button.setVisible(self.mode is Mode.COMPARE)
+        set_tip(
+            self.bars,
+            "Each system's probability that the claim is true, and how many decisions it makes a second."
+            if self.mode is Mode.COMPARE
+            else "How probable each person is. Everybody enrolled and 'nobody enrolled' add up to 100%.",
+        )
+
+    def _list_systems(self) -> None:
+        self._systems_menu.clear()
+        chosen = self.systems
+        for choice in self._studio.choices:
+            action = self._systems_menu.addAction(plain_caption(system_title(choice.name)))
+            action.setCheckable(True)
+            action.setChecked(choice.name in chosen)
+            if choice.name in chosen:
+                action.setIcon(system_dot(choice.name))
+            room = choice.name in chosen[1:] or (choice.name not in chosen and len(chosen) < MOST_COMPARED)
+            action.setEnabled(choice.remedy is None and room)
+            action.toggled.connect(lambda on, name=choice.name: self.compare(name, on))
+
+    def compare(self, system: str, included: bool) -> None:
+        self._others = [name for name in self.systems if name != system] + ([system] if included else [])
+        self._studio.preferences.set("compared systems", self._others)
+        self.compared_changed.emit()
+
+
+def _candidate_bars(identification: Identification) -> list[Bar]:
+    colours = theme.colours()
+    listed = identification.candidates[:_LISTED_CANDIDATES]
+    bars = [Bar(candidate.name, candidate.probability, colours.accent) for candidate in listed]
+    return [*bars, Bar("Nobody enrolled", identification.unknown, colours.muted)]
+
+
+class _RawFigures(QWidget):
+    """The uncalibrated posterior, and the two evidences whose ratio it comes from."""
+
+    _COLUMNS = (
+        (
+            "▲ Raw posterior",
+            "The model's own probability for the claim, before calibration: the triangle on the dial.",
+        ),
+        ("ln p(same)", "The log evidence that the enrolled faces and this frame show one person."),
+        (
+            "ln p(different)",
+            "The log evidence that they show two people. Systems without a likelihood have none.",
+        ),
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setVerticalSpacing(0)
+        self.values: list[QLabel] = []
+        for index, (title, tip) in enumerate(self._COLUMNS):
+            self.values.append(label("–", "heading", tip=tip))
+            self.values[-1].setMinimumWidth(90)
+            grid.addWidget(label(title, "caption", tip=tip), 0, index, Qt.AlignmentFlag.AlignLeft)
+            grid.addWidget(self.values[-1], 1, index)
+            grid.setColumnStretch(index, 1)
+
+    def show_finding(self, finding: Finding | None) -> None:
+        texts = ["–", "–", "–"]
+        if finding is not None and isinstance(finding.answer, Verification):
+            texts[0] = percent(finding.answer.raw_probability)
+            if finding.hypotheses is not None:
+                texts[1:] = [f"{value:,.1f}".replace("-", "−") for value in finding.hypotheses]
+        for value, text in zip(self.values, texts, strict=True):
+            value.setText(text)

@@ -1,0 +1,112 @@
+"""The program showing itself without a camera: sample people make true and false claims."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from engine.files.samples import CREDIT, DEV_PEOPLE, sample_folder, sample_pictures
+from engine.files.source import Pictures
+from engine.gallery import Gallery
+from liv_gui.studio import Studio
+from liv_gui.workers.feed import State
+from liv_gui.workers.frames import TrackedFrame
+from liv_gui.workers.worker import Worker
+
+ENROLLED = DEV_PEOPLE[:4]
+_STRANGERS = DEV_PEOPLE[4:8]
+_ENROLMENT_PICTURES = 5
+_SECONDS_EACH = 3.0
+
+
+def sample_name(person: str) -> str:
+    return f"Person {person.removeprefix('s')}"
+
+
+@dataclass(frozen=True)
+class Cue:
+    picture: Path
+    person: str
+    claim: str
+
+    @property
+    def genuine(self) -> bool:
+        return self.person == self.claim
+
+    def caption(self, with_claim: bool) -> str:
+        if not with_claim:
+            enrolled = self.person in map(sample_name, ENROLLED)
+            return f"This is {self.person}, who is {'enrolled' if enrolled else 'not enrolled'}\n{CREDIT}"
+        if self.genuine:
+            return f"A true claim: a new picture of {self.person}\n{CREDIT}"
+        return f"A false claim: {self.person} poses as {self.claim}\n{CREDIT}"
+
+
+def script(folder: Path) -> list[Cue]:
+    """Each name is claimed by its owner, a stranger, its owner again, and another enrolled person."""
+    cues = []
+    for place, owner in enumerate(ENROLLED):
+        for turn, person in enumerate((owner, _STRANGERS[place], owner, ENROLLED[place - 1])):
+            picture = sample_pictures(folder, person)[_ENROLMENT_PICTURES + turn]
+            cues.append(Cue(picture, sample_name(person), sample_name(owner)))
+    return cues
+
+
+class Demonstration(QObject):
+    """Its people live in a gallery in memory, which gives way to the user's own when the source changes."""
+
+    preparing_changed = Signal(bool)
+
+    def __init__(self, studio: Studio, parent: QObject) -> None:
+        super().__init__(parent)
+        self._studio = studio
+        self._cues: list[Cue] = []
+        self._gallery: Gallery | None = None
+        self._starting = False
+        self._worker = Worker(self)
+        self._worker.failed.connect(self._fail)
+        studio.feed.changed.connect(self._follow_source)
+
+    def start(self) -> None:
+        self._studio.feed.close()
+        self._studio.prepare()
+        self.preparing_changed.emit(True)
+        self._worker.submit(self._enrol, done=self._play)
+
+    def cue(self, frame: TrackedFrame | None) -> Cue | None:
+        if frame is None or not self._cues or self._studio.gallery is not self._gallery:
+            return None
+        return self._cues[frame.index]
+
+    def _enrol(self) -> tuple[Gallery, list[Cue]]:
+        """On the worker."""
+        from engine.recognition.enrolment_files import (
+            gather,
+        )  # loads Numba, which the window does not wait for
+
+        folder, gallery = sample_folder(), Gallery()
+        for person in ENROLLED:
+            pictures = sample_pictures(folder, person)[:_ENROLMENT_PICTURES]
+            gallery.enrol(sample_name(person), gather(pictures, self._studio.localiser()).samples)
+        return gallery, script(folder)
+
+    def _play(self, prepared: tuple[Gallery, list[Cue]]) -> None:
+        gallery, cues = prepared
+        self._studio.feed.open(lambda: Pictures([cue.picture for cue in cues], "Sample faces", _SECONDS_EACH))
+        self._gallery, self._cues, self._starting = gallery, cues, True
+        self._studio.borrow_gallery(gallery)
+
+    def _follow_source(self) -> None:
+        feed = self._studio.feed
+        if feed.state in (State.EMPTY, State.OPENING):
+            self._worker.discard()
+            self.preparing_changed.emit(False)
+            self._cues, self._starting = [], False
+            self._studio.restore_gallery()
+        elif self._starting:
+            self._starting = False
+            feed.play()
+
+    def _fail(self, error: Exception) -> None:
+        self.preparing_changed.emit(False)
+        self._studio.report(error)

@@ -1,0 +1,99 @@
+"""What the user believes beforehand, and which error rates they will put up with."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QWidget
+
+from engine.recognition.decision import DEFAULT_TOLERANCE, Tolerance
+from liv_gui.studio import Studio
+from liv_gui.widgets.basics import ElidedLabel, set_tip
+from liv_gui.workers.worker import Worker
+
+
+class PriorsForm(QWidget):
+    changed = Signal()
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._studio = studio
+        self._writer = Worker(self)
+        self._writer.failed.connect(studio.report)
+        self._person = ""
+        self._labels: dict[QDoubleSpinBox, ElidedLabel] = {}
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setVerticalSpacing(4)
+        self._grid.setColumnStretch(0, 1)
+        self.claim_prior = self._add_percentage(
+            "The claim is true", "How probable the claim is before the face is seen.", 0.5, 99.9
+        )
+        self.unknown_prior = self._add_percentage(
+            "A face is nobody enrolled", "How probable a stranger is before the face is seen.", 0.5, 99.9
+        )
+        self.weight = self._add(
+            "Weight",
+            "This person's share of the prior in identification: at 2, twice that of someone at 1. "
+            "Choose the person under Verify. It is kept in the gallery.",
+        )
+        self.weight.setRange(0.01, 1000)
+        self.weight.setDecimals(2)
+        self.weight.setSuffix(" ×")
+        self.weight.valueChanged.connect(self._store_weight)
+        bounds = "Lower rates move the bounds apart, so that more claims stay undecided."
+        self.false_accept = self._add_percentage(
+            "False accepts tolerated",
+            f"The share of impostors that may be accepted. {bounds}",
+            DEFAULT_TOLERANCE.false_accept,
+            50,
+        )
+        self.false_reject = self._add_percentage(
+            "False rejects tolerated",
+            f"The share of true claims that may be rejected. {bounds}",
+            DEFAULT_TOLERANCE.false_reject,
+            50,
+        )
+        self._grid.setRowStretch(self._grid.rowCount(), 1)
+        self.set_identifying(False)
+
+    @property
+    def tolerance(self) -> Tolerance:
+        return Tolerance(self.false_accept.value() / 100, self.false_reject.value() / 100)
+
+    def set_identifying(self, identifying: bool) -> None:
+        for box, caption in self._labels.items():
+            hidden = box is self.claim_prior if identifying else box is self.unknown_prior
+            box.setHidden(hidden)
+            caption.setHidden(hidden)
+
+    def set_person(self, name: str, weight: float) -> None:
+        self._person = name
+        self._labels[self.weight].setText(f"Weight of {name}" if name else "Weight of a person")
+        self.weight.setEnabled(bool(name))
+        if not self._writer.busy:
+            self.weight.blockSignals(True)
+            self.weight.setValue(weight)
+            self.weight.blockSignals(False)
+
+    def _store_weight(self, weight: float) -> None:
+        studio = self._studio
+        self._writer.submit(
+            studio.gallery.set_prior, self._person, weight, done=lambda _: studio.gallery_changed.emit()
+        )
+
+    def _add_percentage(self, title: str, tip: str, share: float, highest: float) -> QDoubleSpinBox:
+        box = self._add(title, tip)
+        box.setDecimals(1)
+        box.setRange(0.1, highest)
+        box.setSuffix("%")
+        box.setValue(100 * share)
+        box.valueChanged.connect(self.changed)
+        return box
+
+    def _add(self, title: str, tip: str) -> QDoubleSpinBox:
+        box, caption, line = QDoubleSpinBox(), ElidedLabel(title), self._grid.rowCount()
+        box.setKeyboardTracking(False)
+        box.setAccessibleName(title)
+        for index, widget in enumerate((caption, box)):
+            set_tip(widget, tip)
+            self._grid.addWidget(widget, line, index)
+        self._labels[box] = caption
+        return box

@@ -1,0 +1,66 @@
+"""A verdict in words, with a sign and a colour that repeat them."""
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from engine.recognition.decision import Verdict
+from liv_gui import icons, theme
+from liv_gui.palette import Colours
+
+WORDS = {Verdict.ACCEPT: "Accepted", Verdict.REJECT: "Rejected", Verdict.UNDECIDED: "Undecided"}
+_SIGNS = {Verdict.ACCEPT: "check", Verdict.REJECT: "close", Verdict.UNDECIDED: "question"}
+_USUAL_WIDTH = 350
+
+
+def verdict_colour(verdict: Verdict | None, colours: Colours | None = None) -> str:
+    colours = colours or theme.colours()
+    return colours.muted if verdict is None else getattr(colours, verdict.value)
+
+
+def type_scale(widget: QWidget) -> float:
+    """The readouts enlarge their type as they widen, as they do in full screen."""
+    return min(max(widget.width() / _USUAL_WIDTH, 0.85), 2.2)
+
+
+class VerdictBar(QWidget):
+    """Without a verdict it says, quietly, what it is waiting for."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.text = ""
+        self.verdict: Verdict | None = None
+
+    def show_verdict(self, text: str, verdict: Verdict | None = None) -> None:
+        if (text, verdict) != (self.text, self.verdict):
+            self.text, self.verdict = text, verdict
+            self.setAccessibleName(text)
+            self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(_USUAL_WIDTH, round(54 * type_scale(self)))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.updateGeometry()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, area, scale = theme.colours(), QRectF(self.rect()), type_scale(self)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(colours.raised if self.verdict is None else verdict_colour(self.verdict)))
+            painter.drawRoundedRect(area, 9, 9)
+            if self.verdict is None:
+                painter.setPen(QColor(colours.text))
+                painter.setFont(theme.font(17 * scale))
+                painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.text)
+                return
+            painter.setPen(QColor(colours.on_accent))
+            painter.setFont(theme.font(30 * scale, bold=True))
+            sign, metrics = 30 * scale, QFontMetricsF(painter.font())
+            text = metrics.elidedText(self.text, Qt.TextElideMode.ElideRight, area.width() - 2.2 * sign)
+            left = (area.width() - metrics.horizontalAdvance(text) - 1.3 * sign) / 2
+            sign_area = QRectF(left, (area.height() - sign) / 2, sign, sign)
+            icons.paint_icon(painter, _SIGNS[self.verdict], sign_area, colours.on_accent, 3)
+            painter.drawText(area.adjusted(left + 1.3 * sign, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, text)

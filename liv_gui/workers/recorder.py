@@ -1,0 +1,127 @@
+"""Snapshots and recordings of the annotated picture, drawn and written off the GUI thread."""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QObject, QRectF, Signal
+from PySide6.QtGui import QPainter
+
+from engine.arrays import Pixels
+from engine.files.images import write_image
+from engine.files.locations import data_folder
+from engine.files.video_writer import write_video
+from liv_gui.widgets.frame_view import pixels_of, to_qimage
+from liv_gui.widgets.overlay import Layers, Placement, Tag, paint_faces
+from liv_gui.workers.frames import TrackedFrame
+from liv_gui.workers.mailbox import Mailbox
+from liv_gui.workers.worker import Background
+
+RATE = 30
+_HEIGHT = 720
+_LONGEST_STILL = 4.0
+
+
+@dataclass(frozen=True)
+class Scene:
+    frame: TrackedFrame
+    tags: Mapping[int, Tag]
+    layers: Layers
+    moment: float = field(default_factory=time.monotonic)
+
+    def size(self, height: int) -> tuple[int, int]:
+        """Even, as video codecs need."""
+        aspect = min(max(self.frame.image.shape[1] / self.frame.image.shape[0], 0.1), 4)
+        return 2 * round(aspect * height / 2), height
+
+    def render(self, width: int, height: int) -> Pixels:
+        image, mirrored = self.frame.image, self.frame.mirrored
+        scale = min(width / image.shape[1], height / image.shape[0])
+        inner = max(round(scale * image.shape[1]), 1), max(round(scale * image.shape[0]), 1)
+        left, top = (width - inner[0]) // 2, (height - inner[1]) // 2
+        scaled = cv2.resize(image, inner, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
+        canvas = np.zeros((height, width, 3), np.uint8)
+        canvas[top : top + inner[1], left : left + inner[0]] = cv2.flip(scaled, 1) if mirrored else scaled
+        drawn = to_qimage(canvas)
+        placement = Placement(left + inner[0] * mirrored, top, scale, mirrored)
+        with QPainter(drawn) as painter:
+            paint_faces(
+                painter,
+                QRectF(drawn.rect()),
+                placement,
+                self.frame.faces,
+                self.tags,
+                self.layers,
+                height / 28,
+            )
+        return np.asarray(cv2.cvtColor(pixels_of(drawn), cv2.COLOR_BGRA2RGB), np.uint8)
+
+
+def _new_path(suffix: str) -> Path:
+    stem = data_folder() / "captures" / f"liv-{datetime.now():%Y-%m-%d-%H%M%S}"
+    names = (Path(f"{stem}{f'-{number}' if number > 1 else ''}{suffix}") for number in count(1))
+    return next(path for path in names if not path.exists())
+
+
+def save_snapshot(scene: Scene) -> Path:
+    path = _new_path(".png")
+    write_image(path, scene.render(*scene.size(max(scene.frame.image.shape[0], _HEIGHT))))
+    return path
+
+
+class Recorder(Background):
+    """Records at the pace at which scenes are shown. Closing the window completes the file."""
+
+    saved = Signal(object)
+    failed = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._scenes: Mailbox[Scene] | None = None
+
+    def begin(self, first: Scene) -> None:
+        self.end()
+        scenes = self._scenes = Mailbox()
+        self._start_thread("recorder", lambda: self._record(first, scenes))
+
+    def add(self, scene: Scene) -> None:
+        if self._scenes is not None:
+            self._scenes.put(scene)
+
+    def end(self) -> None:
+        if self._scenes is not None:
+            self._scenes.close()
+            self._scenes = None
+
+    def stop(self) -> None:
+        super().stop()
+        self.end()
+
+    def _record(self, first: Scene, scenes: Mailbox[Scene]) -> None:
+        try:
+            path = _new_path(".mp4")
+            write_video(path, _steady(first, scenes), RATE)
+        except Exception as error:
+            self._on_gui_thread(self.failed.emit, error)
+        else:
+            self._on_gui_thread(self.saved.emit, path)
+
+
+def _steady(first: Scene, scenes: Mailbox[Scene]) -> Iterator[Pixels]:
+    """Each scene, repeated for as long as it was shown. Long pauses are shortened."""
+    size, owed = first.size(_HEIGHT), 1.0
+    scene: Scene | None = first
+    while scene is not None:
+        following = scenes.wait()
+        owed += RATE * min(
+            (following.moment if following else time.monotonic()) - scene.moment, _LONGEST_STILL
+        )
+        if owed >= 1:
+            yield from [scene.render(*size)] * int(owed)
+            owed %= 1
+        scene = following
