@@ -9,7 +9,7 @@ from pathlib import Path
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QRectF, Qt, QTimer
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QSlider, QStackedWidget, QWidget
+from PySide6.QtWidgets import QComboBox, QSlider, QStackedWidget, QWidget
 
 from engine.arrays import Floats, Pixels
 from engine.errors import InputError
@@ -21,7 +21,7 @@ from liv_gui import theme
 from liv_gui.icons import icon
 from liv_gui.palette import DARK
 from liv_gui.studio import Studio, explain
-from liv_gui.widgets.basics import Card, Segmented, button, column, icon_button, label, row, set_tip
+from liv_gui.widgets.basics import Card, button, column, icon_button, label, row, set_tip
 from liv_gui.widgets.file_dialogs import ask_for_media
 from liv_gui.widgets.frame_view import FrameView
 from liv_gui.widgets.notices import EmptyState
@@ -32,7 +32,8 @@ from liv_gui.workers.worker import Worker
 _STEP_MILLISECONDS = 450
 _ABOUT = (
     "The fit starts from the mean shape in the detector's box. In each iteration the local models move the "
-    "landmarks, and the shape model holds them together. Yellow lines show the last move."
+    "landmarks, and the shape model holds them together. It goes from coarse to fine twice. Yellow lines "
+    "show the last move."
 )
 
 
@@ -84,8 +85,10 @@ class FitReplay(QWidget):
         theme.signals.changed.connect(self._draw)
 
     def _build_card(self) -> Card:
-        self.method = Segmented([method.label for method in Method])
-        self.method.changed.connect(self.refit)
+        self.method = QComboBox()
+        self.method.setAccessibleName("Local models")
+        self.method.addItems([method.label for method in Method])
+        self.method.currentIndexChanged.connect(self.refit)
         self.sample_button = button("Sample face", self._take_sample, icon="people", tip=samples.CREDIT)
         self.source_button = button(
             "Source", self._take_source, icon="camera", tip="The picture that the source shows now"
@@ -138,7 +141,7 @@ class FitReplay(QWidget):
         self._fit(lambda: read_image(samples.sample_pictures(samples.sample_folder(), person)[0]))
 
     def _fit(self, picture: Callable[[], Pixels]) -> None:
-        self._picture, method = picture, list(Method)[self.method.index]
+        self._picture, method = picture, list(Method)[self.method.currentIndex()]
 
         def fit() -> Replay:
             present = self._studio.localiser()

@@ -10,7 +10,6 @@ from engine.gallery.values import name_key
 from engine.progress import Progress
 from engine.recognition.enrolment_checks import Doubts, doubts_about
 from engine.recognition.recogniser import Recogniser
-from liv_gui.icons import icon
 from liv_gui.panels.people.changes import Changes
 from liv_gui.panels.people.detail import Detail
 from liv_gui.panels.people.listing import Listing, searchable
@@ -32,10 +31,9 @@ class Browser(QWidget):
         self._wanted: str | None = None
         self._thumbnails = Thumbnails(self)
         self.search = QLineEdit()
-        self.search.setPlaceholderText("Search")
+        self.search.setPlaceholderText("Search for a name")
         self.search.setAccessibleName("Search for a name")
         self.search.setClearButtonEnabled(True)
-        self.search.addAction(icon("search", "muted"), QLineEdit.ActionPosition.LeadingPosition)
         self.search.textChanged.connect(self._filter)
         self.people = Tiles("Enrolled people")
         self.count = label(role="caption")

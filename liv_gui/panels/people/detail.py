@@ -44,7 +44,7 @@ class Detail(Card):
         self._people: Sequence[Person] = ()
         self._doubts: Doubts | None = None
         self.warning = Banner()
-        self.samples = Tiles("Samples", 96)
+        self.samples = Tiles("Samples", 104)
         self.samples.selected.connect(self._open_sample)
         self.samples.delete_pressed.connect(self._remove_samples)
         thumbnails.arrived.connect(self.samples.repaint_portraits)

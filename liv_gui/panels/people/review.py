@@ -49,7 +49,7 @@ class LeftOutCard(Card):
         self._chooser = QWidget()
         self._chooser.setLayout(column(self._question, row(self.choices, self.take_button)))
         for part in (self._heading, self.files, self._chooser):
-            self.body.addWidget(part)
+            self.body.addWidget(part, stretch=part is self.files)
 
     def show_files(self, left_out: Sequence[tuple[str, LeftOut]]) -> None:
         self._omissions = [_Omission(*each) for each in left_out]
