@@ -1,0 +1,86 @@
+"""What a fit asks of the picture: one stage of regression, and the judge of a finished fit."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from engine.arrays import Floats
+from engine.vision import gradients
+from engine.vision.patches import FacePatches
+from engine.vision.pose import Complex, Pose
+
+# A fit that is off by this many pupil distances, on average, has half the quality of a perfect one.
+_TOLERATED_ERROR = 0.1
+SHAPE_GAIN = 2.0
+"""Brings the landmarks' positions to the scale of the other features."""
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Gradient histograms at one resolution, each landmark's reduced by a PCA of its own, and the shape.
+
+    With the shape among its features, a stage learns how far to trust the picture against the prior.
+    """
+
+    resolution: float
+    bases: Floats
+    """(landmarks, gradients.LENGTH, components)."""
+    means: Floats
+    """(landmarks * (components + 2),)."""
+
+    def of(self, patches: FacePatches, pose: Pose, shape: Complex) -> Floats:
+        upright = pose.undo(shape)
+        reduced = gradients.describe(patches, pose, upright, self.resolution)[:, None] @ self.bases
+        positions = SHAPE_GAIN * upright.view(np.float64)
+        return np.concatenate([reduced.reshape(-1), positions], dtype=np.float32) - self.means
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """A linear map from the features at the landmarks to the landmarks' way to the truth."""
+
+    features: Features
+    weights: Floats
+    """(136, features): x0, y0, x1 and so on, in the face's own frame."""
+    offsets: Floats
+
+    def advance(self, patches: FacePatches, pose: Pose, shape: Complex) -> Complex:
+        step = self.weights @ self.features.of(patches, pose, shape) + self.offsets
+        return shape + pose.factor * step.view(np.complex64)
+
+
+class Verdict(NamedTuple):
+    presence: float
+    """The probability that the landmarks lie on a face at all."""
+    error: float
+    """The expected mean error of the inner landmarks, in pupil distances."""
+    covered: float
+    """The expected share of them that are hidden, or outside the picture."""
+    appearance: Floats
+    """A unit vector that changes little between neighbouring frames of one face."""
+
+    @property
+    def quality(self) -> float:
+        return self.presence * (1 - self.covered) / (1 + (self.error / _TOLERATED_ERROR) ** 4)
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """One hidden layer from the features to the log-odds of a face, the log error and the covered share."""
+
+    features: Features
+    hidden_weights: Floats
+    hidden_offsets: Floats
+    weights: Floats
+    offsets: Floats
+
+    def verdict(self, patches: FacePatches, pose: Pose, shape: Complex) -> Verdict:
+        features = self.features.of(patches, pose, shape)
+        hidden = np.maximum(self.hidden_weights @ features + self.hidden_offsets, 0)
+        log_odds, log_error, covered = (self.weights @ hidden + self.offsets).tolist()
+        appearance = features / max(float(np.sqrt(features @ features)), 1e-9)
+        return Verdict(
+            float(expit(log_odds)), float(np.exp(min(log_error, 3))), min(max(covered, 0), 1), appearance
+        )

@@ -1,0 +1,172 @@
+"""From a picture to its faces: the detector proposes, the shape model fits, and its judge decides."""
+
+import hashlib
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from engine.arrays import Floats, Pixels
+from engine.errors import InputError
+from engine.files.model_file import read_model
+from engine.vision.detector import STRIDE, Detection, Detector
+from engine.vision.face import Face
+from engine.vision.patches import FacePatches
+from engine.vision.pose import Complex, Pose, to_complex, to_points
+from engine.vision.registration import to_grey
+from engine.vision.scheme import POINT_COUNT
+from engine.vision.shape_model import Fit, Method, ShapeModel
+
+__all__ = ["GOOD_QUALITY", "Localiser", "Method"]
+
+GOOD_QUALITY = 0.5
+"""A face of at least this quality is fit for enrolment and for decisions."""
+
+_SURE_PRESENCE = 0.9
+_HOPELESS_PRESENCE = 0.02
+_SMALLEST_FACE = 40
+_FACES_ACROSS = 40  # in a large photograph, the first search is for faces at least this share of its side
+_MOST_REFUSALS = 24  # candidates come strongest first, so after this many in a row the rest are false too
+_SMALLEST_PUPIL_DISTANCE = 6
+
+
+class Localiser:
+    """Immutable, and safe to share between threads."""
+
+    def __init__(
+        self, detector: Detector, shape_model: ShapeModel, method: Method = Method.REGRESSION
+    ) -> None:
+        if method not in tuple(Method):
+            raise InputError(f"There is no landmark method {method!r}. Choose {' or '.join(Method)}.")
+        self.detector, self.shape_model, self.method = detector, shape_model, Method(method)
+
+    @classmethod
+    def shipped(cls, method: Method = Method.REGRESSION) -> "Localiser":
+        return cls.load(method=method)
+
+    @classmethod
+    def load(
+        cls, detector: Path | None = None, shape_model: Path | None = None, method: Method = Method.REGRESSION
+    ) -> "Localiser":
+        """From model files. The shipped model stands in for one that is not given."""
+        return cls(
+            Detector(read_model(detector, "detector")) if detector else Detector.shipped(),
+            ShapeModel(read_model(shape_model, "shape")) if shape_model else ShapeModel.shipped(),
+            method,
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with either model and with the method."""
+        parts = self.detector.file.fingerprint, self.shape_model.file.fingerprint, self.method
+        return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:16]
+
+    @property
+    def mean_shape(self) -> Floats:
+        """(68, 2): upright, centred on the origin, with the pupils one unit apart."""
+        return self.shape_model.space.mean
+
+    def warm_up(self) -> None:
+        """Compile or load the kernels, so that the first picture is as quick as the others."""
+        blank = np.zeros((64, 64), np.uint8)
+        self.detector.detect(blank)
+        self.fit(blank, Pose(20, 32 + 32j).apply(self.shape_model.space.mean_shape))
+
+    def locate(self, image: Pixels, smallest_face: float | None = None) -> list[Face]:
+        """The faces of a grey or RGB picture, largest first.
+
+        `smallest_face` is the side of a box in pixels. By default it grows with the picture. A picture
+        that shows no face at first is searched again, more closely.
+        """
+        check_picture(image)
+        grey = to_grey(image)
+        for size, stride in _searches(grey, smallest_face):
+            if fits := self.confirm(grey, self.detector.detect(grey, size, stride=stride)):
+                return largest_first(as_face(fit) for fit in fits)
+        return []
+
+    def refit(
+        self, image: Pixels, points: Floats, pinned: Mapping[int, Sequence[float]] | None = None
+    ) -> Face:
+        """Fit again from `points`. Each landmark in `pinned` stays at its (x, y), and the others follow."""
+        check_picture(image)
+        pins = {index: complex(x, y) for index, (x, y) in (pinned or {}).items()}
+        if np.shape(points) != (POINT_COUNT, 2) or not all(0 <= index < POINT_COUNT for index in pins):
+            raise InputError(
+                f"A face has {POINT_COUNT} landmarks, numbered from 0. Pass those of a located face."
+            )
+        if not np.isfinite([*to_complex(points), *pins.values()]).all():
+            raise InputError("Every landmark needs a finite position. Place the missing ones.")
+        return as_face(self.fit(image, to_complex(points), pins))
+
+    def fit(self, image: Pixels, start: Complex, pinned: Mapping[int, complex] | None = None) -> Fit:
+        patches = FacePatches(image, self.shape_model.space.pose(start))
+        return self.shape_model.fit(patches, start, self.method, pinned)
+
+    def confirm(
+        self, image: Pixels, candidates: Iterable[Detection], known: Sequence[Complex] = ()
+    ) -> list[Fit]:
+        """The fits of the candidates that prove to be faces, other than the `known` shapes."""
+        taken, fits, refusals = [Pose.of_box(shape) for shape in known], [], 0
+        for candidate in candidates:
+            if any(overlap(candidate.pose, pose) for pose in taken):
+                continue
+            fit = self._fit_candidate(image, candidate)
+            pose = Pose.of_box(fit.shape)
+            if is_face(fit, image, _SURE_PRESENCE) and not any(overlap(pose, other) for other in taken):
+                taken.append(pose)
+                fits.append(fit)
+                refusals = 0
+            elif (refusals := refusals + 1) == _MOST_REFUSALS:
+                break
+        return fits
+
+    def _fit_candidate(self, image: Pixels, candidate: Detection) -> Fit:
+        """A second pass finishes what a poor start left undone."""
+        first = self.fit(image, self.shape_model.space.at_eyes(to_complex(candidate.eyes)))
+        if first.verdict.presence < _HOPELESS_PRESENCE:
+            return first
+        second = self.fit(image, first.shape)
+        return Fit(first.shapes + second.shapes[1:], second.verdict)
+
+
+def overlap(one: Pose, other: Pose) -> bool:
+    """Whether one box's centre lies among the other face's features."""
+    return abs(one.centre - other.centre) < 0.9 * max(one.scale, other.scale)
+
+
+def is_face(fit: Fit, image: Pixels, presence: float) -> bool:
+    """Whether the judge is at least this sure, of a face whose middle is in the picture."""
+    pose = Pose.of_box(fit.shape)
+    inside = 0 <= pose.centre.real < image.shape[1] and 0 <= pose.centre.imag < image.shape[0]
+    return fit.verdict.presence >= presence and inside and pose.scale >= _SMALLEST_PUPIL_DISTANCE
+
+
+def as_face(fit: Fit, shown: Complex | None = None, track: int | None = None) -> Face:
+    """The face of a fit, perhaps with smoothed landmarks `shown` in place of its last ones."""
+    shape = fit.shape if shown is None else shown
+    iterations = tuple(to_points(np.array(fit.shapes)))
+    return Face(Pose.of_box(shape).box, to_points(shape), fit.verdict.quality, iterations, track)
+
+
+def largest_first(faces: Iterable[Face]) -> list[Face]:
+    return sorted(faces, key=lambda face: -face.box.width)
+
+
+def check_picture(image: Pixels) -> None:
+    if image.dtype != np.uint8 or image.size == 0 or image.ndim < 2 or image.shape[2:] not in ((), (3,)):
+        raise InputError(
+            f"An array of {image.dtype} and shape {image.shape} is no picture. Pass 8-bit grey or RGB."
+        )
+
+
+def _searches(image: Pixels, smallest_face: float | None) -> list[tuple[float, int]]:
+    """The smallest face and the stride of the usual search, and of the closer one that follows a failure."""
+    height, width = image.shape[:2]
+    usual = math.sqrt(height * width) / _FACES_ACROSS
+    if smallest_face is None and usual > 1.5 * _SMALLEST_FACE:
+        return [(usual, STRIDE), (max(usual / 2.5, _SMALLEST_FACE), STRIDE)]
+    size = smallest_face or min(max(usual, _SMALLEST_FACE), min(height, width) / 2)
+    return [(size, STRIDE), (1.25 * size, 1)]

@@ -1,0 +1,76 @@
+"""Similarity transforms, with points as complex numbers x + iy: one product then turns and scales."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.arrays import Floats
+from engine.vision import scheme
+from engine.vision.face import Box
+
+Complex = NDArray[np.complexfloating[Any, Any]]
+
+BOX_SIDE = 2.4
+"""The side of a face's box, in pupil distances of a frontal face."""
+BOX_EYES = np.array([-0.5 - 0.42j, 0.5 - 0.42j])
+"""Where the pupils lie, in pupil distances from the centre of the box."""
+_BOX_ANCHORS = np.array([*BOX_EYES, 0.65j])
+
+
+def to_complex(points: Floats) -> Complex:
+    """(..., 2) to (...)."""
+    return np.ascontiguousarray(points, np.float64).view(np.complex128)[..., 0]
+
+
+def to_points(shape: Complex) -> Floats:
+    return np.stack([shape.real, shape.imag], axis=-1).astype(np.float32)
+
+
+class Pose(NamedTuple):
+    """The map z -> factor * z + centre, from a face's own frame to the picture."""
+
+    factor: complex
+    centre: complex
+
+    @classmethod
+    def between(cls, source: Complex, target: Complex) -> Self:
+        """The pose that takes `source` closest to `target`, in the least-squares sense."""
+        source_centre, target_centre = source.sum() / len(source), target.sum() / len(target)
+        centred = source - source_centre
+        factor = complex(np.vdot(centred, target) / np.vdot(centred, centred).real) or 1e-6
+        return cls(factor, complex(target_centre - factor * source_centre))
+
+    @classmethod
+    def of_box(cls, shape: Complex) -> Self:
+        """The frame of the box around a face: its unit is the pupil distance, evened out over turns."""
+        mouth = shape[list(scheme.OUTER_LIPS)].mean()
+        return cls.between(
+            _BOX_ANCHORS, np.array([shape[scheme.LEFT_PUPIL], shape[scheme.RIGHT_PUPIL], mouth])
+        )
+
+    @property
+    def scale(self) -> float:
+        return abs(self.factor)
+
+    @property
+    def box(self) -> Box:
+        side = BOX_SIDE * self.scale
+        return Box(self.centre.real - side / 2, self.centre.imag - side / 2, side, side)
+
+    def apply(self, shape: Complex) -> Complex:
+        return shape * self.factor + self.centre
+
+    def undo(self, shape: Complex) -> Complex:
+        return (shape - self.centre) / self.factor
+
+    def moved(self, shift: complex = 0, zoom: float = 1, turn: float = 0) -> "Pose":
+        """Shifted within its own frame, and zoomed and turned (in radians) about its centre."""
+        return Pose(
+            self.factor * zoom * complex(np.cos(turn), np.sin(turn)), self.centre + self.factor * shift
+        )
+
+    def matrix(self) -> Floats:
+        """(2, 3), as OpenCV takes it."""
+        factor, centre = self
+        return np.array([[factor.real, -factor.imag, centre.real], [factor.imag, factor.real, centre.imag]])
