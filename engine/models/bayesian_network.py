@@ -38,8 +38,8 @@ NODES = (*TOP_NODES, *PART_PARENTS)
 _MEMBERSHIP = np.array([[parent == part for parent in FEATURE_PARENTS] for part in PART_PARENTS], float)
 # No entry of a table is ever 0, so messages that are scaled once cannot underflow.
 _PSEUDO_COUNT = 1e-6
-# A client who spends less than this many observations in a state has not visited it.
-_VISIT = 1.0
+# A client has visited a state that explains this many of their observations, or this share of them.
+_VISIT_COUNT, _VISIT_SHARE = 4.0, 0.05
 _OBSERVATIONS_AT_ONCE = 512
 
 Tables = dict[str, Floats]
@@ -135,7 +135,7 @@ class Network:
         """A client: alpha times the estimate from their (n, 6, d) observations, and the rest this network."""
         own = self
         for _ in range(iterations):
-            own, _ = own.em_step(x, floor, seen, _VISIT)
+            own, _ = own.em_step(x, floor, seen, min(_VISIT_COUNT, _VISIT_SHARE * len(x)))
 
         def blend(estimate: Floats, world: Floats) -> Floats:
             return alpha * estimate + (1 - alpha) * world

@@ -22,6 +22,7 @@ from engine.systems.lbp_faces import (
     are_seen,
     code_picture,
     extract_all,
+    first_neighbour_setting,
     portrait,
     seed_setting,
     smoothing_setting,
@@ -55,6 +56,7 @@ class BlockSettings:
     relevance: float = _relevance(4.0)
     shortlist: int = setting(6, "Gaussians scored for each observation: the world model's likeliest", 1, 64)
     smoothing: float = smoothing_setting(0.0)
+    first_neighbour: int = first_neighbour_setting(0)
     observations: int = setting(300_000, "The most observations that the world model learns from", 1000)
     iterations: int = setting(15, "EM iterations for the mixtures", 1, 500)
     seed: int = seed_setting()
@@ -64,6 +66,7 @@ class BlockSettings:
 class HMMSettings(BlockSettings):
     gaussians: int = _gaussians(1)
     overlap: int = _overlap(7)
+    relevance: float = _relevance(8.0)
     states: int = setting(32, "States from the top of the face to the bottom", 1, 73)
     strip_overlap: int = setting(4, "Pixels that the blocks within a strip share", 0, 7)
     alignments: int = setting(4, "Baum-Welch iterations, in which the states find their places", 0, 100)
@@ -72,6 +75,7 @@ class HMMSettings(BlockSettings):
 @dataclass(frozen=True)
 class P2DHMMSettings(BlockSettings):
     gaussians: int = _gaussians(64)
+    relevance: float = _relevance(8.0)
     states: int = setting(16, "Main states, from the top of the face to the bottom", 1, 73)
     embedded: int = setting(4, "States from left to right in each main state", 1, 57)
     alignments: int = setting(2, "Baum-Welch iterations, in which the states find their places", 0, 100)
@@ -116,9 +120,7 @@ class BlockScorer(AdaptedScorer):
     @classmethod
     def learn(cls, data: TrainingSet, settings: Any, progress: Progress) -> Arrays:
         world = learn_state_model(
-            extract_all(
-                data.faces, lambda face: cls._grid(portrait(face, settings.smoothing), settings), progress
-            ),
+            extract_all(data.faces, lambda face: cls._grid(portrait(face, settings), settings), progress),
             cls._topology(settings),
             settings.gaussians,
             even_iterations=settings.iterations,
@@ -149,7 +151,7 @@ class BlockScorer(AdaptedScorer):
         return seen.mean(axis=1, keepdims=True) >= 0.5 if self.strips else seen
 
     def describe(self, face: FaceImage) -> Floats:
-        preprocessed = portrait(face, self.settings.smoothing)
+        preprocessed = portrait(face, self.settings)
         listed = self.world.listed(
             self._grid(preprocessed, self.settings), self.settings.shortlist, self._seen(face)
         )

@@ -24,6 +24,7 @@ from engine.systems.lbp_faces import (
     are_seen,
     code_picture,
     extract_all,
+    first_neighbour_setting,
     preprocess,
     seed_setting,
     smoothing_setting,
@@ -59,8 +60,9 @@ class BNFaceSettings:
     part_states: int = setting(8, "States of each part's node", 1, 64)
     alpha: float = setting(0.4, "Weight of the client's own estimate against the world model", 0.01, 1)
     adaptations: int = setting(1, "EM iterations for the client's own estimate", 1, 20)
-    pupil_distance: int = setting(70, "Scale of the face: pixels between the pupils", 20, 160)
+    pupil_distance: int = setting(80, "Scale of the face: pixels between the pupils", 20, 160)
     smoothing: float = smoothing_setting(0.0)
+    first_neighbour: int = first_neighbour_setting(1)
     iterations: int = setting(30, "EM iterations for the world model", 1, 500)
     seed: int = seed_setting()
 
@@ -95,7 +97,7 @@ def observe(located: Located, settings: BNFaceSettings) -> Floats:
     lengths = settings.shift_step * np.arange(1, settings.shifts + 1)
     shifts = np.vstack([[0, 0], (lengths[:, None, None] * _DIRECTIONS).reshape(-1, 2)])
     corners = located.corners + shifts[:, None]
-    codes = preprocess(located.picture, settings.smoothing)
+    codes = preprocess(located.picture, settings)
     return block_dct(codes, corners[..., 1], corners[..., 0], settings.block, settings.coefficients)
 
 

@@ -1,7 +1,7 @@
 """The preprocessing that BNFace and its baselines share: a registered grey face, each pixel an LBP code."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import cv2
 import numpy as np
@@ -18,9 +18,24 @@ _MIDDLE_CODE = 127.5
 _CODE_SPREAD = 64.0
 
 
+class Preprocessing(Protocol):
+    @property
+    def smoothing(self) -> float: ...
+
+    @property
+    def first_neighbour(self) -> int: ...
+
+
 def smoothing_setting(default: float) -> Any:
     return setting(
         default, "Blur before LBP, in pixels, so that sensor noise does not decide the codes", 0, 4
+    )
+
+
+def first_neighbour_setting(default: int) -> Any:
+    """The last bits weigh most in a code, so this chooses the direction of the edges that show best."""
+    return setting(
+        default, "The neighbour that gives an LBP code's lowest bit, anticlockwise from the right", 0, 7
     )
 
 
@@ -28,11 +43,12 @@ def seed_setting() -> Any:
     return setting(0, "Seed of the random start", 0)
 
 
-def preprocess(grey: Pixels, smoothing: float) -> Floats:
+def preprocess(grey: Pixels, settings: Preprocessing) -> Floats:
     smooth = grey.astype(np.float32)
-    if smoothing:
-        cv2.GaussianBlur(smooth, (0, 0), smoothing, dst=smooth)
-    return (lbp_codes(smooth).astype(np.float32) - _MIDDLE_CODE) / _CODE_SPREAD
+    if settings.smoothing:
+        cv2.GaussianBlur(smooth, (0, 0), settings.smoothing, dst=smooth)
+    codes = lbp_codes(smooth, first=settings.first_neighbour)
+    return (codes.astype(np.float32) - _MIDDLE_CODE) / _CODE_SPREAD
 
 
 def code_picture(preprocessed: Floats) -> Pixels:
@@ -40,9 +56,9 @@ def code_picture(preprocessed: Floats) -> Pixels:
     return np.clip(np.rint(preprocessed * _CODE_SPREAD + _MIDDLE_CODE), 0, 255).astype(np.uint8)
 
 
-def portrait(face: FaceImage, smoothing: float) -> Floats:
+def portrait(face: FaceImage, settings: Preprocessing) -> Floats:
     """(80, 64): the preprocessed face of the baselines."""
-    return preprocess(register(face, PORTRAIT, grey=True), smoothing)
+    return preprocess(register(face, PORTRAIT, grey=True), settings)
 
 
 def are_seen(face: FaceImage, points: Floats) -> Booleans:

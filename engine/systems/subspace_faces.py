@@ -12,7 +12,14 @@ from engine.files.model_file import Arrays
 from engine.models.subspaces import Subspace, fisher_subspace, principal_subspace
 from engine.progress import Progress, Step
 from engine.systems.explanations import ProjectionExplanation
-from engine.systems.lbp_faces import code_picture, extract_all, portrait, seed_setting, smoothing_setting
+from engine.systems.lbp_faces import (
+    code_picture,
+    extract_all,
+    first_neighbour_setting,
+    portrait,
+    seed_setting,
+    smoothing_setting,
+)
 from engine.systems.scorer import RawScores, Scorer, TrainingSet, setting
 from engine.vision.face import FaceImage
 from engine.vision.registration import PORTRAIT, register
@@ -24,9 +31,10 @@ _SHAPE = (PORTRAIT.height, PORTRAIT.width)
 
 @dataclass(frozen=True)
 class EigenfaceSettings:
-    dimensions: int = setting(200, "How many eigenfaces are kept", 1, 2000)
+    dimensions: int = setting(300, "How many eigenfaces are kept", 1, 2000)
     whitening: float = setting(1.0, "0 keeps each eigenface's own spread; 1 makes them all count alike", 0, 1)
-    smoothing: float = smoothing_setting(0.8)
+    smoothing: float = smoothing_setting(0.5)
+    first_neighbour: int = first_neighbour_setting(0)
     seed: int = seed_setting()
 
 
@@ -35,7 +43,8 @@ class FisherfaceSettings:
     dimensions: int = setting(149, "How many discriminants are kept: fewer than there are people", 1, 2000)
     principal: int = setting(400, "How many principal components the discriminants are sought in", 1, 4000)
     shrinkage: float = setting(0.3, "How far the scatter within people is drawn towards a sphere", 0, 1)
-    smoothing: float = smoothing_setting(0.8)
+    smoothing: float = smoothing_setting(0.5)
+    first_neighbour: int = first_neighbour_setting(0)
     seed: int = seed_setting()
 
 
@@ -48,7 +57,7 @@ class SubspaceScorer(Scorer):
 
     @classmethod
     def learn(cls, data: TrainingSet, settings: Any, progress: Progress) -> Arrays:
-        x = extract_all(data.faces, lambda face: portrait(face, settings.smoothing).ravel(), progress)
+        x = extract_all(data.faces, lambda face: portrait(face, settings).ravel(), progress)
         chosen = np.random.default_rng(settings.seed).permutation(len(x))[:_MOST_FACES]
         progress(Step("Finding the subspace", 0, 1))
         space = cls._fit(x[chosen], [data.people[index] for index in chosen], settings)
@@ -63,7 +72,7 @@ class SubspaceScorer(Scorer):
         )
 
     def describe(self, face: FaceImage) -> Floats:
-        return self.space.project(portrait(face, self.settings.smoothing).ravel())
+        return self.space.project(portrait(face, self.settings).ravel())
 
     def enrol(self, descriptions: Floats) -> Floats:
         return _unit(_unit(descriptions).mean(axis=0))
@@ -82,7 +91,7 @@ class SubspaceScorer(Scorer):
         return code_picture(self.space.mean.reshape(_SHAPE)), self.space.basis.reshape(-1, *_SHAPE)
 
     def explain_projection(self, face: FaceImage, directions: int) -> ProjectionExplanation:
-        codes = portrait(face, self.settings.smoothing).ravel()
+        codes = portrait(face, self.settings).ravel()
         coordinates = self.space.project(codes)
         rebuilt = self.space.reconstruct(coordinates[:directions])
         whole, part = (float(((each - self.space.mean) ** 2).sum()) for each in (codes, rebuilt))
@@ -105,7 +114,7 @@ class EigenfaceScorer(SubspaceScorer):
     search_space: ClassVar[Mapping[str, Sequence[float]]] = {
         "dimensions": (100, 200, 300),
         "whitening": (0, 0.5, 1),
-        "smoothing": (0, 0.8, 1.5),
+        "smoothing": (0, 0.5, 1),
     }
 
     @classmethod
@@ -120,7 +129,7 @@ class FisherfaceScorer(SubspaceScorer):
     search_space: ClassVar[Mapping[str, Sequence[float]]] = {
         "principal": (200, 400, 800),
         "shrinkage": (0.1, 0.3, 0.6, 0.9),
-        "smoothing": (0, 0.8, 1.5),
+        "smoothing": (0, 0.5, 1),
     }
 
     @classmethod

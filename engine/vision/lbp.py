@@ -11,17 +11,17 @@ NEIGHBOURS = 8
 _TIE = 1e-3
 
 
-def lbp_codes(grey: Pixels | Floats, radius: float = 2.0) -> Pixels:
+def lbp_codes(grey: Pixels | Floats, radius: float = 2.0, first: int = 0) -> Pixels:
     """The code of every pixel of a (height, width) picture. Beyond the picture's edge, the edge repeats.
 
-    Bit 0 is the neighbour to the right, and the bits go round anticlockwise.
+    The neighbours are numbered anticlockwise from the one on the right. Neighbour `first` gives bit 0.
     """
     margin = math.ceil(radius) + 1
     padded = np.pad(grey.astype(np.float32), margin, mode="edge")
     centre = grey.astype(np.float32) - _TIE
     codes = np.zeros(grey.shape, np.uint8)
     for bit in range(NEIGHBOURS):
-        angle = 2 * math.pi * bit / NEIGHBOURS
+        angle = 2 * math.pi * (first + bit) / NEIGHBOURS
         top, left = margin - radius * math.sin(angle), margin + radius * math.cos(angle)
         brighter = _resampled(padded, round(top, 6), round(left, 6), grey.shape) >= centre
         codes |= brighter.view(np.uint8) * np.uint8(1 << bit)

@@ -141,6 +141,12 @@ def test_a_client_is_the_blend_of_their_own_estimate_and_the_world():
     assert all(np.allclose(table.sum(axis=-1), 1) for table in client.tables.values())
 
 
+def test_a_single_observation_adapts():
+    world = random_network(0, spread=20)
+    client = world.adapted(world.means[None, :, 0] + 1, 0.4, np.full((6, 4), 0.01))
+    np.testing.assert_allclose(client.means[:, 0], world.means[:, 0] + 0.4)
+
+
 def test_identical_observations_stop_at_the_variance_floor():
     world = random_network(0, spread=20)
     client = world.adapted(np.tile(world.means[:, 0], (5, 1, 1)), 1.0, np.full((6, 4), 0.01))

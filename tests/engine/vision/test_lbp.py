@@ -12,6 +12,12 @@ def test_codes_match_scikit_image(radius):
     assert np.array_equal(lbp_codes(image, radius)[3:-3, 3:-3], expected[3:-3, 3:-3])
 
 
+def test_another_first_neighbour_rotates_the_bits():
+    image = np.random.default_rng(2).integers(0, 256, (9, 9)).astype(np.uint8)
+    codes = lbp_codes(image)
+    assert np.array_equal(lbp_codes(image, first=3), codes >> 3 | codes << 5)
+
+
 def test_gain_and_offset_of_the_light_change_nothing():
     image = np.random.default_rng(1).integers(0, 100, (20, 20)).astype(np.uint8)
     assert np.array_equal(lbp_codes(image), lbp_codes(2 * image + 30))
