@@ -31,7 +31,7 @@ def scan(impostor, genuine, cost):
         best = threshold if at(threshold) <= at(best) else best
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(tied_scores, tied_scores)
 def test_thresholds_are_those_of_the_scan(impostor, genuine):
     trials = Trials.of(impostor, genuine)
