@@ -30,6 +30,7 @@ def is_dark() -> bool:
     return colours() is DARK
 
 
+@functools.lru_cache(maxsize=256)
 def mix(colour: str, background: str, share: float) -> str:
     """`share` of a colour over a background."""
     front, back = QColor(colour), QColor(background)
@@ -39,8 +40,13 @@ def mix(colour: str, background: str, share: float) -> str:
 
 def font(pixels: float = TEXT_PIXELS, *, bold: bool = False) -> QFont:
     """The program's typeface, with digits of one width so that changing figures stand still."""
+    return QFont(_font(max(round(pixels), 1), bold))
+
+
+@functools.cache
+def _font(pixels: int, bold: bool) -> QFont:
     chosen = QFont(_font_family())
-    chosen.setPixelSize(max(round(pixels), 1))
+    chosen.setPixelSize(pixels)
     chosen.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     chosen.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
     chosen.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)

@@ -21,7 +21,7 @@ from liv_gui.workers.worker import shut_down
 
 _RAIL_WIDTH = 96
 _NOTICE_WIDTH = 720
-_NOTICE_MILLISECONDS = 8000
+_NOTICE_MILLISECONDS = 6000
 
 
 class MainWindow(QMainWindow):
@@ -183,6 +183,7 @@ class MainWindow(QMainWindow):
         wanted = self.notice.fontMetrics().horizontalAdvance(self.notice.text) + 120
         if self.notice.action_button.isVisibleTo(self.notice):
             wanted += self.notice.action_button.sizeHint().width() + 10
-        width = min(wanted, _NOTICE_WIDTH, self.width() - 32)
+        left = 28 + _RAIL_WIDTH * self.rail.isVisibleTo(self)
+        width = min(wanted, _NOTICE_WIDTH, self.width() - left - 16)
         height = max(self.notice.heightForWidth(width), 50)
-        self.notice.setGeometry((self.width() - width) // 2, self.height() - height - 64, width, height)
+        self.notice.setGeometry(left, self.height() - height - 66, width, height)

@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
+    QDialog,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -107,6 +108,13 @@ def icon_button(icon: str, tip: str, on_click: Callable[[], object] | None = Non
     if on_click is not None:
         widget.clicked.connect(lambda: on_click())
     return widget
+
+
+def show_dialog(dialog: QDialog, accepted: Callable[[], object]) -> None:
+    """Ask without a nested event loop, so that the video goes on and the window can be closed."""
+    dialog.accepted.connect(accepted)
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
 
 
 def row(*items: Item, gap: int = GAP) -> QHBoxLayout:

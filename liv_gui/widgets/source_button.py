@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QPushButton, QWidget
 
 from engine.files.cameras import list_cameras
 from engine.files.images import PICTURE_SUFFIXES
@@ -13,14 +13,7 @@ from engine.files.opening import is_stream
 from engine.files.video import VIDEO_SUFFIXES
 from liv_gui.icons import icon
 from liv_gui.studio import Studio
-from liv_gui.widgets.basics import elided, plain_caption, set_tip
-
-
-def show_dialog(dialog: QDialog, accepted: Callable[[], object]) -> None:
-    """Ask without a nested event loop, so that the video goes on and the window can be closed."""
-    dialog.accepted.connect(accepted)
-    dialog.finished.connect(dialog.deleteLater)
-    dialog.open()
+from liv_gui.widgets.basics import elided, plain_caption, set_tip, show_dialog
 
 
 def ask_for_files(studio: Studio, parent: QWidget) -> None:

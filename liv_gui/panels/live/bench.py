@@ -33,6 +33,10 @@ class Bench(QObject):
         self._studio = studio
         studio.localiser_changed.connect(self.start_afresh)
 
+    @property
+    def crowded(self) -> bool:
+        return self.frame is not None and len(self.frame.faces) > 1
+
     def set_systems(self, systems: Sequence[str]) -> None:
         old = self.judges
         self.judges = {name: old.pop(name) if name in old else self._appoint(name) for name in systems}

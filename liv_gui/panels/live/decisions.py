@@ -22,6 +22,7 @@ from liv_gui.wording import percent
 from liv_gui.workers.judge import Finding
 
 MOST_COMPARED = 6
+_FIRST_COMPARED = ("liv-landmarks", "liv-plda", "bnface", "eigenfaces")
 _LISTED_CANDIDATES = 4
 
 
@@ -41,13 +42,14 @@ def headline(identification: Identification) -> str:
     )
 
 
-def tag_of(answer: Verification | Identification) -> Tag:
+def tag_of(answer: Verification | Identification, marked: bool) -> Tag:
+    """Among several identified faces, the one that the card is about is `marked`."""
     if isinstance(answer, Verification):
         claimed = {Verdict.ACCEPT: "{}", Verdict.REJECT: "Not {}", Verdict.UNDECIDED: "{}?"}[answer.verdict]
         text = claimed.format(answer.name)
     else:
         text = headline(answer) + (f" {percent(answer.candidates[0].probability)}" if answer.name else "")
-    return Tag(text, verdict_colour(answer.verdict, DARK))
+    return Tag(f"● {text}" if marked else text, verdict_colour(answer.verdict, DARK))
 
 
 class DecisionCard(Card):
@@ -57,7 +59,7 @@ class DecisionCard(Card):
         super().__init__()
         self._studio = studio
         self.mode = Mode.VERIFY
-        stored: list[object] = studio.preferences.get("compared systems", [])
+        stored: list[object] = studio.preferences.get("compared systems", [*_FIRST_COMPARED])
         self._others = [name for name in stored if isinstance(name, str)]
         self.portrait = Portrait(studio)
         self._names = QStringListModel(self)
@@ -78,6 +80,7 @@ class DecisionCard(Card):
             "Equation 6 of Prince et al., as the model gives it. It is far too sure of itself.",
         )
         self.raw_figures = _RawFigures()
+        self._which_face = label("These are for the face marked ●. Click another.", "caption")
         self.systems_button = button("Choose the systems", icon="add")
         self._systems_menu = QMenu(self)
         self._systems_menu.aboutToShow.connect(self._list_systems)
@@ -87,6 +90,7 @@ class DecisionCard(Card):
             self.gauge,
             self.verdict,
             self.bars,
+            self._which_face,
             self.raw_switch,
             self.raw_figures,
             self.systems_button,
@@ -100,8 +104,7 @@ class DecisionCard(Card):
     def systems(self) -> list[str]:
         """Those that judge in the present mode, the chosen one first."""
         usable = [choice.name for choice in self._studio.choices if choice.remedy is None]
-        plain = [name for name in usable if "+" not in name]
-        others = [name for name in self._others if name in usable] or plain[:3]
+        others = [name for name in self._others if name in usable]
         chosen = [self._studio.system_name, *(others if self.mode is Mode.COMPARE else ())]
         return list(dict.fromkeys(chosen))[:MOST_COMPARED]
 
@@ -132,6 +135,7 @@ class DecisionCard(Card):
         system = self._studio.system_name
         finding = bench.finding(system, bench.subject)
         answer = finding.answer if finding is not None else None
+        self._which_face.setVisible(isinstance(answer, Identification) and bench.crowded)
         if self.mode is Mode.COMPARE:
             self.bars.show_bars([self._system_bar(bench, name) for name in bench.judges])
             self.verdict.setVisible(not any(bench.finding(name, bench.subject) for name in bench.judges))
@@ -182,6 +186,7 @@ class DecisionCard(Card):
         self._claim_row.setVisible(self.mode is not Mode.IDENTIFY)
         self.gauge.setVisible(verifying)
         self.verdict.show()
+        self._which_face.hide()
         self.bars.setVisible(not verifying)
         self.raw_switch.setVisible(verifying)
         self.raw_figures.setVisible(verifying and self.raw_switch.isChecked())

@@ -297,10 +297,13 @@ class LivePage(Page):
     def _show_tags(self) -> None:
         bench = self.bench
         faces = bench.frame.faces if bench.frame is not None else ()
-        findings = [bench.finding(self.studio.system_name, face) for face in faces]
-        self.view.set_tags(
-            {index: tag_of(each.answer) for index, each in enumerate(findings) if each and each.answer}
-        )
+        marked = bench.subject if bench.crowded and self.decisions.mode is Mode.IDENTIFY else None
+        tags = {}
+        for index, face in enumerate(faces):
+            finding = bench.finding(self.studio.system_name, face)
+            if finding is not None and finding.answer is not None:
+                tags[index] = tag_of(finding.answer, face is marked)
+        self.view.set_tags(tags)
         self.tools.follow_view()
         self._schedule_readout()
 
