@@ -17,9 +17,13 @@ from engine.recognition.decision import (
     identify,
 )
 from engine.recognition.roster import Roster
-from engine.systems.system import System
+from engine.systems.scorer import AdaptsToRoom
+from engine.systems.system import Scores, System
 from engine.vision.face import FaceImage
 from engine.vision.localiser import Localiser
+
+# The others are too improbable for their adaptation to show in any posterior.
+_ADAPTED_CANDIDATES = 10
 
 
 class Recogniser:
@@ -33,6 +37,12 @@ class Recogniser:
         self.gallery, self.system = gallery, system
         self._roster = Roster(gallery, system, localiser)
         self._lock = threading.Lock()
+        self.adapting = False
+        """Whether to take out what the other enrolled people share, as the mark of this room."""
+
+    @property
+    def can_adapt(self) -> bool:
+        return isinstance(self.system.scorer, AdaptsToRoom)
 
     def prepare(self, progress: Progress = silent) -> None:
         """Do now, with progress, what the first identification would otherwise have to."""
@@ -44,9 +54,7 @@ class Recogniser:
     ) -> Verification:
         """Weigh the claim that the probe shows `name`, which has probability `prior` beforehand."""
         with self._lock:
-            name, sittings = self._roster.sittings(name)
-            template = self._roster.template(sittings)
-        scores = self.system.score(self.system.stack([template]), probe)
+            name, scores = self._compare(name, probe)
         return Verification(name, float(scores.llr[0]), float(scores.raw_llr[0]), prior, tolerance)
 
     def identify(
@@ -59,7 +67,10 @@ class Recogniser:
         """The posterior over the enrolled people and nobody, listing the `most` probable, or all for None."""
         with self._lock:
             lineup = self._roster.lineup()
-        llr = np.empty(0) if lineup.people is None else self.system.score(lineup.people, probe).llr
+            llr = np.empty(0) if lineup.people is None else self.system.score(lineup.people, probe).llr
+            if self.adapting and self.can_adapt:
+                for index in np.argsort(-llr)[:_ADAPTED_CANDIDATES]:
+                    llr[index] = self._compare(lineup.names[index], probe)[1].llr[0]
         return identify(lineup.names, llr, lineup.weights, unknown_prior, tolerance, most)
 
     def hypotheses(self, name: str, faces: Sequence[FaceImage]) -> tuple[float, float] | None:
@@ -97,3 +108,11 @@ class Recogniser:
                     if self.system.compare(others, self._roster.summaries(((sample,),))).llr[0] < lower:
                         doubtful.append(sample)
             return doubtful
+
+    def _compare(self, name: str, probe: Floats) -> tuple[str, Scores]:
+        name, sittings = self._roster.sittings(name)
+        scorer = self.system.scorer
+        if self.adapting and isinstance(scorer, AdaptsToRoom) and len(others := self._roster.room(name)):
+            sides = (self._roster.summaries(sittings), np.atleast_2d(probe))
+            return name, self.system.compare(*(scorer.without_room(side, others) for side in sides))
+        return name, self.system.score(self.system.stack([self._roster.template(sittings)]), probe)

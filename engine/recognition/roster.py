@@ -14,6 +14,7 @@ from engine.vision.face import FaceImage
 from engine.vision.localiser import Localiser
 
 _BATCH = 32
+_ROOM_PEOPLE = 30
 
 Sittings = tuple[tuple[int, ...], ...]
 """One person's sample ids. The frames of one clip stand together, and count as one sample."""
@@ -39,6 +40,7 @@ class Roster:
         self._templates: dict[Sittings, Template] = {}
         self._descriptions: dict[int, Floats] = {}
         self._lineup: Lineup | None = None
+        self._newest: dict[str, Floats] | None = None
 
     def sittings(self, name: str) -> tuple[str, Sittings]:
         """The name as it was enrolled, and that person's samples. An unknown name is an error."""
@@ -82,6 +84,14 @@ class Roster:
             [rows[0] if len(rows) == 1 else self._system.summarise(np.stack(rows)) for rows in frames]
         )
 
+    def room(self, name: str) -> Floats:
+        """(k, d): the newest sitting of each of the people who were enrolled last, other than `name`."""
+        if self._newest is None:
+            latest = {person: max(own, key=max) for person, own in self._sittings.items()}
+            people = sorted(latest, key=lambda person: max(latest[person]))[-_ROOM_PEOPLE:]
+            self._newest = {person: self.summaries((latest[person],))[0] for person in people}
+        return np.array([description for person, description in self._newest.items() if person != name])
+
     def face(self, sample_id: int) -> FaceImage:
         """A stored face, fitted again if another localiser found it and nobody corrected it."""
         sample = self._gallery.sample(sample_id)
@@ -121,4 +131,4 @@ class Roster:
         current = set(self._sittings.values())
         self._templates = {key: template for key, template in self._templates.items() if key in current}
         self._descriptions = {key: value for key, value in self._descriptions.items() if key in self._records}
-        self._lineup, self._revision = None, revision
+        self._lineup, self._newest, self._revision = None, None, revision

@@ -32,9 +32,13 @@ class Trials:
     @classmethod
     def of(cls, raw: RawScores, enrolled: Integers, probes: int) -> "Trials":
         ones = np.ones(len(raw.llr))
-        measures = raw.llr[:, None] if raw.cues is None else np.column_stack([raw.llr, raw.cues])
+        score = raw.llr if raw.steady is None else raw.steady
+        measures = score[:, None] if raw.cues is None else np.column_stack([score, raw.cues])
         counts = np.column_stack([ones, 1 - 1 / enrolled, ones - 1 / probes])
         return cls(measures.astype(np.float64), raw.coverage * ones, counts)
+
+    def take(self, rows: Booleans) -> "Trials":
+        return Trials(self.measures[rows], self.coverage[rows], self.counts[rows])
 
     @classmethod
     def joined(cls, parts: Sequence["Trials"]) -> "Trials":
@@ -96,6 +100,13 @@ def fit_calibration(groups: Sequence[tuple[Trials, Booleans]]) -> Calibration:
     ).x
     weights, slopes, offsets = np.split(best, [width, width + 2])
     return Calibration((weights / spread).tolist(), slopes.tolist(), offsets.tolist())
+
+
+def against_lookalikes(trials: Trials, genuine: Booleans, share: float) -> tuple[Trials, Booleans]:
+    """The true claims, and only that `share` of the false ones which score highest."""
+    scores = trials.measures[:, 0]
+    kept = genuine | (scores >= np.quantile(scores[~genuine], 1 - share))
+    return trials.take(kept), genuine[kept]
 
 
 def _spread(measures: Floats, share: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 from operator import add
 from typing import NamedTuple, Self
@@ -36,6 +36,7 @@ _CHIMERA_FACES = 12
 # Covers are larger than a part, so neighbours pool their evidence over this many pixels of the square window.
 _COVER_REACH = 6.0
 _COVER_PRIOR_LOG_ODDS = -2.0
+_ROOM_PRIOR = 4  # people vary this many times as much as rooms do
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,15 @@ class LandmarkSettings:
 
 class _Person(NamedTuple):
     statistics: Statistics
+    as_one: Statistics
+    """The same samples counted as one. Taken in one room, they share most of their noise."""
     seen: Booleans
     """(PARTS,): which parts some sample shows."""
 
 
 class _People(NamedTuple):
     crowd: Crowd
+    as_one: Crowd
     seen: Floats
     """(m, PARTS)."""
 
@@ -89,14 +93,14 @@ class LandmarkScorer(Scorer):
         # Both ways round, so that a mirrored picture is the same person.
         blocks = np.array_split(textures, len(textures) // 256 + 1)
         parts = np.concatenate([projection.parts(block[:, ::way]) for way in (1, -1) for block in blocks])
-        parts, people = _with_chimeras(parts, np.tile(people, 2), part_positions(some[0]), settings, random)
+        parts, labels = _with_chimeras(parts, np.tile(people, 2), part_positions(some[0]), settings, random)
         plda = PLDA(
             n_identity=settings.n_identity,
             n_noise=settings.n_noise,
             max_iter=settings.iterations,
             min_noise=0.1 / settings.part_size,
             random_state=settings.seed,
-        ).fit(parts.reshape(len(parts), -1), people, progress=progress)
+        ).fit(parts.reshape(len(parts), -1), labels, progress=progress)
         return {
             "code_basis": basis.vectors,
             "site_means": projection.means.astype(np.float16),
@@ -116,6 +120,7 @@ class LandmarkScorer(Scorer):
         names = ("mean", "identity_factors", "noise_factors", "noise_variance")
         mean, identity, noise, variance = (arrays[name].astype(np.float64) for name in names)
         self.model = LinearModel(mean, identity, noise, variance).diagonalised()
+        self._gains = np.diag(self.model.woodbury.precision).copy()
         self._part_size = self._projection.directions.shape[-1]
         if len(mean) != PARTS * self._part_size:
             raise ValueError("the projection and the model differ in size")
@@ -136,7 +141,7 @@ class LandmarkScorer(Scorer):
         textures = self._basis.textures(face)
         visible = np.ones(PARTS, bool)
         if face.hidden is not None:
-            visible &= to_parts(covered_sites(face, face.hidden)[..., None])[:, 0] == 0
+            visible &= to_parts(1.0 * covered_sites(face, face.hidden)[..., None])[:, 0] == 0
         if self._infers_mask:
             visible &= self._cover_log_odds(face, textures) < 0
         parts = self._projection.parts(textures[None])[0] * visible[:, None]
@@ -156,25 +161,42 @@ class LandmarkScorer(Scorer):
             self._model_of(shown.tobytes()).statistics(row[None, :-PARTS])
             for row, shown in zip(descriptions, visible, strict=True)
         )
-        return _Person(reduce(add, samples), visible.any(axis=0))
+        pooled, count = reduce(add, samples), len(descriptions)
+        as_one = pooled if count == 1 else Statistics(pooled.precision / count, pooled.linear / count)
+        if visible.all():  # one array for everybody, whom a crowd then scores as one block
+            as_one = replace(as_one, precision=self._gains)
+        return _Person(pooled, as_one, visible.max(axis=0))
 
     def stack(self, templates: Sequence[_Person]) -> _People:
         seen = np.array([person.seen for person in templates], np.float32)
-        return _People(Crowd([person.statistics for person in templates]), seen)
+        exact = Crowd([person.statistics for person in templates])
+        return _People(exact, Crowd([person.as_one for person in templates]), seen)
 
     def score(self, people: _People, probe: Floats) -> RawScores:
         person = self.enrol(probe)
         coverage = (people.seen @ person.seen.astype(np.float32)) / PARTS
-        return RawScores(people.crowd.log_ratios(person.statistics) * (coverage > 0), coverage)
+        exact = people.crowd.log_ratios(person.statistics)
+        steady = people.as_one.log_ratios(person.as_one)
+        return RawScores(exact * (coverage > 0), coverage, steady=steady * (coverage > 0))
 
-    def log_evidence(self, descriptions: Floats) -> float:
-        return self.enrol(descriptions).statistics.log_evidence
+    def without_room(self, descriptions: Floats, others: Floats) -> Floats:
+        """Subtract the posterior mean of an offset that everybody in a room shares."""
+        shown = np.repeat(others[:, -PARTS:], self._part_size, axis=1)
+        offset = ((others[:, :-PARTS] - self.model.mean) * shown).sum(axis=0) / (
+            shown.sum(axis=0) + _ROOM_PRIOR
+        )
+        moved = descriptions.copy()
+        moved[:, :-PARTS] -= offset * np.repeat(descriptions[:, -PARTS:], self._part_size, axis=1)
+        return moved
+
+    def pool(self, descriptions: Floats) -> Statistics:
+        return self.enrol(descriptions).statistics
 
     def hypotheses(self, gallery: Sequence[FaceImage], probe: Sequence[FaceImage]) -> tuple[float, float]:
-        first, second = (np.stack([self.describe(face) for face in faces]) for faces in (gallery, probe))
-        return self.log_evidence(np.vstack([first, second])), self.log_evidence(first) + self.log_evidence(
-            second
+        first, second = (
+            self.pool(np.stack([self.describe(face) for face in side])) for side in (gallery, probe)
         )
+        return (first + second).log_evidence, first.log_evidence + second.log_evidence
 
     def _restricted_model(self, visible: bytes) -> LinearModel:
         parts = np.frombuffer(visible, bool)

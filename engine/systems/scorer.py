@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
 from engine.arrays import Floats
 from engine.files.locations import shipped_model
@@ -41,6 +41,9 @@ class RawScores:
     """The share of the face that could be compared. At 0 there is no evidence, and `llr` is 0."""
     cues: Floats | None = None
     """(m, k): further measurements for calibration to weigh. They are 0 where there is no evidence."""
+    steady: Floats | None = None
+    """(m,): a ratio that allows for the likeness of one person's samples, for calibration to use instead
+    of `llr`. With one sample a side the two are equal."""
 
 
 class Scorer(ABC):
@@ -112,3 +115,9 @@ class Scorer(ABC):
     @abstractmethod
     def parameter_count(self) -> int:
         """How many numbers the model learned."""
+
+
+@runtime_checkable
+class AdaptsToRoom(Protocol):
+    def without_room(self, descriptions: Floats, others: Floats) -> Floats:
+        """The (n, d) descriptions, less what the (k, d) descriptions of k other people there share."""

@@ -149,9 +149,11 @@ class System:
 
     def score(self, people: Enrolled, probe: Floats) -> Scores:
         """Compare every person with the (n, d) descriptions of one probe."""
-        trials = self.trials(people, probe)
-        raw = trials.measures[:, 0]
-        return Scores(raw if self.calibration is None else self.calibration.apply(trials), raw)
+        rows = _rows(probe)
+        raw = self.scorer.score(people.content, rows)
+        if self.calibration is None:
+            return Scores(raw.llr, raw.llr)
+        return Scores(self.calibration.apply(Trials.of(raw, people.counts, len(rows))), raw.llr)
 
     def compare(self, gallery: Floats, probe: Floats) -> Scores:
         """`score` for one person who is given by descriptions."""

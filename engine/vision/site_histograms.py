@@ -63,7 +63,7 @@ def site_histograms(face: FaceImage) -> Floats:
         plain, mirrored = transform_points(positions, transform)
         mirrored[:, 0] = width - 1 - mirrored[:, 0]
         for view, (picture, centres) in enumerate(((image, plain), (cv2.flip(image, 1), mirrored))):
-            votes = _vote(picture, centres, _BINS, CELLS, _CELL_PIXELS)
+            votes = _vote(np.asarray(picture, np.float32), centres, _BINS, CELLS, _CELL_PIXELS)
             counts[view, :, scale] = votes[:, 1:-1, 1:-1].reshape(SITES, -1, CODES)
     # Halfway between normalising each cell and the whole site, which keeps some of their relative contrast.
     totals = counts.sum(axis=-1, keepdims=True) + 1e-6

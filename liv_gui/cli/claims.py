@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.errors import InputError
 from liv_gui.cli.common import (
     Subparsers,
     add_gallery_option,
@@ -49,6 +50,9 @@ def _add_probe_options(parser: argparse.ArgumentParser, hypothesis: str) -> None
         parser.add_argument(
             f"--false-{error}", type=probability, metavar="RATE", help=f"the tolerated rate of false {error}s"
         )
+    parser.add_argument(
+        "--adapt", action="store_true", help="allow for this room, as the other enrolled people show it"
+    )
     add_gallery_option(parser)
     add_system_option(parser)
     add_json_option(parser)
@@ -68,12 +72,11 @@ def _questioning(
     arguments: argparse.Namespace, name: str | None = None
 ) -> Iterator[tuple["Recogniser", "Floats"]]:
     """The recogniser and the probe that the arguments describe."""
-    from engine.vision.localiser import Localiser
-
     from engine.gallery import Gallery, default_gallery_path
     from engine.recognition.probes import read_probe
     from engine.recognition.recogniser import Recogniser
     from engine.systems.registry import load_system
+    from engine.vision.localiser import Localiser
 
     with Gallery(arguments.gallery or default_gallery_path()) as gallery:
         if name is not None:
@@ -83,10 +86,14 @@ def _questioning(
         system, localiser = load_system(arguments.system), Localiser.shipped()
         if not system.calibrated:
             note(f"{system.name} is not calibrated, so its probabilities are overconfident.")
+        recogniser = Recogniser(gallery, system, localiser)
+        recogniser.adapting = arguments.adapt
+        if arguments.adapt and not recogniser.can_adapt:
+            raise InputError(f"{system.name} cannot adapt to a room. Leave out --adapt.")
         probe = read_probe(arguments.files, system, localiser)
         for reason in probe.left_out:
             note(reason)
-        yield Recogniser(gallery, system, localiser), probe.descriptions
+        yield recogniser, probe.descriptions
 
 
 def _verify(arguments: argparse.Namespace) -> None:

@@ -26,6 +26,7 @@ COMMAND_MODULES = (
     "metrics",
     "doctor",
     "experiments",
+    "rebuild",
 )
 
 

@@ -1,0 +1,61 @@
+"""The shipped systems on the two MUCT protocols, London and AT&T, as a Markdown table."""
+
+import json
+
+import numpy as np
+from report import argument_parser
+from sources import parse_sources
+
+from engine.evaluation import measures
+from engine.evaluation.acquisition import acquire
+from engine.evaluation.measures import Trials
+from engine.evaluation.scoring import score_protocol
+from engine.systems.registry import load_system
+
+PROTOCOLS = ("muct-light", "muct-pose", "london", "orl")
+
+
+def london_rank_one(system, sources):
+    """Each of the 102 smiling faces against all 102 neutral ones. A failure to acquire is a miss."""
+    groups = sources.protocol("london").groups.values()
+    sides = [[each for group in groups for each in getattr(group, side)] for side in ("enrolled", "probes")]
+    neutral, smiling = (
+        {
+            template.subject: system.describe(face)
+            for template, face in zip(side, acquire([each.samples[0].path for each in side]), strict=True)
+            if face is not None
+        }
+        for side in sides
+    )
+    names, people = list(neutral), system.stack([system.enrol(row) for row in neutral.values()])
+    hits = sum(names[np.argmax(system.score(people, row).llr)] == name for name, row in smiling.items())
+    return hits / len(sides[1])
+
+
+def measure(name, sources):
+    system, figures = load_system(name), {}
+    for protocol in PROTOCOLS:
+        groups = score_protocol(system, sources.protocol(protocol))
+        trials = [Trials.of(*scores.split()) for scores in groups.values()]
+        rates = measures.rates(trials[-1], measures.eer_threshold(trials[0]))
+        figures[protocol] = {"hter": rates.hter, "fta": rates.fta}
+    return {"system": name, **figures, "london_rank_1": london_rank_one(system, sources)}
+
+
+def main():
+    arguments, sources = parse_sources(argument_parser(__doc__))
+    if arguments.json:
+        print(json.dumps([measure(name, sources) for name in arguments.systems], indent=1))
+        return
+    print(
+        "| System | muct-light | muct-pose | london | orl (dev) | London rank 1 |\n|---|--:|--:|--:|--:|--:|"
+    )
+    for name in arguments.systems:
+        row = measure(name, sources)
+        cells = [f"{row[protocol]['hter']:.2%}" for protocol in PROTOCOLS]
+        print(f"| `{name}` | {' | '.join(cells)} | {row['london_rank_1']:.0%} |", flush=True)
+    print(f"| Failures to acquire | {' | '.join(format(row[each]['fta'], '.2%') for each in PROTOCOLS)} | |")
+
+
+if __name__ == "__main__":
+    main()

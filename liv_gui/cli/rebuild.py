@@ -1,0 +1,33 @@
+"""`liv rebuild`."""
+
+import argparse
+from pathlib import Path
+
+from liv_gui.cli.common import ConsoleProgress, Subparsers
+
+
+def add_commands(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser("rebuild", help="train the shipped models again, replacing them")
+    parser.add_argument(
+        "models", nargs="*", metavar="MODEL", help="detector, shape or a system (default: all)"
+    )
+    parser.add_argument(
+        "--muct", type=Path, required=True, metavar="DIR", help="the folder that holds MUCT's jpg"
+    )
+    parser.add_argument(
+        "--data",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="protocols, London, negatives and MUCT's landmarks",
+    )
+    parser.add_argument("--dlib-weights", type=Path, metavar="FILE", help="dlib's ResNet, for liv-deep")
+    parser.set_defaults(run=_rebuild)
+
+
+def _rebuild(arguments: argparse.Namespace) -> None:
+    from engine.defaults.rebuild import Rebuild
+    from engine.defaults.sources import Sources
+
+    sources = Sources(arguments.muct, arguments.data)
+    Rebuild(sources, arguments.dlib_weights, ConsoleProgress()).run(arguments.models, print)
