@@ -10,6 +10,7 @@ import numpy as np
 from engine.arrays import Floats, Integers
 from engine.models.linear import LinearModel
 from engine.models.mixture import MixtureModel
+from engine.models.tied import TiedModel
 from engine.systems.decomposition import Decomposition, split
 from engine.systems.generative import Generative, HasDirections, HasLibrary, Observation, pooled
 from engine.systems.pixel_features import SHAPE
@@ -94,7 +95,7 @@ def learned(scorer: Generative) -> list[Learned]:
         signal, residual = level.spread(one.signal_variance(one.prior)), level.spread(one.noise_variance)
         return Learned(weight, level.picture(one.mean), signal, structured, residual, shown[0], shown[1])
 
-    if isinstance(model, MixtureModel):
+    if isinstance(model, MixtureModel | TiedModel):
         return [entry(*pair) for pair in zip(np.exp(model.log_weights), model.components, strict=True)]
     return [entry(1.0, model)]
 

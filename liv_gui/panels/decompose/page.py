@@ -16,6 +16,7 @@ from liv_gui import theme
 from liv_gui.catalogue import system_title
 from liv_gui.panels.decompose.painting import rgb_of
 from liv_gui.panels.decompose.registry import VIEWS, ViewEntry
+from liv_gui.panels.decompose.source_bar import SourceBar
 from liv_gui.panels.decompose.subject import Selection, Subject
 from liv_gui.panels.decompose.subject_bar import SubjectBar
 from liv_gui.panels.decompose.view import Scene, View
@@ -25,7 +26,7 @@ from liv_gui.studio import Studio, explain
 from liv_gui.widgets.basics import Card, column, icon_button, label, page_layout, plain_caption, row
 from liv_gui.widgets.file_dialogs import ask_to_save
 from liv_gui.widgets.notices import EmptyState
-from liv_gui.widgets.source_button import SourceButton, open_first_camera
+from liv_gui.widgets.source_button import open_first_camera
 from liv_gui.widgets.system_chooser import SystemChooser
 from liv_gui.workers.worker import Worker
 
@@ -37,7 +38,8 @@ _UNSUITED = object()
 class DecomposePage(Page):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
-        self.first, self.second = Subject(studio, self), Subject(studio, self)
+        self.first = Subject(studio, self)
+        self.second = Subject(studio, self, after=self.first)
         self.first.follow_source()
         self._views: dict[ViewEntry, tuple[View, QWidget]] = {}
         self._in_front = False
@@ -58,9 +60,10 @@ class DecomposePage(Page):
         self._show_view(VIEWS[0])
 
     def _build_controls(self) -> None:
+        self.source_bar = SourceBar(self.studio)
         self.view_list = ViewList(VIEWS)
         self.first_bar = SubjectBar(self.studio, self.first, "Face A")
-        self.second_bar = SubjectBar(self.studio, self.second, "Face B", self.first)
+        self.second_bar = SubjectBar(self.studio, self.second, "Face B")
         self.chooser = SystemChooser(
             self.studio, lambda scorer: any(v.needs and v.suits(scorer) for v in VIEWS)
         )
@@ -99,11 +102,10 @@ class DecomposePage(Page):
         card.body.setContentsMargins(18, 12, 18, 10)
         card.body.addWidget(self.stage, 1)
         card.body.addWidget(self._tools)
-        source = SourceButton(self.studio)
-        for widget in (source, self.view_list):
+        for widget in (self.source_bar, self.view_list):
             widget.setFixedWidth(184)
         top = row(self.first_bar, self.second_bar, None, self.chooser, self.save_button)
-        page_layout(self).addLayout(row(column(source, self.view_list), column(top, card)))
+        page_layout(self).addLayout(row(column(self.source_bar, self.view_list), column(top, card)))
 
     @property
     def view(self) -> View:

@@ -26,6 +26,8 @@ class Selection:
     live: bool = False
     frame: TrackedFrame | None = None
     """The latest frame with a face in it, while live."""
+    rank: int = 0
+    """Which of the frame's faces, counted from the largest."""
 
     def __len__(self) -> int:
         return len(self.stored) + (self.frame is not None)
@@ -34,7 +36,8 @@ class Selection:
         stored = self.stored[self.index :] + self.stored[: self.index]
         if self.frame is None:
             return stored
-        return (FaceImage.cut(self.frame.image, self.frame.faces[0].points), *stored)
+        face = self.frame.faces[min(self.rank, len(self.frame.faces) - 1)]
+        return (FaceImage.cut(self.frame.image, face.points), *stored)
 
 
 class Subject(QObject):
@@ -42,8 +45,10 @@ class Subject(QObject):
 
     changed = Signal()
 
-    def __init__(self, studio: Studio, parent: QObject) -> None:
+    def __init__(self, studio: Studio, parent: QObject, after: "Subject | None" = None) -> None:
+        """While the subject that this one comes `after` follows the source, that one has the largest face."""
         super().__init__(parent)
+        self.after = after
         self._studio = studio
         self.selection = Selection()
         self._loader = Worker(self)
@@ -54,12 +59,16 @@ class Subject(QObject):
         frame = self._studio.feed.latest
         return frame if frame is not None and frame.faces else None
 
+    @property
+    def _rank(self) -> int:
+        return int(self.after is not None and self.after.selection.live)
+
     def select(self, selection: Selection) -> None:
         self._loader.discard()
         self._become(selection)
 
     def follow_source(self) -> None:
-        self.select(Selection(live=True, frame=self.frame_with_face))
+        self.select(Selection(live=True, frame=self.frame_with_face, rank=self._rank))
 
     def see_source(self) -> None:
         """A video that loses its face keeps the last one. Anything else without a face clears it."""
@@ -67,15 +76,15 @@ class Subject(QObject):
         lapse = latest is not None and held is not None and latest.continuous and latest.source == held.source
         frame = self.frame_with_face or (held if lapse else None)
         if self.selection.live and frame is not held:
-            self._become(replace(self.selection, frame=frame))
+            self._become(replace(self.selection, frame=frame, rank=self._rank))
 
     def hold_frame(self) -> None:
         kept = self.selection.stored if self.selection.live else ()
-        moment = Selection(stored=kept, frame=self.frame_with_face or self.selection.frame)
+        moment = Selection(stored=kept, frame=self.frame_with_face or self.selection.frame, rank=self._rank)
         self._load(lambda: Pictured(moment.faces()), "Held frame")
 
     def add_frame(self) -> None:
-        moment = Selection(frame=self.frame_with_face)
+        moment = Selection(frame=self.frame_with_face, rank=self._rank)
         self._load(lambda: Pictured(moment.faces()), None)
 
     def open_files(self, paths: Sequence[Path], *, add: bool = False) -> None:

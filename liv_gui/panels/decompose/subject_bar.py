@@ -21,10 +21,9 @@ from liv_gui.workers.worker import Worker
 
 
 class SubjectBar(QWidget):
-    def __init__(self, studio: Studio, subject: Subject, title: str, other: Subject | None = None) -> None:
-        """`other` is a subject whose pictures this one may borrow."""
+    def __init__(self, studio: Studio, subject: Subject, title: str) -> None:
         super().__init__()
-        self._studio, self._subject, self._other = studio, subject, other
+        self._studio, self._subject, self._other = studio, subject, subject.after
         self._shown: object = None
         self._lister = Worker(self)
         self._lister.failed.connect(studio.report)
@@ -39,7 +38,7 @@ class SubjectBar(QWidget):
         self.add_button = icon_button(
             "add", "Keep this frame as another picture of the person", subject.add_frame
         )
-        self.hold_button = icon_button("pause", "Hold this frame", subject.hold_frame)
+        self.hold_button = icon_button("snapshot", "Hold this frame", subject.hold_frame)
         buttons = row(self.button, self.next_button, self.hold_button, self.add_button, gap=2)
         self.setLayout(row(label(title, "muted"), buttons, gap=7))
         self.setAcceptDrops(True)
@@ -64,7 +63,7 @@ class SubjectBar(QWidget):
 
         self.menu.clear()
         offer("live", "Follow the source", subject.follow_source)
-        offer("pause", "Hold the source's frame", subject.hold_frame, has_frame)
+        offer("snapshot", "Hold the source's frame", subject.hold_frame, has_frame)
         offer("picture", "Open pictures…", self.ask_for_pictures)
         offer("people", "An enrolled person…", self._list_people)
         if self._other is not None:

@@ -209,6 +209,17 @@ def test_a_video_is_followed_and_its_frames_can_be_kept(
     assert "After 2 pictures" in settled("Uncertain identity")
 
 
+def test_two_people_in_the_source_are_compared(page, studio, settled, att_faces, tmp_path):
+    pictures = [read_image(att_faces / who / "1.pgm") for who in ("s3", "s4")]
+    write_image(
+        tmp_path / "two.png", np.hstack([np.pad(p, ((20, 20), (20, 20), (0, 0)), "edge") for p in pictures])
+    )
+    page.second.follow_source()
+    studio.open_source(tmp_path / "two.png")
+    settled("Same or different")
+    assert "Different people ✓" in words(page)
+
+
 def test_the_lesson_follows_its_measurements_and_sliders(page):
     page.view_list.choose("One measurement")
     lesson = page.view

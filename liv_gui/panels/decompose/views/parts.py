@@ -32,7 +32,7 @@ def equation(parts: Decomposition, scale: Difference, title: str = "Face") -> li
     items: list[Content | str] = [
         picture(parts.face, title, "as the model sees it", tip="The face, registered to 70 by 70 pixels."),
         "=",
-        picture(parts.mean, "Mean", "the same for everybody", tip=mean_tip),
+        picture(parts.mean, "Mean", "at this exposure", tip=mean_tip),
     ]
     for name, part, share, tip in zip(PART_NAMES, parts.parts, parts.shares, _TIPS, strict=True):
         note = f"{share:.0%} of the difference" if part.any() else "none in this model"
