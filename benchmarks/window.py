@@ -1,0 +1,249 @@
+"""The real window: frames painted, latency, start-up, memory and idle load.
+
+Frames are counted when they are painted. Without a display it runs on Qt's offscreen platform, which paints
+every pixel too but leaves out the copy to the screen.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import cycle, islice
+from pathlib import Path
+from unittest.mock import patch
+
+import cv2
+import numpy as np
+import psutil
+from PySide6.QtCore import QEventLoop, QTimer
+from report import Result, argument_parser, show
+
+from engine.files.video import read_frames
+from engine.files.video_writer import write_video
+from liv_gui.app import open_window, start_application
+from liv_gui.panels.live.decisions import Mode
+from liv_gui.window import MainWindow
+
+CLIP_RATE = 30
+SLOW_SECONDS = 0.5
+CROWD = 1000
+
+
+def wait(seconds: float) -> None:
+    loop = QEventLoop()
+    QTimer.singleShot(round(1000 * seconds), loop.quit)
+    loop.exec()
+
+
+def wait_until(condition: Callable[[], object], what: str) -> None:
+    deadline = time.monotonic() + 300
+    while not condition():
+        if time.monotonic() > deadline:
+            sys.exit(f"Gave up waiting for {what}.")
+        wait(0.02)
+
+
+def make_clip(source: Path, path: Path, width: int, height: int) -> Path:
+    """The clip forwards and then backwards, scaled to this height, with bars at the sides to this width."""
+    frames = [frame.image for frame in read_frames(source)]
+    inner = round(frames[0].shape[1] * height / frames[0].shape[0])
+    bars = ((0, 0), ((width - inner) // 2, (width - inner + 1) // 2), (0, 0))
+    write_video(
+        path, (np.pad(cv2.resize(image, (inner, height)), bars) for image in frames + frames[::-1]), CLIP_RATE
+    )
+    return path
+
+
+def measure_painting(window: MainWindow, what: str, seconds: float, least_rate: int = 29) -> list[Result]:
+    page, latencies, decisions = window.studio.show_page("live"), [], []
+    wait_until(lambda: len(page.bench.judgements) == len(page.bench.judges), "a decision from every system")
+    watching = [
+        (page.view.painted, lambda frame: latencies.append(time.perf_counter() - frame.captured)),
+        (page.bench.judged, lambda _: decisions.append(None)),
+    ]
+    wait(0.5)
+    for signal, note in watching:
+        signal.connect(note)
+    started = time.perf_counter()
+    wait(seconds)
+    elapsed = time.perf_counter() - started
+    for signal, note in watching:
+        signal.disconnect(note)
+    return [
+        Result(
+            f"{what}: painted",
+            len(latencies) / elapsed,
+            "frames/s",
+            f"at least {least_rate}",
+            "clip",
+            CLIP_RATE,
+        ),
+        Result(
+            f"{what}: capture to paint, 95%", 1000 * float(np.percentile(latencies, 95)), "ms", "under 60"
+        ),
+        Result(f"{what}: decisions", len(decisions) / elapsed, "a second"),
+    ]
+
+
+@contextmanager
+def slow_scoring() -> Iterator[None]:
+    """Every description also keeps a core busy for half a second."""
+    from engine.systems.system import System
+
+    describe, matrix = System.describe, np.ones((400, 400))
+
+    def slowly(system: System, face: object) -> object:
+        end = time.perf_counter() + SLOW_SECONDS
+        while time.perf_counter() < end:
+            matrix @ matrix
+        return describe(system, face)
+
+    with patch.object(System, "describe", slowly):
+        yield
+
+
+def measure_systems(window: MainWindow, seconds: float) -> list[Result]:
+    studio, results = window.studio, []
+    default = studio.system_name
+    for choice in studio.choices:
+        if choice.remedy is None and choice.name != default:
+            studio.choose_system(choice.name)
+            results += measure_painting(window, f"720p, {choice.name}", seconds)
+    studio.choose_system(default)
+    return results
+
+
+def measure_crowd(window: MainWindow, seconds: float) -> list[Result]:
+    """Identification among copies of the enrolled person, which cost what different people would."""
+    studio = window.studio
+    gallery = studio.gallery
+    samples = [gallery.sample(record.id) for record in gallery.records()]
+    with gallery.batch("Enrol a crowd"):
+        for number, sample in enumerate(islice(cycle(samples), CROWD - 1)):
+            gallery.enrol(f"Person {number}", [sample])
+    studio.gallery_changed.emit()
+    studio.show_page("live").modes.set_index(Mode.IDENTIFY)
+    return measure_painting(window, f"720p, identifying among {CROWD}", seconds)
+
+
+def measure_idle(window: MainWindow, seconds: float) -> Result:
+    window.studio.feed.pause()
+    wait(1)
+    used = time.process_time()
+    wait(seconds)
+    share = 100 * (time.process_time() - used) / seconds
+    window.studio.feed.play()
+    return Result("Paused", share, "% of a core", "near 0")
+
+
+def measure_memory(minutes: float) -> list[Result]:
+    process, sizes = psutil.Process(), []
+    for _ in range(30):
+        wait(2 * minutes)
+        sizes.append(process.memory_info().rss / 1e6)
+    growth = float(np.median(sizes[-5:]) - np.median(sizes[5:10]))
+    return [
+        Result(f"Memory over {minutes:g} min of 720p: most", max(sizes), "MB", "under 600"),
+        Result(f"Memory over {minutes:g} min of 720p: growth once settled", growth, "MB", "flat"),
+    ]
+
+
+def measure_start(clip: Path, cache: Path, kind: str, limit: int) -> list[Result]:
+    """Start another process, which notes the clock when its window and its first landmarks are painted."""
+    started = time.time()
+    command = [sys.executable, __file__, str(clip), "--time-start"]
+    output = subprocess.run(
+        command, env={**os.environ, "NUMBA_CACHE_DIR": str(cache)}, stdout=subprocess.PIPE, check=True
+    )
+    moments = json.loads(output.stdout)
+    return [
+        Result(f"{kind} start: window", moments["window"] - started, "s"),
+        Result(f"{kind} start: first landmarks", moments["landmarks"] - started, "s", f"at most {limit}"),
+        Result(f"{kind} start: ready to decide", moments["ready"] - started, "s"),
+        Result(f"{kind} start: longest wait for a repaint", 1000 * moments["stall"], "ms"),
+    ]
+
+
+def time_start(clip: Path) -> None:
+    window = open_window(str(clip), None, None, False)
+    view, moments, paints = window.studio.show_page("live").view, {}, []
+    view.painted.connect(lambda frame: frame.faces and moments.setdefault("landmarks", time.time()))
+    wait_until(window.windowHandle().isExposed, "the window")
+    while window.studio.preparing:
+        window.repaint()
+        paints.append(time.time())
+        wait(0.1)
+    ready = time.time()
+    wait_until(lambda: moments, "landmarks")
+    stall = float(np.diff([*paints, ready]).max()) - 0.1
+    print(json.dumps({**moments, "window": paints[0], "ready": ready, "stall": stall}))
+    window.close()
+
+
+def measure_window(
+    webcam: Path, scratch: Path, seconds: float, soak: float, every_system: bool
+) -> list[Result]:
+    first, second = sorted((webcam / "b").iterdir())[:2]
+    small, large = (
+        make_clip(second, scratch / "480.mp4", 640, 480),
+        make_clip(second, scratch / "720.mp4", 1280, 720),
+    )
+    window = open_window(str(first), None, None, False)
+    window.resize(1280, 720)
+    studio, page = window.studio, window.studio.show_page("live")
+    wait_until(lambda: studio.feed.latest is not None and studio.choices, "the models")
+    page.enroller.name.setText("Volunteer")
+    page.enroller.enrol_button.click()
+    wait_until(lambda: not page.enroller.active, "the enrolment")
+    page.transport.loop_button.click()
+    window.notice.clear()
+    studio.open_source(small)
+    results = measure_painting(window, "640x480", seconds, least_rate=25)
+    studio.open_source(large)
+    results += [*measure_painting(window, "720p", seconds), measure_idle(window, 3), *measure_memory(soak)]
+    with slow_scoring():
+        results += measure_painting(window, f"720p, scorer of {SLOW_SECONDS} s", seconds)
+    if every_system:
+        results += measure_systems(window, seconds)
+    page.modes.set_index(Mode.COMPARE)
+    results += measure_painting(window, f"720p, comparing {len(page.bench.judges)} systems", seconds)
+    results += measure_crowd(window, seconds)
+    window.close()
+    return results
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("webcam", type=Path, help="the folder of webcam clips, with b/ in it")
+    parser.add_argument("--seconds", type=float, default=5, help="how long each case plays")
+    parser.add_argument(
+        "--soak", type=float, default=0.1, metavar="MINUTES", help="how long memory is watched"
+    )
+    parser.add_argument("--every-system", action="store_true", help="also play with each system in turn")
+    parser.add_argument("--no-start", action="store_true", help="leave out the cold and the warm start")
+    parser.add_argument("--time-start", action="store_true", help="used by the benchmark itself")
+    arguments = parser.parse_args()
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        os.environ["LIV_HOME"] = folder
+        application = start_application()  # noqa: F841 (the window needs it to exist)
+        if arguments.time_start:
+            time_start(arguments.webcam)
+            return
+        results = measure_window(
+            arguments.webcam, scratch, arguments.seconds, arguments.soak, arguments.every_system
+        )
+        if not arguments.no_start:
+            for kind, limit in (("Cold", 30), ("Warm", 4)):
+                results += measure_start(scratch / "480.mp4", scratch / "kernels", kind, limit)
+    show(results, arguments.json)
+
+
+if __name__ == "__main__":
+    main()
