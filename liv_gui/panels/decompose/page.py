@@ -102,10 +102,9 @@ class DecomposePage(Page):
         card.body.setContentsMargins(18, 12, 18, 10)
         card.body.addWidget(self.stage, 1)
         card.body.addWidget(self._tools)
-        for widget in (self.source_bar, self.view_list):
-            widget.setFixedWidth(184)
-        top = row(self.first_bar, self.second_bar, None, self.chooser, self.save_button)
-        page_layout(self).addLayout(row(column(self.source_bar, self.view_list), column(top, card)))
+        self.view_list.setFixedWidth(184)
+        top = row(self.source_bar, self.first_bar, self.second_bar, None, self.chooser, self.save_button)
+        page_layout(self).addLayout(column(top, row(self.view_list, card)))
 
     @property
     def view(self) -> View:
@@ -164,13 +163,14 @@ class DecomposePage(Page):
             self._stack.addWidget(view)
             self._tools.addWidget(tools)
         self._tools.setCurrentWidget(self._views[entry][1])
+        self._tools.setVisible(bool(self.view.tools))
         self.heading.setText(entry.title)
         self.explanation.setText(self.view.explanation)
         self.first_bar.setEnabled(self.view.follows_faces)
         self.second_bar.setVisible(self._uses(self.second))
         self.chooser.setEnabled(entry.needs is not None)
         self.worker.discard()
-        self._ask("decompose", "", "")
+        self._ask("decompose", "", "Working it out…")
         self._refresh()
 
     def _source_chosen(self) -> None:

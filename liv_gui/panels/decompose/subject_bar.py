@@ -33,7 +33,7 @@ class SubjectBar(QWidget):
         self.button.setProperty("role", "menu")
         self.button.setMenu(self.menu)
         self.button.setIconSize(QSize(26, 20))
-        self.button.setFixedWidth(186)
+        self.button.setMinimumWidth(120)
         self.next_button = icon_button("next", "Show this person's next picture", lambda: subject.step(1))
         self.add_button = icon_button(
             "add", "Keep this frame as another picture of the person", subject.add_frame
@@ -114,7 +114,7 @@ class SubjectBar(QWidget):
             icon = QIcon(QPixmap.fromImage(to_qimage(chosen.stored[chosen.index].image)))
         else:
             name, suffix, icon = "Choose…", "", icons.icon("picture")
-        room = 122 - self.button.fontMetrics().horizontalAdvance(suffix)
+        room = 130 - self.button.fontMetrics().horizontalAdvance(suffix)
         self.button.setText(plain_caption(" " + elided(self.button, name, room) + suffix))
         self.button.setIcon(icon)
         self.next_button.setVisible(count > 1 and not chosen.live)

@@ -23,7 +23,7 @@ class ViewList(QListWidget):
             heading.setFlags(Qt.ItemFlag.NoItemFlags)
             heading.setFont(theme.font(11, bold=True))
             heading.setTextAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignBottom)
-            heading.setSizeHint(QSize(0, 26))
+            heading.setSizeHint(QSize(0, 24))
             for entry in entries:
                 if entry.group == group:
                     self._entries[self.count()] = entry
