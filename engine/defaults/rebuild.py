@@ -69,7 +69,7 @@ class Rebuild:
     def _system(self, name: str) -> System:
         rooms = list(self.sources.calibration_rooms(self.progress).values())
         if name == DEEP_SYSTEM and self.dlib_weights:
-            system = train_resnet_model(self.dlib_weights, self.sources.training, rooms, self.progress)
+            system = train_resnet_model(self.dlib_weights, self.sources.training, self.progress)
         else:
             system = train_system(
                 name, training_set(self.sources.training, progress=self.progress), None, self.progress

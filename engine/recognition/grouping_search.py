@@ -2,7 +2,7 @@
 
 The chain starts from the best cut of an average-linkage tree. A sweep offers each face the groups of its
 nearest neighbours and a group of its own (Gibbs), and proposes to split or merge groups (Metropolis-
-Hastings). The best partition that it met is then improved until no move or merge helps.
+Hastings). The best partition after its burn-in is improved until no move or merge helps.
 """
 
 import math
@@ -14,10 +14,13 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Integers
 from engine.progress import Progress, Step
 from engine.recognition.grouping_weights import Group, GroupWeights, group_of, members
 
+_REWARDS = 12
+_MOST_PARTS = 6
+"""A node of the tree that falls into more groups than this is not weighed whole."""
 _NEIGHBOURS = 10
 _MOVES = 40_000
 _WORK = 600_000
@@ -29,7 +32,7 @@ _BURN_IN = 0.2
 
 def sampled_posterior(weights: GroupWeights, progress: Progress) -> tuple[dict[Group, float], Floats]:
     """The best groups found, each with its probability, and at k the probability of k people."""
-    chain = _Chain(weights, _best_cut(weights))
+    chain = _Chain(weights, _start(weights))
     met = [chain.groups()]
     while (share := max(len(met) * weights.faces / _MOVES, weights.work / _WORK)) < 1 or len(
         met
@@ -37,26 +40,33 @@ def sampled_posterior(weights: GroupWeights, progress: Progress) -> tuple[dict[G
         progress(Step("Searching for groups", min(int(100 * share), 99), 100))
         chain.sweep()
         met.append(chain.groups())
-    best = _Chain(weights, max(met, key=weights.of_partition))
+    kept = met[math.ceil(_BURN_IN * len(met)) :]
+    best = _Chain(weights, max(kept, key=weights.of_partition))
     best.climb()
-    kept = [*met[math.ceil(_BURN_IN * len(met)) :], best.groups()]
+    kept.append(best.groups())
     seen = Counter(group for groups in kept for group in groups)
     counts = np.bincount([len(groups) for groups in kept], minlength=weights.faces + 1)
     # One more in the divisor, since a finite chain cannot show certainty.
     return {group: seen[group] / (len(kept) + 1) for group in kept[-1]}, counts / len(kept)
 
 
-def _best_cut(weights: GroupWeights) -> list[Group]:
-    distances = squareform(weights.pairs.max() - weights.pairs, checks=False)
-    nodes = [
-        (1 << face, [1 << face], 0.0) for face in range(weights.faces)
-    ]  # faces, their best cut, its weight
-    for first, second, *_ in linkage(distances, "average").astype(int):
+def _start(weights: GroupWeights) -> list[Group]:
+    """The best cut of the tree, trying several rewards for a group in place of the prior on their number."""
+    tree = linkage(squareform(weights.pairs.max() - weights.pairs, checks=False), "average")[:, :2].astype(
+        int
+    )
+    rewards = np.diff(weights.count_prior[1:])
+    cuts = [_cut(weights, tree, reward) for reward in np.linspace(rewards.min(), rewards.max(), _REWARDS)]
+    return max(cuts, key=weights.of_partition)
+
+
+def _cut(weights: GroupWeights, tree: Integers, reward: float) -> list[Group]:
+    nodes = [(1 << face, [1 << face], reward) for face in range(weights.faces)]  # faces, best cut, its weight
+    for first, second in tree:
         (left, left_cut, left_weight), (right, right_cut, right_weight) = nodes[first], nodes[second]
-        both, apart = left | right, left_weight + right_weight
-        # Only whole groups merge, which spares weighing the large nodes.
-        joined = weights(both) if len(left_cut) + len(right_cut) <= 4 else -math.inf
-        nodes.append((both, [both], joined) if joined > apart else (both, left_cut + right_cut, apart))
+        both, parts, apart = left | right, left_cut + right_cut, left_weight + right_weight
+        joined = weights(both) + reward if len(parts) <= _MOST_PARTS else -math.inf
+        nodes.append((both, [both], joined) if joined > apart else (both, parts, apart))
     return nodes[-1][1]
 
 

@@ -7,6 +7,9 @@ Against its faces all being strangers, a group G of n faces has the log-weight
 where t is the slope of the system's calibration. For two faces this is the calibrated ratio `llr`. A system
 without an evidence function has t = 0, which leaves the form that the first term takes in a Gaussian model
 whose identities spread far wider than its noise.
+
+The model takes a person's photos to be independent, and so would part a well-photographed person by pose or
+by sitting. Against that, a group of more than five gains 0.1 (1 - 5/n) sum_{i<j} llr_ij.
 """
 
 import math
@@ -15,6 +18,7 @@ from functools import reduce
 from operator import add
 
 import numpy as np
+from scipy.special import gammaln
 
 from engine.arrays import Floats, Integers
 from engine.models.latent import Pooled
@@ -24,6 +28,7 @@ from engine.systems.system import System
 Group = int
 """A set of faces: bit i stands for face i."""
 
+_COHESION, _SMALL = 0.1, 5
 # Weighing a group costs about as much as passing over its faces and this many more.
 _OVERHEAD = 20
 
@@ -38,14 +43,14 @@ def members(group: Group) -> Integers:
 
 
 def count_prior(faces: int) -> Floats:
-    """At k, the log of what multiplies the (n - 1)! of each group to give the prior of a partition into k.
+    """At k, the log of what multiplies the n! of each group to give the prior of a partition into k.
 
-    It makes every number of people equally probable, and shares that out as the Chinese restaurant does.
+    Every number of people is equally probable, and so is every way of sharing out the count of photos
+    among them. The n! of all partitions into k sum to the Lah number C(N - 1, k - 1) N! / k!.
     """
-    stirling = np.array([0.0] + [-np.inf] * faces)
-    for n in range(faces):  # s(n + 1, k) = n s(n, k) + s(n, k - 1), unsigned, of the first kind
-        stirling = np.logaddexp(stirling + (math.log(n) if n else -np.inf), np.append(-np.inf, stirling[:-1]))
-    return np.append(-np.inf, -stirling[1:] - math.log(faces))
+    k = np.arange(1, faces + 1)
+    lah = gammaln(faces) - gammaln(k) - gammaln(faces - k + 1) + gammaln(faces + 1) - gammaln(k + 1)
+    return np.append(-np.inf, -lah - math.log(faces))
 
 
 class GroupWeights:
@@ -83,14 +88,17 @@ class GroupWeights:
         return cls(pairs, pairs - temper * raw, evidence)
 
     def __call__(self, group: Group) -> float:
-        """w(G), plus the group's log (n - 1)! of the prior."""
+        """w(G), plus the group's log n! of the prior."""
         weight = self._known.get(group)
         if weight is None:
             faces = members(group)
-            weight = self._pairwise[faces[:, None], faces].sum() / len(faces) + math.lgamma(len(faces))
+            size, block = len(faces), (faces[:, None], faces)
+            weight = self._pairwise[block].sum() / size + math.lgamma(size + 1)
+            if size > _SMALL:
+                weight += _COHESION * (1 - _SMALL / size) * self.pairs[block].sum() / 2
             if self._evidence is not None:
                 weight += self._evidence(faces)
-            self.work += _OVERHEAD + len(faces)
+            self.work += _OVERHEAD + size
             weight = self._known[group] = float(weight)
         return weight
 

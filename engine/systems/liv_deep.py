@@ -19,8 +19,9 @@ from engine.models.evidence import Crowd, Statistics
 from engine.models.labelled import check_people
 from engine.models.plda import PLDA
 from engine.progress import Progress, Step
+from engine.settings import setting
 from engine.systems.deep_weights import HOW_TO_CHOOSE, Weights, require_chosen
-from engine.systems.scorer import RawScores, Scorer, TrainingSet, setting
+from engine.systems.scorer import RawScores, Scorer, TrainingSet
 from engine.vision.face import FaceImage
 
 
@@ -112,23 +113,25 @@ class DeepScorer(Scorer):
     def describe(self, face: FaceImage) -> Floats:
         return ((self.weights.network().embed(face) - self._mean) @ self._axes).astype(np.float32)
 
-    def enrol(self, descriptions: Floats) -> Statistics:
+    def pool(self, descriptions: Floats) -> Statistics:
         count, rows = len(descriptions), descriptions.astype(np.float64)
         base = count * self._log_normaliser - float(np.vdot(rows, rows)) / 2
         return Statistics(count * self._gains, np.sqrt(self._gains) * rows.sum(axis=0), base)
 
-    def stack(self, templates: Sequence[Statistics]) -> Crowd:
-        return Crowd(templates)
+    def enrol(self, descriptions: Floats) -> tuple[Statistics, Statistics]:
+        """The samples as they are, and their mean as one sample."""
+        return self.pool(descriptions), self.pool(self.summarise(descriptions)[None])
 
-    def score(self, people: Crowd, probe: Floats) -> RawScores:
-        return RawScores(people.log_ratios(self.enrol(probe)))
+    def stack(self, templates: Sequence[tuple[Statistics, Statistics]]) -> list[Crowd]:
+        return [Crowd([template[side] for template in templates]) for side in (0, 1)]
 
-    def pool(self, descriptions: Floats) -> Statistics:
-        return self.enrol(descriptions)
+    def score(self, people: list[Crowd], probe: Floats) -> RawScores:
+        exact, steady = (crowd.log_ratios(own) for crowd, own in zip(people, self.enrol(probe), strict=True))
+        return RawScores(exact, steady=steady)
 
     def hypotheses(self, gallery: Sequence[FaceImage], probe: Sequence[FaceImage]) -> tuple[float, float]:
         known, claimed = (
-            self.enrol(np.array([self.describe(f) for f in faces])) for faces in (gallery, probe)
+            self.pool(np.array([self.describe(f) for f in faces])) for faces in (gallery, probe)
         )
         return (known + claimed).log_evidence, known.log_evidence + claimed.log_evidence
 

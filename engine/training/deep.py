@@ -21,9 +21,7 @@ from engine.progress import Progress, Step, silent
 from engine.systems import deep_weights
 from engine.systems.deep_weights import DLIB_RESNET, SYSTEM, Chosen, Weights
 from engine.systems.liv_deep import DeepScorer, DeepSettings, unlearned_arrays
-from engine.systems.scorer import TrainingSet
 from engine.systems.system import System
-from engine.systems.training import calibrate
 from engine.training.systems import Database, train_on_database
 from engine.vision.networks import Convention, guess_convention, missing_library
 
@@ -33,6 +31,10 @@ SFACE_URL = (
 SFACE_SHA256 = "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79"
 LARGEST_BYTES = 1 << 30
 _PICTURES_EACH = 3
+_RESNET_TERMS = (
+    "For dlib_face_recognition_resnet_model_v1, which Davis King trained and released into the public "
+    "domain. This file holds none of its weights."
+)
 
 
 @dataclass(frozen=True)
@@ -104,10 +106,8 @@ def learn_from_samples(progress: Progress = silent) -> Status:
     return status()
 
 
-def train_resnet_model(
-    weights_file: Path, samples: Sequence[Sample], rooms: Sequence[TrainingSet], progress: Progress = silent
-) -> System:
-    """The shipped model: PLDA on three of each person's `samples`, calibrated in `rooms`."""
+def train_resnet_model(weights_file: Path, samples: Sequence[Sample], progress: Progress = silent) -> System:
+    """The shipped model before its calibration: PLDA on three of each person's `samples`."""
     weights, _ = _adopt(weights_file, None)
     if weights != DLIB_RESNET:
         raise InputError(
@@ -120,8 +120,8 @@ def train_resnet_model(
         [sample for own in people.values() for sample in own[:_PICTURES_EACH]], progress=progress
     )
     arrays = DeepScorer.learn_for(weights, data, DeepSettings(), progress)
-    card = Card(DeepScorer.summary, [f"Trained on {len(data.faces)} faces of {len(people)} people."])
-    return calibrate(System(_model(arrays, card), DeepScorer), rooms, progress)
+    facts = [f"Trained on {len(data.faces)} faces of {len(people)} people."]
+    return System(_model(arrays, Card(DeepScorer.summary, facts, [_RESNET_TERMS])), DeepScorer)
 
 
 def _model(arrays: Arrays, card: Card) -> ModelFile:

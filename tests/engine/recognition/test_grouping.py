@@ -61,7 +61,7 @@ def enumerated(weight, count):
     """The posterior of every partition, under a prior that is normalised by brute force."""
     every = [frozenset(partition) for partition in partitions(tuple(range(count)))]
     weights = {group: weight(group) for group in set().union(*every)}
-    shares = [math.prod(math.factorial(len(group) - 1) for group in partition) for partition in every]
+    shares = [math.prod(math.factorial(len(group)) for group in partition) for partition in every]
     totals = np.bincount([len(partition) for partition in every], shares)
     posterior = np.array(
         [s / totals[len(p)] * math.exp(sum(map(weights.get, p))) for p, s in zip(every, shares, strict=True)]
@@ -83,7 +83,11 @@ def test_the_exact_posterior_is_that_of_listing_all_877_partitions(scorer):
     def pairwise(group):
         return 2 / len(group) * sum(ratios[pair] for pair in combinations(group, 2))
 
-    posterior = enumerated(pooled if scorer is DeepScorer else pairwise, 7)
+    def weight(group):
+        cohesion = 0.05 * max(len(group) - 5, 0) * pairwise(group)
+        return (pooled if scorer is DeepScorer else pairwise)(group) + cohesion
+
+    posterior = enumerated(weight, 7)
     found = group_faces(gaussian_system(gains, scorer), rows)
     assert len(posterior) == 877 and found.exact
     assert frozenset(found.groups) == max(posterior, key=posterior.get)
