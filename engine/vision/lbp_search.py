@@ -42,15 +42,14 @@ class CodedView:
 
     def histograms(self, shape: Complex) -> Floats:
         """(landmarks, LENGTH)."""
-        return _histograms(self._bins, self._nearest(shape))
+        histograms = np.empty((len(shape), LENGTH), np.float32)
+        for (x, y), counts in zip(self._nearest(shape).tolist(), histograms, strict=True):
+            _count(self._bins, x, y, counts)
+        return histograms
 
     def best_matches(self, shape: Complex, models: Floats) -> Complex:
         """Where each landmark's model fits best, among the pixels within reach."""
-        steps = np.array(list(np.ndindex(2 * _REACH + 1, 2 * _REACH + 1))) - _REACH
-        candidates = self._nearest(shape)[:, None] + steps
-        seen = _histograms(self._bins, candidates.reshape(-1, 2)).reshape(len(shape), len(steps), LENGTH)
-        distances = ((seen - models[:, None]) ** 2 / (seen + (models[:, None] + 1e-3))).sum(axis=2)
-        best = candidates[np.arange(len(shape)), distances.argmin(axis=1)]
+        best = _best_matches(self._bins, self._nearest(shape), models)
         return self._to_picture.apply(best[:, 0] + 1j * best[:, 1])
 
     def _nearest(self, shape: Complex) -> Integers:
@@ -60,13 +59,28 @@ class CodedView:
 
 
 @kernel
-def _histograms(bins: Pixels, centres: Integers) -> Floats:
-    counts = np.zeros((len(centres), LENGTH), np.float32)
+def _count(bins: Pixels, x: int, y: int, counts: Floats) -> None:
+    counts.fill(0)
+    for square in range(4):  # neighbouring squares share the landmark's row or column
+        left, top = x - (_SQUARE - 1) * (1 - square % 2), y - (_SQUARE - 1) * (1 - square // 2)
+        for row in range(top, top + _SQUARE):
+            line = bins[row, left:]
+            for column in range(_SQUARE):
+                counts[np.uint64(square * BINS + line[column])] += 1
+
+
+@kernel
+def _best_matches(bins: Pixels, centres: Integers, models: Floats) -> Integers:
+    best, counts = centres.copy(), np.empty(LENGTH, np.float32)
     for point in range(len(centres)):
-        for square in range(4):  # neighbouring squares share the landmark's row or column
-            left = centres[point, 0] - (_SQUARE - 1) * (1 - square % 2)
-            top = centres[point, 1] - (_SQUARE - 1) * (1 - square // 2)
-            for y in range(top, top + _SQUARE):
-                for x in range(left, left + _SQUARE):
-                    counts[point, square * BINS + bins[y, x]] += 1
-    return counts
+        model, least = models[point], np.inf
+        for y in range(centres[point, 1] - _REACH, centres[point, 1] + _REACH + 1):
+            for x in range(centres[point, 0] - _REACH, centres[point, 0] + _REACH + 1):
+                _count(bins, x, y, counts)
+                distance = np.float32(0)
+                for i in range(LENGTH):
+                    difference = counts[i] - model[i]
+                    distance += difference * difference / (counts[i] + model[i] + np.float32(1e-3))
+                if distance < least:
+                    least, best[point, 0], best[point, 1] = distance, x, y
+    return best

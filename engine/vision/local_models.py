@@ -59,7 +59,11 @@ class Verdict(NamedTuple):
     covered: float
     """The expected share of them that are hidden, or outside the picture."""
     appearance: Floats
-    """A unit vector that changes little between neighbouring frames of one face."""
+    """(landmarks, components): a unit vector for each landmark."""
+
+    def likeness(self, other: "Verdict") -> float:
+        """The median cosine over the landmarks. A passing hand changes a few, and another person all."""
+        return float(np.sort((self.appearance * other.appearance).sum(axis=1))[len(self.appearance) // 2])
 
     @property
     def quality(self) -> float:
@@ -80,7 +84,8 @@ class Judge:
         features = self.features.of(patches, pose, shape)
         hidden = np.maximum(self.hidden_weights @ features + self.hidden_offsets, 0)
         log_odds, log_error, covered = (self.weights @ hidden + self.offsets).tolist()
-        appearance = features / max(float(np.sqrt(features @ features)), 1e-9)
+        parts = features[: -2 * len(shape)].reshape(len(shape), -1)
+        appearance = parts / np.sqrt((parts * parts).sum(axis=1, keepdims=True) + 1e-9)
         return Verdict(
             float(expit(log_odds)), float(np.exp(min(log_error, 3))), min(max(covered, 0), 1), appearance
         )

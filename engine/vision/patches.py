@@ -1,6 +1,8 @@
 """Upright grey views of one face at any resolution."""
 
+import copy
 import math
+from typing import Self
 
 import cv2
 import numpy as np
@@ -27,6 +29,13 @@ class FacePatches:
         self._corner = complex(left, top)
         self._levels = [to_grey(image[top:bottom, left:right])]
         self._exact: dict[int, Floats] = {}
+        self._softened = False
+
+    def softened(self) -> Self:
+        """The same surroundings, with the noise blurred out of every view."""
+        other = copy.copy(self)
+        other._exact, other._softened = {}, True
+        return other
 
     def view(self, pose: Pose, resolution: float, side: int) -> Floats:
         """(side, side), centred on the pose, with `resolution` pixels to its unit."""
@@ -46,5 +55,8 @@ class FacePatches:
         while len(self._levels) <= level:
             self._levels.append(np.asarray(cv2.pyrDown(self._levels[-1]), np.uint8))
         if level not in self._exact:
-            self._exact[level] = self._levels[level].astype(np.float32)
+            exact = self._levels[level].astype(np.float32)
+            self._exact[level] = (
+                np.asarray(cv2.GaussianBlur(exact, (5, 5), 1), np.float32) if self._softened else exact
+            )
         return self._exact[level]
