@@ -1,5 +1,6 @@
 """Every test runs offscreen, on one BLAS thread, in a home of its own."""
 
+import functools
 import os
 from pathlib import Path
 
@@ -36,3 +37,16 @@ def att_faces(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LIV_HOME", str(tmp_path_factory.mktemp("samples")))
         return sample_folder()
+
+
+@pytest.fixture(scope="session")
+def att_face(att_faces):
+    """`att_face("s3", 1)` is that picture's face, with automatic landmarks."""
+    from engine import FaceImage, Localiser, read_image
+
+    @functools.cache
+    def located(person, number):
+        image = read_image(att_faces / person / f"{number}.pgm")
+        return FaceImage.cut(image, Localiser.shipped().locate(image)[0].points)
+
+    return located

@@ -108,12 +108,12 @@ def _vote(image: Floats, centres: Floats, bins: Integers, cells: int, cell_pixel
     span = (cells + 1) * cell_pixels
     for site in range(len(centres)):
         left, top = centres[site, 0] - span / 2, centres[site, 1] - span / 2
-        for y in range(max(int(top) + 1, 0), min(int(top + span), height)):
+        for y in range(max(int(top) + 1, 0), min(int(top + span) + 1, height)):
             down = (y - top) / cell_pixels
-            row = int(down)
-            for x in range(max(int(left) + 1, 0), min(int(left + span), width)):
+            row = min(int(down), cells)
+            for x in range(max(int(left) + 1, 0), min(int(left + span) + 1, width)):
                 across = (x - left) / cell_pixels
-                column, code = int(across), codes[y, x]
+                column, code = min(int(across), cells), codes[y, x]
                 lower = contrast[y, x] * (down - row)
                 upper, right = contrast[y, x] - lower, across - column
                 votes[site, row, column, code] += upper * (1 - right)

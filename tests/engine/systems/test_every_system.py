@@ -1,0 +1,53 @@
+"""What every shipped system promises."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from engine.errors import InputError, ModelError
+from engine.files.model_file import ModelFile
+from engine.systems.registry import list_systems, load_system
+from engine.vision.face import FaceImage
+
+LISTINGS = [listing for listing in list_systems() if listing.name != "liv-deep"]
+NAMES = [listing.name for listing in LISTINGS]
+NAMES += [f"{listing.name}+{option.name}" for listing in LISTINGS for option in listing.options]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_true_claims_outscore_false_ones(name, att_face):
+    system, people = load_system(name), ("s3", "s7", "s13")
+    enrolled = system.stack(
+        [
+            system.enrol(np.stack([system.describe(att_face(person, n)) for n in (1, 3, 5)]))
+            for person in people
+        ]
+    )
+    llr = np.array([system.score(enrolled, system.describe(att_face(person, 2))).llr for person in people])
+    assert system.calibrated
+    assert np.diag(llr).mean() > llr[~np.eye(3, dtype=bool)].mean() + 0.5
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_blank_or_half_face_scores_finitely_and_a_hidden_one_is_no_evidence(name, att_face):
+    system, face = load_system(name), att_face("s3", 1)
+    enrolled = system.describe(face)
+    for odd in (FaceImage(face.image[:, :40].copy(), face.points), FaceImage(0 * face.image, face.points)):
+        assert np.isfinite(system.compare(enrolled, system.describe(odd)).llr).all()
+    if system.scorer.takes_masks:
+        hidden = system.describe(replace(face, hidden=np.ones((70, 70), bool)))
+        assert system.compare(enrolled, hidden).llr[0] == pytest.approx(0, abs=1e-9)
+
+
+def test_wrong_names_and_files_are_explained(tmp_path):
+    with pytest.raises(InputError, match=r"no system called 'liv-nothing'.*bnface"):
+        load_system("liv-nothing")
+    with pytest.raises(InputError, match="no option 'wings'"):
+        load_system("liv-landmarks+wings")
+    with pytest.raises(ModelError, match="does not exist"):
+        load_system(tmp_path / "gone.livmodel")
+    for name in (listing.name for listing in LISTINGS):
+        ModelFile(name, {}).save(tmp_path / f"{name}.livmodel")
+        with pytest.raises(ModelError, match=rf"{name}\.livmodel.*incomplete"):
+            load_system(tmp_path / f"{name}.livmodel")

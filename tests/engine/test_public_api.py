@@ -1,0 +1,30 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import engine
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8")
+
+
+def test_the_examples_of_the_manual_run(att_faces, monkeypatch):
+    monkeypatch.chdir(att_faces)
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL):
+        exec(example, names)
+    assert {"claim", "answer", "model"} <= set(names)
+
+
+def test_every_public_name_exists_and_is_documented():
+    for name in engine.__all__:
+        assert getattr(engine, name).__name__ == name
+        assert f"`{name}`" in MANUAL
+
+
+def test_the_command_line_loads_neither_qt_nor_numba_to_parse():
+    code = (
+        "import sys, liv_gui.cli.main as m; m.build_parser(); print({'PySide6', 'numba'} & set(sys.modules))"
+    )
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert result.stdout.strip() == "set()"
