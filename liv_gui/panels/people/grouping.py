@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QStackedWidget, QWidget
 from engine.gallery import Sample
 from engine.gallery.values import name_key
 from engine.progress import Progress
+from engine.recognition.enrolment_files import store_samples
 from engine.recognition.grouping import Grouping
 from engine.recognition.grouping_files import Album
 from liv_gui.panels.people.changes import Changes
@@ -40,13 +41,15 @@ class GroupingView(QWidget):
         self.album = Album()
         self.cards: list[GroupCard] = []
         self._waiting: list[tuple[list[Sample], float]] = []
-        self._enrolled: dict[tuple[Sample, ...], str] = {}
+        self._stored: dict[tuple[Sample, ...], int] = {}
+        """The gallery's id for the first sample of each group that was enrolled."""
         self._listing = Listing()
         self.job = ThreadJob(self)
         self.job.finished.connect(lambda outcome: self._take(*outcome))
         self.job.failed.connect(studio.report)
         self.system = SystemChooser(studio)
         self.system.chosen.connect(lambda _: self._regroup(self.album))
+        studio.system_changed.connect(lambda: self.system.set_name(studio.system_name))
         self._summary = ElidedLabel(role="muted")
         self.clear_button = button("Clear", self._clear, icon="close")
         self._adders = (
@@ -96,10 +99,13 @@ class GroupingView(QWidget):
 
     def show_listing(self, listing: Listing) -> None:
         """Follow the gallery, so that an enrolment which was undone can be made again."""
+        if listing.gallery is not self._listing.gallery:
+            self._stored.clear()
         self._listing = listing
-        self._enrolled = {group: name for group, name in self._enrolled.items() if name in listing.records}
-        for card in self.cards:
-            card.mark_enrolled(self._enrolled.get(tuple(card.samples)))
+        if self.cards:
+            owners = {record.id: name for name, records in listing.records.items() for record in records}
+            for card in self.cards:
+                card.mark_enrolled(owners.get(self._stored.get(tuple(card.samples), -1)))
 
     def _ask_for_photos(self) -> None:
         ask_for_media(self, "Photos to group", self.open_files)
@@ -151,12 +157,12 @@ class GroupingView(QWidget):
         shown, self._waiting = self._waiting[:_CARDS_AT_ONCE], self._waiting[_CARDS_AT_ONCE:]
         for (samples, certainty), name in zip(shown, self._free_names(), strict=False):
             card = GroupCard(name, samples, certainty)
-            card.mark_enrolled(self._enrolled.get(tuple(samples)))
             card.enrol_wanted.connect(partial(self._enrol, card))
             card.portraits.delete_pressed.connect(partial(self._leave_out, card))
             self._card_column.addWidget(card)
             self.cards.append(card)
         self.more_button.setVisible(bool(self._waiting))
+        self.show_listing(self._listing)
 
     def _free_names(self) -> Iterator[str]:
         taken = self._listing.name_keys | {name_key(card.name.text()) for card in self.cards}
@@ -167,18 +173,31 @@ class GroupingView(QWidget):
             self._regroup(self.album.without(chosen))
 
     def _enrol(self, card: GroupCard) -> None:
-        gallery, name, samples = self._studio.gallery, card.name.text().strip(), tuple(card.samples)
+        name, samples = card.name.text().strip(), tuple(card.samples)
+        if name_key(name) in self._listing.name_keys:
+            offer = ("Add to them", partial(self._store, name, samples, add=True))
+            self._studio.notify(
+                f"{name} is already enrolled. Choose another name, or add these photos.", "warning", offer
+            )
+        else:
+            card.enrol_button.setEnabled(False)
+            self._store(name, samples, add=False)
+
+    def _store(self, name: str, samples: tuple[Sample, ...], *, add: bool) -> None:
+        gallery = self._studio.gallery
 
         def stored(ids: list[int]) -> None:
-            self._enrolled[samples] = name
-            self._changes.announce(gallery, f"Enrolled {name} with {counted(len(ids), 'sample')}.")
+            self._stored[samples] = ids[0]
+            gained = counted(len(ids), "sample")
+            self._changes.announce(
+                gallery, f"Added {gained} to {name}." if add else f"Enrolled {name} with {gained}."
+            )
 
         def refused(error: Exception) -> None:
             self.show_listing(self._listing)
             self._studio.report(error)
 
-        card.enrol_button.setEnabled(False)
-        self._changes.make(partial(gallery.enrol, name, samples), stored, refused)
+        self._changes.make(partial(store_samples, gallery, name, samples, add=add), stored, refused)
 
     def _enable(self) -> None:
         for control in (*self._adders, self.system, self._body):
