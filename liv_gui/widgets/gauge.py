@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from engine.recognition.decision import DEFAULT_TOLERANCE, Verdict, Verification, to_log_odds
 from liv_gui import theme
+from liv_gui.palette import DARK
 from liv_gui.widgets.verdict import verdict_colour
 from liv_gui.wording import percent
 
@@ -81,7 +82,7 @@ class Gauge(QWidget):
         circle = QRectF(_CENTRE - QPointF(_RADIUS, _RADIUS), _CENTRE + QPointF(_RADIUS, _RADIUS))
         for verdict, (start, end) in zones.items():
             lit = self.verification is not None and self.verification.verdict is verdict
-            colour = theme.mix(verdict_colour(verdict), colours.surface, 1.0 if lit else 0.3)
+            colour = theme.mix(verdict_colour(verdict, DARK), colours.surface, 1.0 if lit else 0.3)
             painter.setPen(QPen(QColor(colour), _THICKNESS, c=Qt.PenCapStyle.FlatCap))
             sweep = max((end - start) * _HALF_SWEEP - 1.4, 0)
             painter.drawArc(circle, round(16 * (89.3 - start * _HALF_SWEEP)), -round(16 * sweep))

@@ -24,6 +24,7 @@ _FINEST_STEP = 0.06
 @dataclass
 class _Curve:
     run: object
+    start: float
     points: deque[tuple[float, float]] = field(default_factory=deque)
     """Seconds and log-odds."""
 
@@ -36,14 +37,11 @@ class Trace(QWidget):
         self.setAccessibleName("Evidence over time")
         self.tolerance = DEFAULT_TOLERANCE
         self.curves: dict[str, _Curve] = {}
-        self._origin = 0.0
 
     def add(self, system: str, run: object, seconds: float, log_odds: float) -> None:
-        """A system's curve starts afresh when `run` changes. Call `update` to show it."""
+        """A system's curve starts afresh when `run` changes. `show_only` shows it."""
         if system not in self.curves or self.curves[system].run != run:
-            self.curves[system] = _Curve(run)
-            if len(self.curves) == 1:
-                self._origin = seconds
+            self.curves[system] = _Curve(run, seconds)
         points = self.curves[system].points
         if points and (
             points[-1][0] == seconds or (len(points) > 1 and seconds - points[-2][0] < _FINEST_STEP)
@@ -53,16 +51,15 @@ class Trace(QWidget):
         while len(points) > 2 and points[1][0] < seconds - _LONGEST_SPAN:
             points.popleft()
 
-    def clear(self) -> None:
-        self.curves = {}
+    def show_only(self, systems: list[str]) -> None:
+        self.curves = {system: curve for system, curve in self.curves.items() if system in systems}
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        scale = type_scale(self)
+        scale = min(type_scale(self), max(self.height() / 130, 1))
+        origin = min((curve.start for curve in self.curves.values()), default=0.0)
         plot = QRectF(self.rect()).adjusted(38 * scale, 1, -1, -20 * scale)
-        newest = (
-            max((curve.points[-1][0] for curve in self.curves.values()), default=self._origin) - self._origin
-        )
+        newest = max((curve.points[-1][0] for curve in self.curves.values()), default=origin) - origin
         end = max(newest * 1.04 if newest < _LONGEST_SPAN else newest + 0.04 * _LONGEST_SPAN, _SHORTEST_SPAN)
         start = max(end - _LONGEST_SPAN, 0.0)
         with QPainter(self) as painter:
@@ -74,7 +71,7 @@ class Trace(QWidget):
             for system, curve in self.curves.items():
                 line = [
                     QPointF(
-                        plot.left() + plot.width() * (t - self._origin - start) / (end - start),
+                        plot.left() + plot.width() * (t - origin - start) / (end - start),
                         _y(plot, odds),
                     )
                     for t, odds in curve.points

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from engine.recognition.decision import Verdict
 from liv_gui import icons, theme
-from liv_gui.palette import Colours
+from liv_gui.palette import DARK, Colours
 
 WORDS = {Verdict.ACCEPT: "Accepted", Verdict.REJECT: "Rejected", Verdict.UNDECIDED: "Undecided"}
 _SIGNS = {Verdict.ACCEPT: "check", Verdict.REJECT: "close", Verdict.UNDECIDED: "question"}
@@ -24,7 +24,7 @@ def type_scale(widget: QWidget) -> float:
 
 
 class VerdictBar(QWidget):
-    """Without a verdict it says, quietly, what it is waiting for."""
+    """Bright in both themes, like the tag on the face. Without a verdict it says what it is waiting for."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -49,18 +49,20 @@ class VerdictBar(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(colours.raised if self.verdict is None else verdict_colour(self.verdict)))
+            painter.setBrush(
+                QColor(colours.raised if self.verdict is None else verdict_colour(self.verdict, DARK))
+            )
             painter.drawRoundedRect(area, 9, 9)
             if self.verdict is None:
                 painter.setPen(QColor(colours.text))
                 painter.setFont(theme.font(17 * scale))
                 painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.text)
                 return
-            painter.setPen(QColor(colours.on_accent))
+            painter.setPen(QColor(DARK.on_accent))
             painter.setFont(theme.font(30 * scale, bold=True))
             sign, metrics = 30 * scale, QFontMetricsF(painter.font())
             text = metrics.elidedText(self.text, Qt.TextElideMode.ElideRight, area.width() - 2.2 * sign)
             left = (area.width() - metrics.horizontalAdvance(text) - 1.3 * sign) / 2
             sign_area = QRectF(left, (area.height() - sign) / 2, sign, sign)
-            icons.paint_icon(painter, _SIGNS[self.verdict], sign_area, colours.on_accent, 3)
+            icons.paint_icon(painter, _SIGNS[self.verdict], sign_area, DARK.on_accent, 3)
             painter.drawText(area.adjusted(left + 1.3 * sign, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, text)

@@ -1,17 +1,21 @@
 """One system's scoring thread. It takes the newest frame whenever it is free, so the video never waits."""
 
+import threading
 import time
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer, Signal
 
 from engine.gallery import Gallery
+from engine.progress import Progress
 from engine.recognition.decision import DEFAULT_TOLERANCE, Identification, Tolerance, Verification
 from engine.vision.face import Face, FaceImage
 from liv_gui.studio import Studio
+from liv_gui.workers.child import reporter
 from liv_gui.workers.frames import TrackedFrame
 from liv_gui.workers.worker import Worker
 
@@ -29,6 +33,8 @@ class Question:
     """Of the claim being true, or without a claim, of a face being nobody enrolled."""
     tolerance: Tolerance = DEFAULT_TOLERANCE
     wants_hypotheses: bool = False
+    adapting: bool = False
+    """Whether systems that can should adapt to the room."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,7 @@ class Finding:
 class Judgement:
     system: str
     calibrated: bool
+    can_adapt: bool
     question: Question
     shot: int
     time: float
@@ -82,6 +89,8 @@ class Judge(Worker):
     """Call it from the GUI thread. After a failure it rests until it is asked another question."""
 
     judged = Signal(object)
+    progressed = Signal(object)
+    """While a large gallery is being read for its first identification."""
 
     def __init__(self, studio: Studio, system: str) -> None:
         super().__init__(studio)
@@ -90,7 +99,7 @@ class Judge(Worker):
         """The part of one core that it may use. Several judges must leave room for the video."""
         self.meter = RateMeter()
         self._studio = studio
-        self._case = _Case(studio, system)
+        self._case = self._new_case()
         self._waiting: tuple[TrackedFrame, tuple[Face, ...], Question] | None = None
         self._asked: Question | None = None
         self._failed_on: Question | None = None
@@ -107,13 +116,21 @@ class Judge(Worker):
         """Drop the evidence so far, and any answer that is under way."""
         self.discard()
         self._waiting = self._failed_on = None
-        self._case = _Case(self._studio, self.system)
+        self._case.abandoned.set()
+        self._case = self._new_case()
+
+    def stop(self) -> None:
+        super().stop()
+        self._case.abandoned.set()
 
     def retire(self) -> None:
         """End the thread. The studio keeps the judge until then, so that closing waits for it."""
         self.stop()
         self._waiting = None
         self._delete_when_idle()
+
+    def _new_case(self) -> "_Case":
+        return _Case(self._studio, self.system, partial(self._on_gui_thread, self.progressed.emit))
 
     def _delete_when_idle(self) -> None:
         if any(thread.is_alive() for thread in self._threads):
@@ -140,8 +157,11 @@ class Judge(Worker):
 class _Case:
     """The evidence on the faces in view. Only the judge's thread touches it."""
 
-    def __init__(self, studio: Studio, system: str) -> None:
+    def __init__(self, studio: Studio, system: str, report: Progress) -> None:
+        self.abandoned = threading.Event()
         self._studio, self._system = studio, system
+        self._progress = reporter(report, self.abandoned)
+        self._prepared_revision: int | None = None
         self._recogniser: Recogniser | None = None
         self._tracks: dict[tuple[int, int | None], tuple[TrackEvidence, int]] = {}
 
@@ -153,12 +173,20 @@ class _Case:
         if self._recogniser is None:
             system = self._studio.load_system(self._system)
             self._recogniser = Recogniser(question.gallery, system, self._studio.localiser())
+        recogniser = self._recogniser
+        recogniser.adapting = question.adapting
+        if question.claim is None and (revision := question.gallery.revision) != self._prepared_revision:
+            recogniser.prepare(self._progress)
+            self._prepared_revision = revision
         started = time.thread_time()
         in_view = {(frame.shot, face.track) for face in frame.faces}
         self._tracks = {key: value for key, value in self._tracks.items() if key in in_view}
-        findings = {face.track: self._weigh(self._recogniser, frame, face, question) for face in faces}
-        calibrated, seconds = self._recogniser.system.calibrated, time.thread_time() - started
-        return Judgement(self._system, calibrated, question, frame.shot, frame.time, findings, seconds)
+        findings = {face.track: self._weigh(recogniser, frame, face, question) for face in faces}
+        abilities, seconds = (
+            (recogniser.system.calibrated, recogniser.can_adapt),
+            time.thread_time() - started,
+        )
+        return Judgement(self._system, *abilities, question, frame.shot, frame.time, findings, seconds)
 
     def _weigh(
         self, recogniser: "Recogniser", frame: TrackedFrame, face: Face, question: Question

@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
+from engine.progress import Step
 from engine.vision.face import Face
 from liv_gui.studio import Studio, explain
 from liv_gui.workers.frames import TrackedFrame
@@ -30,6 +31,8 @@ class Bench(QObject):
         self.picked = False
         self.judgements: dict[str, Judgement] = {}
         self.problems: dict[str, str] = {}
+        self.step: Step | None = None
+        """How far a judge is with what it must do before it can answer."""
         self._studio = studio
         studio.localiser_changed.connect(self.start_afresh)
 
@@ -60,7 +63,7 @@ class Bench(QObject):
         self._ask()
 
     def start_afresh(self) -> None:
-        self.judgements, self.problems = {}, {}
+        self.judgements, self.problems, self.step = {}, {}, None
         for judge in self.judges.values():
             judge.forget()
         self._ask()
@@ -88,6 +91,7 @@ class Bench(QObject):
     def _appoint(self, system: str) -> Judge:
         judge = Judge(self._studio, system)
         judge.judged.connect(self._take)
+        judge.progressed.connect(self._advance)
         judge.failed.connect(partial(self._fail, system))
         return judge
 
@@ -98,7 +102,12 @@ class Bench(QObject):
                 judge.ask(frame, frame.faces if question.claim is None else (self.subject,), question)
         self.changed.emit()
 
+    def _advance(self, step: Step) -> None:
+        self.step = step
+        self.changed.emit()
+
     def _take(self, judgement: Judgement) -> None:
+        self.step = None
         if (
             judgement.question == self.question
             and self.frame is not None

@@ -1,6 +1,7 @@
 """The card that gives the answer: to a claim, to "who is this?", or from several systems at once."""
 
 from enum import IntEnum
+from functools import partial
 
 from PySide6.QtCore import QStringListModel, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLabel, QListView, QMenu, QWidget
@@ -48,7 +49,7 @@ def tag_of(answer: Verification | Identification, marked: bool) -> Tag:
         claimed = {Verdict.ACCEPT: "{}", Verdict.REJECT: "Not {}", Verdict.UNDECIDED: "{}?"}[answer.verdict]
         text = claimed.format(answer.name)
     else:
-        text = headline(answer) + (f" {percent(answer.candidates[0].probability)}" if answer.name else "")
+        text = headline(answer) + (f" · {percent(answer.candidates[0].probability)}" if answer.name else "")
     return Tag(f"● {text}" if marked else text, verdict_colour(answer.verdict, DARK))
 
 
@@ -74,28 +75,30 @@ class DecisionCard(Card):
             "The probability that the claim is true, given the face and your prior. It is calibrated: of the "
             "claims that get 90%, about nine in ten should be true. The colours mark the three verdicts.",
         )
-        self.raw_switch = QCheckBox("Show the paper's raw posterior")
+        self.raw_switch = QCheckBox("Raw posterior")
         set_tip(
             self.raw_switch,
-            "Equation 6 of Prince et al., as the model gives it. It is far too sure of itself.",
+            "Also show the paper's posterior (Equation 6 of Prince et al.) as the model gives it, before "
+            "calibration. It is far too sure of itself. (P)",
+        )
+        self.adapt_switch = QCheckBox("Adapt to this room")
+        self.adapt_switch.setChecked(studio.preferences.get("adapt to the room", False))
+        self.adapt_switch.toggled.connect(partial(studio.preferences.set, "adapt to the room"))
+        set_tip(
+            self.adapt_switch,
+            "Take out what the other enrolled people share, as the mark of this camera and light. It needs "
+            "two people or more who were enrolled here, and a system that can adapt. (A)",
         )
         self.raw_figures = _RawFigures()
         self._which_face = label("These are for the face marked ●. Click another.", "caption")
-        self.systems_button = button("Choose the systems", icon="add")
+        self.systems_button = button("Systems", tip="Choose the systems to compare")
+        self.systems_button.setProperty("role", "menu")
         self._systems_menu = QMenu(self)
         self._systems_menu.aboutToShow.connect(self._list_systems)
         self.systems_button.setMenu(self._systems_menu)
-        for widget in (
-            self._claim_row,
-            self.gauge,
-            self.verdict,
-            self.bars,
-            self._which_face,
-            self.raw_switch,
-            self.raw_figures,
-            self.systems_button,
-        ):
-            self.body.addWidget(widget)
+        readouts = (self.gauge, self.verdict, self.bars, self._which_face, self.raw_figures)
+        switches = row(self.raw_switch, self.systems_button, None, self.adapt_switch, gap=4)
+        self.body.addLayout(column(self._claim_row, *readouts, switches, gap=8))
         self.raw_switch.toggled.connect(self._arrange)
         self.claim.currentTextChanged.connect(self.portrait.show_person)
         self._arrange()
@@ -136,6 +139,8 @@ class DecisionCard(Card):
         finding = bench.finding(system, bench.subject)
         answer = finding.answer if finding is not None else None
         self._which_face.setVisible(isinstance(answer, Identification) and bench.crowded)
+        if bench.judgements:
+            self.adapt_switch.setEnabled(any(each.can_adapt for each in bench.judgements.values()))
         if self.mode is Mode.COMPARE:
             self.bars.show_bars([self._system_bar(bench, name) for name in bench.judges])
             self.verdict.setVisible(not any(bench.finding(name, bench.subject) for name in bench.judges))

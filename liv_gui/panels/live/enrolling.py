@@ -151,6 +151,8 @@ class Enroller(QWidget):
                 feed.play()
 
     def _advise(self, advice: "Advice") -> None:
+        from engine.recognition.enrolment_quality import Skip
+
         feed = self._studio.feed
         if self._sitting is None or feed.info is None:
             return
@@ -158,7 +160,7 @@ class Enroller(QWidget):
             self.finish()
             return
         prompt = advice.prompt if feed.info.live else f"Enrolling {self._sitting.name}"
-        troubled = advice.skipped is not None and advice.skipped.name != "SIMILAR"
+        troubled = advice.skipped is not Skip.SIMILAR
         detail = (
             advice.skipped.value if advice.skipped and troubled else f"{counted(advice.kept, 'sample')} kept"
         )
@@ -182,7 +184,8 @@ class Enroller(QWidget):
         self.name.clear()
         self.enrolled.emit(name)
         self._studio.gallery_changed.emit()
-        self._studio.notify(f"{name} is enrolled with {counted(len(samples), 'new sample')}.")
+        where = "" if self._studio.gallery.path else ", in a temporary gallery that stores nothing"
+        self._studio.notify(f"{name} is enrolled with {counted(len(samples), 'new sample')}{where}.")
         self._checker.submit(
             self._lookalike, self._studio.gallery, name, samples, done=partial(self._warn, name)
         )

@@ -5,34 +5,33 @@ from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QResizeEvent
-from PySide6.QtWidgets import QTabWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from engine.gallery import Person
 from engine.recognition.decision import Identification, Verification, to_log_odds
 from liv_gui import theme
 from liv_gui.panels.live import guide
-from liv_gui.panels.live.attempts import AttemptsPanel
 from liv_gui.panels.live.bench import Bench
 from liv_gui.panels.live.decisions import DecisionCard, Mode, tag_of
 from liv_gui.panels.live.demonstration import Demonstration
+from liv_gui.panels.live.details import Details
 from liv_gui.panels.live.enrolling import Enroller
-from liv_gui.panels.live.priors import PriorsForm
 from liv_gui.panels.live.stage import PREPARING, Stage
 from liv_gui.panels.live.tools import Tools
 from liv_gui.panels.live.transport import Transport
 from liv_gui.panels.page import Page
 from liv_gui.studio import Studio
 from liv_gui.tour import Stop
-from liv_gui.widgets.basics import Card, Segmented, column, page_layout, row, set_tip
+from liv_gui.widgets.basics import Segmented, column, page_layout, row
 from liv_gui.widgets.source_button import SourceButton
 from liv_gui.widgets.system_chooser import SystemChooser
-from liv_gui.widgets.trace import Trace
 from liv_gui.workers.frames import TrackedFrame
 from liv_gui.workers.judge import Judgement, Question
 from liv_gui.workers.worker import Worker
 
 _READOUT_MILLISECONDS = 80
 _FRAMES_OF_AN_ATTEMPT = 5
+_NARROWEST_SIDE, _USUAL_SIDE = 350, 385
 _MODE_TIPS = (
     "Is this the person they claim to be? (V)",
     "Who is each face in view? (I)",
@@ -45,6 +44,7 @@ class LivePage(Page):
         super().__init__(studio)
         self._in_front = self._presenting = False
         self._weights: dict[str, float] = {}
+        self._listed_gallery = studio.gallery
         self._wanted_claim = ""
         self.bench = Bench(studio, self)
         self.demonstration = Demonstration(studio, self)
@@ -64,30 +64,29 @@ class LivePage(Page):
         self.transport, self.tools = Transport(studio), Tools(studio, self.view)
         self.modes = Segmented(["Verify", "Identify", "Compare"], _MODE_TIPS)
         self.decisions = DecisionCard(studio)
-        self.trace, self.priors, self.attempts = Trace(), PriorsForm(studio), AttemptsPanel(studio)
-        set_tip(
-            self.trace,
-            "The probability since this face came into view, between the bounds for a verdict. Neighbouring "
-            "frames are so alike that a whole track counts as one picture: time steadies the evidence, "
-            "but does not add to it.",
+        self.details = Details(studio)
+        self.trace, self.priors, self.attempts = (
+            self.details.trace,
+            self.details.priors,
+            self.details.attempts,
         )
-        self.details = QTabWidget()
-        for title, widget in (("Evidence", self.trace), ("Priors", self.priors), ("Attempts", self.attempts)):
-            self.details.addTab(widget, title)
-        details_card = Card()
-        details_card.body.setContentsMargins(14, 4, 14, 10)
-        details_card.body.addWidget(self.details)
         top = row(self.source_button, self.system_chooser, None, self.enroller, gap=8)
         top.setStretchFactor(self.enroller, 100)
         bottom = row(self.transport, self.tools, gap=2)
         bottom.setStretchFactor(self.transport, 1)
-        left, right = column(top, self.stage, bottom), column(self.modes, self.decisions, details_card)
+        left, right = column(top, self.stage, bottom), column(self.modes, self.decisions, self.details)
         left.setStretchFactor(self.stage, 1)
-        right.setStretchFactor(self.decisions, 16)
-        right.setStretchFactor(details_card, 9)
+        right.setStretchFactor(self.decisions, 7)
+        right.setStretchFactor(self.details, 3)
         self._side = QWidget()
         self._side.setLayout(right)
-        page_layout(self).addLayout(row(left, self._side, gap=14))
+        self._side.setMinimumWidth(_NARROWEST_SIDE)
+        both = row(left, self._side, gap=14)
+        both.setStretchFactor(left, 1)
+        both.setStretchFactor(
+            self._side, 100
+        )  # up to its maximum: a fixed width would stop the window shrinking
+        page_layout(self).addLayout(both)
 
     def _connect(self) -> None:
         studio = self.studio
@@ -101,6 +100,7 @@ class LivePage(Page):
         for signal in (
             self.priors.changed,
             self.decisions.raw_switch.toggled,
+            self.decisions.adapt_switch.toggled,
             self.decisions.claim.currentTextChanged,
         ):
             signal.connect(self._pose_question)
@@ -137,6 +137,7 @@ class LivePage(Page):
             key.Key_T: partial(self.attempts.label, True),
             key.Key_F: partial(self.attempts.label, False),
             key.Key_P: self.decisions.raw_switch.click,
+            key.Key_A: self.decisions.adapt_switch.click,
             key.Key_M: self.tools.mirror.toggle,
             key.Key_L: self.transport.loop_button.click,
             key.Key_Z: self.tools.close_up_button.click,
@@ -182,11 +183,11 @@ class LivePage(Page):
 
     def _fit_side(self) -> None:
         width = min(
-            self.width() * (0.4 if self._presenting else 0.325),
-            self.height() * (0.72 if self._presenting else 0.56),
+            self.width() * (0.38 if self._presenting else 0.325),
+            self.height() * (0.64 if self._presenting else 0.56),
         )
-        self._side.setFixedWidth(max(round(width), 340))
-        self.decisions.enlarge(self._side.width() / 385)
+        self._side.setMaximumWidth(max(round(width), _NARROWEST_SIDE))
+        self.decisions.enlarge(self._side.maximumWidth() / _USUAL_SIDE)
 
     def _take_keys(self) -> None:
         self.setFocus()
@@ -226,8 +227,8 @@ class LivePage(Page):
     # The question
 
     def _read_people(self) -> None:
-        if self.bench.question is not None and self.bench.question.gallery is not self.studio.gallery:
-            self._weights = {}
+        if self._listed_gallery is not self.studio.gallery:
+            self._listed_gallery, self._weights = self.studio.gallery, {}
             self._pose_question()
         self._reader.discard()
         self._reader.submit(self.studio.gallery.people, done=self._list_people)
@@ -254,7 +255,6 @@ class LivePage(Page):
     def _appoint_judges(self) -> None:
         self.system_chooser.set_name(self.studio.system_name)
         if list(self.bench.judges) != self.decisions.systems:
-            self.trace.clear()
             self.attempts.systems = self.decisions.systems
             self.bench.set_systems(self.decisions.systems)
 
@@ -267,18 +267,19 @@ class LivePage(Page):
         claim, priors = self.decisions.claim.currentText(), self.priors
         priors.set_person(claim, self._weights.get(claim, 1.0))
         self.trace.tolerance = priors.tolerance
-        if self.enroller.active or claim not in self._weights:
-            question = None
-        elif self.decisions.mode is Mode.IDENTIFY:
-            question = Question(
-                self.studio.gallery, None, priors.unknown_prior.value() / 100, priors.tolerance
-            )
-        else:
-            raw = self.decisions.mode is Mode.VERIFY and self.decisions.raw_switch.isChecked()
-            question = Question(
-                self.studio.gallery, claim, priors.claim_prior.value() / 100, priors.tolerance, raw
-            )
-        self.bench.set_question(question)
+        askable = claim in self._weights and not self.enroller.active
+        self.bench.set_question(self._question(claim) if askable else None)
+
+    def _question(self, claim: str) -> Question:
+        decisions, identifying = self.decisions, self.decisions.mode is Mode.IDENTIFY
+        return Question(
+            self.studio.gallery,
+            None if identifying else claim,
+            (self.priors.unknown_prior if identifying else self.priors.claim_prior).value() / 100,
+            self.priors.tolerance,
+            wants_hypotheses=decisions.mode is Mode.VERIFY and decisions.raw_switch.isChecked(),
+            adapting=decisions.adapt_switch.isChecked(),
+        )
 
     # The answer
 
@@ -315,9 +316,7 @@ class LivePage(Page):
     def _show_readout(self) -> None:
         bench = self.bench
         self.decisions.show_findings(bench, self._waiting_for())
-        if not any(bench.finding(system, bench.subject) for system in bench.judges):
-            self.trace.clear()
-        self.trace.update()
+        self.trace.show_only([system for system in bench.judges if bench.finding(system, bench.subject)])
         if self.enroller.active:
             return
         if (cue := self.demonstration.cue(bench.frame)) is not None:
@@ -337,7 +336,9 @@ class LivePage(Page):
             (system in bench.problems, "This system cannot judge"),
             (bench.finding(system, bench.subject) is not None, "The landmarks fit badly"),
         )
-        return next((words for holds, words in reasons if holds), "Weighing the evidence…")
+        step = bench.step
+        working = f"{step.stage}: {step.done / step.total:.0%}" if step else "Weighing the evidence…"
+        return next((words for holds, words in reasons if holds), working)
 
 
 def _log_odds(answer: Verification | Identification) -> float:

@@ -158,6 +158,9 @@ def test_every_face_is_identified_and_the_clicked_one_makes_the_claim(user, phot
     for index, words in ((left, "Rejected"), (right, "Accepted")):
         user.click(page.view, pos=page.view.to_view(*page.view.frame.faces[index].points[67]).toPoint())
         user.says(words)
+    plain = page.decisions.gauge.verification
+    user.click(page.decisions.adapt_switch)
+    user.until(lambda: page.decisions.gauge.verification.llr != plain.llr)
     page.priors.weight.setValue(3)
     user.until(lambda: user.studio.gallery.person("Ben").prior == 3)
 
@@ -240,7 +243,7 @@ def test_a_name_that_is_taken_is_refused_unless_samples_are_added(user, photo):
 def test_labelled_attempts_open_on_the_evaluate_page(user, photo):
     attempts = user.page.attempts
     user.enrol("Ana", photo((ANA, 1)))
-    user.page.details.setCurrentWidget(attempts)
+    user.page.details.tabs.setCurrentWidget(attempts)
     user.click(attempts.evaluate_button)
     user.notices("both kinds of claim")
     for face, words, key in (((BEN, 1), "Rejected", Qt.Key.Key_F), ((ANA, 2), "Accepted", Qt.Key.Key_T)):

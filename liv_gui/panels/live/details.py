@@ -1,0 +1,35 @@
+"""The card under the decision: its evidence, its priors and the attempts so far."""
+
+from PySide6.QtWidgets import QSizePolicy, QTabWidget
+
+from liv_gui.panels.live.attempts import AttemptsPanel
+from liv_gui.panels.live.priors import PriorsForm
+from liv_gui.studio import Studio
+from liv_gui.widgets.basics import Card, set_tip
+from liv_gui.widgets.trace import Trace
+
+_LEAST_HEIGHTS = {"Evidence": 150, "Priors": 200, "Attempts": 230}
+
+
+class Details(Card):
+    """Only as tall as the open tab needs, which leaves the gauge the rest."""
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self.trace, self.priors, self.attempts = Trace(), PriorsForm(studio), AttemptsPanel(studio)
+        set_tip(
+            self.trace,
+            "The probability since this face came into view, between the bounds for a verdict. Neighbouring "
+            "frames are so alike that a whole track counts as one picture: time steadies the evidence, "
+            "but does not add to it.",
+        )
+        self.tabs = QTabWidget()
+        self.tabs.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        self.tabs.currentChanged.connect(self._fit)
+        for title, widget in zip(_LEAST_HEIGHTS, (self.trace, self.priors, self.attempts), strict=True):
+            self.tabs.addTab(widget, title)
+        self.body.setContentsMargins(14, 4, 14, 10)
+        self.body.addWidget(self.tabs)
+
+    def _fit(self, index: int) -> None:
+        self.tabs.setMinimumHeight(_LEAST_HEIGHTS[self.tabs.tabText(index)])
