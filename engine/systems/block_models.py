@@ -16,6 +16,7 @@ from engine.models.gaussians import Mixtures
 from engine.models.state_models import Listed, StateModel, learn_state_model
 from engine.models.topology import Embedded, Topology, TopToBottom, Unordered
 from engine.progress import Progress
+from engine.settings import setting
 from engine.systems.adapted import AdaptedScorer
 from engine.systems.explanations import BlockExplanation
 from engine.systems.lbp_faces import (
@@ -27,7 +28,7 @@ from engine.systems.lbp_faces import (
     seed_setting,
     smoothing_setting,
 )
-from engine.systems.scorer import TrainingSet, setting
+from engine.systems.scorer import TrainingSet
 from engine.vision.dct import dct_mod2, mod2_length
 from engine.vision.face import FaceImage
 from engine.vision.registration import PORTRAIT, register, transform_points, window_transform
@@ -50,15 +51,15 @@ def _relevance(default: float) -> Any:
 
 @dataclass(frozen=True)
 class BlockSettings:
-    gaussians: int = _gaussians(512)
+    gaussians: int = _gaussians(1024)
     overlap: int = _overlap(6)
     coefficients: int = setting(15, "DCT coefficients of each block, before DCTmod2", 3, BLOCK**2)
-    relevance: float = _relevance(4.0)
+    relevance: float = _relevance(2.0)
     shortlist: int = setting(6, "Gaussians scored for each observation: the world model's likeliest", 1, 64)
     smoothing: float = smoothing_setting(0.0)
     first_neighbour: int = first_neighbour_setting(0)
     observations: int = setting(300_000, "The most observations that the world model learns from", 1000)
-    iterations: int = setting(15, "EM iterations for the mixtures", 1, 500)
+    iterations: int = setting(10, "EM iterations for the mixtures", 1, 500)
     seed: int = seed_setting()
 
 
@@ -97,7 +98,7 @@ class BlockScorer(AdaptedScorer):
     search_space: ClassVar[Mapping[str, Sequence[float]]] = {
         "coefficients": (10, 15, 21),
         "smoothing": (0, 0.5, 1),
-        "relevance": (1, 4, 8, 16),
+        "relevance": (1, 2, 4, 8, 16),
     }
     strips: ClassVar[bool] = False
     """Whether a whole row of blocks is one observation."""
@@ -173,6 +174,11 @@ class BlockScorer(AdaptedScorer):
         logs = [[self.world.listed_log_likelihood(face, means) for means in models] for face in faces]
         seen = np.mean([face.seen for face in faces], axis=0)
         return np.mean(logs, axis=0), np.array([(seen * client.seen).mean() for client in people])
+
+    def summarise(self, descriptions: Floats) -> Floats:
+        """The frame with the most typical codes. A blend of frames would look like no picture at all."""
+        codes = descriptions[:, :_PORTRAIT_SIZE]
+        return descriptions[((codes - codes.mean(axis=0)) ** 2).sum(axis=1).argmin()]
 
     def explain_blocks(self, face: FaceImage, client: Client | None) -> BlockExplanation:
         description = self.describe(face)

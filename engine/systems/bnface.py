@@ -18,6 +18,7 @@ from engine.models.bayesian_network import (
     learn_network,
 )
 from engine.progress import Progress
+from engine.settings import setting
 from engine.systems.adapted import AdaptedScorer
 from engine.systems.explanations import NetworkExplanation
 from engine.systems.lbp_faces import (
@@ -29,7 +30,7 @@ from engine.systems.lbp_faces import (
     seed_setting,
     smoothing_setting,
 )
-from engine.systems.scorer import TrainingSet, setting
+from engine.systems.scorer import TrainingSet
 from engine.vision import scheme
 from engine.vision.dct import block_dct, inverse_dct
 from engine.vision.face import FaceImage
@@ -181,6 +182,15 @@ class BNFaceScorer(AdaptedScorer):
         x, seen = self._unpacked(probe)
         coverage = people.seen @ seen.mean(axis=0) / len(FEATURES)
         return people.networks.log_likelihoods(x, seen).mean(axis=1), coverage
+
+    def summarise(self, descriptions: Floats) -> Floats:
+        """One face's worth of observations, each shift from another of the frames that show the most."""
+        seen = descriptions[:, -len(FEATURES) :]
+        fullest = seen[seen.sum(axis=1).argmax()]
+        frames = descriptions[(seen == fullest).all(axis=1), : -len(FEATURES)]
+        x = frames.reshape(len(frames), -1, len(FEATURES) * self.settings.coefficients)
+        shifts = np.arange(x.shape[1])
+        return np.concatenate([x[shifts * len(x) // len(shifts), shifts].ravel(), fullest])
 
     def explain_network(self, face: FaceImage, client: Client | None, hidden: Set[int]) -> NetworkExplanation:
         located = locate_features(face, self.settings, _CONTEXT)

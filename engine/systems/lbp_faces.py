@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Booleans, Floats, Pixels
 from engine.progress import Progress, Step
-from engine.systems.scorer import setting
+from engine.settings import setting
 from engine.vision.face import FaceImage
 from engine.vision.lbp import lbp_codes
 from engine.vision.registration import PORTRAIT, SQUARE, register, transform_points, window_transform

@@ -11,6 +11,7 @@ from engine.arrays import Floats, Pixels
 from engine.files.model_file import Arrays
 from engine.models.subspaces import Subspace, fisher_subspace, principal_subspace
 from engine.progress import Progress, Step
+from engine.settings import setting
 from engine.systems.explanations import ProjectionExplanation
 from engine.systems.lbp_faces import (
     code_picture,
@@ -20,7 +21,7 @@ from engine.systems.lbp_faces import (
     seed_setting,
     smoothing_setting,
 )
-from engine.systems.scorer import RawScores, Scorer, TrainingSet, setting
+from engine.systems.scorer import RawScores, Scorer, TrainingSet
 from engine.vision.face import FaceImage
 from engine.vision.registration import PORTRAIT, register
 

@@ -123,6 +123,21 @@ def test_the_shortlist_changes_the_ratio_little(name, systems, pair):
     assert abs(raw_scores(systems[name], pair[:1], pair[1:]).llr[0] - exact) < 0.1 * own
 
 
+@pytest.mark.parametrize("name", SMALL)
+def test_a_repeated_frame_is_summarised_as_itself(name, systems, pair):
+    description = systems[name].describe(pair[0])
+    np.testing.assert_allclose(systems[name].summarise(np.tile(description, (7, 1))), description, rtol=1e-5)
+
+
+def test_bnface_summarises_a_clip_from_all_its_whole_frames(systems, pair):
+    system = systems["bnface"]
+    frames = described(system, [covered(pair[0], slice(40, 70)), *pair])
+    summary = system.summarise(frames)
+    sources = (frames[:, :-6].reshape(3, 25, -1) == summary[:-6].reshape(25, -1)).all(axis=2)
+    assert sources[1:].sum(axis=1).tolist() == [13, 12]
+    assert summary[-6:].all()
+
+
 def test_the_shipped_systems_have_the_published_structure():
     bnface, p2dhmm = load_system("bnface"), load_system("p2dhmm")
     assert bnface.scorer.parameter_count == 6345
