@@ -3,10 +3,11 @@
 Scores are raw, as in the paper's Equation 6. Calibration would not change an error rate by itself.
 """
 
-import statistics
+import json
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import astuple, dataclass, field
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -16,16 +17,18 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from engine import __version__
-from engine.errors import InputError, NoFaceError
+from engine.errors import InputError, NoFaceError, StorageError
 from engine.evaluation import cache
-from engine.evaluation.acquisition import AUTOMATIC, acquire, training_set
+from engine.evaluation.acquisition import AUTOMATIC, Faces, training_set
 from engine.evaluation.analysis import Analysis, analyse
+from engine.evaluation.cache import Cache, digest
 from engine.evaluation.localisation import Localisation, Mode
 from engine.evaluation.results import Result
+from engine.evaluation.saved_runs import SUFFIX, read_run, save_run
 from engine.evaluation.scoring import acquire_tested, score_protocol
 from engine.files.protocol import Protocol, name_some
 from engine.progress import Progress, silent
-from engine.systems.scorer import TrainingSet
+from engine.systems.registry import scorer_class
 from engine.systems.system import System
 from engine.systems.training import make_settings, train_system
 from engine.vision.face import FaceImage
@@ -85,25 +88,23 @@ class Findings:
 
 
 def run_experiments(study: Study, progress: Progress = silent) -> Findings:
+    """After a cancellation or a crash, the same study goes on from the last system that it finished."""
     recipes = _recipes(study)
     _check(study.protocols)
     crops = {Crop.SHAPE_MODEL: AUTOMATIC, Crop.DETECTOR: Localisation(Mode.EYES)}
     if study.landmarks is not None:
         crops = {Crop.MANUAL: Localisation(Mode.GIVEN, study.landmarks), **crops}
-    findings = Findings(study)
+    findings, checkpoints = Findings(study), Cache.named("resume-experiments")
     for crop, localisation in crops.items():
-        data = training_set(study.protocols[0].train, localisation, progress)
-        protocols = _covered(study.protocols, localisation, progress)
-        names = {Crop.SHAPE_MODEL: tuple(recipes), Crop.DETECTOR: BASELINES, Crop.MANUAL: SYSTEMS}[crop]
-        for name in names:
-            kind, settings = recipes[name]
-            system, seconds = _timed(partial(train_system, kind, data, settings, progress))
-            for protocol in protocols:
-                result = _result(name, system, protocol, localisation, data, progress)
+        condition = _Condition(study.protocols, localisation, checkpoints, progress)
+        for name in {Crop.SHAPE_MODEL: tuple(recipes), Crop.DETECTOR: BASELINES, Crop.MANUAL: SYSTEMS}[crop]:
+            results, cost = condition.measure(name, *recipes[name])
+            for protocol, result in zip(condition.protocols, results, strict=True):
                 findings.analyses.setdefault((crop, protocol.name), {})[name] = analyse(result)
             if crop == Crop.SHAPE_MODEL:
-                findings.costs[name] = _cost(system, seconds, study.protocols[0])
-        cache.trim()
+                findings.costs[name] = cost
+    checkpoints.clear()
+    cache.trim()
     return findings
 
 
@@ -129,66 +130,83 @@ def _check(protocols: Sequence[Protocol]) -> None:
             )
 
 
-def _covered(protocols: Sequence[Protocol], localisation: Localisation, progress: Progress) -> list[Protocol]:
-    """Given landmarks may be missing for any protocol but the first."""
-    covered = []
-    for protocol in protocols:
-        try:
-            acquire_tested(protocol, localisation, progress)
-            covered.append(protocol)
-        except NoFaceError:
-            if localisation.mode != Mode.GIVEN or not covered:
+class _Condition:
+    """The training set and the protocols under one kind of registration."""
+
+    def __init__(
+        self,
+        protocols: Sequence[Protocol],
+        localisation: Localisation,
+        checkpoints: Cache,
+        progress: Progress,
+    ) -> None:
+        self._localisation, self._checkpoints, self._progress = localisation, checkpoints, progress
+        self._data = training_set(protocols[0].train, localisation, progress)
+        assert isinstance(self._data.faces, Faces)
+        self._key = digest(__version__, self._data.faces.keys, self._data.people)
+        self.protocols: list[Protocol] = []
+        tested = []
+        for protocol in protocols:
+            try:
+                faces = acquire_tested(protocol, localisation, progress)
+            except NoFaceError:
+                if localisation.mode == Mode.GIVEN and self.protocols:
+                    continue  # the landmarks are the first database's
                 raise
-    return covered
+            self.protocols.append(protocol)
+            tested.append(faces)
+            self._key = digest(self._key, protocol.name, protocol.groups, faces.keys)
+        self._faces = tested[0]
 
+    def measure(self, name: str, kind: str, settings: Any) -> tuple[list[Result], Cost]:
+        """Train a system, and score each protocol with it."""
+        key = digest(self._key, name, settings, scorer_class(kind).features_version)
+        run = self._checkpoints.folder / f"{key}{SUFFIX}"
+        if kept := self._checkpoints.get(key):
+            with suppress(InputError):
+                return read_run(run), Cost(*json.loads(str(kept["cost"])))
+        with threadpool_limits(1):  # so that this thread's time is all the time
+            system, seconds = _timed(partial(train_system, kind, self._data, settings, self._progress))
+            cost = self._cost(system, seconds)
+        results = [self._result(name, system, protocol) for protocol in self.protocols]
+        with suppress(StorageError):
+            save_run(run, results)
+        self._checkpoints.put(key, {"cost": np.array(json.dumps(astuple(cost)))})
+        return results, cost
 
-def _result(
-    name: str,
-    system: System,
-    protocol: Protocol,
-    localisation: Localisation,
-    data: TrainingSet,
-    progress: Progress,
-) -> Result:
-    record = {
-        "Protocol": protocol.name,
-        "Localisation": str(localisation),
-        "Model": f"{system.name}, {system.model.fingerprint}",
-        "Settings": ", ".join(f"{setting}={value}" for setting, value in system.model.settings.items()),
-        "Training": f"{len(data.faces)} faces of {len(set(data.people))} people",
-        "Version": f"LIV Studio {__version__}",
-    }
-    groups = score_protocol(system, protocol, localisation, progress=progress)
-    return Result(name, groups, record, protocol.notes, calibrated=False)
+    def _result(self, name: str, system: System, protocol: Protocol) -> Result:
+        record = {
+            "Protocol": protocol.name,
+            "Localisation": str(self._localisation),
+            "Model": f"{system.name}, {system.model.fingerprint}",
+            "Settings": ", ".join(f"{setting}={value}" for setting, value in system.model.settings.items()),
+            "Training": f"{len(self._data.faces)} faces of {len(set(self._data.people))} people",
+            "Version": f"LIV Studio {__version__}",
+        }
+        groups = score_protocol(system, protocol, self._localisation, progress=self._progress)
+        return Result(name, groups, record, protocol.notes, calibrated=False)
+
+    def _cost(self, system: System, training: float) -> Cost:
+        def enrol(faces: Sequence[FaceImage]) -> Any:
+            return system.stack([system.enrol(np.array([system.describe(face) for face in faces]))])
+
+        def claim(person: Any, face: FaceImage) -> None:
+            system.score(person, system.describe(face))
+
+        adaptations, claims = [], []
+        for template in self.protocols[0].groups["dev"].enrolled:
+            found = (self._faces[self._faces.paths.index(sample.path)] for sample in template.samples)
+            if faces := [face for face in found if face is not None]:
+                person, seconds = _timed(partial(enrol, faces))
+                adaptations.append(seconds)
+                claims.append(_timed(partial(claim, person, faces[0]))[1])
+            if len(claims) == _TIMED_PEOPLE:
+                break
+        times = float(np.median(adaptations)), float(np.median(claims))
+        adapted = getattr(system.scorer, "client_parameter_count", None)
+        return Cost(training, *times, system.scorer.parameter_count, adapted)
 
 
 def _timed(work: Callable[[], Value]) -> tuple[Value, float]:
-    with threadpool_limits(1):
-        start = time.thread_time()
-        return work(), time.thread_time() - start
-
-
-def _cost(system: System, training: float, protocol: Protocol) -> Cost:
-    def enrol(faces: Sequence[FaceImage]) -> Any:
-        return system.stack([system.enrol(np.array([system.describe(face) for face in faces]))])
-
-    def claim(person: Any, face: FaceImage) -> None:
-        system.score(person, system.describe(face))
-
-    adaptations, claims = [], []
-    for template in protocol.groups["dev"].enrolled:
-        faces = [face for face in acquire([sample.path for sample in template.samples]) if face is not None]
-        if faces:
-            person, seconds = _timed(partial(enrol, faces))
-            adaptations.append(seconds)
-            claims.append(_timed(partial(claim, person, faces[0]))[1])
-        if len(claims) == _TIMED_PEOPLE:
-            break
-    adapted = getattr(system.scorer, "client_parameter_count", None)
-    return Cost(
-        training,
-        statistics.median(adaptations),
-        statistics.median(claims),
-        system.scorer.parameter_count,
-        adapted,
-    )
+    start = time.thread_time()
+    return work(), time.thread_time() - start

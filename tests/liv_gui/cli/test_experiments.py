@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from engine.evaluation import measures, settings_search
+from engine.evaluation import experiments, measures, settings_search
 from engine.evaluation.saved_runs import read_run
 from engine.files.images import read_image
 from engine.systems.registry import load_system
@@ -47,10 +47,26 @@ def search(database, *options):
     return main(["search", "bnface", str(database), "--root", str(database), *fixed, *map(str, options)])
 
 
-def test_one_command_writes_the_tables_the_figures_and_the_runs(database, tmp_path, capsys):
+def test_one_command_writes_tables_figures_and_runs_even_if_interrupted(
+    database, tmp_path, capsys, monkeypatch
+):
     small = [f"--set={system}.{each}" for system, settings in SMALL.items() for each in settings.split()]
     folders = ["--root", database, "--landmarks", database, "--out", tmp_path]
-    assert main(["experiments", str(database), *map(str, folders), *small]) == 0
+    command, trained, train = (
+        ["experiments", str(database), *map(str, folders), *small],
+        [],
+        experiments.train_system,
+    )
+
+    def interrupted_once(kind, *rest):
+        trained.append(kind)
+        if len(trained) == 3:
+            raise KeyboardInterrupt
+        return train(kind, *rest)
+
+    monkeypatch.setattr(experiments, "train_system", interrupted_once)
+    assert [main(command), main(command)] == [130, 0]
+    assert trained[:5] == ["eigenfaces", "fisherfaces", "gmm", "gmm", "hmm"]
 
     text = (tmp_path / "experiments.md").read_text(encoding="utf-8")
     assert capsys.readouterr().out == text
