@@ -1,0 +1,109 @@
+"""The Decompose page's views of BNFace and its baselines, with the shipped models."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+
+from engine.files.samples import sample_pictures
+from engine.systems.registry import load_system
+from liv_gui.panels.decompose.sheet import Words
+from liv_gui.panels.decompose.views.claim import signed
+
+WAIT = 60_000  # a cold start compiles kernels
+
+
+@pytest.fixture
+def show(qtbot, studio, att_faces):
+    """Opens a view on one picture of s3, with two others as the claimed person if asked."""
+    page, pictures = studio.show_page("decompose"), sample_pictures(att_faces, "s3")
+
+    def show(title, system, *, claim):
+        page.view_list.choose(title)
+        page.choose_system(system)
+        for subject, paths in ((page.first, pictures[:1]), (page.second, pictures[1:3]))[: 1 + claim]:
+            subject.open_files(paths)
+            qtbot.waitUntil(lambda subject=subject: bool(subject.selection), timeout=WAIT)
+        settle(qtbot, page)
+        return page
+
+    return show
+
+
+def settle(qtbot, page):
+    qtbot.waitUntil(lambda: page.view.isVisible() and not page.worker.busy, timeout=WAIT)
+    page.view.grab()  # paints it
+
+
+def raw_score(page):
+    system = load_system(page.chooser.name)
+    probe, gallery = (
+        [system.describe(f) for f in side.selection.faces()] for side in (page.first, page.second)
+    )
+    return float(system.compare(np.array(gallery), np.array(probe)).raw_llr[0])
+
+
+def words(page):
+    return [cell.content for cell in page.view.board.sheet.cells if isinstance(cell.content, Words)]
+
+
+def titles(page):
+    return [tile.title for tile in page.view.board.sheet.tiles]
+
+
+def test_the_network_needs_no_claim_and_offers_one(show):
+    page = show("Bayesian network", "bnface", claim=False)
+    drawing, places = page.view.diagram.drawing, page.view.diagram.places()
+    assert page.second_bar.isVisible()
+    assert drawing.verdict[0].title == "No claim yet"
+    assert len(places.nodes) == 7
+    assert len(list(places.arrows())) == 12
+    assert all(posterior.sum() == pytest.approx(1) for posterior in drawing.found.posteriors.values())
+    assert "node EN in the world's network" in page.view.diagram.tip_at(places.nodes["EN"].center())
+
+
+def test_clicking_a_feature_marginalises_it_out_and_its_switch_brings_it_back(show, qtbot):
+    page = show("Bayesian network", "bnface", claim=True)
+    diagram = page.view.diagram
+    whole = diagram.drawing
+    assert whole.verdict[0].figure == signed(raw_score(page))
+
+    qtbot.mouseClick(diagram, Qt.MouseButton.LeftButton, pos=diagram.places().boxes[4].center().toPoint())
+    settle(qtbot, page)
+    assert diagram.drawing.found.seen.tolist() == [True, True, True, True, False, True]
+    assert diagram.drawing.found.shares[4] == 0
+    assert diagram.drawing.verdict[0].figure != whole.verdict[0].figure
+    assert not np.array_equal(diagram.drawing.found.implied[4], whole.found.implied[4])
+
+    page.view.switches[4].click()
+    settle(qtbot, page)
+    assert diagram.drawing.verdict[0].figure == whole.verdict[0].figure
+
+    for switch in page.view.switches:
+        switch.click()
+    settle(qtbot, page)
+    assert diagram.drawing.verdict[0].figure == "+0.00"
+
+
+@pytest.mark.parametrize(
+    ("system", "maps"),
+    [
+        ("gmm", ["For and against"]),
+        ("hmm", ["Best path", "For and against"]),
+        ("p2dhmm", ["Best path", "For and against"]),
+    ],
+)
+def test_block_models_show_their_path_and_their_ratios(system, maps, show):
+    page = show("Blocks and states", system, claim=True)
+    assert titles(page) == ["Face A", *maps, "LBP codes"]
+    assert words(page)[0].figure == signed(raw_score(page))
+
+
+def test_the_slider_rebuilds_the_face_from_fewer_directions(show, qtbot):
+    page = show("Subspace", "eigenfaces", claim=True)
+    assert words(page)[0].figure == signed(raw_score(page), 2)
+    page.view.start.setValue(8)
+    qtbot.keyClick(page.view.share, Qt.Key.Key_Home)
+    settle(qtbot, page)
+    tiles = {tile.title: tile for tile in page.view.board.sheet.tiles}
+    assert list(tiles)[3:5] == ["Mean", "No. 8"]
+    assert np.array_equal(tiles["Reconstruction"].pixels, tiles["Mean"].pixels)
