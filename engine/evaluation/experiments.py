@@ -38,6 +38,7 @@ BNFACE = "bnface"
 SYSTEMS = (*BASELINES, BNFACE)
 WITHOUT_TOP_NODES = "bnface, no top nodes"
 _TIMED_PEOPLE = 10
+_CHECKPOINTS = "resume-experiments"
 
 Value = TypeVar("Value")
 
@@ -94,7 +95,7 @@ def run_experiments(study: Study, progress: Progress = silent) -> Findings:
     crops = {Crop.SHAPE_MODEL: AUTOMATIC, Crop.DETECTOR: Localisation(Mode.EYES)}
     if study.landmarks is not None:
         crops = {Crop.MANUAL: Localisation(Mode.GIVEN, study.landmarks), **crops}
-    findings, checkpoints = Findings(study), Cache.named("resume-experiments")
+    findings, checkpoints = Findings(study), Cache.named(_CHECKPOINTS)
     for crop, localisation in crops.items():
         condition = _Condition(study.protocols, localisation, checkpoints, progress)
         for name in {Crop.SHAPE_MODEL: tuple(recipes), Crop.DETECTOR: BASELINES, Crop.MANUAL: SYSTEMS}[crop]:
@@ -103,9 +104,13 @@ def run_experiments(study: Study, progress: Progress = silent) -> Findings:
                 findings.analyses.setdefault((crop, protocol.name), {})[name] = analyse(result)
             if crop == Crop.SHAPE_MODEL:
                 findings.costs[name] = cost
-    checkpoints.clear()
-    cache.trim()
     return findings
+
+
+def forget_checkpoints() -> None:
+    """Call it once the findings are safe, so that the next study measures afresh."""
+    Cache.named(_CHECKPOINTS).clear()
+    cache.trim()
 
 
 def _recipes(study: Study) -> dict[str, tuple[str, Any]]:

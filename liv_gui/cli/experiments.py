@@ -68,7 +68,7 @@ def _experiments(parser: argparse.ArgumentParser, arguments: argparse.Namespace)
         settings.setdefault(system, {})[setting] = value
     protocols = [_protocol(parser, arguments)]
 
-    from engine.evaluation.experiments import Study, run_experiments
+    from engine.evaluation.experiments import Study, forget_checkpoints, run_experiments
     from engine.files.databases import open_database
     from liv_gui.reports.experiments import TABLES_FILE, save_findings
 
@@ -77,7 +77,9 @@ def _experiments(parser: argparse.ArgumentParser, arguments: argparse.Namespace)
         protocols = [protocol.only("dev") for protocol in protocols]
     check_writable(arguments.out / TABLES_FILE)
     findings = run_experiments(Study(protocols, arguments.landmarks, settings), ConsoleProgress())
-    print(save_findings(arguments.out, findings, arguments.format), end="")
+    tables = save_findings(arguments.out, findings, arguments.format)
+    forget_checkpoints()
+    print(tables, end="")
 
 
 def _search(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
