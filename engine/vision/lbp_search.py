@@ -73,7 +73,7 @@ def _count(bins: Pixels, x: int, y: int, counts: Floats) -> None:
 def _best_matches(bins: Pixels, centres: Integers, models: Floats) -> Integers:
     best, counts = centres.copy(), np.empty(LENGTH, np.float32)
     for point in range(len(centres)):
-        model, least = models[point], np.inf
+        model, least = models[point], np.float32(np.inf)
         for y in range(centres[point, 1] - _REACH, centres[point, 1] + _REACH + 1):
             for x in range(centres[point, 0] - _REACH, centres[point, 0] + _REACH + 1):
                 _count(bins, x, y, counts)

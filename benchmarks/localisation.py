@@ -1,0 +1,228 @@
+"""Detection and landmarks beside OpenCV's Haar alt2 and dlib: accuracy, and time on one thread.
+
+The peers need an environment of their own (docs/localisation.md). Without `--bioid` or `--muct`, those
+rows are left out.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from report import Result, argument_parser, show
+from threadpoolctl import threadpool_limits
+
+from engine.errors import InputError
+from engine.files.databases import read_protocol_folder
+from engine.files.images import read_image
+from engine.files.landmarks import read_landmark_table
+from engine.files.video import read_frames
+from engine.recognition.evidence import TrackEvidence
+from engine.systems.registry import load_system
+from engine.vision import scheme
+from engine.vision.face import FaceImage
+from engine.vision.localiser import Localiser, Method
+from engine.vision.pose import to_complex
+from engine.vision.tracker import Tracker
+
+SMALLEST_FACE = 60
+PUPILS = [scheme.LEFT_PUPIL, scheme.RIGHT_PUPIL]
+SHARED_POINTS = [27, 29, 34, 32, 48, 54, 51, 57, 67]
+SHARED_IN_DLIB = [36, 39, 42, 45, 48, 54, 51, 57, 30]
+
+Peer = Callable[[str, np.ndarray], dict[str, Any]]
+"""Answers a task about a picture. Without a peer environment, every answer is empty."""
+
+
+@contextmanager
+def open_peer(python: Path | None) -> Iterator[Peer]:
+    """The peers answer picture by picture, so that both sides meet the same load on the machine."""
+    if python is None:
+        yield lambda task, image: {}
+        return
+    command = [python, Path(__file__).with_name("peers") / "haar_dlib.py"]
+    one_thread = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=one_thread
+        ) as child,
+    ):
+
+        def ask(task: str, image: np.ndarray) -> dict[str, Any]:
+            path = Path(folder) / "picture.npy"
+            np.save(path, image)
+            print(json.dumps([task, str(path)]), file=child.stdin, flush=True)
+            return json.loads(child.stdout.readline())
+
+        yield ask
+
+
+class Tally:
+    """Values of ours and of the peer's, gathered by the name of their row."""
+
+    def __init__(self) -> None:
+        self.ours: dict[str, list[float]] = defaultdict(list)
+        self.theirs: dict[str, list[float]] = defaultdict(list)
+
+    @contextmanager
+    def timing(self, name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.ours[name].append(time.perf_counter() - start)
+
+    def row(
+        self, name: str, what: str, summary: Callable[..., Any], unit: str, target: str, peer: str
+    ) -> Result:
+        factor = {"%": 100, "ms": 1000}.get(unit, 1)
+        theirs = factor * float(summary(self.theirs[name])) if self.theirs[name] else None
+        return Result(what, factor * float(summary(self.ours[name])), unit, target, peer, theirs)
+
+
+def count_boxes(values: dict[str, list[float]], boxes: list[Any], eyes: np.ndarray) -> None:
+    """One box that holds both true eyes is a find. Any other box is false."""
+    found = any(((eyes >= box[:2]) & (eyes <= np.add(box[:2], box[2:]))).all() for box in boxes)
+    values["found"].append(found)
+    values["false"].append(len(boxes) - found)
+
+
+def count_eyes(values: dict[str, list[float]], found: np.ndarray | None, eyes: np.ndarray) -> None:
+    """A face that is not found counts as a failure."""
+    error = np.inf if found is None else np.hypot(*(found - eyes).T).max() / np.hypot(*(eyes[0] - eyes[1]))
+    for limit in (0.25, 0.10, 0.05):
+        values[f"{limit}"].append(error <= limit)
+
+
+def on_bioid(localiser: Localiser, folder: Path, peer: Peer) -> list[Result]:
+    tally = Tally()
+    for path in sorted(folder.glob("BioID_*.pgm")):
+        try:
+            image = read_image(path)
+        except InputError as error:
+            print(f"Left out: {error}", file=sys.stderr)
+            continue
+        eyes = np.loadtxt(path.with_suffix(".eye")).reshape(2, 2)[::-1]
+        faces = localiser.locate(image, SMALLEST_FACE)
+        count_boxes(tally.ours, [face.box for face in faces], eyes)
+        count_eyes(tally.ours, faces[0].points[PUPILS] if faces else None, eyes)
+        if answer := peer("boxes", image):
+            count_boxes(tally.theirs, answer["boxes"], eyes)
+            points = peer("landmarks", image)["points"]
+            count_eyes(tally.theirs, points and np.reshape(points[36:48], (2, 6, 2)).mean(axis=1), eyes)
+    return [
+        tally.row(
+            "found", f"BioID, {len(tally.ours['found'])} pictures: faces found", np.mean, "%", ">= 98", "Haar"
+        ),
+        tally.row("false", "BioID: false boxes", np.sum, "", "ratio <= 1", "Haar"),
+        tally.row("0.25", "BioID: worse eye within 0.25", np.mean, "%", ">= 93", "dlib"),
+        tally.row("0.1", "BioID: worse eye within 0.10", np.mean, "%", ">= 95", "dlib"),
+        tally.row("0.05", "BioID: worse eye within 0.05", np.mean, "%", "", "dlib"),
+    ]
+
+
+def on_muct(localiser: Localiser, root: Path, data: Path, group: str, peer: Peer) -> list[Result]:
+    """The `muct-light` lists hold cameras a, d and e."""
+    truths, tally = read_landmark_table(data / "muct-landmarks.csv"), Tally()
+    for sample in read_protocol_folder(data / "protocols" / "muct-light", root).groups[group].samples:
+        image, truth = read_image(sample.path), truths[sample.path.stem]
+        unit = scheme.pupil_distance(truth)
+        faces = localiser.locate(image, SMALLEST_FACE)
+        tally.ours["missed"].append(not faces)
+        if faces:
+            errors = np.hypot(*(faces[0].points - truth).T) / unit
+            tally.ours["nine"].append(errors[SHARED_POINTS].mean())
+            tally.ours["me17"].append(errors[list(scheme.ME17)].mean())
+        if answer := peer("landmarks", image):
+            tally.theirs["missed"].append(not answer["points"])
+            if answer["points"]:
+                offsets = np.array(answer["points"])[SHARED_IN_DLIB] - truth[SHARED_POINTS]
+                tally.theirs["nine"].append(np.hypot(*offsets.T).mean() / unit)
+    title = f"MUCT {group}"
+    return [
+        tally.row("missed", f"{title}, {len(tally.ours['missed'])} pictures: missed", np.sum, "", "", "dlib"),
+        tally.row("nine", f"{title}: error on the nine shared points", np.mean, "", "<= 0.032", "dlib"),
+        tally.row("me17", f"{title}: mean me17", np.mean, "", "<= 0.04", ""),
+    ]
+
+
+def on_clips(localiser: Localiser, data: Path, peer: Peer) -> list[Result]:
+    """Every frame of the 640x480 webcam clips goes from picture to score. Every eighth goes to the peers."""
+    system, tally = load_system("liv-landmarks"), Tally()
+    for clip in sorted((data / "webcam").glob("*/*.mkv")):
+        images = [frame.image for frame in read_frames(clip)]
+        tracker, evidence = Tracker(localiser), TrackEvidence(system)
+        first = FaceImage.cut(images[0], tracker.update(images[0])[0].points)
+        claimed = system.stack([system.enrol(system.describe(first))])
+        evidence.add(first)
+        shapes = []
+        for image in images[1:]:
+            with tally.timing("decision"):
+                with tally.timing("tracking"):
+                    faces = tracker.update(image)
+                if faces:
+                    evidence.add(FaceImage.cut(image, faces[0].points), faces[0].quality)
+                    system.score(claimed, evidence.probe)
+            shapes += [(image, to_complex(face.iterations[0])) for face in faces]
+        for image, start in shapes[::8]:
+            time_beside_peers(localiser, image, start, peer, tally)
+    tally.theirs["cascade"] = tally.theirs["locate"]
+    return [
+        tally.row(
+            "cascade", "640x480: the cascade alone, three tilts", np.mean, "ms", "ratio <= 0.5", "Haar"
+        ),
+        tally.row("locate", "640x480: confirmed faces with landmarks", np.mean, "ms", "ratio <= 0.5", "Haar"),
+        tally.row("fit", "Landmarks of a tracked face", np.mean, "ms", "ratio <= 1", "dlib"),
+        tally.row("tracking", "Tracking, with the search for more faces", np.mean, "ms", "", ""),
+        tally.row("decision", "Frame to decision while tracking", np.mean, "ms", "ratio <= 0.0667", "dlib"),
+    ]
+
+
+def time_beside_peers(
+    localiser: Localiser, image: np.ndarray, start: np.ndarray, peer: Peer, tally: Tally
+) -> None:
+    with tally.timing("cascade"):
+        localiser.detector.detect(image, SMALLEST_FACE)
+    with tally.timing("locate"):
+        localiser.locate(image, SMALLEST_FACE)
+    with tally.timing("fit"):
+        localiser.fit(image, start)
+    if answer := peer("boxes", image):
+        tally.theirs["locate"].append(answer["seconds"])
+        if (answer := peer("decision", image))["points"]:
+            tally.theirs["fit"].append(answer["fit"])
+            tally.theirs["decision"].append(answer["seconds"])
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("data", type=Path, help="the folder with webcam/, protocols/ and muct-landmarks.csv")
+    parser.add_argument("--bioid", type=Path, help="the folder of BioID's .pgm and .eye files")
+    parser.add_argument("--muct", type=Path, help="the folder that holds MUCT's jpg/")
+    parser.add_argument("--group", choices=("dev", "eval"), default="eval", help="MUCT's people")
+    parser.add_argument("--method", type=Method, choices=tuple(Method), default=Method.REGRESSION)
+    parser.add_argument("--peer-python", type=Path, help="the Python of the peers' environment")
+    arguments = parser.parse_args()
+    cv2.setNumThreads(1)
+    localiser = Localiser.shipped(arguments.method)
+    localiser.warm_up()
+    results = []
+    with threadpool_limits(1), open_peer(arguments.peer_python) as peer:
+        if arguments.bioid:
+            results += on_bioid(localiser, arguments.bioid, peer)
+        if arguments.muct:
+            results += on_muct(localiser, arguments.muct, arguments.data, arguments.group, peer)
+        results += on_clips(localiser, arguments.data, peer)
+    show(results, arguments.json)
+
+
+if __name__ == "__main__":
+    main()
