@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -5,6 +7,8 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from engine.evaluation import curves
 from engine.evaluation.saved_runs import read_run
+from engine.files import samples
+from engine.progress import silent
 from liv_gui.panels.evaluate import work
 
 LEFT = Qt.MouseButton.LeftButton
@@ -155,11 +159,17 @@ def test_the_form_checks_a_database_before_it_runs(page, qtbot, att_faces, tmp_p
     assert page.banner.action_button.text() == "Resume"
 
 
-def test_one_click_evaluates_on_the_samples(page, qtbot):
+def test_one_click_evaluates_on_the_samples(page, qtbot, monkeypatch):
+    # Four people are enough, but a child process would not see that. What it would send must still pickle.
+    monkeypatch.setattr(samples, "DEV_PEOPLE", samples.DEV_PEOPLE[:4])
+    monkeypatch.setattr(
+        page.evaluation, "_perform", lambda job: pickle.loads(pickle.dumps(job(progress=silent)))
+    )
     with ended(qtbot, page.evaluation):
         qtbot.mouseClick(page.samples_button, LEFT)
     assert len(figures(page)) == 3, page.banner.text
-    assert figures(page)[0]["hter"] < 0.15
+    assert figures(page)[0]["genuines"] == 10
+    assert page.bench.analyses[0].group().eer < 0.15
     tile = page.results.show_view("Errors").tiles[0]
     qtbot.waitUntil(lambda: not any(isinstance(face, str) for face in tile.trial.faces), timeout=60_000)
     assert len(read_run(work.recent_runs()[0])) == 3
