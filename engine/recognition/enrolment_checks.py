@@ -46,11 +46,12 @@ def doubts_about(recogniser: Recogniser, name: str, progress: Progress = silent)
     name = records[0].person
     odd = set(recogniser.mismatched(name))
     sound = [record for record in records if record.id not in odd] or records
-    lookalike = recogniser.lookalike(_as_probe(recogniser, sound), excluding=name)
+    lookalike = recogniser.lookalike(_sittings(recogniser, sound), excluding=name)
     return Doubts(name, lookalike, tuple(record for record in records if record.id in odd))
 
 
-def _as_probe(recogniser: Recogniser, records: list[Record]) -> Floats:
+def _sittings(recogniser: Recogniser, records: list[Record]) -> Floats:
+    """(n, d): one description for each of the latest sittings."""
     sittings = defaultdict(list)
     for record in records:
         sittings[record.sitting].append(record.id)

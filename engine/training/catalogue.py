@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from engine.errors import InputError
+from engine.errors import InputError, StorageError
 from engine.files.locations import data_folder
 from engine.files.model_file import SUFFIX, Card, read_model
 from engine.settings import settings_from
@@ -55,6 +55,15 @@ def describe_model(path: Path) -> Description:
 
 def own_models() -> list[Path]:
     return sorted((data_folder() / "models").glob(f"[!.]*{SUFFIX}"))
+
+
+def delete_model(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise StorageError(
+            f"Cannot delete {path}: {error.strerror or error}. Check its permissions."
+        ) from error
 
 
 def own_model_path(name: str) -> Path:

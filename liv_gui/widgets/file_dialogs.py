@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from engine.files.images import PICTURE_SUFFIXES
 from engine.files.video import VIDEO_SUFFIXES
-from liv_gui.widgets.source_button import show_dialog
+from liv_gui.widgets.basics import show_dialog
 
 Chosen = Callable[[Path], object]
 _ANYTHING = "All files (*)"

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 from engine.files.locations import shipped_model
 from engine.files.model_file import SUFFIX, read_model
 from engine.systems import registry
-from engine.training.catalogue import Description, describe_model, own_models
+from engine.training.catalogue import Description, delete_model, describe_model, own_models
 from engine.training.localiser import PARTS
 from liv_gui import theme
 from liv_gui.catalogue import system_title
@@ -18,7 +18,7 @@ from liv_gui.icons import icon
 from liv_gui.panels.models.card_view import CardView
 from liv_gui.panels.models.using import ModelUser
 from liv_gui.studio import Studio, explain
-from liv_gui.widgets.basics import Card, ElidedLabel, button, column, row
+from liv_gui.widgets.basics import Card, ElidedLabel, button, column, icon_button, row
 from liv_gui.widgets.file_dialogs import ask_to_open, ask_to_save
 from liv_gui.widgets.system_chooser import system_dot
 from liv_gui.workers.worker import Worker
@@ -37,9 +37,9 @@ class Cards(QWidget):
         self._name = registry.DEFAULT_SYSTEM
         self._opened: list[Path] = []
         self.model: Description | None = None
-        self._reader, self._copier = Worker(self), Worker(self)
+        self._reader, self._writer = Worker(self), Worker(self)
         self._reader.failed.connect(self._explain)
-        self._copier.failed.connect(studio.report)
+        self._writer.failed.connect(studio.report)
         self.models = QListWidget()
         self.models.setAccessibleName("Models")
         self.models.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -62,7 +62,8 @@ class Cards(QWidget):
         self.use_button = button(
             "Use", self._use, icon="check", primary=True, tip="Use it on the other pages"
         )
-        header = row(self._title, self.copy_button, self.train_button, self.use_button)
+        self.delete_button = icon_button("delete", "Delete this model", self._ask_to_delete)
+        header = row(self._title, self.delete_button, self.copy_button, self.train_button, self.use_button)
         header.setStretch(0, 1)
         card = Card()
         card.body.addLayout(header)
@@ -109,6 +110,7 @@ class Cards(QWidget):
 
     def _read(self) -> None:
         self._title.setText(_title(self._name))
+        self.delete_button.setVisible(Path(self._name) in own_models())
         self._take(None)
         self._reader.discard()
         self._reader.submit(_describe, self._name, done=self._take)
@@ -133,13 +135,26 @@ class Cards(QWidget):
         if self.model is not None:
             self.training_wanted.emit(self.model.kind, self.model.settings)
 
+    def _ask_to_delete(self) -> None:
+        name = self._name
+        delete = partial(self._writer.submit, delete_model, Path(name), done=lambda _: self._forget(name))
+        self._studio.notify(f"Delete {_title(name)} for good?", "warning", ("Delete", delete))
+
+    def _forget(self, name: str) -> None:
+        self._opened = [path for path in self._opened if path != Path(name)]
+        self._name = registry.DEFAULT_SYSTEM
+        if self._studio.system_name == name:
+            self._studio.choose_system(registry.DEFAULT_SYSTEM)
+        self._list()
+        self._studio.refresh_choices()
+
     def _ask_for_copy(self) -> None:
         if self.model is not None:
             source = self.model.path
             ask_to_save(self, "Save a copy", _KIND, Path.home() / source.name, partial(self._copy, source))
 
     def _copy(self, source: Path, target: Path) -> None:
-        self._copier.submit(
+        self._writer.submit(
             lambda: read_model(source).save(target), done=lambda _: self._studio.notify(f"Saved {target}.")
         )
 

@@ -87,7 +87,10 @@ class Browser(QWidget):
 
     def _filter(self) -> None:
         words = searchable(self.search.text()).split()
-        tiles = [tile for key, tile in self._tiles if all(word in key for word in words)]
+        found = self._tiles
+        for word in words:
+            found = [pair for pair in found if word in pair[0]]
+        tiles = [tile for _, tile in found]
         chosen, place = self.people.selected_keys, self.people.selected_rows
         if self._wanted and (arrived := [tile.key for tile in tiles if name_key(tile.title) == self._wanted]):
             chosen, self._wanted = arrived, None

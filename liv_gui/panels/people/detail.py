@@ -125,6 +125,8 @@ class Detail(Card):
         return [person.name for person in self._people]
 
     def show_people(self, listing: Listing, people: Sequence[Person]) -> None:
+        if listing is self._listing and people == self._people:
+            return
         same = listing.gallery is self._listing.gallery and [person.name for person in people] == self.names
         self._listing, self._people = listing, people
         if not same:

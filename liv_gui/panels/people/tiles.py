@@ -5,18 +5,35 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import (
-    QAbstractListModel,
     QItemSelection,
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
     QRectF,
     QSize,
+    QStringListModel,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QImage, QKeyEvent, QKeySequence, QPainter, QPen
-from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtGui import (
+    QColor,
+    QHelpEvent,
+    QImage,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QPen,
+    QPixmap,
+    QPixmapCache,
+)
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QListView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QToolTip,
+)
 
 from liv_gui import icons, theme
 from liv_gui.panels.people.thumbnails import paint_portrait
@@ -38,21 +55,6 @@ class Tile:
     """The name of an icon to put in the corner."""
 
 
-class _Model(QAbstractListModel):
-    def __init__(self, parent: QListView) -> None:
-        super().__init__(parent)
-        self.tiles: Sequence[Tile] = ()
-
-    def rowCount(self, parent: Index | None = None) -> int:
-        return len(self.tiles)
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        tile = self.tiles[index.row()]
-        if role == Qt.ItemDataRole.ToolTipRole:
-            return plain_tip(f"{tile.title}\n{tile.detail}".strip())
-        return tile.title if role == Qt.ItemDataRole.DisplayRole else None
-
-
 class Tiles(QListView):
     """Rows with a name and a detail, or with `side` a grid of portraits of that size."""
 
@@ -63,10 +65,14 @@ class Tiles(QListView):
     def __init__(self, name: str, side: int | None = None) -> None:
         super().__init__()
         self.setAccessibleName(name)
-        self._model = _Model(self)
+        self.tiles: Sequence[Tile] = ()
+        self._model = QStringListModel(
+            self
+        )  # a model written in Python is called for each row at each layout
         self._filling = False
         self.setModel(self._model)
-        self.setItemDelegate(_Painter(self, self._model, side))
+        self.setItemDelegate(_Painter(self, side))
+        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.setUniformItemSizes(True)
         self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
@@ -75,10 +81,6 @@ class Tiles(QListView):
             self.setFlow(QListView.Flow.LeftToRight)
             self.setWrapping(True)
             self.setResizeMode(QListView.ResizeMode.Adjust)
-
-    @property
-    def tiles(self) -> Sequence[Tile]:
-        return self._model.tiles
 
     @property
     def selected_rows(self) -> list[int]:
@@ -98,9 +100,8 @@ class Tiles(QListView):
         if not rows and tiles and otherwise is not None:
             rows = [min(otherwise, len(tiles) - 1)]
         self._filling = True
-        self._model.beginResetModel()
-        self._model.tiles = tiles
-        self._model.endResetModel()
+        self.tiles = tiles
+        self._model.setStringList([tile.title for tile in tiles])
         self.doItemsLayout()
         self.verticalScrollBar().setValue(position)
         selection = QItemSelection()
@@ -127,9 +128,9 @@ class Tiles(QListView):
 
 
 class _Painter(QStyledItemDelegate):
-    def __init__(self, view: QListView, model: _Model, side: int | None) -> None:
+    def __init__(self, view: Tiles, side: int | None) -> None:
         super().__init__(view)
-        self._model, self._side = model, side
+        self._view, self._side = view, side
         self._title_font, self._detail_font = theme.font(bold=True), theme.font(13)
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
@@ -137,22 +138,47 @@ class _Painter(QStyledItemDelegate):
             return QSize(100, _ROW_HEIGHT)
         return QSize(self._side + 2 * _MARGIN, self._side + 2 * _MARGIN)
 
+    def helpEvent(
+        self, event: QHelpEvent, view: QAbstractItemView, option: QStyleOptionViewItem, index: Index
+    ) -> bool:
+        if not index.isValid():
+            return False
+        tile = self._view.tiles[index.row()]
+        QToolTip.showText(event.globalPos(), plain_tip(f"{tile.title}\n{tile.detail}".strip()), view)
+        return True
+
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        tile, colours, area = self._model.tiles[index.row()], theme.colours(), QRectF(option.rect)
-        painter.save()
+        """A tile is drawn once and then copied, since every call into Qt may have to wait for a worker."""
+        tile, area, ratio = self._view.tiles[index.row()], option.rect, self._view.devicePixelRatioF()
+        image, selected = tile.portrait(), bool(option.state & QStyle.StateFlag.State_Selected)
+        content = (tile.title, tile.detail, tile.badge, None if image is None else image.cacheKey())
+        key = repr((content, selected, area.width(), area.height(), ratio, theme.is_dark()))
+        drawn = QPixmap()
+        if not QPixmapCache.find(key, drawn):
+            drawn = QPixmap(area.size() * ratio)
+            drawn.setDevicePixelRatio(ratio)
+            drawn.fill(Qt.GlobalColor.transparent)
+            with QPainter(drawn) as own:
+                self._draw(own, QRectF(0, 0, area.width(), area.height()), tile, image, selected)
+            QPixmapCache.insert(key, drawn)
+        painter.drawPixmap(area.topLeft(), drawn)
+
+    def _draw(
+        self, painter: QPainter, area: QRectF, tile: Tile, image: QImage | None, selected: bool
+    ) -> None:
+        colours = theme.colours()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if option.state & QStyle.StateFlag.State_Selected:
+        if selected:
             painter.setPen(Qt.PenStyle.NoPen if self._side is None else QPen(QColor(colours.accent), 2))
             painter.setBrush(QColor(theme.mix(colours.accent, colours.surface, 0.2)))
             painter.drawRoundedRect(area.adjusted(2, 2, -2, -2), 9, 9)
         side = area.height() - 2 * _MARGIN
-        picture = QRectF(area.x() + _MARGIN, area.y() + _MARGIN, side, side)
-        paint_portrait(painter, picture, tile.portrait())
+        picture = QRectF(_MARGIN, _MARGIN, side, side)
+        paint_portrait(painter, picture, image)
         if tile.badge:
             _paint_badge(painter, QRectF(picture.right() - 29, picture.top() + 3, 26, 26), tile.badge)
         if self._side is None:
             self._paint_words(painter, area.adjusted(side + 16, 8, -8, -8), tile)
-        painter.restore()
 
     def _paint_words(self, painter: QPainter, area: QRectF, tile: Tile) -> None:
         colours, align = theme.colours(), Qt.AlignmentFlag

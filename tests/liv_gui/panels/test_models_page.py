@@ -37,6 +37,17 @@ def test_a_card_is_read_and_a_damaged_file_is_explained(page, qtbot, until, tmp_
     assert not page.cards.use_button.isEnabled()
 
 
+def test_an_own_model_is_deleted_only_after_a_second_click(page, window, qtbot, until):
+    path = own_model_path("mine")
+    read_model(shipped_model("liv-pixels")).save(path)
+    page.open_files([path])
+    qtbot.mouseClick(page.cards.delete_button, LEFT)
+    assert own_models() == [path]
+    qtbot.mouseClick(window.notice.action_button, LEFT)
+    until(page.cards.delete_button.isHidden)
+    assert own_models() == []
+
+
 def test_the_form_of_every_model_starts_at_its_defaults(page):
     for kind in (*SCORERS, *PARTS):
         page.training.choose(kind, {})
