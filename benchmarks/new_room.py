@@ -11,7 +11,6 @@ import numpy as np
 from report import argument_parser
 from sources import parse_sources
 
-from engine.defaults.rebuild import LOOKALIKES
 from engine.evaluation import measures
 from engine.evaluation.acquisition import AUTOMATIC
 from engine.evaluation.measures import Trials
@@ -19,9 +18,10 @@ from engine.evaluation.scoring import acquire_tested
 from engine.files.video import read_frames
 from engine.progress import silent
 from engine.recognition.enrolment_files import gather
+from engine.systems.calibration import Calibration, fit_calibration, fit_for_other_rooms
 from engine.systems.registry import load_system
 from engine.systems.scorer import AdaptsToRoom
-from engine.systems.training import calibrate_on_trials, describe_people, room_trials
+from engine.systems.training import describe_people, room_trials
 from engine.vision.face import FaceImage
 from engine.vision.localiser import Localiser
 
@@ -83,7 +83,7 @@ def figures(claims, failed):
     return {"fmr": rates.fmr, "fnmr": rates.fnmr, "cllr": measures.cllr(trials), "fta": failed}
 
 
-def measure(name, rooms, calibration_rooms, lookalikes):
+def measure(name, rooms, calibration_rooms):
     """Yields (label, room, figures)."""
     system = load_system(name)
     trials = {
@@ -100,27 +100,29 @@ def measure(name, rooms, calibration_rooms, lookalikes):
         described = [(person, system.describe(face)) for person, face in probes if face is not None]
         failed = 1 - len(described) / len(probes)
         elsewhere = [group for other, groups in trials.items() if other != room for group in groups]
-        for share in lookalikes:
-            calibrated = calibrate_on_trials(system, elsewhere, share)
-            label = f"`{name}`" if share == LOOKALIKES else f"`{name}`, look-alike share {share:g}"
-            yield label, room, figures(plain_claims(calibrated, galleries, described), failed)
-            if isinstance(system.scorer, AdaptsToRoom) and share == LOOKALIKES:
-                adapted = figures(adapted_claims(calibrated, galleries, described), failed)
-                yield f"{label}, adapted to a class of {CLASS_SIZE}", room, adapted
+        calibrated = system.with_calibration(fit_for_other_rooms(elsewhere, system.scorer.room_drift))
+        yield f"`{name}`", room, figures(plain_claims(calibrated, galleries, described), failed)
+        if isinstance(system.scorer, AdaptsToRoom):
+            adapted = figures(adapted_claims(calibrated, galleries, described), failed)
+            yield f"`{name}`, adapted to a class of {CLASS_SIZE}", room, adapted
+            plain = system.with_calibration(fit_calibration(elsewhere))
+            yield (
+                f"`{name}`, plainly calibrated",
+                room,
+                figures(plain_claims(plain, galleries, described), failed),
+            )
+            raw = system.with_calibration(Calibration([1], [0, 0], [0, 0, 0]))
+            yield f"`{name}`, uncalibrated", room, figures(plain_claims(raw, galleries, described), failed)
 
 
 def main():
-    parser = argument_parser(__doc__)
-    parser.add_argument(
-        "--lookalikes", type=float, action="append", default=[LOOKALIKES], help="a further share to try"
-    )
-    arguments, sources = parse_sources(parser)
+    arguments, sources = parse_sources(argument_parser(__doc__))
     rooms = {name: protocol_room(sources.protocol(name)) for name in ("london", "orl")}
     rooms["webcam"] = webcam_room(sources.data / "webcam")
     calibration_rooms = sources.calibration_rooms(silent)
     table = defaultdict(dict)
     for name in arguments.systems:
-        for label, room, result in measure(name, rooms, calibration_rooms, arguments.lookalikes):
+        for label, room, result in measure(name, rooms, calibration_rooms):
             table[label][room] = result
     if arguments.json:
         print(json.dumps(table, indent=1))

@@ -28,9 +28,6 @@ from engine.vision.shape_training import train_shape_model
 MODELS = ("detector", "shape", *SCORERS)
 """In the order of training: each needs the localiser that comes before it."""
 
-LOOKALIKES = 0.2
-"""A class is more alike than a database, so impostors are taken to be the fifth who look most alike."""
-
 
 @dataclass(frozen=True)
 class Rebuild:
@@ -88,7 +85,7 @@ class Rebuild:
         offered = [option.name for option in system.scorer.offered_options]
         for count in range(len(offered), -1, -1):
             for options in combinations(offered, count):
-                system = calibrate(system.with_options(options), rooms, self.progress, lookalikes=LOOKALIKES)
+                system = calibrate(system.with_options(options), rooms, self.progress, for_other_rooms=True)
         return system
 
     def _figures(self, system: System) -> dict[str, str]:

@@ -7,7 +7,7 @@ without evidence the raw score, the cues and the coverage are all 0, and so is t
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from engine.systems.scorer import RawScores
 
 # Keeps the fit finite when the trials separate completely, and count terms at 0 where counts never vary.
 _RIDGE = 2e-4
+_THREE_ROOMS = np.array([-1, 0, 1]) * 1.5**0.5  # of mean 0 and variance 1
+LOOKALIKES = 0.2
+"""A class is more alike than a database, so its impostors are taken to be the fifth who look most alike."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,11 +105,35 @@ def fit_calibration(groups: Sequence[tuple[Trials, Booleans]]) -> Calibration:
     return Calibration((weights / spread).tolist(), slopes.tolist(), offsets.tolist())
 
 
-def against_lookalikes(trials: Trials, genuine: Booleans, share: float) -> tuple[Trials, Booleans]:
-    """The true claims, and only that `share` of the false ones which score highest."""
-    scores = trials.measures[:, 0]
-    kept = genuine | (scores >= np.quantile(scores[~genuine], 1 - share))
-    return trials.take(kept), genuine[kept]
+def fit_for_other_rooms(
+    groups: Sequence[tuple[Trials, Booleans]], drift: float, lookalikes: float = LOOKALIKES
+) -> Calibration:
+    """A calibration for rooms that nobody has seen, which is more cautious in two ways.
+
+    Impostors come from the share `lookalikes` of each group that scores highest. And a room moves all its
+    scores, by `drift` times the spread of its impostors' either way, so the result is scaled down to suit.
+    """
+    from scipy.optimize import minimize_scalar
+
+    plain = fit_calibration(groups)
+    scores = [(plain.apply(trials), genuine) for trials, genuine in groups]
+    hard = [genuine | (llr >= np.quantile(llr[~genuine], 1 - lookalikes)) for llr, genuine in scores]
+    strict = fit_calibration(
+        [(t.take(kept), genuine[kept]) for (t, genuine), kept in zip(groups, hard, strict=True)]
+    )
+    if drift == 0:
+        return strict
+    moved = []
+    for (trials, genuine), kept in zip(groups, hard, strict=True):
+        llr = strict.apply(trials)
+        shifts = drift * llr[~genuine].std() * _THREE_ROOMS
+        moved += [llr[genuine, None] + shifts, -(llr[kept & ~genuine, None] + shifts)]
+    scale = minimize_scalar(
+        lambda scale: sum(np.logaddexp(0, -scale * margins).mean() for margins in moved), bounds=(0.05, 1)
+    ).x
+    return Calibration(
+        *(np.multiply(k, part).tolist() for k, part in zip((scale, 1, scale), astuple(strict), strict=True))
+    )
 
 
 def _spread(measures: Floats, share: Floats) -> Floats:

@@ -71,6 +71,7 @@ class LandmarkScorer(Scorer):
     summary = "PLDA on texture histograms around the landmarks. The default for decisions."
     Settings = LandmarkSettings
     takes_masks = True
+    room_drift = 0.0
     offered_options = (
         Option(
             "mask", "Find what is covered", "Infers which parts of the face are covered, and leaves them out."

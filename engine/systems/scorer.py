@@ -61,6 +61,8 @@ class Scorer(ABC):
     offered_options: ClassVar[tuple[Option, ...]] = ()
     takes_masks: ClassVar[bool] = False
     """Whether `describe` honours `FaceImage.hidden`."""
+    room_drift: ClassVar[float] = 0.7
+    """How far a new room moves the scores, in standard deviations of impostors'. It tempers calibration."""
 
     @classmethod
     @abstractmethod

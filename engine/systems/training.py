@@ -12,7 +12,7 @@ from engine.errors import InputError
 from engine.files.model_file import Card, ModelFile
 from engine.progress import Progress, Step, silent
 from engine.settings import check_ranges, settings_from
-from engine.systems.calibration import Trials, against_lookalikes, fit_calibration
+from engine.systems.calibration import Trials, fit_calibration, fit_for_other_rooms
 from engine.systems.registry import scorer_class
 from engine.systems.scorer import TrainingSet
 from engine.systems.system import System
@@ -51,27 +51,22 @@ def train_system(
 
 
 def calibrate(
-    system: System, rooms: Sequence[TrainingSet], progress: Progress = silent, *, lookalikes: float = 1.0
+    system: System,
+    rooms: Sequence[TrainingSet],
+    progress: Progress = silent,
+    *,
+    for_other_rooms: bool = False,
 ) -> System:
     """Calibrate the system, with its present options, on claims made inside each room.
 
     A room is people photographed under the same conditions. None of them may have trained the system.
-    Impostors are taken to come from the share `lookalikes` of the room that scores highest.
     """
     groups = [
         group for room in rooms for group in room_trials(system, describe_people(system, room, progress))
     ]
-    return calibrate_on_trials(system, groups, lookalikes)
-
-
-def calibrate_on_trials(
-    system: System, groups: Sequence[tuple[Trials, Booleans]], lookalikes: float
-) -> System:
-    if not 0 < lookalikes <= 1:
-        raise InputError(f"The share of look-alikes must be above 0 and at most 1, not {lookalikes}.")
-    return system.with_calibration(
-        fit_calibration([against_lookalikes(*group, lookalikes) for group in groups])
-    )
+    if for_other_rooms:
+        return system.with_calibration(fit_for_other_rooms(groups, system.scorer.room_drift))
+    return system.with_calibration(fit_calibration(groups))
 
 
 def describe_people(system: System, room: TrainingSet, progress: Progress = silent) -> list[Floats]:

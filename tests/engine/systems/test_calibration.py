@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from engine.errors import InputError
-from engine.systems.calibration import Trials, fit_calibration
+from engine.systems.calibration import Trials, fit_calibration, fit_for_other_rooms
 from engine.systems.scorer import RawScores
 
 
@@ -48,3 +48,12 @@ def test_separated_equal_and_reversed_scores_give_finite_rising_maps(raw):
 def test_one_kind_of_claim_is_not_enough():
     with pytest.raises(InputError, match="true and false claims"):
         fit_calibration([(Trials.of(RawScores(np.ones(2)), np.ones(2, int), 1), np.ones(2, bool))])
+
+
+def test_look_alikes_raise_the_threshold_and_drift_tempers_without_moving_it():
+    trials, genuine, llr = gaussian_trials(lambda llr: 10 * llr + 5, separation=5.0)
+    strict, tempered = (fit_for_other_rooms([(trials, genuine)], drift).apply(trials) for drift in (0, 1.5))
+    # All the impostors near the threshold are among the fifth, whose density there is five times as high.
+    assert llr[np.abs(strict).argmin()] == pytest.approx(np.log(5), abs=0.6)
+    scale = tempered / strict
+    assert np.ptp(scale) < 1e-6 and 0.05 < scale[0] < 0.6

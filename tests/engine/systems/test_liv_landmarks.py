@@ -54,7 +54,7 @@ def test_the_raw_ratio_is_that_of_the_dense_gaussian(small, att_face, covers):
 
 
 def test_a_trained_system_is_calibrated_saved_and_sent_to_another_process(small, att_face, tmp_path):
-    system = calibrate(small, [room(att_face, ["s3", "s4", "s7"])], lookalikes=0.5)
+    system = calibrate(small, [room(att_face, ["s3", "s4", "s7"])], for_other_rooms=True)
     system.save(tmp_path / "a+b.livmodel")
     rows = [system.describe(att_face("s8", number)) for number in (1, 2)]
     for copy in (load_system(f"{tmp_path}/a+b.livmodel+mask"), pickle.loads(pickle.dumps(system))):
