@@ -1,0 +1,45 @@
+"""One face among 10,000 enrolled people, from its features to the posterior."""
+
+import numpy as np
+from report import Result, argument_parser, median_seconds, show
+from threadpoolctl import threadpool_limits
+
+from engine import FaceImage, Gallery, Localiser, Recogniser, Sample, load_system, read_image
+from engine.files.samples import sample_folder
+
+PEOPLE = 10_000
+
+
+def crowded_gallery(system, face):
+    """People drawn from the model, with one to three samples each, whose descriptions are cached already."""
+    gallery, random = Gallery(), np.random.default_rng(0)
+    stand_in = Sample(FaceImage(face.image[:8, :8].copy(), face.points))
+    shown, descriptions = system.describe(face)[len(system.scorer.model.mean) :], {}
+    with gallery.batch("Enrol"):
+        for person in range(PEOPLE):
+            rows = system.scorer.model.draw_person(person % 3 + 1, random)
+            ids = gallery.enrol(f"Person {person}", [stand_in] * len(rows))
+            descriptions |= {
+                i: np.append(row, shown).astype(np.float32) for i, row in zip(ids, rows, strict=True)
+            }
+    gallery.store_descriptions(f"{system.fingerprint}/stored", descriptions)
+    return gallery
+
+
+def main():
+    arguments = argument_parser(__doc__).parse_args()
+    system, image = load_system(), read_image(sample_folder() / "s3" / "1.pgm")
+    face = FaceImage.cut(image, Localiser.shipped().locate(image)[0].points)
+    with threadpool_limits(1), crowded_gallery(system, face) as gallery:
+        gallery.enrol("The one", [Sample(face)])
+        recogniser, probe = Recogniser(gallery, system), system.describe(face)[None]
+        if recogniser.identify(probe).name != "The one":
+            raise SystemExit("The face was not found among the others.")
+        seconds = median_seconds(lambda: recogniser.identify(probe), 200)
+    show(
+        [Result(f"Identification among {PEOPLE:,} people", 1000 * seconds, "ms", "at most 5")], arguments.json
+    )
+
+
+if __name__ == "__main__":
+    main()
