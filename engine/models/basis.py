@@ -4,7 +4,7 @@ Left free, G cannot cover all the correlated noise of 14,700 pixels, and what it
 independent evidence of identity. Within a basis, the noise along every direction of F is learned.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -70,3 +70,12 @@ class Basis:
             self.noise_variance,
             basis=self.columns.astype(np.float32),
         )
+
+
+def shrunk(model: LinearModel, share: float) -> LinearModel:
+    """Add a share of each coordinate's whole noise as independent noise.
+
+    Few people make some directions look quieter than they are for anybody else.
+    """
+    whole = model.noise_variance + (model.noise_factors**2).sum(axis=1)
+    return replace(model, noise_variance=model.noise_variance + share * whole, gains=None)

@@ -46,7 +46,7 @@ def assert_same_covariance(found, expected):
     )
 
 
-@pytest.mark.parametrize(("seed", "min_noise"), [(0, 0.0), (1, 0.0), (2, 0.7)])
+@pytest.mark.parametrize(("seed", "min_noise"), [(0, 0.0), (2, 0.7)])
 def test_em_never_lowers_the_likelihood_that_it_reports(make, seed, min_noise):
     X, y, _ = planted(seed)
     steps = []

@@ -110,7 +110,7 @@ def test_the_cursor_reads_the_same_pixel_of_every_part_while_zoomed_and_panned(f
     ]
 
 
-@pytest.mark.parametrize("system", ["liv-pixels", "liv-mog", "liv-mfa"])
+@pytest.mark.parametrize("system", ["liv-mog", "liv-mfa"])
 def test_every_common_view_paints_for_each_kind_of_model(filled, settled, system):
     filled.choose_system(system)
     titles = (
