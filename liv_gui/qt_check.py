@@ -66,7 +66,7 @@ def window_problem() -> str | None:
 
 def missing_libraries(libraries: Sequence[Path]) -> list[str]:
     """The names of what these shared libraries need and the system lacks."""
-    missing = set()
+    missing: set[str] = set()
     for library in libraries:
         try:
             ctypes.CDLL(str(library))
