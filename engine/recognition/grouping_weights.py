@@ -8,8 +8,9 @@ where t is the slope of the system's calibration. For two faces this is the cali
 without an evidence function has t = 0, which leaves the form that the first term takes in a Gaussian model
 whose identities spread far wider than its noise.
 
-The model takes a person's photos to be independent, and so would part a well-photographed person by pose or
-by sitting. Against that, a group of more than five gains 0.1 (1 - 5/n) sum_{i<j} llr_ij.
+This alone would part a well-photographed person by pose or sitting: calibration takes every stranger for a
+look-alike, and the model takes photos to be independent. So each face beyond the second gains 1.5, and a
+group of more than five gains 0.15 (1 - 5/n) sum_{i<j} llr_ij.
 """
 
 import math
@@ -28,7 +29,7 @@ from engine.systems.system import System
 Group = int
 """A set of faces: bit i stands for face i."""
 
-_COHESION, _SMALL = 0.1, 5
+_WELCOME, _COHESION, _SMALL = 1.5, 0.15, 5
 # Weighing a group costs about as much as passing over its faces and this many more.
 _OVERHEAD = 20
 
@@ -93,7 +94,7 @@ class GroupWeights:
         if weight is None:
             faces = members(group)
             size, block = len(faces), (faces[:, None], faces)
-            weight = self._pairwise[block].sum() / size + math.lgamma(size + 1)
+            weight = self._pairwise[block].sum() / size + _WELCOME * (size - 2) + math.lgamma(size + 1)
             if size > _SMALL:
                 weight += _COHESION * (1 - _SMALL / size) * self.pairs[block].sum() / 2
             if self._evidence is not None:

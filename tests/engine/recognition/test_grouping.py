@@ -24,7 +24,11 @@ SLOPE, OFFSET = 0.7, -0.4
 
 
 class PairwiseScorer(DeepScorer):
-    pool = None
+    """The same ratios, without an evidence function on offer."""
+
+    def __init__(self, arrays, settings):
+        super().__init__(arrays, settings)
+        self.enrol, self.pool = DeepScorer(arrays, settings).enrol, None
 
 
 def gaussian_system(gains, scorer=DeepScorer):
@@ -84,7 +88,7 @@ def test_the_exact_posterior_is_that_of_listing_all_877_partitions(scorer):
         return 2 / len(group) * sum(ratios[pair] for pair in combinations(group, 2))
 
     def weight(group):
-        cohesion = 0.05 * max(len(group) - 5, 0) * pairwise(group)
+        cohesion = 1.5 * max(len(group) - 2, 0) + 0.075 * max(len(group) - 5, 0) * pairwise(group)
         return (pooled if scorer is DeepScorer else pairwise)(group) + cohesion
 
     posterior = enumerated(weight, 7)
@@ -123,7 +127,7 @@ def test_the_search_agrees_with_the_exact_posterior():
         sampled_posterior(weights, silent),
         exact_posterior(weights),
     )
-    assert exact_people.max() < 0.5
+    assert exact_people.max() < 0.7
     np.testing.assert_allclose(people, exact_people, atol=0.03)
     assert groups == pytest.approx(exact_groups, abs=0.03)
 
