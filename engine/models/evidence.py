@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import cho_solve, cholesky, solve_triangular
 
 from engine.arrays import Floats
 
@@ -50,18 +50,19 @@ class Statistics:
         """The posterior mean of h or, given (k,) standard normal numbers, a draw from the posterior."""
         if self.precision.ndim == 1:
             return (self.linear + normals * np.sqrt(1 + self.precision)) / (1 + self.precision)
-        return self.covariance @ self.linear + self._covariance_root @ (normals * np.ones_like(self.linear))
+        whitened = solve_triangular(self._root, self.linear, lower=True, check_finite=False)
+        return solve_triangular(self._root, whitened + normals, trans="T", lower=True, check_finite=False)
 
     @cached_property
     def covariance(self) -> Floats:
         """The posterior covariance of h, in the form that `precision` has."""
         if self.precision.ndim == 1:
             return 1 / (1 + self.precision)
-        return self._covariance_root @ self._covariance_root.T
+        return cho_solve((self._root, True), np.eye(len(self.linear)), check_finite=False)
 
     @cached_property
-    def _covariance_root(self) -> Floats:
-        return solve_triangular(_factor(self.precision), np.eye(len(self.linear)), lower=True).T
+    def _root(self) -> Floats:
+        return _factor(self.precision)
 
 
 class Crowd:
@@ -106,10 +107,14 @@ class _Block:
         latest = self._latest  # read once and replaced whole, so threads may share a block
         if latest is None or not np.array_equal(latest[0], probe.precision):
             joint = _add_precisions(self._precision, probe.precision)
-            covariance = Statistics(joint, probe.linear).covariance
-            latest = self._latest = (probe.precision, covariance, _integrate(joint, self._linear))
-        _, covariance, own = latest
-        pull = covariance * probe.linear if covariance.ndim == 1 else covariance @ probe.linear
+            factor = 1 + joint if joint.ndim == 1 else _factor(joint)
+            own = _integrate(joint, self._linear) if joint.ndim == 1 else _integrate_by(factor, self._linear)
+            latest = self._latest = (probe.precision, factor, own)
+        _, factor, own = latest
+        if factor.ndim == 1:
+            pull = probe.linear / factor
+        else:
+            pull = cho_solve((factor, True), probe.linear, check_finite=False)
         return own + self._linear @ pull + probe.linear @ pull / 2
 
 
@@ -128,6 +133,9 @@ def _integrate(precision: Floats, linear: Floats) -> Floats:
     if precision.ndim == 1:
         precision = precision.astype(np.float64)
         return (np.einsum("mk,mk,k->m", linear, linear, 1 / (1 + precision)) - np.log1p(precision).sum()) / 2
-    factor = _factor(precision)
+    return _integrate_by(_factor(precision), linear)
+
+
+def _integrate_by(factor: Floats, linear: Floats) -> Floats:
     whitened = solve_triangular(factor, linear.T, lower=True, check_finite=False)
     return (whitened**2).sum(axis=0) / 2 - np.log(np.diag(factor)).sum()

@@ -6,10 +6,13 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.linalg.lapack import dpotri
 
 from engine.arrays import Booleans, Floats, Integers
 from engine.models.evidence import Crowd, Statistics
 from engine.models.latent import LatentModel, Parts, draw_noise, log_normaliser, noise_weights
+
+_RIDGE = 1e-4
 
 
 class Woodbury(NamedTuple):
@@ -38,6 +41,8 @@ class LinearModel(LatentModel):
     """(k,): the diagonal of A, set where A is known to be diagonal."""
     basis: Floats | None = None
     """U: (d, q). Where it is set, the factors above have q rows, and F and G are U times them."""
+    wider: "LinearModel | None" = None
+    """The model that this one was `given` from. A few missing features only correct its sums."""
 
     def expand(self, coefficients: Floats) -> Floats:
         """Columns like those of the factors, as columns of d features."""
@@ -46,14 +51,31 @@ class LinearModel(LatentModel):
     def _reduce(self, rows: Floats) -> Floats:
         return rows if self.basis is None else rows.astype(self.basis.dtype) @ self.basis
 
+    def projected(self, rows: Floats) -> Floats:
+        """The nearest (n, d) rows that the basis can express, judged on the observed features."""
+        if self.basis is None:
+            return rows
+        gram = self._basis_gram
+        ridge = _RIDGE * np.trace(gram) / len(gram) + 1e-9
+        return self.expand(
+            np.linalg.solve(gram + ridge * np.eye(len(gram)), self._reduce(rows * self.weights).T)
+        ).T
+
     def _gram(self) -> Floats:
         """`[F G]' S^-1 [F G]` over the observed features."""
-        rows = slice(None) if self.observed is None else self.observed
         factors = np.hstack([self.identity_factors, self.noise_factors], dtype=np.float64)
-        columns = (factors if self.basis is None else self.basis)[rows]
-        whitened = columns * np.sqrt(self.weights[rows, None], dtype=columns.dtype)
-        gram = whitened.T @ whitened
-        return gram if self.basis is None else factors.T @ gram @ factors
+        if self.basis is None:
+            return _weighted_gram(factors, self.weights)
+        return factors.T @ self._basis_gram @ factors
+
+    @cached_property
+    def _basis_gram(self) -> Floats:
+        assert self.basis is not None
+        if self.wider is not None:
+            lost = self.wider.weights - self.weights
+            if lost.min() >= 0 and np.count_nonzero(lost) < np.count_nonzero(self.weights):
+                return self.wider._basis_gram - _weighted_gram(self.basis, lost)
+        return _weighted_gram(self.basis, self.weights)
 
     @cached_property
     def weights(self) -> Floats:
@@ -62,13 +84,10 @@ class LinearModel(LatentModel):
     @cached_property
     def woodbury(self) -> Woodbury:
         gram, k = self._gram(), self.draw_size
-        inner = gram[k:, k:] + np.eye(len(gram) - k)
-        covariance = np.linalg.inv(inner)
+        covariance, log_determinant = _inverse(gram[k:, k:] + np.eye(len(gram) - k))
         leak = covariance @ gram[k:, :k]
         precision = gram[:k, :k] - gram[:k, k:] @ leak
-        normaliser = (
-            log_normaliser(self.noise_variance, self.observed).sum() - np.linalg.slogdet(inner)[1] / 2
-        )
+        normaliser = log_normaliser(self.noise_variance, self.observed).sum() - log_determinant / 2
         return Woodbury(covariance, leak, (precision + precision.T) / 2, float(normaliser))
 
     def diagonalised(self) -> Self:
@@ -82,7 +101,7 @@ class LinearModel(LatentModel):
         return turned
 
     def given(self, observed: Booleans) -> Self:
-        return replace(self, observed=observed, gains=None)
+        return replace(self, observed=observed, gains=None, wider=self)
 
     def restricted(self, features: Integers) -> Self:
         observed = None if self.observed is None else self.observed[features]
@@ -105,6 +124,14 @@ class LinearModel(LatentModel):
         explained = (along_noise @ self.woodbury.noise_covariance * along_noise).sum(axis=1)
         distance = np.einsum("nd,nd->n", weighted, centred) - explained
         return np.column_stack([linear, self.woodbury.log_normaliser - distance / 2])
+
+    def products(self, rows: Floats) -> tuple[Floats, Floats]:
+        """`R C^-1 R'` and `R C^-1 F`, for (n, d) rows R."""
+        weighted = rows * self.weights
+        reduced = self._reduce(weighted)
+        along_noise = reduced @ self.noise_factors
+        inner = weighted @ rows.T - along_noise @ self.woodbury.noise_covariance @ along_noise.T
+        return inner, reduced @ self.identity_factors - along_noise @ self.woodbury.leak
 
     def pool(self, descriptions: Floats) -> Statistics:
         return Statistics.of_rows(self._precision(len(descriptions)), descriptions)
@@ -129,8 +156,11 @@ class LinearModel(LatentModel):
     def draw_size(self) -> int:
         return self.identity_factors.shape[1]
 
+    def signal(self, identity: Floats) -> Floats:
+        return self.expand(self.identity_factors @ identity)
+
     def draw_signal(self, pooled: Statistics, normals: Floats) -> Floats:
-        return self.expand(self.identity_factors @ pooled.posterior(normals))
+        return self.signal(pooled.posterior(normals))
 
     def draw_person(self, count: int, random: np.random.Generator) -> Parts:
         signal = self.draw_signal(self.prior, random.standard_normal(self.draw_size))
@@ -145,8 +175,36 @@ class LinearModel(LatentModel):
         return np.einsum("dk,dk->d", spread, factors)
 
     def split(self, samples: Floats, pooled: Statistics) -> Parts:
-        signal = self.expand(self.identity_factors @ pooled.posterior())
+        signal = self.signal(pooled.posterior())
         noise = samples - self.mean - signal
         latent = self._reduce(noise * self.weights) @ self.noise_factors @ self.woodbury.noise_covariance
         structured = self.expand(self.noise_factors @ latent.T).T
         return Parts(self.mean, signal, structured, noise - structured)
+
+    def predictive_variance(self, pooled: Statistics) -> Floats:
+        """(d,): the posterior variance of each missing feature of a sample that the pool holds."""
+        solved = self.woodbury
+        follows_identity = self.identity_factors - self.noise_factors @ solved.leak
+        covariance = pooled.covariance if pooled.covariance.ndim == 2 else np.diag(pooled.covariance)
+        roots = (
+            follows_identity @ np.linalg.cholesky(covariance),
+            self.noise_factors @ np.linalg.cholesky(solved.noise_covariance),
+        )
+        columns = self.expand(np.hstack(roots))
+        return np.einsum("dk,dk->d", columns, columns) + self.noise_variance
+
+
+def _inverse(positive: Floats) -> tuple[Floats, float]:
+    """The inverse of a positive definite matrix, and the matrix's log determinant."""
+    if not positive.size:
+        return positive, 0.0
+    root = np.linalg.cholesky(positive)
+    upper = dpotri(root.T)[0]
+    return upper + np.triu(upper, 1).T, 2 * float(np.log(np.diag(root)).sum())
+
+
+def _weighted_gram(columns: Floats, weights: Floats) -> Floats:
+    rows = np.flatnonzero(weights)
+    whitened = columns[rows]
+    whitened *= np.sqrt(weights[rows, None], dtype=columns.dtype)
+    return (whitened.T @ whitened).astype(np.float64)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.arrays import Booleans, Floats, Integers
 from engine.models.latent import LatentModel
 from engine.models.linear import LinearModel
 from engine.models.patches import PatchModel
@@ -27,6 +27,8 @@ class Observation:
     level: Level
     """Turns values back into the picture's own colours."""
     grey: bool
+    hidden: Booleans | None = None
+    """(70, 70): the pixels that are missing."""
 
     @cached_property
     def statistics(self) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.files.model_file import Arrays
-from engine.models.basis import Basis
+from engine.models.basis import Basis, shrunk
 from engine.models.linear import LinearModel
 from engine.models.mixture import MixtureModel, MixtureOfFactorAnalysers, MixtureOfPLDAs
 from engine.progress import Progress, Step
@@ -22,7 +22,7 @@ from engine.systems.pixel_scorer import (
     noise_floor,
     singles,
 )
-from engine.systems.scorer import RawScores, setting
+from engine.systems.scorer import setting
 
 _IDENTITY = "The length of h: how many ways people can differ. It is cut to what the data support."
 _NOISE = "How many ways pictures of one person differ across principal components, beside each one's own."
@@ -50,6 +50,7 @@ class PLDASettings(FactorSettings):
     caution: float = setting(
         2.0, "The least noise along any principal component, as a multiple of the pixels' own.", 1.0, 1000.0
     )
+    shrinkage: float = setting(0.15, "The share of each component's noise that is added after EM.", 0.0, 10.0)
 
 
 @dataclass(frozen=True)
@@ -85,21 +86,9 @@ class FactorScorer(PixelScorer):
             return components[0]
         return MixtureModel.of(arrays["weights"].astype(np.float64), components)
 
-    def stack(self, templates: Sequence[Any]) -> Any:
-        return super().stack(templates), np.array([self._bearing(template) for template in templates])
-
-    def score(self, people: Any, probe: Floats) -> RawScores:
-        """The cue is a cosine. A Gaussian rejects an unusual picture for everybody, its owner included."""
-        (crowd, bearings), claimed = people, self.enrol(probe)
-        bearing = self._bearing(claimed)
-        cosines = bearings.reshape(-1, len(bearing)) @ bearing
-        return RawScores(crowd.log_ratios(claimed), cues=cosines[:, None])
-
     def _bearing(self, pool: Any) -> Floats:
-        """Where an identity lies from the mean, as a unit vector. It is 0 if nothing was seen."""
         pools = pool.components if isinstance(self.model, MixtureModel) else (pool,)
-        bearing = np.concatenate([one.linear for one in pools]) / self._spreads
-        return bearing / (np.linalg.norm(bearing) or 1.0)
+        return np.concatenate([one.posterior() for one in pools]) * self._spreads
 
     @cached_property
     def _spreads(self) -> Floats:
@@ -141,7 +130,7 @@ class PLDAScorer(FactorScorer):
             **{**em_parameters(settings), "min_noise": settings.caution},
         )
         mixture = estimator.fit(basis.coordinates(samples), people, progress=progress).model_
-        lifted = [basis.lift(one) for one in mixture.components]
+        lifted = [basis.lift(shrunk(one, settings.shrinkage)) for one in mixture.components]
         return {**_arrays(estimator.weights_, lifted, np.float32), "basis": basis.columns}
 
 

@@ -23,6 +23,7 @@ _USUAL_COLOUR = np.array([0.55, -0.06, 0.09])
 _USUAL_CONTRAST = 0.13
 _LEAST_CONTRAST = 0.01
 _GREY_TOLERANCE = 2.5 / 255
+_RIM_WEIGHT = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,16 +57,45 @@ class PixelValues(NamedTuple):
     grey: bool
 
 
-def pixel_values(registered: Pixels, *, grey: bool = False) -> PixelValues:
+def colour_channels(picture: Pixels | Floats) -> Floats:
+    """RGB out of 255 as brightness, from 0 to 1, and two colour differences."""
+    return picture @ (_FROM_RGB.T / 255)
+
+
+def pixel_values(registered: Pixels | Floats, *, grey: bool = False) -> PixelValues:
     """Bring the middle of a registered RGB face to the usual brightness, contrast and tint."""
-    channels = registered @ (_FROM_RGB.T / 255)
-    grey = grey or bool(np.abs(channels[..., 1:]).max() < _GREY_TOLERANCE)
+    channels = colour_channels(registered)
+    middle = channels[_MIDDLE]
+    gain = max(middle[..., 0].std(), _LEAST_CONTRAST) / _USUAL_CONTRAST
+    return _levelled(channels, middle.mean(axis=(0, 1)), _USUAL_COLOUR, gain, grey or _is_grey(channels))
+
+
+def visible_values(
+    registered: Pixels | Floats, hidden: Booleans, mean_face: Floats, *, grey: bool = False
+) -> PixelValues:
+    """`pixel_values` from the visible pixels alone, which are brought to what the mean face has there."""
+    channels, usual = colour_channels(registered), mean_face.reshape(SHAPE)
+    if hidden.all():
+        return PixelValues(channels.ravel(), USUAL_LEVEL, grey)
+    weights = np.full(SHAPE[:2], _RIM_WEIGHT)
+    weights[_MIDDLE] = 1
+    weights = weights[~hidden] / weights[~hidden].sum()
+    own, expected = channels[~hidden], usual[~hidden]
+    centre, target = weights @ own, weights @ expected
+    personal = max(_USUAL_CONTRAST**2 - usual[_MIDDLE][..., 0].var(), _LEAST_CONTRAST**2)
+    contrast = max(np.sqrt(weights @ (own[:, 0] - centre[0]) ** 2), _LEAST_CONTRAST)
+    gain = contrast / np.sqrt(weights @ (expected[:, 0] - target[0]) ** 2 + personal)
+    return _levelled(channels, centre, target, gain, grey or _is_grey(own))
+
+
+def _is_grey(channels: Floats) -> bool:
+    return bool(np.abs(channels[..., 1:]).max() < _GREY_TOLERANCE)
+
+
+def _levelled(channels: Floats, centre: Floats, target: Floats, gain: float, grey: bool) -> PixelValues:
     kept = np.array([1.0, not grey, not grey])
-    channels *= kept
-    centre = channels[_MIDDLE].mean(axis=(0, 1))
-    gain = np.full(3, max(channels[_MIDDLE][..., 0].std(), _LEAST_CONTRAST) / _USUAL_CONTRAST)
-    values = (channels - centre) / gain + _USUAL_COLOUR
-    return PixelValues(values.ravel(), Level(gain * kept, centre - gain * kept * _USUAL_COLOUR), grey)
+    values = (channels - centre) * (kept / gain) + target
+    return PixelValues(values.ravel(), Level(gain * kept, kept * (centre - gain * target)), grey)
 
 
 def patch_grid(size: int) -> Integers:

@@ -1,11 +1,11 @@
-"""What the six latent identity systems on pixels share: everything but the model."""
+"""What the latent identity systems on pixels share: everything but the model."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import add
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,16 @@ from engine.models.labelled import check_people
 from engine.models.latent import LatentModel
 from engine.progress import Progress, Step
 from engine.systems.generative import EvidenceMap, Observation, pooled, regional_ratios
+from engine.systems.missing import (
+    MISSING_LENGTH,
+    MaskedModels,
+    alike_in_missing,
+    checked_mask,
+    coverage,
+    pack_missing,
+    unpack_missing,
+)
 from engine.systems.pixel_features import (
-    BRIGHTNESS,
     LENGTH,
     USUAL_GREY_LEVEL,
     USUAL_LEVEL,
@@ -57,8 +65,20 @@ def doubles(arrays: Arrays, *names: str) -> list[Floats]:
     return [arrays[name].astype(np.float64) for name in names]
 
 
+class Person(NamedTuple):
+    """One person's template or, with each field stacked, many people's."""
+
+    pool: Any
+    coverage: Any
+    bearing: Floats
+    """A unit vector, or 0 if nothing was seen."""
+
+
 class PixelScorer(Scorer):
-    """A description is the model's row for the face, then 1 if the face is grey and 0 if not."""
+    """A description is the model's row for the face, then what is missing from the face."""
+
+    takes_masks = True
+    features_version = 2
 
     def __init__(self, arrays: Arrays, settings: Any) -> None:
         if not all(np.isfinite(array).all() for array in arrays.values()):
@@ -70,9 +90,9 @@ class PixelScorer(Scorer):
         self.model.statistics(np.zeros((1, LENGTH)))  # arrays of the wrong shape fail here, not at first use
 
     @classmethod
-    @abstractmethod
     def _fit(cls, samples: Floats, people: Sequence[str], settings: Any, progress: Progress) -> Arrays:
-        """The model's arrays, with `noise_variance` among them."""
+        """The model's arrays, with `noise_variance` among them. Supply this, or else all of `learn`."""
+        raise NotImplementedError
 
     @abstractmethod
     def _build(self, arrays: Arrays) -> LatentModel: ...
@@ -88,8 +108,8 @@ class PixelScorer(Scorer):
         return {**cls._fit(samples, data.people, settings, progress), "knows_colour": np.array(knows_colour)}
 
     @cached_property
-    def grey_model(self) -> LatentModel:
-        return self.model.given(BRIGHTNESS)
+    def _masked(self) -> MaskedModels:
+        return MaskedModels(self.model)
 
     def average(self) -> Observation:
         level = USUAL_LEVEL if self._knows_colour else USUAL_GREY_LEVEL
@@ -99,32 +119,48 @@ class PixelScorer(Scorer):
         return EvidenceMap(regional_ratios(gallery, probe, _REGION_SIZE), _REGION_SIZE, additive=False)
 
     def observe(self, face: FaceImage) -> Observation:
-        values, level, grey = pixel_values(register(face, SQUARE), grey=not self._knows_colour)
-        return Observation(values, self.grey_model if grey else self.model, level, grey)
+        return self._masked.observe(register(face, SQUARE), checked_mask(face), not self._knows_colour)
 
     def describe(self, face: FaceImage) -> Floats:
         seen = self.observe(face)
-        return np.append(seen.model.describe(seen.values[None]), seen.grey).astype(np.float32)
+        parts = [self._row(seen), pack_missing(seen.grey, seen.hidden)]
+        return np.concatenate(parts, dtype=np.float32)
 
-    def enrol(self, descriptions: Floats) -> Any:
-        rows, grey = descriptions[:, :-1], descriptions[:, -1] > 0
-        pools = [self.grey_model.pool(rows[grey])] if grey.any() else []
-        return reduce(add, pools if grey.all() else [*pools, self.model.pool(rows[~grey])])
+    def _row(self, seen: Observation) -> Floats:
+        return seen.model.describe(seen.values[None])[0]
 
-    def stack(self, templates: Sequence[Any]) -> Any:
-        return self.model.crowd(templates)
+    def _pool(self, descriptions: Floats) -> Any:
+        groups = alike_in_missing(descriptions)
+        pools = (self._masked.of(*unpack_missing(own[0])).pool(own[:, :-MISSING_LENGTH]) for own in groups)
+        return reduce(add, pools)
 
-    def score(self, people: Any, probe: Floats) -> RawScores:
-        return RawScores(people.log_ratios(self.enrol(probe)))
+    def _bearing(self, pool: Any) -> Floats:
+        """Where an identity lies from the mean, in models that offer its cosine as a cue."""
+        return np.empty(0)
+
+    def enrol(self, descriptions: Floats) -> Person:
+        pool = self._pool(descriptions)
+        bearing = self._bearing(pool)
+        return Person(pool, coverage(descriptions), bearing / (np.linalg.norm(bearing) or 1.0))
+
+    def stack(self, templates: Sequence[Person]) -> Person:
+        pools, coverages, bearings = ([person[field] for person in templates] for field in range(3))
+        return Person(self.model.crowd(pools), np.array(coverages), np.array(bearings))
+
+    def score(self, people: Person, probe: Floats) -> RawScores:
+        """The cue is a cosine. A Gaussian rejects an unusual picture for everybody, its owner included."""
+        claimed = self.enrol(probe)
+        shared, length = people.coverage * claimed.coverage, len(claimed.bearing)
+        cues = people.bearing.reshape(-1, length) @ claimed.bearing[:, None] if length else None
+        return RawScores(np.where(shared > 0, people.pool.log_ratios(claimed.pool), 0), shared, cues)
 
     def log_evidence(self, descriptions: Floats) -> float:
-        return self.enrol(descriptions).log_evidence
+        return self._pool(descriptions).log_evidence
 
     def hypotheses(self, gallery: Sequence[FaceImage], probe: Sequence[FaceImage]) -> tuple[float, float]:
         known, claimed = (pooled([self.observe(face) for face in faces]) for faces in (gallery, probe))
         return (known + claimed).log_evidence, known.log_evidence + claimed.log_evidence
 
     def summarise(self, descriptions: Floats) -> Floats:
-        """The mean frame, of those in colour or of those in grey, whichever are more."""
-        grey = descriptions[:, -1] > 0
-        return descriptions[grey == (grey.mean() > 0.5)].mean(axis=0, dtype=np.float64)
+        """The mean of the largest set of frames that miss the same pixels and colours."""
+        return max(alike_in_missing(descriptions), key=len).mean(axis=0, dtype=np.float64)

@@ -1,0 +1,156 @@
+"""Which regions of a sample are covered: a binary latent variable z for each square of a grid.
+
+    p(x, z) = p(z) p(x where z = 0) prod_{r: z_r = 1} p_cover(x_r)
+
+The uncovered regions follow one factor analyser together, and p(z) is an Ising prior, so that covers
+come in one piece. Everything is in units of the analyser's noise, which is therefore standard normal.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, product
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from scipy.special import expit
+
+from engine.arrays import Booleans, Floats
+
+_MOST_SWEEPS = 8
+_RECTANGLE_CUTS = 6
+_ANY_CORNER = 1e30
+
+
+class InferredMask(NamedTuple):
+    covered: Booleans
+    """(regions,): the most probable z that the search found."""
+    probability: Floats
+    """(regions,): of each region being covered, given the sample and the other regions' z."""
+
+
+class _State(NamedTuple):
+    covered: Booleans
+    log_joint: float
+    root: Floats
+    """The Cholesky factor of the precision of the analyser's latent vector."""
+    pull: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class OcclusionModel:
+    """Samples are (regions, n) and centred. `cover` is (regions,): each region's log density as a cover.
+
+    Log densities leave out the 2 pi of every feature, which is the same under each z.
+    """
+
+    factors: Floats
+    """(regions, n, k), with the regions of the grid row by row."""
+    grid: tuple[int, int]
+    area_cost: float
+    """What the log prior loses for each covered region."""
+    edge_cost: float
+    """What it loses for each edge between a covered region and an uncovered one."""
+    onset_cost: float
+    """What it loses once, if anything is covered."""
+
+    def log_joint(self, sample: Floats, cover: Floats, covered: Booleans) -> float:
+        """`log p(x, z)`, exactly, up to the prior's normaliser."""
+        return self._state(sample, cover, covered).log_joint
+
+    def infer(self, sample: Floats, cover: Floats, known: Booleans, start: Booleans) -> InferredMask:
+        """Climb from `start` by changes whose gains are exact. `known` regions stay covered."""
+        state = self._state(sample, cover, start | known)
+        odds = self._log_odds(sample, cover, state)
+        for _ in range(_MOST_SWEEPS):
+            gains = np.where(known, 0, np.where(state.covered, -odds, odds))
+            if gains.max() <= 0:
+                break
+            # Changes made together can undo each other's gain. The best one alone cannot fail.
+            for least in (0.0, gains.max() / 2, np.nextafter(gains.max(), 0)):
+                changed = self._state(sample, cover, state.covered ^ (gains > least))
+                if changed.log_joint > state.log_joint:
+                    break
+            state, odds = changed, self._log_odds(sample, cover, changed)
+        if (bare := self._state(sample, cover, known)).log_joint > state.log_joint:
+            state, odds = bare, self._log_odds(sample, cover, bare)
+        return InferredMask(state.covered, np.where(known, 1.0, expit(odds)))
+
+    @cached_property
+    def _grams(self) -> Floats:
+        return self.factors.transpose(0, 2, 1) @ self.factors
+
+    def _precision(self, covered: Booleans) -> Floats:
+        size = self.factors.shape[2]
+        return np.eye(size) + np.tensordot((~covered).astype(self.factors.dtype), self._grams, 1)
+
+    def _log_prior(self, covered: Booleans) -> Floats:
+        squares = covered.reshape(*covered.shape[:-1], *self.grid)
+        edges = sum(np.diff(squares, axis=axis).sum(axis=(-2, -1)) for axis in (-2, -1))
+        area = covered.sum(axis=-1)
+        return -self.area_cost * area - self.edge_cost * edges - self.onset_cost * (area > 0)
+
+    def _alone(self, sample: Floats, cover: Floats, covered: Booleans) -> tuple[Floats, Floats]:
+        """The terms of `log_joint` that need no factorisation, and the linear term. z may be stacked."""
+        pulls = (sample[:, None].astype(self.factors.dtype) @ self.factors)[:, 0]
+        own = np.where(covered, cover, -(sample**2).sum(axis=1) / 2).sum(axis=-1)
+        return own + self._log_prior(covered), (~covered).astype(pulls.dtype) @ pulls
+
+    def _state(self, sample: Floats, cover: Floats, covered: Booleans) -> _State:
+        own, linear = self._alone(sample, cover, covered)
+        root = cholesky(self._precision(covered), lower=True, check_finite=False)
+        pull = solve_triangular(root, linear, lower=True, check_finite=False)
+        return _State(covered, float(own + pull @ pull / 2 - np.log(np.diag(root)).sum()), root, pull)
+
+    @cached_property
+    def _rectangles(self) -> tuple[Booleans, Floats, Floats]:
+        """No cover and many rectangles, each with an inverse Cholesky factor and its log determinant."""
+        spans = [
+            combinations(np.unique(np.linspace(0, length, _RECTANGLE_CUTS).round().astype(int)), 2)
+            for length in self.grid
+        ]
+        masks = [np.zeros(self.grid, bool)]
+        for rows, columns in product(*spans):
+            masks.append(np.zeros(self.grid, bool))
+            masks[-1][slice(*rows), slice(*columns)] = True
+        covered = np.reshape(masks, (len(masks), -1))
+        inverse = np.linalg.inv(np.linalg.cholesky(self._precision(covered)))
+        log_determinants = np.log(np.diagonal(inverse, axis1=1, axis2=2)).sum(axis=1)
+        return covered, inverse.astype(self.factors.dtype), log_determinants
+
+    def best_rectangle(self, sample: Floats, cover: Floats, known: Booleans) -> tuple[Booleans, float]:
+        """The most probable z among rectangles, with the `known` regions added, and its `log_joint`."""
+        covered, inverse, log_determinants = self._rectangles
+        own, linear = self._alone(sample, cover, covered)
+        joint = own + ((inverse @ linear[..., None]) ** 2).sum(axis=(1, 2)) / 2 + log_determinants
+        best = covered[joint.argmax()]
+        if not known.any():
+            return best, float(joint.max())
+        starts = ((start, self.log_joint(sample, cover, start)) for start in (best | known, known))
+        return max(starts, key=lambda pair: pair[1])
+
+    def _log_odds(self, sample: Floats, cover: Floats, state: _State) -> Floats:
+        """`log p(x, z with z_r = 1) - log p(x, z with z_r = 0)` for every region r.
+
+        With the posterior's error e and leverage H in r, the density of r given the other uncovered regions
+        has the distance `e' (I + sH)^-1 e`, where s is 1 if the posterior left r out and -1 if not.
+        """
+        regions, length, size = self.factors.shape
+        inverse = solve_triangular(state.root, np.eye(size), lower=True, check_finite=False)
+        whitened = (self.factors.reshape(-1, size) @ inverse.T.astype(self.factors.dtype)).reshape(
+            self.factors.shape
+        )
+        sign = np.where(state.covered, 1.0, -1.0)
+        # The last row of the factor of a matrix that is bordered by e holds the whitened e.
+        bordered = np.zeros((regions, length + 1, length + 1))
+        bordered[:, :-1, :-1] = whitened @ np.ascontiguousarray(whitened.transpose(0, 2, 1))
+        bordered *= sign[:, None, None]
+        bordered += np.diag([*[1.0] * length, _ANY_CORNER])
+        bordered[:, -1, :-1] = sample - whitened @ state.pull.astype(whitened.dtype)
+        roots = np.linalg.cholesky(bordered)
+        log_determinants = np.log(np.diagonal(roots, axis1=1, axis2=2)[:, :-1]).sum(axis=1)
+        face = -(roots[:, -1, :-1] ** 2).sum(axis=1) / 2 - sign * log_determinants
+        around = np.pad(sign.reshape(self.grid), 1)
+        agreement = around[:-2, 1:-1] + around[2:, 1:-1] + around[1:-1, :-2] + around[1:-1, 2:]
+        first = state.covered.sum() == state.covered
+        return cover - face - self.area_cost + self.edge_cost * agreement.ravel() - self.onset_cost * first
