@@ -17,13 +17,14 @@ from engine.vision.patches import FacePatches
 from engine.vision.pose import Complex, Pose, to_complex, to_points
 from engine.vision.registration import to_grey
 from engine.vision.scheme import POINT_COUNT
-from engine.vision.shape_model import SURE_PRESENCE, Fit, Method, ShapeModel
+from engine.vision.shape_model import Fit, Method, ShapeModel
 
 __all__ = ["GOOD_QUALITY", "Localiser", "Method"]
 
 GOOD_QUALITY = 0.5
 """A face of at least this quality is fit for enrolment and for decisions."""
 
+_NEW_PRESENCE = 0.75
 _HOPELESS_PRESENCE = 0.02
 _SMALLEST_FACE = 40
 _FACES_ACROSS = 40  # in a large photograph, the first search is for faces at least this share of its side
@@ -114,7 +115,7 @@ class Localiser:
                 continue
             fit = self._fit_candidate(image, candidate)
             pose = Pose.of_box(fit.shape)
-            if is_face(fit, image, SURE_PRESENCE) and not any(overlap(pose, other) for other in taken):
+            if is_face(fit, image, _NEW_PRESENCE) and not any(overlap(pose, other) for other in taken):
                 taken.append(pose)
                 fits.append(fit)
                 refusals = 0

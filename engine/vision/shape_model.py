@@ -19,7 +19,7 @@ from engine.vision.pose import Complex
 from engine.vision.scheme import POINT_COUNT
 from engine.vision.shape_space import ShapeSpace
 
-SURE_PRESENCE = 0.9
+_SURE_PRESENCE = 0.9
 OUTLINE_MODES = 4
 """The modes that one frame hands on to the next. Finer ones would let errors build up."""
 _SEARCH_MODES = (4, 10, 20)  # the search's proposals are noisy, so it frees the modes gradually
@@ -85,7 +85,7 @@ class ShapeModel:
         """The sensor noise of a dark room makes the judge doubt a face, so a doubt gets a softer look."""
         pose = self.space.pose(shape)
         first = self.judge.verdict(patches, pose, shape)
-        if first.presence >= SURE_PRESENCE:
+        if first.presence >= _SURE_PRESENCE:
             return first
         second = self.judge.verdict(patches.softened(), pose, shape)
         return second._replace(appearance=first.appearance) if second.presence > first.presence else first

@@ -1,15 +1,15 @@
 """Following faces from frame to frame. The result depends on the frames alone, never on their timing."""
 
 import itertools
-import math
 from dataclasses import dataclass
 
 from engine.arrays import Pixels
-from engine.vision.detector import TILTS, UPRIGHT, Detection, same_face
+from engine.vision.detector import Detection, same_face
 from engine.vision.face import Face
 from engine.vision.localiser import Localiser, as_face, check_picture, is_face, largest_first, overlap
 from engine.vision.pose import Complex, Pose
 from engine.vision.registration import to_grey
+from engine.vision.search_plan import SearchPlan
 from engine.vision.shape_model import OUTLINE_MODES, Fit
 from engine.vision.smoothing import smoothed
 
@@ -18,12 +18,6 @@ _SAME_APPEARANCE = 0.75  # the least likeness of one face in neighbouring frames
 _LONGEST_ABSENCE = 5  # frames after which a lost face is forgotten
 _REFUSAL_FRAMES = 6  # for how long a false alarm is not tried again
 _CANDIDATES_PER_FRAME = 2
-_WATCHFUL_FRAMES = 90  # for how long a lost face is looked for in every frame
-_SMALLEST_FACE = 48
-_FACES_ACROSS = 14
-# The tilts that successive frames are searched at: while a face is missing, and while none is.
-_WATCHFUL_ROUND = tuple((tilt,) for tilt in TILTS)
-_CALM_ROUND = (UPRIGHT, TILTS[1:2], (), UPRIGHT, TILTS[2:], ())
 
 
 @dataclass
@@ -63,7 +57,8 @@ class Tracker:
         """Forget every face, as after a seek. Track numbers are not used again."""
         self._tracks: list[_Track] = []
         self._refused: list[tuple[int, Detection]] = []
-        self._frame = self._watchful_until = 0
+        self._plan = SearchPlan(self.localiser.detector)
+        self._frame = 0
         self._size: tuple[int, ...] = ()
 
     def update(self, image: Pixels) -> list[Face]:
@@ -75,11 +70,9 @@ class Tracker:
             self.reset()
             self._size = grey.shape
         lost = self._follow(grey)
-        if lost:
-            self._watchful_until = self._frame + _WATCHFUL_FRAMES
-        tilts = TILTS if fresh or lost else self._next_tilts()
-        if tilts and len(self._visible()) < self.max_faces:
-            self._search(grey, tilts)
+        if len(self._visible()) < self.max_faces:
+            candidates = self._plan.candidates(grey, urgent=lost, empty=not self._visible())
+            self._try(grey, candidates, thorough=fresh or lost)
         self._tracks = [track for track in self._tracks if track.absence <= _LONGEST_ABSENCE]
         self._frame += 1
         return largest_first(as_face(track.fit, track.shown, track.number) for track in self._visible())
@@ -114,21 +107,14 @@ class Tracker:
     def _continues(self, track: _Track, fit: Fit, grey: Pixels) -> bool:
         return is_face(fit, grey, _KEPT_PRESENCE) and track.likeness(fit) >= _SAME_APPEARANCE
 
-    def _next_tilts(self) -> tuple[float, ...]:
-        calm = self._visible() and self._frame >= self._watchful_until
-        turns = _CALM_ROUND if calm else _WATCHFUL_ROUND
-        return turns[self._frame % len(turns)]
-
-    def _search(self, grey: Pixels, tilts: tuple[float, ...]) -> None:
-        """Look for new faces. A search at every tilt also tries every candidate."""
-        thorough = tilts == TILTS
-        smallest = min(max(math.sqrt(grey.size) / _FACES_ACROSS, _SMALLEST_FACE), min(grey.shape) / 2)
+    def _try(self, grey: Pixels, candidates: list[Detection], thorough: bool) -> None:
+        """Adopt the candidates that prove to be new faces. Unless `thorough`, try only the strongest."""
         visible = self._visible()
         self._refused = [] if thorough else [entry for entry in self._refused if entry[0] > self._frame]
         poses = [track.pose for track in visible]
         candidates = [
             candidate
-            for candidate in self.localiser.detector.detect(grey, smallest, tilts)
+            for candidate in candidates
             if not any(overlap(candidate.pose, pose) for pose in poses) and not self._was_refused(candidate)
         ]
         candidates = candidates[: None if thorough else _CANDIDATES_PER_FRAME + self.max_faces - len(visible)]

@@ -79,3 +79,12 @@ def test_real_clips_show_their_people_and_not_the_printed_skull(localiser, share
     for clip, people in (("webcam/a/again.mkv", [1]), ("head-pose/two-people.gif", [1, 2])):
         seen = follow(localiser, (frame.image for frame in read_frames(shared_data / clip)))
         assert all(sorted(tracks) == people for tracks in numbers(seen))
+
+
+@pytest.mark.parametrize("wait", [3, 4, 5])
+def test_a_newcomer_is_found_within_three_frames(localiser, portrait, stage, wait):
+    first, second = (portrait(1), Pose(1, 60 + 70j)), (portrait(5), Pose(1, 240 + 160j))
+    assert sorted(numbers(follow(localiser, [stage(first)] * wait + [stage(first, second)] * 3))[-1]) == [
+        1,
+        2,
+    ]
