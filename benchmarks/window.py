@@ -19,14 +19,16 @@ from unittest.mock import patch
 import cv2
 import numpy as np
 import psutil
-from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtCore import QEventLoop, QObject, QTimer, SignalInstance
 from report import Result, argument_parser, show
 
 from engine.files.video import read_frames
 from engine.files.video_writer import write_video
 from liv_gui.app import open_window, start_application
+from liv_gui.pages import PAGES
 from liv_gui.panels.live.decisions import Mode
 from liv_gui.window import MainWindow
+from liv_gui.workers.frames import TrackedFrame
 
 CLIP_RATE = 30
 SLOW_SECONDS = 0.5
@@ -58,35 +60,45 @@ def make_clip(source: Path, path: Path, width: int, height: int) -> Path:
     return path
 
 
-def measure_painting(window: MainWindow, what: str, seconds: float, least_rate: int = 29) -> list[Result]:
-    page, latencies, decisions = window.studio.show_page("live"), [], []
-    wait_until(lambda: len(page.bench.judgements) == len(page.bench.judges), "a decision from every system")
-    watching = [
-        (page.view.painted, lambda frame: latencies.append(time.perf_counter() - frame.captured)),
-        (page.bench.judged, lambda _: decisions.append(None)),
-    ]
-    wait(0.5)
-    for signal, note in watching:
-        signal.connect(note)
-    started = time.perf_counter()
+def watch_frames(frames: SignalInstance, what: str, seconds: float, least_rate: int) -> list[Result]:
+    latencies = []
+    connection = frames.connect(lambda frame: latencies.append(time.perf_counter() - frame.captured))
+    started, used = time.perf_counter(), time.process_time()
     wait(seconds)
-    elapsed = time.perf_counter() - started
-    for signal, note in watching:
-        signal.disconnect(note)
+    rate, cost = (
+        len(latencies) / (time.perf_counter() - started),
+        (time.process_time() - used) / len(latencies),
+    )
+    QObject.disconnect(connection)
     return [
+        Result(what, rate, "frames/s", f"at least {least_rate}", "clip", CLIP_RATE),
         Result(
-            f"{what}: painted",
-            len(latencies) / elapsed,
-            "frames/s",
-            f"at least {least_rate}",
-            "clip",
-            CLIP_RATE,
+            "  from capture, 95th percentile", 1000 * float(np.percentile(latencies, 95)), "ms", "under 60"
         ),
-        Result(
-            f"{what}: capture to paint, 95%", 1000 * float(np.percentile(latencies, 95)), "ms", "under 60"
-        ),
-        Result(f"{what}: decisions", len(decisions) / elapsed, "a second"),
+        Result("  processor time a frame, all threads", 1000 * cost, "ms"),
     ]
+
+
+def measure_painting(window: MainWindow, what: str, seconds: float, least_rate: int = 29) -> list[Result]:
+    page, decisions = window.studio.show_page("live"), []
+    wait_until(lambda: len(page.bench.judgements) == len(page.bench.judges), "a decision from every system")
+    wait(0.5)
+    connection = page.bench.judged.connect(decisions.append)
+    results = watch_frames(page.view.painted, f"{what}: painted", seconds, least_rate)
+    QObject.disconnect(connection)
+    return [*results, Result("  decisions", len(decisions) / seconds, "a second")]
+
+
+def measure_pages(window: MainWindow, seconds: float) -> list[Result]:
+    """The other pages show no plain video, so count the frames that reach their thread."""
+    results = []
+    for entry in PAGES[1:]:
+        window.show_page(entry.key)
+        wait(2)
+        results += watch_frames(
+            window.studio.feed.frame_ready, f"720p, {entry.title}: delivered", seconds, 29
+        )
+    return results
 
 
 @contextmanager
@@ -163,6 +175,7 @@ def measure_start(clip: Path, cache: Path, kind: str, limit: int) -> list[Result
     return [
         Result(f"{kind} start: window", moments["window"] - started, "s"),
         Result(f"{kind} start: first landmarks", moments["landmarks"] - started, "s", f"at most {limit}"),
+        Result(f"{kind} start: processor time to first landmarks", moments["processor"], "s"),
         Result(f"{kind} start: ready to decide", moments["ready"] - started, "s"),
         Result(f"{kind} start: longest wait for a repaint", 1000 * moments["stall"], "ms"),
     ]
@@ -171,7 +184,12 @@ def measure_start(clip: Path, cache: Path, kind: str, limit: int) -> list[Result
 def time_start(clip: Path) -> None:
     window = open_window(str(clip), None, None, False)
     view, moments, paints = window.studio.show_page("live").view, {}, []
-    view.painted.connect(lambda frame: frame.faces and moments.setdefault("landmarks", time.time()))
+
+    def note_landmarks(frame: TrackedFrame) -> None:
+        if frame.faces and not moments:
+            moments.update(landmarks=time.time(), processor=time.process_time())
+
+    view.painted.connect(note_landmarks)
     wait_until(window.windowHandle().isExposed, "the window")
     while window.studio.preparing:
         window.repaint()
@@ -211,7 +229,7 @@ def measure_window(
         results += measure_systems(window, seconds)
     page.modes.set_index(Mode.COMPARE)
     results += measure_painting(window, f"720p, comparing {len(page.bench.judges)} systems", seconds)
-    results += measure_crowd(window, seconds)
+    results += measure_pages(window, seconds / 2) + measure_crowd(window, seconds)
     window.close()
     return results
 
@@ -219,7 +237,7 @@ def measure_window(
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("webcam", type=Path, help="the folder of webcam clips, with b/ in it")
-    parser.add_argument("--seconds", type=float, default=5, help="how long each case plays")
+    parser.add_argument("--seconds", type=float, default=4, help="how long each case plays")
     parser.add_argument(
         "--soak", type=float, default=0.1, metavar="MINUTES", help="how long memory is watched"
     )

@@ -5,31 +5,22 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QInputDialog, QMenu, QPushButton, QWidget
 
 from engine.files.cameras import list_cameras
-from engine.files.images import PICTURE_SUFFIXES
 from engine.files.opening import is_stream
-from engine.files.video import VIDEO_SUFFIXES
 from liv_gui.icons import icon
 from liv_gui.studio import Studio
 from liv_gui.widgets.basics import elided, plain_caption, set_tip, show_dialog
+from liv_gui.widgets.file_dialogs import ask_for_directory, ask_for_media
 
 
 def ask_for_files(studio: Studio, parent: QWidget) -> None:
-    suffixes = sorted(PICTURE_SUFFIXES | VIDEO_SUFFIXES)
-    patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in suffixes)
-    dialog = QFileDialog(parent, "Open a video or pictures", _last_folder(studio))
-    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
-    dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
-    dialog.setNameFilters([f"Videos and pictures ({patterns})", "All files (*)"])
-    show_dialog(dialog, lambda: studio.open_source([Path(name) for name in dialog.selectedFiles()]))
+    ask_for_media(parent, "Open a video or pictures", studio.open_source)
 
 
 def ask_for_folder(studio: Studio, parent: QWidget) -> None:
-    dialog = QFileDialog(parent, "Open a folder of pictures", _last_folder(studio))
-    dialog.setFileMode(QFileDialog.FileMode.Directory)
-    show_dialog(dialog, lambda: studio.open_source(Path(dialog.selectedFiles()[0])))
+    ask_for_directory(parent, "Open a folder of pictures", studio.open_source)
 
 
 def ask_for_stream(studio: Studio, parent: QWidget) -> None:
@@ -48,10 +39,6 @@ def ask_for_stream(studio: Studio, parent: QWidget) -> None:
 def open_first_camera(studio: Studio) -> None:
     cameras = list_cameras()
     studio.open_source(str(cameras[0].index if cameras else 0))
-
-
-def _last_folder(studio: Studio) -> str:
-    return next((str(Path(name).parent) for name in studio.recent_sources if not is_stream(name)), "")
 
 
 class SourceMenu(QMenu):

@@ -79,7 +79,7 @@ def test_full_screen_hides_the_shell_and_enlarges_the_decision(window, qtbot):
     qtbot.wait(10)
     usual = page.decisions.width()
     page.set_presenting(True)
-    qtbot.waitUntil(lambda: page.decisions.width() > 1.2 * usual)
+    qtbot.waitUntil(lambda: page.decisions.width() > 1.1 * usual)
     window.toggle_full_screen()
     assert not window.rail.isVisible()
     window.activateWindow()

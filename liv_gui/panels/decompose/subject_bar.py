@@ -13,10 +13,9 @@ from engine.gallery import Person
 from liv_gui import icons
 from liv_gui.panels.decompose.subject import Subject
 from liv_gui.studio import Studio
-from liv_gui.widgets.basics import button, elided, icon_button, label, plain_caption, row
+from liv_gui.widgets.basics import button, elided, icon_button, label, plain_caption, row, show_dialog
 from liv_gui.widgets.file_dialogs import ask_for_media
 from liv_gui.widgets.frame_view import to_qimage
-from liv_gui.widgets.source_button import show_dialog
 from liv_gui.workers.worker import Worker
 
 

@@ -25,10 +25,18 @@ from liv_gui.panels.evaluate.workbench import Workbench
 from liv_gui.panels.page import Page
 from liv_gui.reports.chart import shortened
 from liv_gui.studio import Studio, explain
-from liv_gui.widgets.basics import ElidedLabel, Segmented, button, page_layout, plain_caption, row, set_tip
+from liv_gui.widgets.basics import (
+    ElidedLabel,
+    Segmented,
+    button,
+    page_layout,
+    plain_caption,
+    row,
+    set_tip,
+    show_dialog,
+)
 from liv_gui.widgets.notices import Banner, EmptyState
 from liv_gui.widgets.progress import JobProgress
-from liv_gui.widgets.source_button import show_dialog
 from liv_gui.workers.jobs import Job, ProcessJob, ThreadJob
 
 _GROUPS = {

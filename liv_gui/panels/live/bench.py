@@ -35,6 +35,7 @@ class Bench(QObject):
         """How far a judge is with what it must do before it can answer."""
         self._studio = studio
         studio.localiser_changed.connect(self.start_afresh)
+        studio.models_changed.connect(self.start_afresh)  # a model may have been trained again under its name
 
     @property
     def crowded(self) -> bool:

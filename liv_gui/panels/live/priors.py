@@ -24,10 +24,10 @@ class PriorsForm(QWidget):
         self._grid.setVerticalSpacing(4)
         self._grid.setColumnStretch(0, 1)
         self.claim_prior = self._add_percentage(
-            "The claim is true", "How probable the claim is before the face is seen.", 0.5, 99.9
+            "Prior that the claim is true", "How probable the claim is before the face is seen.", 0.5, 99.9
         )
         self.unknown_prior = self._add_percentage(
-            "A face is nobody enrolled", "How probable a stranger is before the face is seen.", 0.5, 99.9
+            "Prior of nobody enrolled", "How probable a stranger is before the face is seen.", 0.5, 99.9
         )
         self.weight = self._add(
             "Weight",
