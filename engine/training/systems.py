@@ -1,13 +1,13 @@
 """Training a system on a database, and calibrating it on people who were kept out of that training."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from engine.errors import InputError
 from engine.evaluation.acquisition import AUTOMATIC, training_set
-from engine.evaluation.localisation import Localisation
+from engine.evaluation.localisation import Localisation, Mode
 from engine.files import samples as att
 from engine.files.databases import is_protocol_folder, open_database, read_people
 from engine.files.model_file import Card, ModelFile
@@ -91,12 +91,8 @@ def _calibrated(
     progress: Progress,
 ) -> tuple[System, str]:
     """The system, and a sentence about its calibration."""
-    rooms = [(dev, localisation, f"dev people, who took no part in training. {_SAME_ROOM}")] if dev else []
-    if att.samples_installed() and not _holds_att_faces(train):
-        how = localisation if localisation.mode == "aligned" else AUTOMATIC
-        rooms.append((_att_samples(att.TRAINING_PEOPLE), how, f"people of {att.CREDIT}."))
     reason = "nobody was left to calibrate on"
-    for samples, how, who in rooms:
+    for samples, how, who in _rooms(train, dev, localisation):
         try:
             room = training_set(samples, how, progress)
             return calibrate(system, [room], progress), f"Calibrated on {len(set(room.people))} {who}"
@@ -106,6 +102,17 @@ def _calibrated(
         f"Uncalibrated, since {reason}: its probabilities are overconfident. "
         "Train it on a database with dev people, or install the sample faces."
     )
+
+
+def _rooms(
+    train: Sequence[Sample], dev: Sequence[Sample], localisation: Localisation
+) -> Iterator[tuple[Sequence[Sample], Localisation, str]]:
+    """Whom to calibrate on, best first: their samples, how to find their faces, and words for the card."""
+    if dev:
+        yield dev, localisation, f"dev people, who took no part in training. {_SAME_ROOM}"
+    if att.samples_installed() and not _holds_att_faces(train):
+        how = localisation if localisation.mode == Mode.ALIGNED else AUTOMATIC
+        yield _att_samples(att.TRAINING_PEOPLE), how, f"people of {att.CREDIT}."
 
 
 def _att_samples(people: Sequence[str]) -> list[Sample]:

@@ -14,6 +14,11 @@ from tests.staging import annotated_folder, people_folder, scene
 ALIGNED = Localisation("aligned")
 
 
+@pytest.fixture(autouse=True)
+def one_copy_of_the_samples(att_faces, monkeypatch):
+    monkeypatch.setattr(samples, "sample_folder", lambda: att_faces)
+
+
 def att_people(folder, att_faces, count, each):
     return people_folder(folder, att_faces, {name: name for name in samples.TRAINING_PEOPLE[:count]}, each)
 
