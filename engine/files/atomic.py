@@ -2,11 +2,14 @@
 
 import os
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from engine.errors import StorageError
+
+_ABANDONED_SECONDS = 3600
 
 
 @contextmanager
@@ -18,6 +21,8 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
     scratch = path.parent / f".partial-{secrets.token_hex(6)}{path.suffix}"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        if private:
+            _remove_abandoned(path.parent)
         scratch.touch(mode=0o600 if private else 0o666, exist_ok=False)
         yield scratch
         with scratch.open("rb+") as written:
@@ -35,3 +40,11 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
 def write_bytes(path: Path, content: bytes, *, private: bool = False) -> None:
     with replacing(path, private=private) as scratch:
         scratch.write_bytes(content)
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """A killed program leaves its scratch file behind, and a private one may hold faces."""
+    for scratch in folder.glob(f".partial-{'[0-9a-f]' * 12}*"):
+        with suppress(OSError):
+            if time.time() - scratch.stat().st_mtime > _ABANDONED_SECONDS:
+                scratch.unlink()
