@@ -72,10 +72,8 @@ def watch_frames(frames: SignalInstance, what: str, seconds: float, least_rate: 
     QObject.disconnect(connection)
     return [
         Result(what, rate, "frames/s", f"at least {least_rate}", "clip", CLIP_RATE),
-        Result(
-            "  from capture, 95th percentile", 1000 * float(np.percentile(latencies, 95)), "ms", "under 60"
-        ),
-        Result("  processor time a frame, all threads", 1000 * cost, "ms"),
+        Result(f"{what}, latency at 95%", 1000 * float(np.percentile(latencies, 95)), "ms", "under 60"),
+        Result(f"{what}, processor time each", 1000 * cost, "ms"),
     ]
 
 
@@ -86,7 +84,7 @@ def measure_painting(window: MainWindow, what: str, seconds: float, least_rate: 
     connection = page.bench.judged.connect(decisions.append)
     results = watch_frames(page.view.painted, f"{what}: painted", seconds, least_rate)
     QObject.disconnect(connection)
-    return [*results, Result("  decisions", len(decisions) / seconds, "a second")]
+    return [*results, Result(f"{what}: decisions", len(decisions) / seconds, "a second")]
 
 
 def measure_pages(window: MainWindow, seconds: float) -> list[Result]:

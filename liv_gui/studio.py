@@ -184,6 +184,7 @@ class Studio(QObject):
         if not self._prepared:
             self._prepared = True
             self._set_preparing(True)
+            self._preparer.discard()
             self._preparer.submit(self.localiser, done=self._localiser_ready)
 
     def _localiser_ready(self, localiser: "Localiser") -> None:
