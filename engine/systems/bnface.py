@@ -1,9 +1,10 @@
 """`bnface`: Heusch and Marcel's Bayesian network over six facial features."""
 
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
+import cv2
 import numpy as np
 
 from engine.arrays import Booleans, Floats, Integers, Pixels
@@ -61,9 +62,10 @@ class BNFaceSettings:
     part_states: int = setting(8, "States of each part's node", 1, 64)
     alpha: float = setting(0.4, "Weight of the client's own estimate against the world model", 0.01, 1)
     adaptations: int = setting(1, "EM iterations for the client's own estimate", 1, 20)
-    pupil_distance: int = setting(80, "Scale of the face: pixels between the pupils", 20, 160)
+    pupil_distance: int = setting(65, "Scale of the face: pixels between the pupils", 20, 160)
     smoothing: float = smoothing_setting(0.0)
     first_neighbour: int = first_neighbour_setting(1)
+    small_faces: float = setting(0.33, "Share of the training faces that are made small and soft", 0, 1)
     iterations: int = setting(30, "EM iterations for the world model", 1, 500)
     seed: int = seed_setting()
 
@@ -100,6 +102,16 @@ def observe(located: Located, settings: BNFaceSettings) -> Floats:
     corners = located.corners + shifts[:, None]
     codes = preprocess(located.picture, settings)
     return block_dct(codes, corners[..., 1], corners[..., 0], settings.block, settings.coefficients)
+
+
+def _made_small(face: FaceImage, rng: np.random.Generator) -> FaceImage:
+    """As from across a room. To a world model that has seen only sharp faces, all small ones look alike."""
+    scale = min(rng.uniform(20, 40) / max(scheme.pupil_distance(face.points), 1.0), 1.0)
+    before = np.array(face.image.shape[1::-1])
+    size = np.maximum(np.rint(before * scale), 1).astype(int)
+    small = cv2.resize(to_grey(face.image), size.tolist(), interpolation=cv2.INTER_AREA)
+    soft = np.asarray(cv2.GaussianBlur(small, (0, 0), rng.uniform(0.3, 0.9)), np.uint8)
+    return replace(face, image=soft, points=(face.points + 0.5) * size / before - 0.5)
 
 
 class Client(NamedTuple):
@@ -139,13 +151,19 @@ class BNFaceScorer(AdaptedScorer):
                 f"A block of side {settings.block} has only {settings.block**2} DCT coefficients. "
                 "Use fewer coefficients or larger blocks."
             )
-        x = extract_all(data.faces, lambda face: observe(locate_features(face, settings), settings), progress)
+        rng = np.random.default_rng(settings.seed)
+
+        def extract(face: FaceImage) -> Floats:
+            shown = _made_small(face, rng) if rng.random() < settings.small_faces else face
+            return observe(locate_features(shown, settings), settings)
+
+        x = extract_all(data.faces, extract, progress)
         world, floor = learn_network(
             x.reshape(-1, *x.shape[2:]),
             settings.top_states,
             settings.part_states,
             settings.iterations,
-            np.random.default_rng(settings.seed),
+            rng,
             progress,
         )
         return {**world.tables, "means": world.means, "variances": world.variances, "floor": floor}
