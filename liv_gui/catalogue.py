@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 
 from engine.errors import LivError
@@ -36,10 +37,7 @@ def list_choices(added_models: Iterable[Path]) -> list[Choice]:
         scorer_class = registry.scorer_class(listing.name)
         choices.append(Choice(listing.name, scorer_class, listing.summary, listing.remedy))
         if listing.available:
-            choices += [
-                Choice(f"{listing.name}+{option.name}", scorer_class, f"{option.label}. {option.explanation}")
-                for option in listing.options
-            ]
+            choices += _with_options(listing.name, scorer_class)
     for path in dict.fromkeys([*sorted((data_folder() / "models").glob(f"[!.]*{SUFFIX}")), *added_models]):
         try:
             kind = read_model(path).kind
@@ -49,3 +47,17 @@ def list_choices(added_models: Iterable[Path]) -> list[Choice]:
         if kind in registry.SCORERS:
             choices.append(Choice(str(path), registry.scorer_class(kind), f"Your own {kind} model, {path}"))
     return choices
+
+
+def _with_options(name: str, scorer_class: type[Scorer]) -> list[Choice]:
+    """Each option alone, then their combinations."""
+    offered = sorted(scorer_class.offered_options, key=lambda option: option.name)
+    return [
+        Choice(
+            "+".join([name, *(option.name for option in options)]),
+            scorer_class,
+            " ".join(f"{option.label}. {option.explanation}" for option in options),
+        )
+        for count in range(1, len(offered) + 1)
+        for options in combinations(offered, count)
+    ]

@@ -13,6 +13,7 @@ from engine.models.evidence import Crowd, Statistics
 from engine.models.latent import LatentModel, Parts, draw_noise, log_normaliser, noise_weights
 
 _RIDGE = 1e-4
+_ROWS_AT_A_TIME = 2048
 
 
 class Woodbury(NamedTuple):
@@ -204,7 +205,9 @@ def _inverse(positive: Floats) -> tuple[Floats, float]:
 
 
 def _weighted_gram(columns: Floats, weights: Floats) -> Floats:
-    rows = np.flatnonzero(weights)
-    whitened = columns[rows]
-    whitened *= np.sqrt(weights[rows, None], dtype=columns.dtype)
-    return (whitened.T @ whitened).astype(np.float64)
+    used, gram = np.flatnonzero(weights), np.zeros((columns.shape[1],) * 2)
+    for rows in np.array_split(used, len(used) // _ROWS_AT_A_TIME + 1):
+        whitened = columns[rows]
+        whitened *= np.sqrt(weights[rows, None], dtype=columns.dtype)
+        gram += whitened.T @ whitened
+    return gram

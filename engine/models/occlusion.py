@@ -104,7 +104,7 @@ class OcclusionModel:
 
     @cached_property
     def _rectangles(self) -> tuple[Booleans, Floats, Floats]:
-        """No cover and many rectangles, each with an inverse Cholesky factor and its log determinant."""
+        """No cover, and rectangles of up to half: each with an inverse root and its log determinant."""
         spans = [
             combinations(np.unique(np.linspace(0, length, _RECTANGLE_CUTS).round().astype(int)), 2)
             for length in self.grid
@@ -114,6 +114,7 @@ class OcclusionModel:
             masks.append(np.zeros(self.grid, bool))
             masks[-1][slice(*rows), slice(*columns)] = True
         covered = np.reshape(masks, (len(masks), -1))
+        covered = covered[covered.mean(axis=1) <= 0.5]
         inverse = np.linalg.inv(np.linalg.cholesky(self._precision(covered)))
         log_determinants = np.log(np.diagonal(inverse, axis1=1, axis2=2)).sum(axis=1)
         return covered, inverse.astype(self.factors.dtype), log_determinants

@@ -9,6 +9,7 @@ from itertools import product
 
 import cv2
 import numpy as np
+from scipy.ndimage import maximum_filter
 
 from engine.arrays import Booleans, Floats, Pixels
 from engine.systems.pixel_features import SHAPE, colour_channels
@@ -27,7 +28,11 @@ _STRIDES = np.array([0.5, 1, 2, 3.5])
 _MOST_ROUNDS = 8
 _SETTLED = 0.03
 _FURTHEST = 4.0
+_LEAST_SEEN = 0.05
+# The sketch takes its residuals for independent, which they are not, so its likelihood is tempered.
 _TEMPERATURE = 8.0
+_CONTRAST = np.float32(0.14)
+_LEAST_CONTRAST = np.float32(0.005)
 
 
 def _places(side: int) -> np.ndarray:
@@ -77,7 +82,12 @@ class Aligner:
 
     def peak(self, face: FaceImage, hidden: Booleans | None) -> Floats:
         """The most probable motion: the best of a grid, improved by Gauss-Newton steps."""
-        misfit = _Misfit(self.sketch, face, hidden)
+        seen = np.ones((SIDE, SIDE), bool)
+        if hidden is not None:
+            seen = shrink(maximum_filter(hidden, 5) * 1.0) == 0
+        if seen.mean() < _LEAST_SEEN:
+            return np.zeros(4)
+        misfit = _Misfit(self.sketch, face, seen)
         motion = _STARTS[misfit.costs(_STARTS).argmin()]
         nearby = _STEP * np.vstack([np.zeros(4), np.eye(4), -np.eye(4)])
         for _ in range(_MOST_ROUNDS):
@@ -96,13 +106,10 @@ class Aligner:
 class _Misfit:
     """How badly the sketch explains the visible part of one face, after each of many motions."""
 
-    def __init__(self, sketch: Sketch, face: FaceImage, hidden: Booleans | None) -> None:
+    def __init__(self, sketch: Sketch, face: FaceImage, seen: Booleans) -> None:
         transform = window_transform(face, SQUARE) + np.array([[0, 0, _MARGIN]] * 2)
         wide = colour_channels(warp(face.image, transform, *[SHAPE[0] + 2 * _MARGIN] * 2))
         self._canvas = cv2.GaussianBlur(wide[..., : sketch.channels].astype(np.float32), (0, 0), 0.7)
-        seen = np.ones((SIDE, SIDE), bool)
-        if hidden is not None:
-            seen = shrink(cv2.dilate(hidden.astype(np.float32), np.ones((5, 5)))) == 0
         self._places = (_places(SIDE) + _CENTRE)[seen]
         self._mean, self._deviation = (
             each[seen].T.astype(np.float32) for each in (sketch.mean, sketch.deviation)
@@ -119,7 +126,7 @@ class _Misfit:
         pixels = cv2.remap(self._canvas, grid, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         samples = np.ascontiguousarray(pixels.reshape(*places.shape, -1).swapaxes(1, 2))
         samples -= samples.mean(axis=2, keepdims=True)
-        samples *= np.float32(0.14) / (samples[:, :1].std(axis=2, keepdims=True) + np.float32(0.005))
+        samples *= _CONTRAST / (samples[:, :1].std(axis=2, keepdims=True) + _LEAST_CONTRAST)
         errors = (samples - self._mean + self._mean.mean(axis=1, keepdims=True)) / self._deviation
         errors = errors.reshape(len(motions), -1)
         return errors, errors @ self._directions

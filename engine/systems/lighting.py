@@ -26,7 +26,7 @@ def light_basis() -> Floats:
     x, y, z = head_normals().reshape(-1, 3).T
     harmonics = [x, y, z, x * y, x * z, y * z, x**2 - y**2, z**2]
     waves = np.cos(np.outer(np.arange(_COSINE_ORDER), (np.arange(SHAPE[0]) + 0.5) * np.pi / SHAPE[0]))
-    orders = [pair for pair in product(range(_COSINE_ORDER), repeat=2) if np.hypot(*pair) < _COSINE_ORDER]
+    orders = [(a, b) for a, b in product(range(_COSINE_ORDER), repeat=2) if a**2 + b**2 < _COSINE_ORDER**2]
     cosines = [np.outer(waves[down], waves[across]).ravel() for down, across in orders]
     return np.linalg.qr(np.column_stack([*cosines, *harmonics]))[0] * np.sqrt(len(x))
 
@@ -51,7 +51,7 @@ class Light:
 
     def relit(self, lamp: Lamp) -> Floats:
         shading = lamp.shading(head_normals())
-        return self.evened * (shading / max(np.percentile(shading, 85), 0.5))[..., None]
+        return self.evened * (shading / max(float(np.percentile(shading, 85)), 0.5))[..., None]
 
 
 def estimate_light(picture: Pixels, mean_face: Floats, hidden: Booleans | None = None) -> Light:

@@ -53,6 +53,12 @@ class PLDASettings(FactorSettings):
     shrinkage: float = setting(0.15, "The share of each component's noise that is added after EM.", 0.0, 10.0)
 
 
+def plda_setting(name: str, default: float) -> Any:
+    """One of `PLDASettings`, with another default."""
+    described = PLDASettings.__dataclass_fields__[name].metadata
+    return setting(default, described["explanation"], described["low"], described["high"])
+
+
 @dataclass(frozen=True)
 class PLDAMixtureSettings(PLDASettings):
     identity_factors: int = setting(75, _IDENTITY, 1, 512)

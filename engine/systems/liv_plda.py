@@ -18,10 +18,10 @@ from engine.progress import Progress, Step
 from engine.systems.alignment import Aligner, motion_slopes, register_moved
 from engine.systems.generative import Observation
 from engine.systems.lighting import Light, estimate_light, light_slopes
-from engine.systems.liv_factors import PLDAScorer
+from engine.systems.liv_factors import PLDAScorer, PLDASettings, plda_setting
 from engine.systems.masking import CoverFinder, Covers
 from engine.systems.missing import MISSING_LENGTH, MaskedModels, checked_mask, mostly_missing
-from engine.systems.pixel_features import LENGTH, pixel_values, visible_values
+from engine.systems.pixel_features import LENGTH, colour_channels, is_grey, pixel_values
 from engine.systems.pixel_scorer import doubles, em_parameters, singles
 from engine.systems.scorer import Option, TrainingSet
 from engine.systems.sketch import Sketch
@@ -37,6 +37,14 @@ REGISTRATION = Option(
 LIGHT = Option("light", "Model the light", "Takes the light on the face as unknown, and integrates it out.")
 
 _LIT_ARRAYS = ("lit_mean", "lit_identity_factors", "lit_noise_factors")
+
+
+@dataclass(frozen=True)
+class InferringSettings(PLDASettings):
+    """Neighbouring residuals are alike. Under a mask, a low floor would read far too much into them."""
+
+    least_noise: float = plda_setting("least_noise", 0.045)
+    caution: float = plda_setting("caution", 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +88,7 @@ class _Searchers:
 class InferringScorer(PLDAScorer):
     """Masks and motions give each face an A of its own, so with those options its row holds A as well."""
 
+    Settings = InferringSettings
     offered_options = (MASK, REGISTRATION, LIGHT)
     model: LinearModel
 
@@ -92,7 +101,7 @@ class InferringScorer(PLDAScorer):
         if (mean.shape, len(identity), len(noise)) != ((LENGTH,), *[len(self.model.identity_factors)] * 2):
             raise ValueError("its model of light does not fit its basis")
         self._searchers = _Searchers(self.model)
-        self._variants: dict[frozenset[str], Self] = {self._options: self}
+        self._variants: dict[frozenset[str], Any] = {self._options: self}
 
     @classmethod
     def learn(cls, data: TrainingSet, settings: Any, progress: Progress) -> Arrays:
@@ -134,29 +143,32 @@ class InferringScorer(PLDAScorer):
     def infer(self, face: FaceImage) -> Inference:
         """The face with the hidden variables of the options that are on."""
         picture, hidden = register(face, SQUARE), checked_mask(face)
-        grey, covers, motion, light = self._values(picture, hidden).grey, None, None, None
+        covers, motion, light = None, None, None
+        grey = self._is_grey(picture, hidden)
         if MASK.name in self._options:
-            covers = self._find_covers(picture, hidden, grey)
+            covers = self._searchers.of(grey)[0].find(picture, hidden)
         if REGISTRATION.name in self._options:
-            motion = self._searchers.of(grey)[1].peak(face, _joined(hidden, covers))
+            finder, aligner = self._searchers.of(grey)
+            motion = aligner.peak(face, _joined(hidden, covers))
             picture, hidden = register_moved(face, hidden, motion)
-            if covers is not None:
-                covers = self._find_covers(picture, hidden, grey)
+            covers = None if covers is None else finder.find(picture, hidden)
         hidden = _joined(hidden, covers)
-        grey = self._values(picture, hidden).grey
+        grey = grey or self._is_grey(picture, hidden)
         if LIGHT.name in self._options:
             light = estimate_light(picture, self._plain.mean, hidden)
         seen = self._masked.observe(picture if light is None else light.evened, hidden, grey)
         return Inference(seen.values, seen.model, seen.level, seen.grey, hidden, covers, light, motion)
 
-    def _values(self, picture: Pixels, hidden: Booleans | None, grey: bool = False) -> Any:
-        grey = grey or not self._knows_colour
-        if hidden is None:
-            return pixel_values(picture, grey=grey)
-        return visible_values(picture, hidden, self._plain.mean, grey=grey)
+    def _is_grey(self, picture: Pixels, hidden: Booleans | None) -> bool:
+        if not self._knows_colour or (hidden is not None and hidden.all()):
+            return not self._knows_colour
+        return is_grey(colour_channels(picture if hidden is None else picture[~hidden]))
 
-    def _find_covers(self, picture: Pixels, hidden: Booleans | None, grey: bool) -> Covers:
-        return self._searchers.of(grey)[0].find(picture, hidden)
+    @property
+    def parameter_count(self) -> int:
+        return (
+            super().parameter_count + self._lit.identity_factors.size + self._lit.noise_factors.size + LENGTH
+        )
 
     @property
     def _stores_precision(self) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from engine.models.plda import PLDA
 from engine.models.tied import Alternatives, TiedModel
 from engine.models.tied_em import Appearance, TiedLearner
 from engine.progress import Progress, Step
-from engine.systems.liv_factors import PLDASettings
+from engine.systems.liv_factors import PLDASettings, plda_setting
 from engine.systems.pixel_features import LENGTH, SHAPE, pixel_values
 from engine.systems.pixel_scorer import PixelScorer, doubles, em_parameters, singles
 from engine.systems.scorer import TrainingSet, setting
@@ -29,18 +29,13 @@ _FEWEST_IN_A_POSE = 8
 _MOST_FOR_THE_BASIS = 2000
 
 
-def _as_in_plda(name: str, default: float) -> Any:
-    described = PLDASettings.__dataclass_fields__[name].metadata
-    return setting(default, described["explanation"], described["low"], described["high"])
-
-
 @dataclass(frozen=True)
 class TiedSettings(PLDASettings):
-    identity_factors: int = _as_in_plda("identity_factors", 100)
-    basis: int = _as_in_plda("basis", 300)
-    caution: float = _as_in_plda("caution", 50.0)
-    shrinkage: float = _as_in_plda("shrinkage", 0.3)
-    iterations: int = _as_in_plda("iterations", 3)
+    identity_factors: int = plda_setting("identity_factors", 100)
+    basis: int = plda_setting("basis", 300)
+    caution: float = plda_setting("caution", 50.0)
+    shrinkage: float = plda_setting("shrinkage", 0.3)
+    iterations: int = plda_setting("iterations", 3)
     turns: int = setting(
         2, "How many poses lie on each side of the frontal one, if the faces show them.", 0, 2
     )

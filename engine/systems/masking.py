@@ -15,13 +15,12 @@ from engine.systems.sketch import SIDE, Sketch, shrink
 
 GRID = 10
 _MIDDLE = np.pad(np.ones((50, 42), bool), ((10, 10), (14, 14)))
-_AREA_COST = -1.0
-_EDGE_COST = 9.0
-_ONSET_COST = 150.0
+# The prior's costs of area, edge and onset, by the number of channels. Grey pictures say less.
+_COSTS = {1: (-2.0, 4.0, 60.0), 3: (-3.0, 7.0, 120.0)}
 # A cover's square is a colour, a slope and grain. These are standard deviations, for each channel.
 _COLOUR = np.array([0.7, 0.25, 0.25])
 _SLOPE = np.array([0.02, 0.004, 0.004])
-_GRAIN = np.array([0.025, 0.01, 0.01])
+_GRAIN = np.array([0.025, 0.018, 0.018])
 _ROUGHNESS = (1.5, 4.0, 11.0)
 _CONTRASTS = (0.85, 1.3)
 _USUAL_SPREAD = 0.078
@@ -113,7 +112,7 @@ class CoverFinder:
     def find(self, picture: Pixels, hidden: Booleans | None) -> Covers:
         """The covers of a registered face. Squares that `hidden` touches take no part in the search."""
         given = np.zeros(SHAPE[:2], bool) if hidden is None else hidden
-        known = squares(given).any(axis=1)
+        known = np.count_nonzero(squares(given), axis=1) > 0
         if known.all():
             return Covers(given * 1.0, given)
         face = _levelled(colour_channels(picture)[..., : self.sketch.channels], known)
@@ -143,9 +142,8 @@ class CoverFinder:
     @cached_property
     def _model(self) -> OcclusionModel:
         factors = squares(self.sketch.factors).astype(np.float32)
-        return OcclusionModel(
-            factors.reshape(GRID**2, -1, factors.shape[-1]), (GRID, GRID), _AREA_COST, _EDGE_COST, _ONSET_COST
-        )
+        costs = _COSTS[self.sketch.channels]
+        return OcclusionModel(factors.reshape(GRID**2, -1, factors.shape[-1]), (GRID, GRID), *costs)
 
     @cached_property
     def _materials(self) -> list[_Material]:

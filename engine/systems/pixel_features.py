@@ -67,7 +67,7 @@ def pixel_values(registered: Pixels | Floats, *, grey: bool = False) -> PixelVal
     channels = colour_channels(registered)
     middle = channels[_MIDDLE]
     gain = max(middle[..., 0].std(), _LEAST_CONTRAST) / _USUAL_CONTRAST
-    return _levelled(channels, middle.mean(axis=(0, 1)), _USUAL_COLOUR, gain, grey or _is_grey(channels))
+    return _levelled(channels, middle.mean(axis=(0, 1)), _USUAL_COLOUR, gain, grey or is_grey(channels))
 
 
 def visible_values(
@@ -85,10 +85,10 @@ def visible_values(
     personal = max(_USUAL_CONTRAST**2 - usual[_MIDDLE][..., 0].var(), _LEAST_CONTRAST**2)
     contrast = max(np.sqrt(weights @ (own[:, 0] - centre[0]) ** 2), _LEAST_CONTRAST)
     gain = contrast / np.sqrt(weights @ (expected[:, 0] - target[0]) ** 2 + personal)
-    return _levelled(channels, centre, target, gain, grey or _is_grey(own))
+    return _levelled(channels, centre, target, gain, grey or is_grey(own))
 
 
-def _is_grey(channels: Floats) -> bool:
+def is_grey(channels: Floats) -> bool:
     return bool(np.abs(channels[..., 1:]).max() < _GREY_TOLERANCE)
 
 

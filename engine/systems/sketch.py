@@ -11,9 +11,9 @@ from engine.models.linear import LinearModel
 from engine.systems.pixel_features import SHAPE
 
 SIDE = 30
-_DIRECTIONS = 56
+_DIRECTIONS = 96
 # Standard deviations. The first is the least noise of brightness and of the two colour differences.
-_LEAST_NOISE = np.array([0.02, 0.008, 0.008])
+_LEAST_NOISE = np.array([0.02, 0.018, 0.018])
 _EXPOSURE = np.array([0.2, 0.05, 0.05])
 _CONTRAST = 0.4
 

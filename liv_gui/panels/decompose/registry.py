@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from engine.systems.explanations import ExplainsBlocks, ExplainsNetwork, ExplainsProjection
 from engine.systems.generative import Generative, HasDirections, HasLibrary
+from engine.systems.hidden_variables import HasPoses, Infers
 from engine.systems.scorer import Scorer
 from liv_gui.panels.decompose.view import View
 
@@ -33,6 +34,11 @@ VIEWS = (
     ViewEntry("One face", "Two models", "parts:TwoModelsView", Generative),
     ViewEntry("Two faces", "Same or different", "pairs:HypothesesView", Generative),
     ViewEntry("Two faces", "Swap the noise", "pairs:SwapView", Generative),
+    ViewEntry("Hidden variables", "Missing pixels", "masks:MaskView", Generative),
+    ViewEntry("Hidden variables", "Find the cover", "masks:CoverView", Infers),
+    ViewEntry("Hidden variables", "Alignment", "alignment:AlignmentView", Infers),
+    ViewEntry("Hidden variables", "Another pose", "poses:PosesView", HasPoses),
+    ViewEntry("Hidden variables", "Light", "light:LightView", Infers),
     ViewEntry("The model", "What it learned", "learned:LearnedView", Generative),
     ViewEntry("The model", "New people", "learned:NewPeopleView", Generative),
     ViewEntry("The model", "One measurement", "lesson:LessonView", None),

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QSpinBox
 
 from engine.arrays import Floats
 from engine.systems.exploration import Learned, learned, new_people
+from engine.systems.hidden_variables import HasPoses
 from liv_gui.panels.decompose.scales import Difference, Heat, round_limit
 from liv_gui.panels.decompose.sheet import Content, Sheet, Words, picture, scaled
 from liv_gui.panels.decompose.view import Scene, SheetView
@@ -49,7 +50,8 @@ class LearnedView(SheetView):
 def _learned(scale: Difference, index: int, scene: Scene) -> tuple[Sheet, int]:
     components = learned(scene.scorer)
     one = components[min(index, len(components) - 1)]
-    footnote = f"{one.weight:.0%} of people are of this kind" if len(components) > 1 else ""
+    share = "pictures are in this pose" if isinstance(scene.scorer, HasPoses) else "people are of this kind"
+    footnote = f"{one.weight:.0%} of {share}" if len(components) > 1 else ""
     rows = [_summary(one)]
     for title, text, directions in (
         ("F", "How people differ", one.identity_directions),

@@ -1,0 +1,129 @@
+"""The posterior over a face's shift, scale and rotation."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+
+from engine.arrays import Floats
+from engine.systems.hidden_variables import MotionBelief, misaligned, motion_belief
+from engine.systems.liv_plda import REGISTRATION
+from engine.vision.registration import SQUARE, register
+from liv_gui import theme
+from liv_gui.panels.decompose.board import Board
+from liv_gui.panels.decompose.sheet import Sheet, picture
+from liv_gui.panels.decompose.sliders import ValueSlider
+from liv_gui.panels.decompose.view import Scene, View
+from liv_gui.panels.decompose.views.option_effect import infer_with, switched, verdicts
+from liv_gui.studio import Studio
+from liv_gui.widgets.basics import button, column, label, row, set_tip
+from liv_gui.widgets.plots import Plot
+
+
+class _Part(NamedTuple):
+    name: str
+    unit: str
+    factor: float
+    """From the engine's unit to the one that is shown."""
+    reach: float
+    start: float
+
+
+_PARTS = (
+    _Part("Across", "px", 1, 6, 3),
+    _Part("Down", "px", 1, 6, -2),
+    _Part("Size", "%", 100, 24, 8),
+    _Part("Tilt", "°", 180 / np.pi, 15, -7),
+)
+_PLOT_TIP = (
+    "Grey is the prior and the filled curve is the posterior, each scaled to the same height. The dashed "
+    "line is the error that you added; the landmarks had a small one of their own."
+)
+
+
+class AlignmentView(View):
+    explanation = (
+        "Landmarks can be off, so shift, size and tilt are hidden variables, and the evidence is summed over "
+        "them. Spoil the landmarks with the sliders, and watch the posterior follow."
+    )
+    takes_second = True
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.board = Board()
+        self.sliders = [
+            ValueSlider(
+                p.name, -0.8 * p.reach, 0.8 * p.reach, p.start, "An error to add.", "{:+.1f} " + p.unit
+            )
+            for p in _PARTS
+        ]
+        self.plots = [Plot(f"{part.name}, {part.unit}") for part in _PARTS]
+        self.readings = [label(tip="The posterior's mean and standard deviation.") for _ in _PARTS]
+        self._belief: MotionBelief | None = None
+        for part, plot, slider, reading in zip(_PARTS, self.plots, self.sliders, self.readings, strict=True):
+            plot.setMouseEnabled(False, False)
+            plot.hideAxis("left")
+            plot.setRange(xRange=(-1.2 * part.reach, 1.2 * part.reach), yRange=(0, 1.05), padding=0)
+            set_tip(plot, _PLOT_TIP)
+            reading.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            slider.changed.connect(self.changed)
+        parts = [column(*own, gap=2) for own in zip(self.readings, self.plots, self.sliders, strict=True)]
+        below, layout = row(*parts, gap=16), column(self.board)
+        for index in range(len(parts)):
+            below.setStretch(index, 1)
+        layout.addLayout(below, 5)
+        layout.setStretch(0, 6)
+        self.setLayout(layout)
+        self.tools.append(button("Add no error", self._clear))
+        theme.signals.changed.connect(self._draw)
+
+    def job(self) -> Callable[[Scene], tuple[Sheet, MotionBelief]]:
+        return partial(
+            _aligned, np.array([s.value / p.factor for s, p in zip(self.sliders, _PARTS, strict=True)])
+        )
+
+    def present(self, result: tuple[Sheet, MotionBelief]) -> None:
+        self.board.show_sheet(result[0])
+        self._belief = result[1]
+        self._draw()
+
+    def _clear(self) -> None:
+        for slider in self.sliders:
+            slider.set_value(0)
+
+    def _draw(self) -> None:
+        if (belief := self._belief) is None:
+            return
+        colours = theme.colours()
+        fill = QColor(colours.accent)
+        fill.setAlpha(90)
+        for index, (part, plot) in enumerate(zip(_PARTS, self.plots, strict=True)):
+            values, prior, posterior = belief.densities(index, 1.2 * part.reach / part.factor)
+            shown, pen = values * part.factor, pg.mkPen(colours.accent, width=2)
+            plot.clear()
+            plot.plot(shown, prior, pen=pg.mkPen(colours.muted, width=2))
+            plot.plot(shown, posterior, pen=pen, fillLevel=0, brush=fill)
+            dashes = pg.mkPen(colours.text, style=Qt.PenStyle.DashLine)
+            plot.addItem(pg.InfiniteLine(self.sliders[index].value, pen=dashes))
+            mean, spread = belief.mean[index] * part.factor, belief.spread[index] * part.factor
+            self.readings[index].setText(f"{mean:+.2f} ± {spread:.2f} {part.unit}".replace("-", "−"))
+
+
+def _aligned(error: Floats, scene: Scene) -> tuple[Sheet, MotionBelief]:
+    face = misaligned(scene.first[0], error)
+    seen = infer_with(scene, REGISTRATION, face)
+    trusting, doubting = switched(scene, REGISTRATION, False), switched(scene, REGISTRATION, True)
+    first, second = verdicts(scene, [("Trusting them", trusting, face), ("Summing over all", doubting, face)])
+    sheet = Sheet(
+        [
+            picture(register(face, SQUARE), "As the landmarks say"),
+            first,
+            picture(seen.level.picture(seen.values), "Most probable", outlined=True),
+            second,
+        ]
+    )
+    return sheet, motion_belief(seen)

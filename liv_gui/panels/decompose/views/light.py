@@ -1,0 +1,73 @@
+"""The light that the model finds on a face, and the face under another."""
+
+from collections.abc import Callable
+from functools import partial
+
+from engine.systems.liv_plda import LIGHT
+from engine.vision.head import Lamp, head_normals
+from engine.vision.registration import SQUARE, register
+from liv_gui.panels.decompose.scales import Heat
+from liv_gui.panels.decompose.sheet import Sheet, picture, scaled
+from liv_gui.panels.decompose.sliders import ValueSlider
+from liv_gui.panels.decompose.view import Scene, SheetView
+from liv_gui.panels.decompose.views.option_effect import infer_with
+from liv_gui.studio import Studio
+from liv_gui.widgets.basics import row
+
+_SHADING = Heat(2, "Light, where 1 is the face's average")
+_SHADING_TIP = (
+    "The most probable light on each pixel. Broad differences between people are taken for light too."
+)
+_LAMP_TIP = "The one lamp, with some light from everywhere, whose shading on a plain head comes nearest."
+
+
+class LightView(SheetView):
+    explanation = (
+        "The model knows that a picture is a face times the light on it, and that light varies smoothly over "
+        "a head. Recognition integrates the light out. Here you can take it off, and put on another."
+    )
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.sliders = [
+            ValueSlider("Across", -90, 90, 55, "How far to the right your lamp stands.", "{:+.0f}°"),
+            ValueSlider("Up", -60, 60, 20, "How high your lamp stands.", "{:+.0f}°"),
+            ValueSlider("Ambient", 0, 1, 0.25, "The share of light that comes from everywhere.", "{:.0%}"),
+        ]
+        for slider in self.sliders:
+            slider.changed.connect(self.changed)
+        self.body.addLayout(row(*self.sliders, gap=20))
+
+    def job(self) -> Callable[[Scene], Sheet]:
+        return partial(_sheet, Lamp(*(slider.value for slider in self.sliders)))
+
+
+def _sheet(lamp: Lamp, scene: Scene) -> Sheet:
+    light = infer_with(scene, LIGHT, scene.first[0]).light
+    assert light is not None
+    found = light.lamp
+    return Sheet(
+        [
+            picture(register(scene.first[0], SQUARE), "Face"),
+            "=",
+            picture(light.evened, "Evenly lit", "what is recognised"),
+            "×",
+            scaled(light.shading, _SHADING, "Estimated light", tip=_SHADING_TIP),
+            "≈",
+            picture(255 * found.shading(head_normals()), "Nearest lamp", _direction(found), tip=_LAMP_TIP),
+        ],
+        [
+            picture(light.relit(lamp), "Relit", outlined=True),
+            "=",
+            picture(light.evened, "Evenly lit"),
+            "×",
+            picture(255 * lamp.shading(head_normals()), "Your lamp", _direction(lamp)),
+        ],
+    )
+
+
+def _direction(lamp: Lamp) -> str:
+    if lamp.ambient >= 1:
+        return "even light"
+    across = f"{abs(lamp.azimuth):.0f}° {'left' if lamp.azimuth < 0 else 'right'}"
+    return f"{across}, {abs(lamp.elevation):.0f}° {'down' if lamp.elevation < 0 else 'up'}"

@@ -1,0 +1,92 @@
+"""The views of masks, alignment, pose and light, through their real widgets."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, Qt
+
+from engine.vision.covers import cover_mask
+from liv_gui.panels.decompose.subject import Selection
+from liv_gui.panels.decompose.views.masks import CANVAS
+
+
+@pytest.fixture
+def page(studio, att_face):
+    page = studio.show_page("decompose")
+    page.first.select(Selection("one", tuple(att_face("s3", number) for number in (1, 3))))
+    return page
+
+
+@pytest.fixture
+def shown(page, until):
+    """Waits for the page, and gives the first content of each title."""
+
+    def wait(title=None):
+        if title:
+            page.view_list.choose(title)
+        until(lambda: not page.worker.busy and page.view.isVisible())
+        return {cell.content.title: cell.content for cell in reversed(page.view.board.sheet.cells)}
+
+    return wait
+
+
+def test_a_mask_is_painted_erased_and_picked(page, shown, qtbot):
+    assert shown("Missing pixels")["How unsure"].values[cover_mask("sunglasses")].min() > 0
+    view = page.view
+    view.presets["Clear"].click()
+    assert not shown()["How unsure"].values.any()
+    area = next(area for tile, area in view.board.placed() if tile.title == CANVAS)
+    left, right = ((area.topLeft() + QPointF(x, 0.8) * area.width()).toPoint() for x in (0.2, 0.8))
+    qtbot.mousePress(view.board, Qt.MouseButton.LeftButton, pos=left)
+    qtbot.mouseMove(view.board, right)
+    qtbot.mouseRelease(view.board, Qt.MouseButton.LeftButton, pos=right)
+    doubt = shown()["How unsure"].values
+    assert doubt[56, 14:56].all() and not doubt[:45].any()
+    qtbot.mouseClick(view.board, Qt.MouseButton.RightButton, pos=left)
+    doubt = shown()["How unsure"].values
+    assert doubt[56, 14] == 0 < doubt[56, 50]
+    view.presets["All"].click()
+    assert shown()["Masked"].figure == "50.0%"
+
+
+def test_a_cover_is_found_and_filled_in(page, shown):
+    shown("Find the cover")
+    page.view.cover.buttons[1].click()
+    tiles, lenses = shown(), cover_mask("sunglasses")
+    assert (tiles["How unsure"].values[lenses] > 0).mean() > 0.8
+    assert tiles["Expected"].values[lenses].mean() > tiles["Face"].values[lenses].mean() + 30
+    assert "With the cover left out" in tiles
+
+
+def test_the_posterior_follows_the_slider(page, shown):
+    def across():
+        return float(page.view.readings[0].text().split()[0].replace("−", "-"))
+
+    shown("Alignment")
+    before = across()
+    page.view.sliders[0].set_value(page.view.sliders[0].value - 5)
+    shown()
+    assert across() - before == pytest.approx(-5, abs=0.7)
+    assert all(len(plot.listDataItems()) == 2 for plot in page.view.plots)
+
+
+def test_a_person_is_shown_in_every_pose(page, shown):
+    page.choose_system("liv-tied")
+    poses = [tile for tile in shown("Another pose").values() if getattr(tile, "share", None) is not None]
+    assert len(poses) == 5
+    assert sum(tile.share for tile in poses) == pytest.approx(1)
+    assert [tile.outlined for tile in poses] == [tile.share > 0.5 for tile in poses]
+
+
+def test_the_lamp_lights_the_side_that_it_stands_on(page, shown):
+    shown("Light")
+    for azimuth in (-70, 70):
+        page.view.sliders[0].set_value(azimuth)
+        relit = shown()["Relit"].values
+        assert np.sign(relit[:, 35:].mean() - relit[:, :35].mean()) == np.sign(azimuth)
+
+
+def test_live_offers_the_options_and_their_combinations(studio, until):
+    chooser = studio.show_page("live").system_chooser
+    until(lambda: chooser.findData("liv-plda+mask+registration") >= 0)
+    chooser.setCurrentIndex(chooser.findData("liv-plda+mask+registration"))
+    assert studio.system_name == "liv-plda+mask+registration"
