@@ -60,7 +60,7 @@ class Sources:
         ]
 
     def negatives(self) -> list[Path]:
-        return sorted(list_pictures(self.data / "negatives"))
+        return list_pictures(self.data / "negatives")
 
     def calibration_rooms(self, progress: Progress) -> dict[str, TrainingSet]:
         """People whom no shipped model trains on, and on whom no headline figure is reported."""
