@@ -48,6 +48,7 @@ class Analysis:
     """Without eval it is measured on dev itself, and is optimistic."""
     folds: FoldAccuracy | None
     looks_like_distances: bool
+    """Never said of our own systems, whose sign is known."""
 
     @property
     def name(self) -> str:
@@ -79,7 +80,8 @@ def analyse(result: Result, progress: Progress = silent) -> Analysis:
     dev = groups["dev"].trials
     expected = curves.epc(dev, groups.get("eval", groups["dev"]).trials, points=101)
     folds = fold_accuracy(list(result.groups.values()))
-    return Analysis(result, groups, expected, folds, measures.looks_like_distances(dev))
+    distances = result.calibrated is None and measures.looks_like_distances(dev)
+    return Analysis(result, groups, expected, folds, distances)
 
 
 def share_a_scale(analyses: list[Analysis]) -> bool:

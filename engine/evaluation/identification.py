@@ -31,9 +31,10 @@ def cmc(scores: ScoreSet) -> Cmc | None:
     """None unless every probe is named and was compared once with each template. A tie counts against."""
     columns = scores.columns
     probe, model = columns.get(PROBE) or columns.get(PROBE_KEY), columns.get(MODEL) or columns.get(CLAIMED)
-    if probe is None or model is None or PRESENTED not in columns or len(probe.labels) == len(scores):
+    if probe is None or model is None or len(probe.labels) == len(scores):
         return None
-    probes, models = _told_apart(probe, columns[PRESENTED]), _told_apart(model, columns[CLAIMED])
+    probes = _told_apart(probe, columns.get(PRESENTED, probe))
+    models = _told_apart(model, columns.get(CLAIMED, model))
     probe_count, model_count = int(probes.max()) + 1, int(models.max()) + 1
     if probe_count * model_count != len(scores):
         return None

@@ -77,9 +77,9 @@ class Trials:
             scores.sort()
             valid = int(np.searchsorted(scores, np.nan))
             if not valid:
-                cause = "Every" if len(scores) else "There is no"
-                effect = " failed to acquire" if len(scores) else ""
-                raise InputError(f"{cause} {name} trial{effect}. Error rates need scores of both kinds.")
+                failed = f"Every {name} trial failed to acquire. Check the pictures and the localisation"
+                absent = f"There is no {name} trial. Check the labels or ids that tell the kinds apart"
+                raise InputError(f"{failed if len(scores) else absent}: rates need scores of both kinds.")
             classes.append(scores[:valid])
             failures += len(scores) - valid
         return cls(classes[0], classes[1], failures)

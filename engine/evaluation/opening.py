@@ -1,7 +1,7 @@
 """From the paths that a user gives to results: saved runs, folders of scores, and score files."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
@@ -70,7 +70,8 @@ def open_results(
         groups = dict(zip(("dev", "eval"), sources, strict=False))
         record = {f"Scores, {group}": " and ".join(map(str, each.files)) for group, each in groups.items()}
         label = f"{sources[0].path.absolute().parent.name}/{name}" if names.count(name) > 1 else name
-        results.append(Result(label, {group: each.scores for group, each in groups.items()}, record))
+        scores = {group: each.scores for group, each in groups.items()}
+        results.append(Result(label, scores, record, _doubts_about_order(sources)))
     return with_distinct_names(results)
 
 
@@ -80,21 +81,28 @@ def _score_files(folder: Path) -> list[Path]:
 
 
 def _read_sources(files: Sequence[Path], progress: Progress) -> list[_Source]:
-    """Files without labels are pyeer's, and come in twos."""
-    labelled = {path: recognise(path).labelled for path in files}
-    halves = [path for path in files if not labelled[path]]
-    partners = _partners(halves, _GENUINE, _IMPOSTOR)
-    rest = [path for path in halves if path not in {*partners, *partners.values()}]
-    for first, second in zip(rest[::2], rest[1::2], strict=False):
-        swapped = _IMPOSTOR.search(first.name) or _GENUINE.search(second.name)
-        partners.update({second: first} if swapped else {first: second})
+    distinct = list(dict.fromkeys(files))
+    labelled = {path: read_scores(path, progress) for path in distinct if recognise(path).labelled}
+    partners = _halves(distinct, labelled)
     sources = []
     for path in files:
         if path in partners:
             sources.append(_read_pair(path, partners[path], progress))
         elif path not in partners.values():
-            sources.append(_Source(path, (path,), read_scores(path, progress)))
+            sources.append(_Source(path, (path,), labelled.get(path) or read_scores(path, progress)))
     return sources
+
+
+def _halves(files: Sequence[Path], labelled: Mapping[Path, ScoreSet]) -> dict[Path, Path]:
+    """pyeer's impostor file for each genuine one: by their names, or else unlabelled files in turn."""
+    whole = {path for path, scores in labelled.items() if scores.has_both_kinds}
+    partners = _partners([path for path in files if path not in whole], _GENUINE, _IMPOSTOR)
+    rest = [path for path in files if path not in {*labelled, *partners, *partners.values()}]
+    for first, second in zip(rest[::2], rest[1::2], strict=False):
+        if not _partners([first, second], _DEV, _EVAL):
+            swapped = _IMPOSTOR.search(first.name) or _GENUINE.search(second.name)
+            partners.update({second: first} if swapped else {first: second})
+    return partners
 
 
 def _read_pair(genuine: Path, impostor: Path, progress: Progress) -> _Source:
@@ -134,6 +142,17 @@ def _paired(sources: list[_Source], pairing: Pairing) -> list[list[_Source]]:
         for source in sources
         if source.path not in partners.values()
     ]
+
+
+def _doubts_about_order(sources: Sequence[_Source]) -> tuple[str, ...]:
+    """A note if files were taken as dev and eval against what their names say."""
+    if len(sources) < 2:
+        return ()
+    dev, test = (source.path for source in sources)
+    leanings = [bool(_DEV.search(path.name)) - bool(_EVAL.search(path.name)) for path in (dev, test)]
+    if leanings[0] >= 0 >= leanings[1]:
+        return ()
+    return (f"Warning: {dev} was taken as dev, and {test} as its eval. Give dev, then eval, of each system.",)
 
 
 def _name(sources: Sequence[_Source]) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.errors import InputError
+from engine.errors import InputError, StorageError
 from engine.evaluation.localisation import Localisation
 from engine.evaluation.measures import Rates
 from engine.evaluation.results import Pictures, Result, SweepPoint, with_distinct_names
@@ -60,7 +60,10 @@ def read_run(path: Path) -> list[Result]:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_UNPACKED_BYTES:
-                raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB")
+                raise StorageError(
+                    f"{path} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB. "
+                    "Open the score files of fewer systems instead."
+                )
             description = json.loads(arrays["description"].tobytes())
             version = description["version"]
             if description["format"] != FORMAT or not description.get("systems", True):

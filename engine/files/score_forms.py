@@ -13,6 +13,7 @@ from engine.files.tables import Layout
 
 SCORE = "score"
 LABEL = "label"
+_LABELS = frozenset({-1, 0, 1})
 _POSITIONAL = {4: (CLAIMED, PRESENTED, PROBE_KEY, SCORE), 5: (CLAIMED, MODEL, PRESENTED, PROBE_KEY, SCORE)}
 _ALIASES = {
     "claimed_id": CLAIMED,
@@ -51,7 +52,7 @@ def recognise(path: Path) -> ScoreForm:
         layout = _headerless_layout(path, head)
         names, table_start = _names_by_position(head, layout), layout.first_line
     titles = [(number, line) for number, line in head if number < table_start]
-    starts = {*_first_cells(head, layout), "1", "-1"}
+    starts = {*_column(head, layout, 0), "1", "-1"}
     for number, line in titles:
         _check_title(path, number, line, layout, starts)
     notes = (f"{path.name}: line {n} was taken as a title: {line.strip()[:60]}" for n, line in titles)
@@ -103,17 +104,18 @@ def _headerless_layout(path: Path, head: Head) -> Layout:
     return Layout(separator, width, first)
 
 
-def _first_cells(head: Head, layout: Layout) -> list[str]:
-    rows = (tables.split_row(line, layout.separator) for number, line in head if number >= layout.first_line)
-    return [cells[0] for cells in rows if cells]
+def _column(head: Head, layout: Layout, place: int) -> list[str]:
+    rows = (_cells(line, layout.separator) for number, line in head if number >= layout.first_line)
+    return [cells[place] for cells in rows if cells]
 
 
 def _names_by_position(head: Head, layout: Layout) -> tuple[str, ...]:
-    firsts = _first_cells(head, layout)
-    if layout.width == 2 and 2 * sum(tables.parse_number(cell) in (-1, 0, 1) for cell in firsts) > len(
-        firsts
-    ):
-        return LABEL, SCORE
+    if layout.width == 2:
+        firsts, lasts = ([tables.parse_number(cell) for cell in _column(head, layout, at)] for at in (0, -1))
+        if set(lasts) <= _LABELS and any(value and value % 1 > 0 for value in firsts):
+            return SCORE, LABEL
+        if 2 * sum(value in _LABELS for value in firsts) > len(firsts):
+            return LABEL, SCORE
     return _POSITIONAL.get(layout.width, (*[""] * (layout.width - 1), SCORE))
 
 

@@ -94,6 +94,10 @@ class ScoreSet:
     def __len__(self) -> int:
         return len(self.scores)
 
+    @property
+    def has_both_kinds(self) -> bool:
+        return bool(self.genuine.any() and not self.genuine.all())
+
     def split(self) -> tuple[Floats, Floats]:
         """The impostor and the genuine scores."""
         return self.scores[~self.genuine], self.scores[self.genuine]

@@ -261,9 +261,8 @@ def _careful_block(path: Path, chunk: str, first_line: int, layout: Layout, nume
                 )
                 raise line_error(path, number, problem)
         elif not complete:
-            problem = (
-                f"{len(cells)} values where the other rows have {layout.width}. Mend or remove the line."
-            )
+            values = "1 value" if len(cells) == 1 else f"{len(cells)} values"
+            problem = f"{values} where the other rows have {layout.width}. Mend or remove the line."
             raise line_error(path, number, problem)
         elif not _is_header(cells, layout):
             rows.append(cells)

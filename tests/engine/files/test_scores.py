@@ -17,6 +17,7 @@ FORMS = {
     "two columns": "1 1.5\n-1 -0.25\n-1 nan\n",
     "labels as floats": "1.000e+00 1.5\n-1.000e+00 -2.5e-1\n-1.000e+00 NaN\n",
     "labels with a header": "Score;Label\n1,5;1\n-0,25;0\n;0\n",
+    "labels last": "1.5,1\n-0.25,0\nnan,0\n",
     "four columns": "a a x 1.5\na 01 x -0.25\n1 01 x nan\n",
     "four columns with a header": "claimed_id real_id probe score\na a x 1.5\na b x -0.25\na b y nan",
     "five columns": "a m a x 1.5\na m b x -0.25\na m b y nan\n",
@@ -105,15 +106,33 @@ def test_blocks_join_up_and_keep_their_line_numbers(tmp_path, monkeypatch):
 
 def test_files_pair_up_by_content_and_name(tmp_path):
     files = {"a_impostor.txt": "x 0,1\ny 0,2\n", "a_genuine.txt": "0.9\n", "b-test.txt": "1 5\n-1 4\n"}
-    for name, text in {**files, "b-dev.txt": "1,3\n-1,2\n"}.items():
-        (tmp_path / name).write_text(text)
-    paths = [tmp_path / name for name in (*files, "b-dev.txt")]
+    paths = written(tmp_path, {**files, "b-dev.txt": "1,3\n-1,2\n"})
     pyeer, both = open_results(paths)
     assert (pyeer.name, both.name) == ("a", "b")
     assert [part.tolist() for part in pyeer.groups["dev"].split()] == [[0.1, 0.2], [0.9]]
     assert [scores.scores.tolist() for scores in both.groups.values()] == [[3, 2], [5, 4]]
     with pytest.raises(InputError, match="no eval file"):
         open_results(paths, Pairing.IN_TURN)
+
+
+def written(folder, files):
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    return [folder / name for name in files]
+
+
+def test_a_genuine_and_an_impostor_file_may_have_any_columns(tmp_path):
+    paths = written(tmp_path, {"impostor.txt": "a b x 0.1\n", "genuine.txt": "a1 a2 x 0.9\n"})
+    (result,) = open_results(paths, Pairing.IN_TURN)
+    assert [part.tolist() for part in result.groups["dev"].split()] == [[0.1], [0.9]]
+
+
+def test_dev_and_eval_are_never_mistaken_silently(tmp_path):
+    with pytest.raises(InputError, match="other kind"):
+        open_results(written(tmp_path, {"dev.txt": "a a 0.9\n", "eval.txt": "a b 0.1\n"}))
+    dev, test = written(tmp_path, {"dev.txt": "1 1\n-1 0\n", "eval.txt": "1 1\n-1 0\n"})
+    notes = [result.notes for result in open_results([dev, test, test, dev, dev, dev], Pairing.IN_TURN)]
+    assert [len(each) for each in notes] == [0, 1, 1] and "eval.txt was taken as dev" in notes[1][0]
 
 
 def test_written_names_stay_text(tmp_path):
