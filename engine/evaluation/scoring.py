@@ -44,6 +44,12 @@ def score_protocol(
     return {name: scorer.score(name, group, progress) for name, group in protocol.groups.items()}
 
 
+def unscored(group: Group) -> ScoreSet:
+    """A group's trials with all their columns, before any has a score."""
+    claimed, probes = _trial_places(group)
+    return _score_set(group, claimed, probes, np.full(len(claimed), np.nan))
+
+
 def acquire_tested(protocol: Protocol, localisation: Localisation, progress: Progress) -> Faces:
     """The faces of every picture in dev and eval."""
     paths = dict.fromkeys(sample.path for group in protocol.groups.values() for sample in group.samples)

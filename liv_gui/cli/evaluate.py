@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from liv_gui.cli.arguments import assignment, check_writable
-from liv_gui.cli.common import ConsoleProgress, Subparsers, note
+from liv_gui.cli.common import ConsoleProgress, Subparsers, note, print_json
 from liv_gui.cli.metrics import add_table_options, compare, show, wanted_tables
 
 if TYPE_CHECKING:
     from engine.evaluation.runner import Plan
+    from engine.files.protocol import Protocol
 
 
 def add_commands(subparsers: Subparsers) -> None:
@@ -85,9 +86,10 @@ def _evaluate(parser: argparse.ArgumentParser, arguments: argparse.Namespace) ->
     from liv_gui.reports.table_formats import save_tables
 
     plan = _plan(arguments)
+    if arguments.by:
+        _check_columns(plan.checked_protocol(), arguments.by)
     if arguments.check:
-        protocol = plan.checked_protocol()
-        print(protocol.summary(), *protocol.notes, sep="\n")
+        _describe(plan.checked_protocol(), arguments.json)
         return
     check_writable(arguments.out / RUN_FILE)
     progress = ConsoleProgress()
@@ -96,7 +98,7 @@ def _evaluate(parser: argparse.ArgumentParser, arguments: argparse.Namespace) ->
     except KeyboardInterrupt:
         note("\nThe work so far is kept: the same command goes on from here.")
         raise
-    export_scores(arguments.out, results)
+    written = export_scores(arguments.out, results)
     save_run(arguments.out / RUN_FILE, results)
     for path, reason in results[0].failures.items():
         note(f"No face from {path}: {reason}")
@@ -104,10 +106,34 @@ def _evaluate(parser: argparse.ArgumentParser, arguments: argparse.Namespace) ->
     tables = wanted_tables(comparison, arguments)
     for suffix in ("csv", "tex"):
         save_tables(arguments.out / f"results.{suffix}", tables, comparison.notes)
+    report = arguments.out / "report.html"
     if not arguments.no_report:
         from liv_gui.reports.report import save_report
 
-        save_report(
-            arguments.out / "report.html", comparison, colours_of(comparison.analyses), tables, progress
-        )
+        save_report(report, comparison, colours_of(comparison.analyses), tables, progress)
+        written.append(report)
+    for path in sorted({report, *(each.with_name("scores-eval.csv") for each in written)} - {*written}):
+        if path.exists():
+            note(f"Warning: {path} is left from an earlier run.")
     show(comparison, tables, arguments.json, by_system=True)
+
+
+def _check_columns(protocol: "Protocol", columns: list[str]) -> None:
+    """A mistyped --by is refused before the run, and not after it."""
+    from engine.evaluation.breakdown import breakdown
+    from engine.evaluation.scoring import unscored
+
+    trials = unscored(protocol.groups.get("eval", protocol.groups["dev"]))
+    for column in columns:
+        breakdown(trials, column, 0)
+
+
+def _describe(protocol: "Protocol", as_json: bool) -> None:
+    if not as_json:
+        print(protocol.summary(), *protocol.notes, sep="\n")
+        return
+    groups = {
+        name: dict(zip(("impostors", "genuines"), group.trial_counts(), strict=True))
+        for name, group in protocol.groups.items()
+    }
+    print_json({"protocol": protocol.name, "train": len(protocol.train), **groups, "notes": protocol.notes})

@@ -145,7 +145,7 @@ def _warn(comparison: "Comparison") -> None:
     for text in comparison.notes:
         note(text)
     for analysis in comparison.analyses:
-        if analysis.looks_like_distances and analysis.result.calibrated is None:
+        if analysis.looks_like_distances:
             remedy = "leave out" if "Sign" in analysis.result.record else "they may be distances: add"
             note(f"Warning: in {analysis.name} the impostors score higher, so {remedy} --distances.")
 
@@ -179,8 +179,8 @@ def _plot(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> Non
 
     figure_format(arguments.out)
     opened = _open(parser, arguments, in_turn=arguments.kind == "epc")
-    comparison = replace(opened, group=arguments.group, weighted=arguments.weighted, shared=True)
-    charts = KINDS[arguments.kind].charts(comparison, colours_of(comparison.analyses))
+    comparison = replace(opened, group=arguments.group, weighted=arguments.weighted)
+    charts = KINDS[arguments.kind].printed(comparison, colours_of(comparison.analyses))
     save_figure(arguments.out, charts, comparison, arguments.title)
     _warn(comparison)
     if arguments.kind == "epc" and any("eval" not in each.groups for each in comparison.analyses):

@@ -8,7 +8,7 @@ from typing import Literal
 from engine.arrays import Floats
 from engine.evaluation.comparison import Comparison
 
-Corner = Literal["upper right", "upper left", "upper centre", "lower right"]
+Corner = Literal["upper right", "upper left", "lower right"]
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Chart:
     title: str = ""
     legend: Corner | None = "upper right"
     height: int = 2
-    """Its share of a figure in which charts stand above each other."""
+    """Its share of a figure in which charts stand together."""
     marks: Callable[[Comparison], Marks] = lambda comparison: Marks()
     marks_in_print: bool = True
     """False where the marks are only a handle for dragging."""

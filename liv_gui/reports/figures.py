@@ -54,21 +54,22 @@ def save_figure(path: Path, charts: Sequence[Chart], comparison: Comparison, tit
 
 
 def render(charts: Sequence[Chart], comparison: Comparison, form: str, title: str = "") -> bytes:
-    """Charts stand above each other and share the lowest one's horizontal axis."""
+    """Charts stand above each other. If all have one horizontal axis, the lowest alone labels it."""
     installed = {font.name for font in font_manager.fontManager.ttflist}
     fonts = ["DejaVu Sans", *(name for name in _FALLBACK_FONTS if name in installed), "sans-serif"]
     content = io.BytesIO()
     with matplotlib.rc_context({**_STYLE, "font.family": fonts}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure((_INCHES[0], _INCHES[1] + 0.9 * (len(charts) - 1)), layout="constrained")
         heights = [chart.height for chart in charts]
-        panels = figure.subplots(len(charts), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+        figure = Figure((_INCHES[0], max(_INCHES[1], 1.6 * sum(heights))), layout="constrained")
+        panels = figure.subplots(len(charts), squeeze=False, height_ratios=heights)[:, 0]
         for axes, chart in zip(panels, charts, strict=True):
             _draw_data(axes, chart, comparison)
             _draw_axes(axes, chart)
-            axes.label_outer()
+            if all(other.x is chart.x for other in charts):
+                axes.label_outer()
         if title:
-            panels[0].set_title(title)
+            figure.suptitle(title)
         figure.savefig(content, format=form, dpi=300, metadata=_UNDATED.get(form))
     return content.getvalue()
 

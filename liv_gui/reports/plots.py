@@ -1,7 +1,7 @@
 """Each kind of plot, from a comparison to its charts."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -82,12 +82,16 @@ def cmc(comparison: Comparison, colours: Colours) -> list[Chart]:
     ranked = [rank * 10**power for rank in (1, 2, 5, 3) for power in range(7) if rank * 10**power <= last]
     x = Axis("Rank", 0, float(np.log10(last)), [(float(np.log10(rank)), str(rank)) for rank in ranked])
     lowest = min(5 * (min(line.y[0] for line in lines) // 5), 95)
-    return [Chart(x, Axis("Identification rate (%)", lowest, 100), lines, legend="lower right")]
+    y = Axis("Identification rate (%)", lowest, 100)
+    lacking = [each.name for each in comparison.analyses if comparison.shown(each).cmc is None]
+    return [Chart(x, y, lines, title=_without(lacking), legend="lower right")]
 
 
 def histogram(comparison: Comparison, colours: Colours) -> list[Chart]:
-    """Systems on other scales than the focused one's are left out, unless the threshold is shared."""
-    shown = comparison.analyses if comparison.shared else (comparison.focused,)
+    """Unless the threshold is shared, the scales may differ, and the focused system stands alone."""
+    own = comparison.focused
+    shown = comparison.analyses if comparison.shared else (own,)
+    alone = len(shown) < len(comparison.analyses)
     lines, bands = [], []
     for each in shown:
         for genuine, bins in enumerate(comparison.shown(each).histograms):
@@ -105,7 +109,10 @@ def histogram(comparison: Comparison, colours: Colours) -> list[Chart]:
             y_axis,
             lines,
             bands,
-            marks=lambda now: Marks(line=min(max(now.threshold(now.focused), x_axis.low), x_axis.high)),
+            title=shortened(_label(comparison, own)) if alone else "",
+            legend=None if alone else "upper right",
+            height=1 if alone else 2,
+            marks=lambda now: Marks(line=min(max(now.threshold(own), x_axis.low), x_axis.high)),
             drag=lambda now, across, up: now.moved(across),
         )
     ]
@@ -153,7 +160,6 @@ def epc(comparison: Comparison, colours: Colours) -> list[Chart]:
         y,
         lines,
         bands,
-        legend="upper centre",
         marks=marks,
         marks_in_print=False,
         drag=lambda now, across, up: now.at_beta(across),
@@ -198,7 +204,8 @@ def sweep(comparison: Comparison, colours: Colours) -> list[Chart]:
         )
     x_axis = Axis("Added error of each eye (% of their distance)", 0, max(*(line.x[-1] for line in lines), 1))
     y_axis = Axis("HTER (%)", 0, 1.1 * max(*(band.high.max() for band in bands), 0.5))
-    return [Chart(x_axis, y_axis, lines, bands, legend="upper left")]
+    lacking = [each.name for each in comparison.analyses if not each.result.sweep]
+    return [Chart(x_axis, y_axis, lines, bands, _without(lacking), legend="upper left")]
 
 
 @dataclass(frozen=True)
@@ -207,6 +214,14 @@ class Kind:
     explanation: str
     charts: Callable[[Comparison, Colours], list[Chart]]
     """Raises `InputError` where the scores cannot give this plot."""
+    needs_one_scale: bool = False
+
+    def printed(self, comparison: Comparison, colours: Colours) -> list[Chart]:
+        """On paper nobody can choose another system, so each one on a scale of its own gets a chart."""
+        if comparison.shared or not self.needs_one_scale:
+            return self.charts(comparison, colours)
+        focused = (replace(comparison, focus=each.name) for each in comparison.analyses)
+        return [chart for each in focused for chart in self.charts(each, colours)]
 
 
 KINDS = {
@@ -226,7 +241,11 @@ KINDS = {
         "CMC", "How often the right person is among the best one, two, ... of everyone enrolled.", cmc
     ),
     "hist": Kind(
-        "Scores", "How the scores of impostors (dashed) and of true claims (filled) lie.", histogram
+        "Scores",
+        "How the scores of impostors (dashed) and of true claims (filled) lie. "
+        "Systems share a plot only if they can share a threshold.",
+        histogram,
+        needs_one_scale=True,
     ),
     "reliability": Kind(
         "Reliability",
@@ -244,6 +263,11 @@ def _label(comparison: Comparison, analysis: Analysis) -> str:
         if mixed and len(analysis.groups) > 1
         else analysis.name
     )
+
+
+def _without(names: Sequence[str]) -> str:
+    """A title for a chart that some systems cannot join."""
+    return f"Not measured for {shortened(', '.join(names))}" if names else ""
 
 
 def _beta(comparison: Comparison, analysis: Analysis) -> float:

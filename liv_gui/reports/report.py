@@ -61,7 +61,7 @@ def _figures(comparison: Comparison, colours: Colours, progress: Progress) -> It
     for done, (key, kind) in enumerate(KINDS.items()):
         progress(Step("Drawing the report", done, len(KINDS)))
         try:
-            charts = kind.charts(comparison, colours)
+            charts = kind.printed(comparison, colours)
         except InputError:
             continue
         picture = base64.b64encode(render(charts, comparison, "svg")).decode()

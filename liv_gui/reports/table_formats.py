@@ -23,6 +23,8 @@ _LATEX = {
     "*": "{*}",
     "–": "--",
     "±": r"$\pm$",
+    "−": "$-$",
+    "`": "{`}",  # after ! or ? it would turn them upside down
 }
 
 
@@ -58,7 +60,7 @@ def as_latex(table: Table, notes: Sequence[str] = ()) -> str:
         r"\hline",
         line([cell.heading for cell in table.rows[0]]),
         r"\hline",
-        *(line([cell.text for cell in row]) for row in table.rows),
+        *(line([c.text if c.is_name else re.sub("^-", "−", c.text) for c in row]) for row in table.rows),
         r"\hline",
         r"\end{tabular}",
     ]

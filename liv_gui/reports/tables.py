@@ -113,7 +113,7 @@ def bootstrap_table(comparison: Comparison, bootstraps: Mapping[str, Bootstrap])
         people = Cell(
             "People", str(len(drawn.people)), {"people": len(drawn.people)}, "How many were tested."
         )
-        over_people = _interval("95% over people", "bootstrap", drawn.interval, meaning)
+        over_people = _interval("95% CI over people", "bootstrap", drawn.interval, meaning)
         rows.append([*_who(analysis, group), people, *_hter_cells(comparison.rates(analysis)), over_people])
     return Table("HTER with a bootstrap over people", rows)
 
@@ -205,7 +205,7 @@ def _hter_cells(rates: Rates) -> list[Cell]:
     mean = "The half total error rate: the mean of FMR and FNMR."
     return [
         Cell("HTER", rate_text(rates.hter), {"hter": _known(rates.hter)}, mean),
-        _interval("95%", "hter", interval, meaning),
+        _interval("95% CI", "hter", interval, meaning),
     ]
 
 
@@ -216,11 +216,11 @@ def _rate_cells(rates: Rates) -> list[Cell]:
     fta = _counted("FTA", ("fta", "failures", "trials"), rates.failures, rates.trials, failures)
     return [
         _counted("FMR", ("fmr", "false_matches", "impostors"), *false, "Impostors who were accepted."),
-        _interval("95%", "fmr", rate_interval(*false), exact),
+        _interval("95% CI", "fmr", rate_interval(*false), exact),
         _counted(
             "FNMR", ("fnmr", "false_non_matches", "genuines"), *missed, "True claims that were rejected."
         ),
-        _interval("95%", "fnmr", rate_interval(*missed), exact),
+        _interval("95% CI", "fnmr", rate_interval(*missed), exact),
         *_hter_cells(rates),
         replace(fta, values={**fta.values, "far": _known(rates.far), "frr": _known(rates.frr)}),
     ]
@@ -240,7 +240,8 @@ def _rank(group: GroupAnalysis, rank: int) -> Cell:
     keys = (f"rank_{rank}", f"rank_{rank}_probes", "ranked_probes")
     counts = (group.cmc.within(rank), group.cmc.probes) if group.cmc else (0, 0)
     meaning = f"Probes whose own person is among the best {rank} of everyone enrolled, of those with a face."
-    return _counted(f"Rank {rank}", keys, *counts, meaning)
+    cell = _counted(f"Rank {rank}", keys, *counts, meaning)
+    return replace(cell, values={**cell.values, "unranked_probes": group.cmc and group.cmc.failures})
 
 
 def _folds(analysis: Analysis) -> Cell:

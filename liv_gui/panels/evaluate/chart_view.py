@@ -13,7 +13,7 @@ from liv_gui import theme
 from liv_gui.reports.chart import Band, Chart, Curve, Marks, shortened
 from liv_gui.widgets.plots import Plot
 
-_CORNERS = {"upper right": (1, 0), "upper left": (0, 0), "upper centre": (0.5, 0), "lower right": (1, 1)}
+_CORNERS = {"upper right": (1, 0), "upper left": (0, 0), "lower right": (1, 1)}
 _KEY_STEPS = {Qt.Key.Key_Left: -0.01, Qt.Key.Key_Right: 0.01}
 _LEFT_AXIS_PIXELS = 60
 
@@ -34,8 +34,8 @@ class ChartView(Plot):
         self._grid = QGraphicsPathItem()
         self.setMinimumSize(180, 90)
 
-    def show_chart(self, chart: Chart, *, legend: bool = True, x_label: bool = True) -> None:
-        self.chart, self._with_legend, self._with_x_label = chart, legend, x_label
+    def show_chart(self, chart: Chart, *, legend: bool = True) -> None:
+        self.chart, self._with_legend = chart, legend
         self.setCursor(Qt.CursorShape.SizeHorCursor if chart.drag else Qt.CursorShape.ArrowCursor)
         self.setAccessibleName(f"Plot of {chart.y.label} against {chart.x.label}")
         self.restyle()
@@ -90,7 +90,6 @@ class ChartView(Plot):
         plot.clear()
         legend = plot.addLegend(labelTextSize="10pt", verSpacing=-4, sampleType=_Swatch)
         legend.clear()
-        legend.setColumnCount(6 if chart.legend == "upper centre" else 1)
         corner = _CORNERS[chart.legend or "upper right"]
         legend.anchor(corner, corner, offset=[8 - 16 * share for share in corner])
         legend.setBrush(_translucent(colours.surface, 0.8))
@@ -110,8 +109,6 @@ class ChartView(Plot):
         plot.addItem(self._points)
         plot.setLabel("left", html.escape(chart.y.label))
         plot.setLabel("bottom", html.escape(chart.x.label))
-        plot.showLabel("bottom", self._with_x_label)
-        plot.getAxis("bottom").setStyle(showValues=self._with_x_label)
         plot.setTitle(html.escape(chart.title) or None, color=colours.text, size="10pt")
         plot.setRange(xRange=chart.x.padded, yRange=chart.y.padded, padding=0)
         self._fit_ticks()

@@ -47,9 +47,10 @@ class PlotView(View):
             heading = label(self.kind.explanation, "caption", wrap=True)
         self.header = row(heading)
         self.header.setStretch(0, 1)
-        self._column = column(self.header, self.refusal, gap=0)
-        self._column.setStretchFactor(self.refusal, 1)
-        self.setLayout(self._column)
+        self._row = row(self.refusal)  # the page is wide and low, so charts stand side by side
+        layout = column(self.header, self._row, gap=0)
+        layout.setStretchFactor(self._row, 1)
+        self.setLayout(layout)
 
     def rebuild(self, comparison: Comparison) -> None:
         try:
@@ -61,12 +62,12 @@ class PlotView(View):
         while len(self.charts) < len(charts):
             self.charts.append(view := ChartView())
             view.dragged.connect(partial(self._drag, view))
-            self._column.addWidget(view)
+            self._row.addWidget(view)
         for place, view in enumerate(self.charts):
             view.setVisible(place < len(charts))
         for view, chart in zip(self.charts, charts, strict=False):
-            view.show_chart(chart, legend=self._legend, x_label=chart is charts[-1])
-            self._column.setStretchFactor(view, chart.height + 2)
+            view.show_chart(chart, legend=self._legend)
+            self._row.setStretchFactor(view, chart.height + 1)
 
     def follow(self, comparison: Comparison) -> None:
         for view in self.charts:

@@ -125,7 +125,7 @@ class RunForm(Card):
         form = QFormLayout(horizontalSpacing=14, verticalSpacing=8)
         fields: tuple[tuple[Any, ...], ...] = (
             ("Database", self.database, folder, pairs),
-            ("Pictures", self.root, root),
+            ("Picture root", self.root, root),
             ("Localisation", self.mode, None),
             ("Landmarks", self.landmarks, *self._landmark_buttons),
             ("Perturbation", self.perturbation, self.sweep, None),

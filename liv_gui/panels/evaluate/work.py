@@ -59,7 +59,7 @@ def open_labelled(
 ) -> list[Analysis]:
     """A system that lacks one kind of trial is left out, and named in the notes of the others."""
     sets = {name: ScoreSet.of(*classes) for name, classes in scores.items()}
-    usable = {name: each for name, each in sets.items() if each.genuine.any() and not each.genuine.all()}
+    usable = {name: each for name, each in sets.items() if each.has_both_kinds}
     if not usable:
         raise InputError(f"{source} needs a true and a false claim for one system. Label more attempts.")
     notes = tuple(
@@ -76,7 +76,7 @@ def flip(analyses: Sequence[Analysis], progress: Progress) -> list[Analysis]:
 def save_figure(path: Path, comparison: Comparison, colours: Colours, kind: str, progress: Progress) -> Path:
     from liv_gui.reports import figures
 
-    figures.save_figure(path, KINDS[kind].charts(comparison, colours), comparison)
+    figures.save_figure(path, KINDS[kind].printed(comparison, colours), comparison)
     return path
 
 

@@ -33,7 +33,7 @@ class Workbench(QObject):
         protocols = {each.result.record["Protocol"] for each in added if "Protocol" in each.result.record}
         analyses = list(self.analyses)
         for old in analyses if protocols else ():
-            if old.result.record.get("Protocol") not in protocols:
+            if old.result.record.get("Protocol") not in {*protocols, None}:
                 self.hidden.add(old.name)
         places = []
         for new in added:

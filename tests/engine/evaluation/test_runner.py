@@ -160,7 +160,7 @@ def test_hidden_points_are_taken_from_like_shapes():
 
 
 def test_a_run_reopens_whole_and_a_newer_or_damaged_one_is_refused(people, tmp_path):
-    (result,) = evaluate(Plan(people, ("liv-plda",), sweep=(0.0, 0.3)))
+    (result,) = evaluate(Plan(people, ("eigenfaces",), sweep=(0.0, 0.3)))
     path = tmp_path / "a.livrun"
     save_run(path, [replace(result, name="=<名>")])
     (again,) = read_run(path)

@@ -45,6 +45,21 @@ def test_metrics_takes_its_threshold_from_dev(capsys, files):
     assert json.loads(run(capsys, "metrics", *files, "--threshold", "-1", "--json").out)["eval"]["fmr"] == 1
 
 
+def test_ranks_need_only_labels_templates_and_probes(capsys, tmp_path):
+    rows = "1,a,x,3\n-1,b,x,0\n1,b,y,1\n-1,a,y,2\n1,a,z,nan\n-1,b,z,nan\n"
+    (tmp_path / "s.csv").write_text(f"label,model,probe,score\n{rows}")
+    dev = json.loads(run(capsys, "metrics", tmp_path / "s.csv", "--json").out)["dev"]
+    assert (dev["rank_1"], dev["ranked_probes"], dev["unranked_probes"]) == (0.5, 2, 1)
+
+
+def test_printed_histograms_give_each_scale_its_own_chart_and_threshold():
+    scales = {"small": 1, "large": 1000}
+    results = [Result(name, {"dev": ScoreSet.of([0, k], [3 * k, 4 * k])}) for name, k in scales.items()]
+    comparison = Comparison.of([analyse(result) for result in results])
+    charts = KINDS["hist"].printed(comparison, colours_of(comparison.analyses))
+    assert [(chart.x.high, chart.marks(comparison).line) for chart in charts] == [(4, 2), (4000, 2000)]
+
+
 def test_distances_get_a_warning_and_a_switch(capsys, tmp_path):
     (tmp_path / "near").write_text("0.1\n0.2\n")
     (tmp_path / "far").write_text("0.8\n0.9\n")
@@ -72,9 +87,9 @@ def test_plot_needs_neither_a_display_nor_qt(files, tmp_path):
 
 def test_names_stay_text_in_every_export(capsys, files, tmp_path):
     for name in ("t.csv", "t.tex", "t.html"):
-        run(capsys, "metrics", *files, "--label", HOSTILE, "--out", tmp_path / name)
+        run(capsys, "metrics", *files, "--label", HOSTILE, "--threshold=-1", "--out", tmp_path / name)
     assert next(csv.DictReader((tmp_path / "t.csv").read_text().splitlines()))["system"] == f"'{HOSTILE}"
-    latex = r"=\textless{}b\textgreater{}\$\textbackslash{}x\_\{1\}\$ \& 5\% & dev"
+    latex = r"=\textless{}b\textgreater{}\$\textbackslash{}x\_\{1\}\$ \& 5\% & dev & $-$1 &"
     assert latex in (tmp_path / "t.tex").read_text(encoding="utf-8")
     texts, sources, parser = [], [], HTMLParser()
     parser.handle_data = texts.append
@@ -117,22 +132,15 @@ def test_awkward_scores_give_visible_curves(impostor, genuine):
 
 def test_evaluate_writes_scores_that_the_other_commands_read(capsys, att_faces, tmp_path):
     for person in range(1, 13):
-        shutil.copytree(att_faces / f"s{person}", tmp_path / "faces" / f"s{person}")
+        surplus = shutil.ignore_patterns("[5-9].pgm", "10.pgm")
+        shutil.copytree(att_faces / f"s{person}", tmp_path / "faces" / f"s{person}", ignore=surplus)
     out, options = tmp_path / "out", ("--system", "eigenfaces", "--aligned", "--train", "--no-report")
     assert "dev: 3 people" in run(capsys, "evaluate", tmp_path / "faces", "--check").out
-    printed = run(
-        capsys,
-        "evaluate",
-        tmp_path / "faces",
-        *options,
-        "--bootstrap",
-        "--by",
-        "subject_id",
-        "--out",
-        out,
-        "--json",
-    )
-    result = json.loads(printed.out)
+    command = ("evaluate", tmp_path / "faces", *options, "--out", out, "--json")
+    assert json.loads(run(capsys, *command, "--check").out)["dev"] == {"impostors": 12, "genuines": 6}
+    assert main([*map(str, command), "--by", "light"]) == 1
+    assert "no column 'light'" in capsys.readouterr().err and not out.exists()
+    result = json.loads(run(capsys, *command, "--bootstrap", "--by", "subject_id").out)
     assert result["systems"][0]["eval"]["eer"] < 0.25 and len(result["by-subject_id"]) == 3
     scores = [out / "eigenfaces" / f"scores-{group}.csv" for group in ("dev", "eval")]
     for source in (scores, [out]):
@@ -140,3 +148,4 @@ def test_evaluate_writes_scores_that_the_other_commands_read(capsys, att_faces, 
         assert (again["system"], again["eval"]) == ("eigenfaces", result["systems"][0]["eval"])
     run(capsys, "plot", "cmc", out, "--out", tmp_path / "cmc.png")
     assert (tmp_path / "cmc.png").read_bytes().startswith(b"\x89PNG")
+    assert "scores-eval.csv is left from an earlier run" in run(capsys, *command, "--dev-only").err

@@ -6,10 +6,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from engine.evaluation import curves
+from engine.evaluation.analysis import analyse
+from engine.evaluation.results import Result
 from engine.evaluation.saved_runs import read_run
 from engine.files import samples
+from engine.files.score_set import ScoreSet
 from engine.progress import silent
 from liv_gui.panels.evaluate import work
+from liv_gui.panels.evaluate.workbench import Workbench
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -143,6 +147,13 @@ def test_labelled_scores_replace_their_earlier_selves(page, qtbot):
             page.open_labelled({"one": ([0.0], genuine), "half": ([], [1.0])}, "Attempt log")
     assert [(row["system"], row["genuines"]) for row in figures(page)] == [("one", 2)]
     assert "half was left out" in page.caveat.text()
+
+
+def test_a_run_hides_runs_of_other_protocols_but_no_score_file(qapp):
+    bench, groups = Workbench(None), {"dev": ScoreSet.of([0], [1])}
+    for name, record in (("file", {}), ("old", {"Protocol": "a"}), ("new", {"Protocol": "b"})):
+        bench.add([analyse(Result(name, groups, record))])
+    assert [each.name for each in bench.comparison.analyses] == ["file", "new"]
 
 
 def test_the_form_checks_a_database_before_it_runs(page, qtbot, att_faces, tmp_path):
