@@ -65,17 +65,20 @@ class SheetView(View):
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self.board = Board()
+        self._scale_tool: Segmented | None = None
         self.body = column(self.board)
         self.setLayout(self.body)
 
     def present(self, result: Sheet) -> None:
         self.board.show_sheet(result)
+        if self._scale_tool is not None:
+            self._scale_tool.setEnabled(any(isinstance(scale, Difference) for scale in result.scales))
 
     def add_scale_tool(self, span: int = 64) -> Callable[[], Difference]:
         """Let the user choose the scale of differences. Returns what reads the choice."""
         spans = (128, 64, 32, 16)
         tips = [f"Black is {each} levels less and white is {each} levels more." for each in spans]
-        chooser = Segmented([f"±{each}" for each in spans], tips)
+        self._scale_tool = chooser = Segmented([f"±{each}" for each in spans], tips)
         chooser.set_index(spans.index(span))
         chooser.changed.connect(self.changed)
         self.tools += [label("Scale", "muted"), chooser]

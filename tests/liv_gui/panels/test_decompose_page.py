@@ -125,6 +125,8 @@ def test_every_common_view_paints_for_each_kind_of_model(filled, settled, system
         settled(title)
         assert all(np.isfinite(tile.values).all() for tile in filled.view.board.sheet.tiles)
         assert min(area.width() for _, area in filled.view.board.placed()) > 80
+    settled("What it learned")
+    assert filled.view.tools[1].isEnabled() == (system == "liv-mfa"), "only directions use the scale"
 
 
 def test_draws_play_and_settle(filled, settled, until):
