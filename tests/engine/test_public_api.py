@@ -5,15 +5,26 @@ from pathlib import Path
 
 import engine
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+MANUAL = (DOCS / "api.md").read_text(encoding="utf-8")
+
+
+def examples(page):
+    return re.findall(r"```python\n(.*?)```", page, re.DOTALL)
 
 
 def test_the_examples_of_the_manual_run(att_faces, monkeypatch):
     monkeypatch.chdir(att_faces)
     names = {}
-    for example in re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL):
+    for example in examples(MANUAL):
         exec(example, names)
     assert {"claim", "answer", "model"} <= set(names)
+
+
+def test_the_example_on_the_latent_models_runs():
+    (example,) = examples((DOCS / "liv-models.md").read_text(encoding="utf-8"))
+    exec(example, names := {})
+    assert names["model"].n_features_in_ == 20
 
 
 def test_every_public_name_exists_and_is_documented():

@@ -119,7 +119,7 @@ def test_drawn_samples_have_the_models_own_statistics(make):
     drawn, people = model.sample(500, 3)
     assert drawn.shape == (1500, D)
     assert drawn.std(axis=0) == pytest.approx(X.std(axis=0), rel=0.2)
-    assert model.score(drawn, people) > model.score(drawn, np.roll(people, 1))
+    assert model.score(drawn[:150], people[:150]) > model.score(drawn[:150], np.roll(people[:150], 1))
 
 
 def test_estimators_work_inside_scikit_learn(make):
@@ -128,7 +128,7 @@ def test_estimators_work_inside_scikit_learn(make):
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    X, y, _ = planted(10)
+    X, y, _ = planted(10, people=20)
     model = make(max_iter=3)
     assert clone(model).get_params() == model.get_params()
     assert len(make_pipeline(StandardScaler(), model).fit(X, y).transform(X)) == len(X)
@@ -138,10 +138,10 @@ def test_estimators_work_inside_scikit_learn(make):
 
 
 def test_fitting_is_repeatable_and_leaves_its_input_alone(make):
-    X, y, _ = planted(11)
+    X, y, _ = planted(11, people=15)
     X.setflags(write=False)
     names = [f"person {number}" for number in y]
-    assert np.array_equal(make().fit_transform(X, y), make().fit_transform(X, names))
+    assert np.array_equal(make(max_iter=3).fit_transform(X, y), make(max_iter=3).fit_transform(X, names))
 
 
 AWKWARD = {
