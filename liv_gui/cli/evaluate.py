@@ -98,7 +98,7 @@ def _evaluate(parser: argparse.ArgumentParser, arguments: argparse.Namespace) ->
     except KeyboardInterrupt:
         note("\nThe work so far is kept: the same command goes on from here.")
         raise
-    written = export_scores(arguments.out, results)
+    scores = export_scores(arguments.out, results)
     save_run(arguments.out / RUN_FILE, results)
     for path, reason in results[0].failures.items():
         note(f"No face from {path}: {reason}")
@@ -106,15 +106,15 @@ def _evaluate(parser: argparse.ArgumentParser, arguments: argparse.Namespace) ->
     tables = wanted_tables(comparison, arguments)
     for suffix in ("csv", "tex"):
         save_tables(arguments.out / f"results.{suffix}", tables, comparison.notes)
-    report = arguments.out / "report.html"
+    report, written = arguments.out / "report.html", list(scores)
     if not arguments.no_report:
         from liv_gui.reports.report import save_report
 
         save_report(report, comparison, colours_of(comparison.analyses), tables, progress)
         written.append(report)
-    for path in sorted({report, *(each.with_name("scores-eval.csv") for each in written)} - {*written}):
-        if path.exists():
-            note(f"Warning: {path} is left from an earlier run.")
+    for stale in (*(each.with_name("scores-eval.csv") for each in scores), report):
+        if stale not in written and stale.exists():
+            note(f"Warning: {stale} is left from an earlier run.")
     show(comparison, tables, arguments.json, by_system=True)
 
 
