@@ -72,6 +72,7 @@ def _arrays(weights: Weights, mean: Floats, axes: Floats, gains: Floats) -> Arra
 class DeepScorer(Scorer):
     summary = "PLDA on the embedding of a pretrained neural network: today's features, the same decisions."
     Settings = DeepSettings
+    room_drift = 0.0
 
     @classmethod
     def missing_requirement(cls) -> str | None:
