@@ -74,6 +74,15 @@ class Presenter:
         self.studio.open_source(source)
         self.until(lambda: self.page.view.frame is not None and self.page.view.frame.searched)
 
+    def watch(self, clip):
+        """Until the last frame has been judged, and the card shows that judgement."""
+        self.open(clip)
+        page, bench = self.page, self.page.bench
+        self.until(lambda: page.view.frame.index == self.feed.info.length - 1)
+        self.until(lambda: [each.time for each in bench.judgements.values()] == [page.view.frame.time])
+        answer = bench.finding(self.studio.system_name, bench.subject).answer
+        self.until(lambda: page.decisions.gauge.verification == answer)
+
     def press_enrol(self, name):
         self.page.enroller.name.setText(name)
         self.click(self.page.enroller.enrol_button)
@@ -84,7 +93,10 @@ class Presenter:
         self.until(lambda: self.page.decisions.claim.currentText() == name)
 
     def says(self, words):
-        self.until(lambda: self.page.decisions.verdict.text == words)
+        def check():
+            assert self.page.decisions.verdict.text == words
+
+        self._qtbot.waitUntil(check, timeout=30_000)
 
     def notices(self, words):
         self.until(lambda: words in self.window.notice.text)
@@ -111,15 +123,13 @@ def test_enrol_from_a_video_then_accept_that_person_and_reject_another(user, cli
     with Gallery(default_gallery_path()) as stored:
         assert [person.name for person in stored.people()] == [name]
 
-    user.open(clip(ANA, 5, 6, 7))
-    user.until(lambda: user.feed.state is State.ENDED)
+    user.watch(clip(ANA, 5, 6, 7))
     user.says("Accepted")
     assert page.view.frame.faces[0].points.shape == (68, 2)
     assert page.view.tags[0].text == name
-    assert page.trace.curves
+    assert page.trace.curves["liv-landmarks"].points[-1][1] > 0
 
-    user.open(clip(BEN, 1, 2, 3))
-    user.until(lambda: user.feed.state is State.ENDED)
+    user.watch(clip(BEN, 1, 2, 3))
     user.says("Rejected")
     assert page.decisions.gauge.verification.probability < 0.1
 
