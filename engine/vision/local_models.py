@@ -1,6 +1,7 @@
 """What a fit asks of the picture: one stage of regression, and the judge of a finished fit."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.special import expit
 
 from engine.arrays import Floats
 from engine.vision import gradients
+from engine.vision.compact import CompactMatrices
 from engine.vision.patches import FacePatches
 from engine.vision.pose import Complex, Pose
 
@@ -32,9 +34,13 @@ class Features:
 
     def of(self, patches: FacePatches, pose: Pose, shape: Complex) -> Floats:
         upright = pose.undo(shape)
-        reduced = gradients.describe(patches, pose, upright, self.resolution)[:, None] @ self.bases
+        reduced = self._bases.times(gradients.describe(patches, pose, upright, self.resolution))
         positions = SHAPE_GAIN * upright.view(np.float64)
-        return np.concatenate([reduced.reshape(-1), positions], dtype=np.float32) - self.means
+        return np.concatenate([reduced, positions], dtype=np.float32) - self.means
+
+    @cached_property
+    def _bases(self) -> CompactMatrices:
+        return CompactMatrices(self.bases.transpose(0, 2, 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +53,12 @@ class Stage:
     offsets: Floats
 
     def advance(self, patches: FacePatches, pose: Pose, shape: Complex) -> Complex:
-        step = self.weights @ self.features.of(patches, pose, shape) + self.offsets
+        step = self._weights.times(self.features.of(patches, pose, shape)) + self.offsets
         return shape + pose.factor * step.view(np.complex64)
+
+    @cached_property
+    def _weights(self) -> CompactMatrices:
+        return CompactMatrices(self.weights[None])
 
 
 class Verdict(NamedTuple):
@@ -82,10 +92,14 @@ class Judge:
 
     def verdict(self, patches: FacePatches, pose: Pose, shape: Complex) -> Verdict:
         features = self.features.of(patches, pose, shape)
-        hidden = np.maximum(self.hidden_weights @ features + self.hidden_offsets, 0)
+        hidden = np.maximum(self._hidden_weights.times(features) + self.hidden_offsets, 0)
         log_odds, log_error, covered = (self.weights @ hidden + self.offsets).tolist()
         parts = features[: -2 * len(shape)].reshape(len(shape), -1)
         appearance = parts / np.sqrt((parts * parts).sum(axis=1, keepdims=True) + 1e-9)
         return Verdict(
             float(expit(log_odds)), float(np.exp(min(log_error, 3))), min(max(covered, 0), 1), appearance
         )
+
+    @cached_property
+    def _hidden_weights(self) -> CompactMatrices:
+        return CompactMatrices(self.hidden_weights[None])

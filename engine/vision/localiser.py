@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import numpy as np
 from engine.arrays import Floats, Pixels
 from engine.errors import InputError
 from engine.files.model_file import read_model
-from engine.vision.detector import STRIDE, Detection, Detector
+from engine.vision.detector import Detection, Detector
 from engine.vision.face import Face
 from engine.vision.patches import FacePatches
 from engine.vision.pose import Complex, Pose, to_complex, to_points
@@ -24,7 +24,7 @@ __all__ = ["GOOD_QUALITY", "Localiser", "Method"]
 GOOD_QUALITY = 0.5
 """A face of at least this quality is fit for enrolment and for decisions."""
 
-_NEW_PRESENCE = 0.75
+_NEW_PRESENCE = 0.5
 _HOPELESS_PRESENCE = 0.02
 _SMALLEST_FACE = 40
 _FACES_ACROSS = 40  # in a large photograph, the first search is for faces at least this share of its side
@@ -82,8 +82,8 @@ class Localiser:
         """
         check_picture(image)
         grey = to_grey(image)
-        for size, stride in _searches(grey, smallest_face):
-            if fits := self.confirm(grey, self.detector.detect(grey, size, stride=stride)):
+        for candidates in self._searches(grey, smallest_face):
+            if fits := self.confirm(grey, candidates):
                 return largest_first(as_face(fit) for fit in fits)
         return []
 
@@ -123,6 +123,19 @@ class Localiser:
                 break
         return fits
 
+    def _searches(self, grey: Pixels, smallest_face: float | None) -> Iterator[list[Detection]]:
+        """The usual search, a lenient one for hard faces, and in a large photograph one for small ones."""
+        usual = max(math.sqrt(grey.size) / _FACES_ACROSS, _SMALLEST_FACE)
+        size = smallest_face or min(usual, min(grey.shape) / 2)
+        yield self.detector.detect(grey, size)
+        yield self._lenient_detector.detect(grey, 1.25 * size, stride=1)
+        if not smallest_face and usual > 1.2 * _SMALLEST_FACE:
+            yield self.detector.detect(grey, max(usual / 2.5, _SMALLEST_FACE))
+
+    @cached_property
+    def _lenient_detector(self) -> Detector:
+        return self.detector.cut_short()
+
     def _fit_candidate(self, image: Pixels, candidate: Detection) -> Fit:
         """A second pass finishes what a poor start left undone."""
         first = self.fit(image, self.shape_model.space.at_eyes(to_complex(candidate.eyes)))
@@ -160,13 +173,3 @@ def check_picture(image: Pixels) -> None:
         raise InputError(
             f"An array of {image.dtype} and shape {image.shape} is no picture. Pass 8-bit grey or RGB."
         )
-
-
-def _searches(image: Pixels, smallest_face: float | None) -> list[tuple[float, int]]:
-    """The smallest face and the stride of the usual search, and of the closer one that follows a failure."""
-    height, width = image.shape[:2]
-    usual = math.sqrt(height * width) / _FACES_ACROSS
-    if smallest_face is None and usual > 1.5 * _SMALLEST_FACE:
-        return [(usual, STRIDE), (max(usual / 2.5, _SMALLEST_FACE), STRIDE)]
-    size = smallest_face or min(max(usual, _SMALLEST_FACE), min(height, width) / 2)
-    return [(size, STRIDE), (1.25 * size, 1)]

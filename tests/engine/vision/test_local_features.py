@@ -3,6 +3,7 @@ import numpy as np
 import scipy.ndimage
 
 from engine.vision import gradients, lbp_search
+from engine.vision.compact import CompactMatrices
 from engine.vision.patches import FacePatches
 from engine.vision.pose import Pose
 
@@ -50,3 +51,11 @@ def test_the_lbp_search_returns_to_where_its_models_were_taken():
     truth = POSE.apply(np.array([0.025 + 0.025j, 0.525 - 0.275j]))
     found = view.best_matches(truth + POSE.factor * (0.1 - 0.05j), view.histograms(truth))
     np.testing.assert_allclose(found, truth, atol=1e-6)
+
+
+def test_compact_products_match_exact_ones_at_any_magnitude():
+    random = np.random.default_rng(1)
+    sizes = np.array([0, 1e-6, 1, 1e4])[:, None]
+    matrices, vectors = random.normal(size=(3, 4, 37)), random.normal(size=(3, 37)).astype(np.float32)
+    found = CompactMatrices(matrices * sizes).times(vectors).reshape(3, 4, 1)
+    assert (np.abs(found - (matrices * sizes) @ vectors[..., None]) <= 1e-3 * sizes).all()
