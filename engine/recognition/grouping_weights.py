@@ -30,6 +30,7 @@ Group = int
 """A set of faces: bit i stands for face i."""
 
 _WELCOME, _COHESION, _SMALL = 1.5, 0.15, 5
+_PAIRS_TRIED = 5
 # Weighing a group costs about as much as passing over its faces and this many more.
 _OVERHEAD = 20
 
@@ -86,6 +87,12 @@ class GroupWeights:
         def evidence(faces: Integers) -> float:
             return temper * (reduce(add, [pools[face] for face in faces]).log_evidence - alone[faces].sum())
 
+        # Under some options a system scores by more than its pools hold.
+        tried = [np.array([0, face]) for face in range(1, min(len(pools), _PAIRS_TRIED + 1))]
+        if not np.allclose(
+            [evidence(two) for two in tried], [temper * raw[tuple(two)] for two in tried], atol=1e-3
+        ):
+            return cls(pairs)
         return cls(pairs, pairs - temper * raw, evidence)
 
     def __call__(self, group: Group) -> float:

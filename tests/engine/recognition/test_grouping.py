@@ -18,6 +18,7 @@ from engine.recognition.grouping_weights import GroupWeights, group_of
 from engine.systems.calibration import Calibration
 from engine.systems.deep_weights import DLIB_RESNET
 from engine.systems.liv_deep import DeepScorer, DeepSettings, unlearned_arrays
+from engine.systems.scorer import RawScores
 from engine.systems.system import System
 
 SLOPE, OFFSET = 0.7, -0.4
@@ -100,7 +101,14 @@ def test_the_exact_posterior_is_that_of_listing_all_877_partitions(scorer):
         assert certainty == pytest.approx(sum(chance for each, chance in posterior.items() if group in each))
 
 
-@pytest.mark.parametrize("scorer", [DeepScorer, PairwiseScorer])
+class BolderScorer(DeepScorer):
+    """Its scores are not the ratios of its pools."""
+
+    def score(self, people, probe):
+        return RawScores(super().score(people, probe).llr + 1)
+
+
+@pytest.mark.parametrize("scorer", [DeepScorer, PairwiseScorer, BolderScorer])
 def test_two_photos_get_the_probability_that_verification_gives(scorer):
     system, rows = gaussian_system([5.0, 5.0], scorer), draw([5.0, 5.0], [2])
     llr = system.compare(rows[0], rows[1]).llr[0]
