@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky, solve_triangular
+from scipy.linalg.lapack import dpotrf, dpotrs, dtrtrs
 
 from engine.arrays import Floats
 
@@ -50,15 +50,15 @@ class Statistics:
         """The posterior mean of h or, given (k,) standard normal numbers, a draw from the posterior."""
         if self.precision.ndim == 1:
             return (self.linear + normals * np.sqrt(1 + self.precision)) / (1 + self.precision)
-        whitened = solve_triangular(self._root, self.linear, lower=True, check_finite=False)
-        return solve_triangular(self._root, whitened + normals, trans="T", lower=True, check_finite=False)
+        whitened = dtrtrs(self._root, self.linear, lower=True)[0]
+        return dtrtrs(self._root, whitened + normals, lower=True, trans=1)[0]
 
     @cached_property
     def covariance(self) -> Floats:
         """The posterior covariance of h, in the form that `precision` has."""
         if self.precision.ndim == 1:
             return 1 / (1 + self.precision)
-        return cho_solve((self._root, True), np.eye(len(self.linear)), check_finite=False)
+        return dpotrs(self._root, np.eye(len(self.linear)), lower=True)[0]
 
     @cached_property
     def _root(self) -> Floats:
@@ -111,10 +111,7 @@ class _Block:
             own = _integrate(joint, self._linear) if joint.ndim == 1 else _integrate_by(factor, self._linear)
             latest = self._latest = (probe.precision, factor, own)
         _, factor, own = latest
-        if factor.ndim == 1:
-            pull = probe.linear / factor
-        else:
-            pull = cho_solve((factor, True), probe.linear, check_finite=False)
+        pull = probe.linear / factor if factor.ndim == 1 else dpotrs(factor, probe.linear, lower=True)[0]
         return own + self._linear @ pull + probe.linear @ pull / 2
 
 
@@ -125,7 +122,13 @@ def _add_precisions(first: Floats, second: Floats) -> Floats:
 
 
 def _factor(precision: Floats) -> Floats:
-    return cholesky(precision + np.eye(len(precision)), lower=True, check_finite=False)
+    """The lower Cholesky factor of I + A. LAPACK is called directly: at this size, wrappers cost as much."""
+    matrix = precision.astype(np.float64).T
+    np.einsum("kk->k", matrix)[:] += 1
+    factor, failure = dpotrf(matrix, lower=True, overwrite_a=True)
+    if failure:
+        raise np.linalg.LinAlgError("I + A is not positive definite.")
+    return factor
 
 
 def _integrate(precision: Floats, linear: Floats) -> Floats:
@@ -137,5 +140,5 @@ def _integrate(precision: Floats, linear: Floats) -> Floats:
 
 
 def _integrate_by(factor: Floats, linear: Floats) -> Floats:
-    whitened = solve_triangular(factor, linear.T, lower=True, check_finite=False)
+    whitened = dtrtrs(factor, linear.T, lower=True)[0]
     return (whitened**2).sum(axis=0) / 2 - np.log(np.diag(factor)).sum()

@@ -12,7 +12,6 @@ from engine.arrays import Booleans, Floats, Integers
 from engine.models.evidence import Crowd, Statistics
 from engine.models.latent import LatentModel, Parts, draw_noise, log_normaliser, noise_weights
 
-_RIDGE = 1e-4
 _ROWS_AT_A_TIME = 2048
 
 
@@ -52,15 +51,11 @@ class LinearModel(LatentModel):
     def _reduce(self, rows: Floats) -> Floats:
         return rows if self.basis is None else rows.astype(self.basis.dtype) @ self.basis
 
-    def projected(self, rows: Floats) -> Floats:
-        """The nearest (n, d) rows that the basis can express, judged on the observed features."""
+    def coefficients(self, columns: Floats) -> Floats:
+        """The inverse of `expand`: what comes nearest to (d, n) columns within the basis."""
         if self.basis is None:
-            return rows
-        gram = self._basis_gram
-        ridge = _RIDGE * np.trace(gram) / len(gram) + 1e-9
-        return self.expand(
-            np.linalg.solve(gram + ridge * np.eye(len(gram)), self._reduce(rows * self.weights).T)
-        ).T
+            return columns
+        return np.linalg.lstsq(self._basis_gram, self._reduce(columns.T * self.weights).T)[0]
 
     def _gram(self) -> Floats:
         """`[F G]' S^-1 [F G]` over the observed features."""
@@ -126,13 +121,26 @@ class LinearModel(LatentModel):
         distance = np.einsum("nd,nd->n", weighted, centred) - explained
         return np.column_stack([linear, self.woodbury.log_normaliser - distance / 2])
 
-    def products(self, rows: Floats) -> tuple[Floats, Floats]:
-        """`R C^-1 R'` and `R C^-1 F`, for (n, d) rows R."""
-        weighted = rows * self.weights
-        reduced = self._reduce(weighted)
+    def products(self, sample: Floats, columns: Floats) -> tuple[Floats, Floats]:
+        """`R' C^-1 R` and `R' C^-1 F`, where R is the centred sample beside columns like the factors'."""
+        centred = sample - self.mean
+        own = self._reduce(centred * self.weights)
+        others = columns.T * self.weights if self.basis is None else columns.T @ self._basis_gram
+        reduced = np.vstack([own, others])
+        crossed = reduced @ columns
+        plain = np.column_stack([np.append(centred**2 @ self.weights, crossed[0]), crossed])
         along_noise = reduced @ self.noise_factors
-        inner = weighted @ rows.T - along_noise @ self.woodbury.noise_covariance @ along_noise.T
+        inner = plain - along_noise @ self.woodbury.noise_covariance @ along_noise.T
         return inner, reduced @ self.identity_factors - along_noise @ self.woodbury.leak
+
+    def explained(self, sample: Floats) -> Floats:
+        """`F h + G w` at their most probable for one sample, as a column like the factors'."""
+        along_noise = (reduced := self._reduce((sample - self.mean) * self.weights)) @ self.noise_factors
+        solved = self.woodbury
+        linear = reduced @ self.identity_factors - along_noise @ solved.leak
+        identity = Statistics(self._precision(1), linear).posterior()
+        noise = solved.noise_covariance @ along_noise - solved.leak @ identity
+        return self.identity_factors @ identity + self.noise_factors @ noise
 
     def pool(self, descriptions: Floats) -> Statistics:
         return Statistics.of_rows(self._precision(len(descriptions)), descriptions)

@@ -17,10 +17,16 @@ class Marginal(NamedTuple):
     covariance: Floats
 
 
-def integrate_out(model: LinearModel, sample: Floats, slopes: Floats) -> Marginal:
-    """For `sample + t @ slopes` drawn from the model, with (p, d) slopes and t standard normal. Exact."""
-    inner, towards_identity = model.products(np.vstack([sample - model.mean, slopes]))
-    precision = np.eye(len(slopes)) + inner[1:, 1:]
+def integrate_out(model: LinearModel, sample: Floats, slopes: Floats, at: Floats) -> Marginal:
+    """For `sample + slopes @ (t - at)` drawn from the model, with t standard normal. Exact.
+
+    The p columns of `slopes` are like those of the model's factors.
+    """
+    inner, towards_identity = model.products(sample, slopes)
+    to_origin = np.eye(len(inner))
+    to_origin[0, 1:] = -at
+    inner, towards_identity = to_origin @ inner @ to_origin.T, to_origin @ towards_identity
+    precision = np.eye(len(at)) + inner[1:, 1:]
     root = np.linalg.cholesky(precision)
     leak, pull = np.linalg.solve(root, towards_identity[1:]), np.linalg.solve(root, inner[1:, 0])
     base = model.woodbury.log_normaliser - (inner[0, 0] - pull @ pull) / 2 - np.log(np.diag(root)).sum()

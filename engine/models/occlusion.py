@@ -12,7 +12,7 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg.lapack import dtrtri, dtrtrs
 from scipy.special import expit
 
 from engine.arrays import Booleans, Floats
@@ -81,8 +81,10 @@ class OcclusionModel:
         return self.factors.transpose(0, 2, 1) @ self.factors
 
     def _precision(self, covered: Booleans) -> Floats:
+        """z may be stacked."""
+        shown = (~covered).astype(self.factors.dtype) @ self._grams.reshape(len(self._grams), -1)
         size = self.factors.shape[2]
-        return np.eye(size) + np.tensordot((~covered).astype(self.factors.dtype), self._grams, 1)
+        return np.eye(size) + shown.reshape(*covered.shape[:-1], size, size)
 
     def _log_prior(self, covered: Booleans) -> Floats:
         squares = covered.reshape(*covered.shape[:-1], *self.grid)
@@ -98,8 +100,8 @@ class OcclusionModel:
 
     def _state(self, sample: Floats, cover: Floats, covered: Booleans) -> _State:
         own, linear = self._alone(sample, cover, covered)
-        root = cholesky(self._precision(covered), lower=True, check_finite=False)
-        pull = solve_triangular(root, linear, lower=True, check_finite=False)
+        root = np.linalg.cholesky(self._precision(covered))
+        pull = dtrtrs(root, linear, lower=True)[0]
         return _State(covered, float(own + pull @ pull / 2 - np.log(np.diag(root)).sum()), root, pull)
 
     @cached_property
@@ -137,7 +139,7 @@ class OcclusionModel:
         has the distance `e' (I + sH)^-1 e`, where s is 1 if the posterior left r out and -1 if not.
         """
         regions, length, size = self.factors.shape
-        inverse = solve_triangular(state.root, np.eye(size), lower=True, check_finite=False)
+        inverse = dtrtri(state.root, lower=True)[0]
         whitened = (self.factors.reshape(-1, size) @ inverse.T.astype(self.factors.dtype)).reshape(
             self.factors.shape
         )

@@ -4,14 +4,18 @@ A motion t is four numbers in units of `SPREADS`, so that its prior is standard 
 posterior's peak. Around it the picture is linear in t, and `integrate_out` sums over every t (Laplace).
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from scipy.ndimage import maximum_filter
 
 from engine.arrays import Booleans, Floats, Pixels
+from engine.models.linear import LinearModel
 from engine.systems.pixel_features import SHAPE, colour_channels
 from engine.systems.sketch import SIDE, Sketch, shrink
 from engine.vision.face import FaceImage
@@ -68,12 +72,50 @@ def register_moved(
     return picture, mask > 0.05
 
 
-def motion_slopes(values: Floats) -> Floats:
-    """(4, LENGTH): how a picture's values change with each part of a small motion."""
-    down, across = np.gradient(values.reshape(SHAPE), axis=(0, 1))
-    places = _places(SHAPE[0])[..., None]
-    flows = (1 + 0j, 1j, places, 1j * places)
-    return np.array([(across * flow.real + down * flow.imag).ravel() for flow in flows]) * SPREADS[:, None]
+def _slopes(columns: Floats) -> Iterator[Floats]:
+    """How (LENGTH, n) pictures change with each part of a small motion."""
+    down, across = np.gradient(columns.reshape(*SHAPE, -1).astype(np.float32), axis=(0, 1))
+    places = _places(SHAPE[0])[..., None, None]
+    for flow, spread in zip((1 + 0j, 1j, places, 1j * places), SPREADS, strict=True):
+        speed = np.asarray(spread * flow, np.complex64)
+        yield (across * speed.real + down * speed.imag).reshape(columns.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class MotionSlopes:
+    """How a model's own picture of a face changes with a small motion. Like F and G, within its basis."""
+
+    model: LinearModel
+
+    def of(self, explained: Floats) -> Floats:
+        """(q, 4), for the mean plus these weights of the basis."""
+        return (self._operators @ np.append(1, explained)).T
+
+    @cached_property
+    def _operators(self) -> Floats:
+        assert self.model.basis is not None
+        columns = np.column_stack([self.model.mean.astype(np.float32), self.model.basis])
+        return np.array([self.model.coefficients(moved) for moved in _slopes(columns)])
+
+
+class _Visible(NamedTuple):
+    """The sketch at some of its pixels, channel by channel."""
+
+    places: np.ndarray
+    mean: Floats
+    """Less its own average."""
+    deviation: Floats
+    directions: Floats
+
+    @classmethod
+    def of(cls, sketch: Sketch, seen: Booleans) -> "_Visible":
+        mean, deviation = (each[seen].T.astype(np.float32) for each in (sketch.mean, sketch.deviation))
+        factors = sketch.factors[seen].swapaxes(0, 1).reshape(-1, sketch.factors.shape[-1])
+        root = np.linalg.cholesky(factors.T @ factors + np.eye(factors.shape[1]))
+        directions = (factors @ np.linalg.inv(root).T).astype(np.float32)
+        return cls(
+            (_places(SIDE) + _CENTRE)[seen], mean - mean.mean(axis=1, keepdims=True), deviation, directions
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +129,8 @@ class Aligner:
             seen = shrink(maximum_filter(hidden, 5) * 1.0) == 0
         if seen.mean() < _LEAST_SEEN:
             return np.zeros(4)
-        misfit = _Misfit(self.sketch, face, seen)
+        part = self._whole if seen.all() else _Visible.of(self.sketch, seen)
+        misfit = _Misfit(part, face)
         motion = _STARTS[misfit.costs(_STARTS).argmin()]
         nearby = _STEP * np.vstack([np.zeros(4), np.eye(4), -np.eye(4)])
         for _ in range(_MOST_ROUNDS):
@@ -102,21 +145,19 @@ class Aligner:
                 break
         return motion
 
+    @cached_property
+    def _whole(self) -> _Visible:
+        return _Visible.of(self.sketch, np.ones((SIDE, SIDE), bool))
+
 
 class _Misfit:
     """How badly the sketch explains the visible part of one face, after each of many motions."""
 
-    def __init__(self, sketch: Sketch, face: FaceImage, seen: Booleans) -> None:
+    def __init__(self, visible: _Visible, face: FaceImage) -> None:
+        self._places, self._mean, self._deviation, self._directions = visible
         transform = window_transform(face, SQUARE) + np.array([[0, 0, _MARGIN]] * 2)
         wide = colour_channels(warp(face.image, transform, *[SHAPE[0] + 2 * _MARGIN] * 2))
-        self._canvas = cv2.GaussianBlur(wide[..., : sketch.channels].astype(np.float32), (0, 0), 0.7)
-        self._places = (_places(SIDE) + _CENTRE)[seen]
-        self._mean, self._deviation = (
-            each[seen].T.astype(np.float32) for each in (sketch.mean, sketch.deviation)
-        )
-        factors = sketch.factors[seen].swapaxes(0, 1).reshape(-1, sketch.factors.shape[-1])
-        root = np.linalg.cholesky(factors.T @ factors + np.eye(factors.shape[1]))
-        self._directions = (factors @ np.linalg.inv(root).T).astype(np.float32)
+        self._canvas = cv2.GaussianBlur(wide[..., : len(self._mean)].astype(np.float32), (0, 0), 0.7)
 
     def parts(self, motions: Floats) -> tuple[Floats, Floats]:
         """Whitened errors, and what the factors explain of them. Their squares differ by the distance."""
@@ -127,7 +168,7 @@ class _Misfit:
         samples = np.ascontiguousarray(pixels.reshape(*places.shape, -1).swapaxes(1, 2))
         samples -= samples.mean(axis=2, keepdims=True)
         samples *= _CONTRAST / (samples[:, :1].std(axis=2, keepdims=True) + _LEAST_CONTRAST)
-        errors = (samples - self._mean + self._mean.mean(axis=1, keepdims=True)) / self._deviation
+        errors = (samples - self._mean) / self._deviation
         errors = errors.reshape(len(motions), -1)
         return errors, errors @ self._directions
 

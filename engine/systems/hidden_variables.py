@@ -97,6 +97,7 @@ class MotionBelief(NamedTuple):
 
 def motion_belief(seen: Inference) -> MotionBelief:
     marginal = seen.over_motions
+    assert marginal is not None
     return MotionBelief(marginal.mean * SPREADS, np.sqrt(np.diag(marginal.covariance)) * SPREADS)
 
 

@@ -15,7 +15,7 @@ from engine.models.linear import LinearModel
 from engine.models.nuisance import Marginal, integrate_out
 from engine.models.plda import PLDA
 from engine.progress import Progress, Step
-from engine.systems.alignment import Aligner, motion_slopes, register_moved
+from engine.systems.alignment import Aligner, MotionSlopes, register_moved
 from engine.systems.generative import Observation
 from engine.systems.lighting import Light, estimate_light, light_slopes
 from engine.systems.liv_factors import PLDAScorer, PLDASettings, plda_setting
@@ -53,22 +53,14 @@ class Inference(Observation):
 
     covers: Covers | None = None
     light: Light | None = None
-    motion: Floats | None = None
-    """The peak of the posterior over shift, scale and rotation. `values` are the picture after it."""
-
-    @cached_property
-    def over_motions(self) -> Marginal:
-        """The sum over all motions. The model's own picture of the face says how each would change it."""
-        assert isinstance(self.model, LinearModel) and self.motion is not None
-        parts = self.model.split(self.values[None], self.model.statistics(self.values[None]))
-        slopes = self.model.projected(motion_slopes(self.values - parts.residual[0]))
-        return integrate_out(self.model, self.values - self.motion @ slopes, slopes)
+    over_motions: Marginal | None = None
+    """The sum over shifts, scales and rotations. `values` are the picture at the posterior's peak."""
 
     @cached_property
     def statistics(self) -> Any:
-        return (
-            self.model.statistics(self.values[None]) if self.motion is None else self.over_motions.statistics
-        )
+        if self.over_motions is None:
+            return self.model.statistics(self.values[None])
+        return self.over_motions.statistics
 
 
 class _Searchers:
@@ -100,7 +92,7 @@ class InferringScorer(PLDAScorer):
         self._lit = replace(self.model, mean=mean, identity_factors=identity, noise_factors=noise, gains=None)
         if (mean.shape, len(identity), len(noise)) != ((LENGTH,), *[len(self.model.identity_factors)] * 2):
             raise ValueError("its model of light does not fit its basis")
-        self._searchers = _Searchers(self.model)
+        self._searchers, self._slopes = _Searchers(self.model), MotionSlopes(self.model)
         self._variants: dict[frozenset[str], Any] = {self._options: self}
 
     @classmethod
@@ -132,7 +124,7 @@ class InferringScorer(PLDAScorer):
             variant._options = options
             if LIGHT.name in options:
                 variant.model = self._lit.diagonalised()
-                variant._masked = MaskedModels(variant.model)
+                variant._masked, variant._slopes = MaskedModels(variant.model), MotionSlopes(variant.model)
                 vars(variant).pop("_spreads", None)
             self._variants[options] = variant
         return self._variants[options]
@@ -157,7 +149,14 @@ class InferringScorer(PLDAScorer):
         if LIGHT.name in self._options:
             light = estimate_light(picture, self._plain.mean, hidden)
         seen = self._masked.observe(picture if light is None else light.evened, hidden, grey)
-        return Inference(seen.values, seen.model, seen.level, seen.grey, hidden, covers, light, motion)
+        summed = None if motion is None else self._over_motions(seen, motion)
+        return Inference(seen.values, seen.model, seen.level, seen.grey, hidden, covers, light, summed)
+
+    def _over_motions(self, seen: Observation, peak: Floats) -> Marginal:
+        assert isinstance(seen.model, LinearModel)
+        return integrate_out(
+            seen.model, seen.values, self._slopes.of(seen.model.explained(seen.values)), peak
+        )
 
     def _is_grey(self, picture: Pixels, hidden: Booleans | None) -> bool:
         if not self._knows_colour or (hidden is not None and hidden.all()):
@@ -185,9 +184,9 @@ class InferringScorer(PLDAScorer):
     def _triangle(self) -> Booleans:
         return np.tri(self._plain.draw_size, dtype=bool)
 
-    def _pool(self, descriptions: Floats) -> Statistics:
+    def pool(self, descriptions: Floats) -> Statistics:
         if not self._stores_precision:
-            return super()._pool(descriptions)
+            return super().pool(descriptions)
         size = self.model.draw_size
         lower = np.zeros((size, size))
         lower[self._triangle] = descriptions[:, size + 1 : -MISSING_LENGTH].sum(axis=0, dtype=np.float64)

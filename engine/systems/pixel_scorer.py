@@ -129,7 +129,8 @@ class PixelScorer(Scorer):
     def _row(self, seen: Observation) -> Floats:
         return seen.model.describe(seen.values[None])[0]
 
-    def _pool(self, descriptions: Floats) -> Any:
+    def pool(self, descriptions: Floats) -> Any:
+        """What descriptions of one person say about their identity. Pools add up."""
         groups = alike_in_missing(descriptions)
         pools = (self._masked.of(*unpack_missing(own[0])).pool(own[:, :-MISSING_LENGTH]) for own in groups)
         return reduce(add, pools)
@@ -139,7 +140,7 @@ class PixelScorer(Scorer):
         return np.empty(0)
 
     def enrol(self, descriptions: Floats) -> Person:
-        pool = self._pool(descriptions)
+        pool = self.pool(descriptions)
         bearing = self._bearing(pool)
         return Person(pool, coverage(descriptions), bearing / (np.linalg.norm(bearing) or 1.0))
 
@@ -153,9 +154,6 @@ class PixelScorer(Scorer):
         shared, length = people.coverage * claimed.coverage, len(claimed.bearing)
         cues = people.bearing.reshape(-1, length) @ claimed.bearing[:, None] if length else None
         return RawScores(np.where(shared > 0, people.pool.log_ratios(claimed.pool), 0), shared, cues)
-
-    def log_evidence(self, descriptions: Floats) -> float:
-        return self._pool(descriptions).log_evidence
 
     def hypotheses(self, gallery: Sequence[FaceImage], probe: Sequence[FaceImage]) -> tuple[float, float]:
         known, claimed = (pooled([self.observe(face) for face in faces]) for faces in (gallery, probe))

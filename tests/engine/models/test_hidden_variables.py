@@ -55,15 +55,21 @@ def test_missing_features_are_predicted_as_by_the_dense_conditional(random, miss
     assert model.predictive_variance(pooled)[~observed] == pytest.approx(variance)
 
 
-def test_a_nuisance_is_summed_over_as_on_a_fine_grid(random):
-    model, slopes, (sample, other) = plda(random), random.normal(size=(2, D)), random.normal(size=(2, D))
+@pytest.mark.parametrize("in_basis", [False, True])
+def test_a_nuisance_is_summed_over_as_on_a_fine_grid(random, in_basis):
+    model = plda(random, basis=random.normal(size=(D, 4)) if in_basis else None)
+    slopes, at = random.normal(size=(len(model.identity_factors), 2)), np.array([0.5, -1])
+    sample, other = random.normal(size=(2, D))
+    parts = model.split(sample[None], model.statistics(sample[None]))
+    assert model.expand(model.explained(sample)) == pytest.approx(parts.signal + parts.structured[0])
+    assert model.coefficients(model.expand(slopes)) == pytest.approx(slopes)
     axis = np.linspace(-7, 7, 141)
     grid = np.array(list(itertools.product(axis, axis)))
     log_prior = norm.logpdf(grid).sum(axis=1) + 2 * np.log(axis[1] - axis[0])
-    moved = sample + grid @ slopes
+    moved = sample + (grid - at) @ model.expand(slopes).T
     alone = log_prior + multivariate_normal(*joint([model])).logpdf(moved)
     both = log_prior + multivariate_normal(*joint([model] * 2)).logpdf(np.hstack([moved, other + 0 * moved]))
-    marginal = integrate_out(model, sample, slopes)
+    marginal = integrate_out(model, sample, slopes, at)
     assert marginal.statistics.log_evidence == pytest.approx(logsumexp(alone))
     assert (marginal.statistics + model.statistics(other[None])).log_evidence == pytest.approx(
         logsumexp(both)

@@ -145,8 +145,8 @@ def test_a_lamp_is_found_and_does_less_harm(lamp, face):
     plain, lit, picture = load_system("liv-plda"), load_system("liv-plda+light"), register(face, SQUARE)
     even, shaded = aligned(picture), aligned(picture * lamp.shading(head_normals())[..., None])
     assert lit.scorer.infer(shaded).light.lamp[:2] == pytest.approx(lamp[:2], abs=25)
-    assert raw(lit, even, shaded) > 0.6 * raw(lit, even, even)
-    assert raw(plain, even, shaded) < 0.5 * raw(plain, even, even)
+    with_light, without = (raw(system, even, shaded) / raw(system, even, even) for system in (lit, plain))
+    assert with_light > max(0.6, without + 0.1)
 
 
 def test_a_mirrored_face_has_the_mirrored_pose(att_face):

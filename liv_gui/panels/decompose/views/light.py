@@ -15,9 +15,8 @@ from liv_gui.studio import Studio
 from liv_gui.widgets.basics import row
 
 _SHADING = Heat(2, "Light, where 1 is the face's average")
-_SHADING_TIP = (
-    "The most probable light on each pixel. Broad differences between people are taken for light too."
-)
+_SHADING_TIP = "The most probable light on each pixel, among the lights that lamps give."
+_EVENED_TIP = "Recognition trusts nothing that any smooth light could explain, not even broad complexion."
 _LAMP_TIP = "The one lamp, with some light from everywhere, whose shading on a plain head comes nearest."
 
 
@@ -50,7 +49,7 @@ def _sheet(lamp: Lamp, scene: Scene) -> Sheet:
         [
             picture(register(scene.first[0], SQUARE), "Face"),
             "=",
-            picture(light.evened, "Evenly lit", "what is recognised"),
+            picture(light.unlit, "Evenly lit"),
             "×",
             scaled(light.shading, _SHADING, "Estimated light", tip=_SHADING_TIP),
             "≈",
@@ -59,9 +58,10 @@ def _sheet(lamp: Lamp, scene: Scene) -> Sheet:
         [
             picture(light.relit(lamp), "Relit", outlined=True),
             "=",
-            picture(light.evened, "Evenly lit"),
+            picture(light.unlit, "Evenly lit"),
             "×",
             picture(255 * lamp.shading(head_normals()), "Your lamp", _direction(lamp)),
+            picture(light.evened, "What is recognised", "the same in any light", tip=_EVENED_TIP),
         ],
     )
 
