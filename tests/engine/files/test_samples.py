@@ -3,7 +3,7 @@ import csv
 import numpy as np
 
 from engine.files.images import list_pictures, read_image
-from engine.files.samples import DEV_PEOPLE
+from engine.files.samples import DEV_PEOPLE, sample_folder
 
 
 def test_no_sample_face_is_sheared(att_faces):
@@ -21,3 +21,9 @@ def test_no_sample_face_is_sheared(att_faces):
 def test_the_dev_people_are_those_of_bobs_protocol(shared_data):
     with (shared_data / "protocols/orl/dev/for_enrolling.csv").open() as stream:
         assert {f"s{row['subject_id']}" for row in csv.DictReader(stream)} == set(DEV_PEOPLE)
+
+
+def test_the_samples_need_no_writable_home(att_faces, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("LIV_HOME", str(tmp_path / "file"))
+    assert (sample_folder() / "s8/10.pgm").read_bytes() == (att_faces / "s8/10.pgm").read_bytes()
