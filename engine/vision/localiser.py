@@ -25,6 +25,7 @@ GOOD_QUALITY = 0.5
 """A face of at least this quality is fit for enrolment and for decisions."""
 
 _NEW_PRESENCE = 0.5
+_NEW_ERROR = 0.12  # bold print can pass for a face, but not for a well-fitted one
 _HOPELESS_PRESENCE = 0.02
 _SMALLEST_FACE = 40
 _FACES_ACROSS = 40  # in a large photograph, the first search is for faces at least this share of its side
@@ -115,7 +116,8 @@ class Localiser:
                 continue
             fit = self._fit_candidate(image, candidate)
             pose = Pose.of_box(fit.shape)
-            if is_face(fit, image, _NEW_PRESENCE) and not any(overlap(pose, other) for other in taken):
+            convincing = is_face(fit, image, _NEW_PRESENCE) and fit.verdict.error < _NEW_ERROR
+            if convincing and not any(overlap(pose, other) for other in taken):
                 taken.append(pose)
                 fits.append(fit)
                 refusals = 0
