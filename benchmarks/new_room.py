@@ -18,7 +18,7 @@ from engine.evaluation.scoring import acquire_tested
 from engine.files.video import read_frames
 from engine.progress import silent
 from engine.recognition.enrolment_files import gather
-from engine.systems.calibration import Calibration, fit_calibration, fit_for_other_rooms
+from engine.systems.calibration import fit_calibration, fit_for_other_rooms
 from engine.systems.registry import load_system
 from engine.systems.scorer import AdaptsToRoom
 from engine.systems.training import describe_people, room_trials
@@ -56,10 +56,12 @@ def webcam_room(folder):
     return enrolled, probes
 
 
-def plain_claims(system, galleries, probes):
+def plain_claims(system, galleries, probes, ratio="llr"):
     people = system.stack([system.enrol(rows) for rows in galleries.values()])
     for person, row in probes:
-        yield from zip((name == person for name in galleries), system.score(people, row).llr, strict=True)
+        yield from zip(
+            (name == person for name in galleries), getattr(system.score(people, row), ratio), strict=True
+        )
 
 
 def adapted_claims(system, galleries, probes):
@@ -111,8 +113,8 @@ def measure(name, rooms, calibration_rooms):
                 room,
                 figures(plain_claims(plain, galleries, described), failed),
             )
-            raw = system.with_calibration(Calibration([1], [0, 0], [0, 0, 0]))
-            yield f"`{name}`, uncalibrated", room, figures(plain_claims(raw, galleries, described), failed)
+            raw = figures(plain_claims(system, galleries, described, "raw_llr"), failed)
+            yield f"`{name}`, raw ratio", room, raw
 
 
 def main():
