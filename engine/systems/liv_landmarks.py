@@ -128,6 +128,8 @@ class LandmarkScorer(Scorer):
         self._parameter_count = sum(array.size for array in arrays.values())
         self._infers_mask = False
         self._model_of = lru_cache(maxsize=64)(self._restricted_model)
+        # On video, one description is the probe of several comparisons in a row.
+        self._statistics_of = lru_cache(maxsize=8)(self._sample_statistics)
 
     @property
     def parameter_count(self) -> int:
@@ -158,26 +160,25 @@ class LandmarkScorer(Scorer):
 
     def enrol(self, descriptions: Floats) -> _Person:
         visible = descriptions[:, -PARTS:] > 0.5
-        samples = (
-            self._model_of(shown.tobytes()).statistics(row[None, :-PARTS])
-            for row, shown in zip(descriptions, visible, strict=True)
-        )
+        samples = (self._statistics_of(row.tobytes()) for row in descriptions.astype(np.float32))
         pooled, count = reduce(add, samples), len(descriptions)
         as_one = pooled if count == 1 else Statistics(pooled.precision / count, pooled.linear / count)
-        if visible.all():  # one array for everybody, whom a crowd then scores as one block
+        if count > 1 and visible.all():  # one array for everybody, whom a crowd then scores as one block
             as_one = replace(as_one, precision=self._gains)
         return _Person(pooled, as_one, visible.max(axis=0))
 
     def stack(self, templates: Sequence[_Person]) -> _People:
         seen = np.array([person.seen for person in templates], np.float32)
         exact = Crowd([person.statistics for person in templates])
-        return _People(exact, Crowd([person.as_one for person in templates]), seen)
+        alike = all(person.as_one is person.statistics for person in templates)
+        return _People(exact, exact if alike else Crowd([person.as_one for person in templates]), seen)
 
     def score(self, people: _People, probe: Floats) -> RawScores:
         person = self.enrol(probe)
         coverage = (people.seen @ person.seen.astype(np.float32)) / PARTS
         exact = people.crowd.log_ratios(person.statistics)
-        steady = people.as_one.log_ratios(person.as_one)
+        alike = people.as_one is people.crowd and len(probe) == 1
+        steady = exact if alike else people.as_one.log_ratios(person.as_one)
         return RawScores(exact * (coverage > 0), coverage, steady=steady * (coverage > 0))
 
     def without_room(self, descriptions: Floats, others: Floats) -> Floats:
@@ -198,6 +199,10 @@ class LandmarkScorer(Scorer):
             self.pool(np.stack([self.describe(face) for face in side])) for side in (gallery, probe)
         )
         return (first + second).log_evidence, first.log_evidence + second.log_evidence
+
+    def _sample_statistics(self, description: bytes) -> Statistics:
+        row = np.frombuffer(description, np.float32)
+        return self._model_of((row[-PARTS:] > 0.5).tobytes()).statistics(row[None, :-PARTS])
 
     def _restricted_model(self, visible: bytes) -> LinearModel:
         parts = np.frombuffer(visible, bool)

@@ -11,6 +11,9 @@ from engine.vision.face import FaceImage
 
 # Where the eyes and the mouth belong, in pupil distances from the point between the pupils.
 _ANCHORS = np.array([-0.5 + 0j, 0.5 + 0j, 1.07j])
+_ANCHOR_WEIGHTS = scheme.mean_weights(
+    [(*scheme.LEFT_EYE, scheme.LEFT_PUPIL), (*scheme.RIGHT_EYE, scheme.RIGHT_PUPIL), scheme.OUTER_LIPS]
+)
 
 
 @dataclass(frozen=True)
@@ -38,17 +41,12 @@ def window_transform(face: FaceImage, window: Window) -> Floats:
     if face.aligned:
         across, down = window.width / face.image.shape[1], window.height / face.image.shape[0]
         return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])
-    points = face.points.astype(np.float64) @ np.array([1, 1j])
-    parts = (
-        (*scheme.LEFT_EYE, scheme.LEFT_PUPIL),
-        (*scheme.RIGHT_EYE, scheme.RIGHT_PUPIL),
-        scheme.OUTER_LIPS,
-    )
-    source = np.array([points[list(part)].mean() for part in parts])
-    target = _ANCHORS * window.pupil_distance + complex((window.width - 1) / 2, window.eye_row)
-    centred = source - source.mean()
-    factor = np.vdot(centred, target - target.mean()) / max(np.vdot(centred, centred).real, 1e-12)
-    shift = target.mean() - factor * source.mean()
+    x, y = (_ANCHOR_WEIGHTS @ face.points).T
+    source, middle = x + 1j * y, complex(x.sum(), y.sum()) / len(x)
+    centred = source - middle
+    factor = window.pupil_distance * np.vdot(centred, _ANCHORS) / max(np.vdot(centred, centred).real, 1e-12)
+    target = _ANCHORS.sum() / len(x) * window.pupil_distance + complex((window.width - 1) / 2, window.eye_row)
+    shift = target - factor * middle
     return np.array([[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag]])
 
 

@@ -1,5 +1,7 @@
 """The 68 landmarks of XM2VTS, counted from 0. Left and right are as seen in the picture."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from engine.arrays import Floats
@@ -39,6 +41,11 @@ MIRROR = (
     *(62, 61, 60, 65, 64, 63),
     *(MOUTH_CENTRE, NOSE_TIP),
 )
+
+
+def mean_weights(groups: Sequence[Sequence[int]]) -> Floats:
+    """(groups, 68): times the landmarks, it gives the mean of each group of them."""
+    return np.array([np.bincount(group, minlength=POINT_COUNT) / len(group) for group in groups])
 
 
 def pupil_distance(points: Floats) -> float:

@@ -29,9 +29,7 @@ CELLS = 3
 CODES = 59
 _CELL_PIXELS = 4.8
 
-_SITE_WEIGHTS = np.array(
-    [np.bincount(site, minlength=scheme.POINT_COUNT) / len(site) for site in _LEFT + _MIDDLE]
-)
+_SITE_WEIGHTS = scheme.mean_weights(_LEFT + _MIDDLE)
 _GAMMA = np.sqrt(np.arange(256, dtype=np.float32) + 4)
 
 
@@ -56,9 +54,12 @@ def site_histograms(face: FaceImage) -> Floats:
     """
     grey, positions = to_grey(face.image), site_positions(face.points)
     counts = np.empty((2, SITES, len(PUPIL_DISTANCES), CELLS * CELLS, CODES), np.float32)
+    # By the landmarks even for an aligned picture, which these wider windows would stretch.
+    to_unit = window_transform(FaceImage(face.image, face.points), Window(1, 1, 1.0, 0.0))
     for scale, distance in enumerate(PUPIL_DISTANCES):
         width, height = 3 * distance, round(3.3 * distance)
-        transform = _transform(face, Window(width, height, distance, distance))
+        transform = distance * to_unit
+        transform[:, 2] += (width - 1) / 2, distance
         image = cv2.GaussianBlur(_GAMMA[warp(grey, transform, width, height)], (0, 0), 0.55)
         plain, mirrored = transform_points(positions, transform)
         mirrored[:, 0] = width - 1 - mirrored[:, 0]
@@ -68,11 +69,6 @@ def site_histograms(face: FaceImage) -> Floats:
     # Halfway between normalising each cell and the whole site, which keeps some of their relative contrast.
     totals = counts.sum(axis=-1, keepdims=True) + 1e-6
     return np.sqrt(counts / np.sqrt(totals * totals.mean(axis=-2, keepdims=True)))
-
-
-def _transform(face: FaceImage, window: Window) -> Floats:
-    """By the landmarks even for an aligned picture, which this wider window would stretch."""
-    return window_transform(FaceImage(face.image, face.points), window)
 
 
 @kernel
