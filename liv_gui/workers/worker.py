@@ -1,5 +1,6 @@
 """Work off the GUI thread, where a new request replaces the waiting one."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -8,13 +9,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QMetaMethod, QObject, Qt, Signal
 
 from engine.errors import Cancelled
 from liv_gui.workers.mailbox import Mailbox
 
 PATIENCE_SECONDS = 5.0
 """How long closing waits for threads. Only a call that is stuck in a driver or a compiler takes longer."""
+_log = logging.getLogger(__name__)
 
 
 class Background(QObject):
@@ -76,6 +78,7 @@ class Worker(Background):
     """One thread, started on first use. Call it from the GUI thread, where its results arrive too."""
 
     failed = Signal(object)
+    """An error that nobody listens for goes to the log."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -115,7 +118,13 @@ class Worker(Background):
             except Cancelled:
                 self._on_gui_thread(self._settle, request.number, None, None)
             except Exception as error:
-                self._on_gui_thread(self._settle, request.number, self.failed.emit, error)
+                self._on_gui_thread(self._settle, request.number, self._fail, error)
+
+    def _fail(self, error: Exception) -> None:
+        if self.isSignalConnected(QMetaMethod.fromSignal(self.failed)):
+            self.failed.emit(error)
+        else:
+            _log.error("Error in the background", exc_info=error)
 
     def _settle(self, number: int, listener: Callable[[Any], object] | None, outcome: Any) -> None:
         if number > self._settled:

@@ -1,40 +1,45 @@
 """Changes to the gallery, made one after another off the GUI thread."""
 
-from collections import deque
 from collections.abc import Callable
+from queue import SimpleQueue
 from typing import Any
 
 from PySide6.QtCore import QObject
 
 from engine.gallery import Gallery
 from liv_gui.studio import Studio
-from liv_gui.workers.worker import Worker
+from liv_gui.workers.worker import Background
 
 Listener = Callable[[Any], object]
 
 
-class Changes(QObject):
-    """Unlike requests to a `Worker`, none is dropped. Each ends with the studio's `gallery_changed`."""
+class Changes(Background):
+    """Unlike requests to a `Worker`, none is dropped, not even when the window closes.
+
+    Each ends with the studio's `gallery_changed`.
+    """
 
     def __init__(self, parent: QObject, studio: Studio) -> None:
         super().__init__(parent)
         self._studio = studio
-        self._waiting: deque[tuple[Callable[[], Any], Listener | None, Listener]] = deque()
-        self._count = 0
-        self._worker = Worker(self)
-        self._worker.failed.connect(self._refused)
+        self._waiting: SimpleQueue[tuple[Callable[[], Any], Listener | None, Listener] | None] = SimpleQueue()
+        self._count = self._settled = 0
 
     @property
     def busy(self) -> bool:
-        return bool(self._waiting)
+        return self._settled < self._count
 
     def make(
         self, change: Callable[[], Any], done: Listener | None = None, failed: Listener | None = None
     ) -> None:
         self._count += 1
-        self._waiting.append((change, done, failed or self._studio.report))
-        if len(self._waiting) == 1:
-            self._start()
+        self._waiting.put((change, done, failed or self._studio.report))
+        if not self._threads and not self._stopped:
+            self._start_thread("changes", self._serve)
+
+    def stop(self) -> None:
+        super().stop()
+        self._waiting.put(None)
 
     def undo(self, gallery: Gallery) -> None:
         self.make(gallery.undo)
@@ -53,19 +58,15 @@ class Changes(QObject):
 
         self._studio.notify(text, action=("Undo", undo))
 
-    def _start(self) -> None:
-        self._worker.submit(self._waiting[0][0], done=self._made)
-
-    def _made(self, result: Any) -> None:
-        self._settle(self._waiting[0][1], result)
-
-    def _refused(self, error: Exception) -> None:
-        self._settle(self._waiting[0][2], error)
+    def _serve(self) -> None:
+        for change, done, failed in iter(self._waiting.get, None):
+            try:
+                self._on_gui_thread(self._settle, done, change())
+            except Exception as error:
+                self._on_gui_thread(self._settle, failed, error)
 
     def _settle(self, listener: Listener | None, outcome: Any) -> None:
-        self._waiting.popleft()
-        if self._waiting:
-            self._start()
+        self._settled += 1
         if listener is not None:
             listener(outcome)
         self._studio.gallery_changed.emit()

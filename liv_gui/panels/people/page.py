@@ -211,6 +211,7 @@ class PeoplePage(Page):
             self._reader.discard()
             self.job.cancel()
             self.transfers.job.cancel()
+            self.transfers.question.hide()  # it was about the names in the other gallery
             self._take_listing(Listing())
         self._read()
         self._enable()
