@@ -1,5 +1,6 @@
 """The log of claims, which the user labels true or false and opens on the Evaluate page."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -28,24 +29,25 @@ class AttemptTable(QAbstractTableModel):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.log = AttemptLog()
-        self._open: dict[str, tuple[object, int]] = {}
-        """By system: what tells its newest attempt from the next, and that attempt's place in the log."""
+        self._places: dict[Hashable, int] = {}
+        """By system, face and claim: the attempt's place in the log."""
+        self._newest: dict[str, int] = {}
 
-    def follow(self, system: str, run: object, verification: Verification, genuine: bool | None) -> None:
-        attempts, key = self.log.attempts, (run, verification.name)
-        last_key, place = self._open.get(system, (None, 0))
-        if key != last_key:
+    def follow(self, system: str, face: Hashable, verification: Verification, genuine: bool | None) -> None:
+        attempts = self.log.attempts
+        place = self._places.setdefault((system, face, verification.name), len(attempts))
+        self._newest[system] = place
+        if place == len(attempts):
             self.beginInsertRows(_ROOT, 0, 0)
-            self._open[system] = key, len(attempts)
             self.log.record(verification, system_title(system))
-            self.log.label(len(attempts) - 1, genuine)
+            self.log.label(place, genuine)
             self.endInsertRows()
         elif attempts[place].genuine is None:
             attempts[place] = replace(attempts[place], verification=verification)
             self._announce(place)
 
     def newest(self, systems: list[str]) -> list[int]:
-        return [place for system, (_, place) in self._open.items() if system in systems]
+        return [place for system, place in self._newest.items() if system in systems]
 
     def place_of(self, table_row: int) -> int:
         return len(self.log.attempts) - 1 - table_row
@@ -60,7 +62,7 @@ class AttemptTable(QAbstractTableModel):
     def clear(self) -> None:
         self.beginResetModel()
         self.log.clear()
-        self._open = {}
+        self._places, self._newest = {}, {}
         self.endResetModel()
 
     def rowCount(self, parent: Index = _ROOT) -> int:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -186,23 +185,20 @@ class Enroller(QWidget):
         self._studio.gallery_changed.emit()
         where = "" if self._studio.gallery.path else ", in a temporary gallery that stores nothing"
         self._studio.notify(f"{name} is enrolled with {counted(len(samples), 'new sample')}{where}.")
-        self._checker.submit(
-            self._lookalike, self._studio.gallery, name, samples, done=partial(self._warn, name)
-        )
+        self._checker.submit(self._doubts, self._studio.gallery, name, done=self._warn)
 
-    def _lookalike(self, gallery: Gallery, name: str, samples: list[Sample]) -> str | None:
-        """On a worker. It is only advice, so a failure goes unreported here: judging reports the same one."""
+    def _doubts(self, gallery: Gallery, name: str) -> list[str]:
+        """On a worker. It is only advice, so a failure is only logged: judging reports the same one."""
+        from engine.recognition.enrolment_checks import doubts_about
         from engine.recognition.recogniser import Recogniser
 
         system = self._studio.load_system(self._studio.system_name)
-        probe = system.summarise(np.stack([system.describe(sample.face) for sample in samples]))
-        found = Recogniser(gallery, system, self._studio.localiser()).lookalike(probe, excluding=name)
-        return None if found is None else found.name
+        return doubts_about(Recogniser(gallery, system, self._studio.localiser()), name).sentences
 
-    def _warn(self, name: str, lookalike: str | None) -> None:
-        if lookalike is not None:
-            remedy = "If they are one person, merge them on the People page."
-            self._studio.notify(f"{name} is enrolled, but looks like {lookalike}. {remedy}", "warning")
+    def _warn(self, doubts: list[str]) -> None:
+        if doubts:
+            show = partial(self._studio.show_page, "people")
+            self._studio.notify(" ".join(doubts), "warning", ("Open People", show))
 
     def _fail(self, error: Exception) -> None:
         self._set_active(False)

@@ -293,7 +293,9 @@ class LivePage(Page):
         if isinstance(finding.answer, Verification) and settled:
             cue = self.demonstration.cue(frame)
             genuine = None if cue is None else cue.person == finding.answer.name
-            self.attempts.model.follow(judgement.system, finding.run, finding.answer, genuine)
+            # A photo is the same attempt however often it is shown.
+            face = finding.run if frame.continuous else ("photo", frame.source, frame.index, finding.run[1])
+            self.attempts.model.follow(judgement.system, face, finding.answer, genuine)
 
     def _show_tags(self) -> None:
         bench = self.bench

@@ -279,6 +279,8 @@ def test_the_samples_make_true_and_false_claims_in_a_temporary_gallery(user):
     verdicts = [attempt.verification.verdict for attempt in attempts[:8]]
     assert verdicts[::2].count(Verdict.ACCEPT) >= 3
     assert verdicts[1::2].count(Verdict.ACCEPT) <= 1
+    user.press(Qt.Key.Key_Home)
+    user.until(lambda: page.attempts.model.newest(page.attempts.systems) == [0])
     user.feed.close()
     assert user.studio.gallery is own
     assert not default_gallery_path().exists()
