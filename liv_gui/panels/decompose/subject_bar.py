@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QInputDialog, QMenu, QWidget
 from engine.files.samples import DEV_PEOPLE, samples_installed
 from engine.gallery import Person
 from liv_gui import icons
-from liv_gui.panels.decompose.subject import Subject
+from liv_gui.panels.decompose.subject import Selection, Subject
 from liv_gui.studio import Studio
 from liv_gui.widgets.basics import button, elided, icon_button, label, plain_caption, row, show_dialog
 from liv_gui.widgets.file_dialogs import ask_for_media
@@ -48,9 +48,10 @@ class SubjectBar(QWidget):
         ask_for_media(self, "Pictures of one person", lambda paths: self._subject.open_files(paths, add=add))
 
     def borrow(self) -> None:
+        """Leaves out the picture that face A shows, since some views enrol all of face B's."""
         if self._other is not None:
-            self._subject.select(replace(self._other.selection, live=False, frame=None))
-            self._subject.step(1)
+            first = self._other.selection
+            self._subject.select(Selection(first.name, replace(first, frame=None).faces()[1:]))
 
     def fill_menu(self) -> None:
         subject, has_frame = self._subject, self._subject.frame_with_face is not None

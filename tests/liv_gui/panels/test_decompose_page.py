@@ -157,6 +157,7 @@ def test_a_second_face_is_asked_for_and_judged(page, faces, settled, qtbot):
     assert page.empty.title.text() == "Choose a second face"
     qtbot.mouseClick(page.offers["borrow"], LEFT)
     settled()
+    assert page.first.selection.faces()[0] not in page.second.selection.stored
     assert "Same person ✓" in words(page)
     assert "do not add up" in words(page)
     page.second.select(Selection("other", faces["s4"]))
