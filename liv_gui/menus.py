@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QAction, QDesktopServices, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit, QMenu
 
 from engine import __version__
 from liv_gui.dialogs import show_london, show_weights
@@ -61,9 +61,10 @@ def add_menus(window: "MainWindow") -> None:
 
 
 def _escape(window: "MainWindow") -> None:
+    typing = isinstance(window.focusWidget(), QLineEdit | QAbstractSpinBox)
     if window.tour.isVisible():
         window.tour.end()
-    elif window.isFullScreen():
+    elif window.isFullScreen() and not typing:
         window.toggle_full_screen()
     elif window.page is not None:
         window.page.setFocus()  # out of a text field, so that the page's own keys work again

@@ -67,8 +67,8 @@ _SYSTEM_COLOURS = {
     "bnface": "#dd5a12",
     "gmm": "#3cc0e8",
     "hmm": "#44aa99",
-    "p2dhmm": "#b04fc0",
-    "eigenfaces": "#c4b23a",
+    "p2dhmm": "#6fb52e",
+    "eigenfaces": "#b04fc0",
     "fisherfaces": "#5c7699",
 }
 _CYCLE = tuple(_SYSTEM_COLOURS.values())

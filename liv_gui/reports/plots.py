@@ -99,7 +99,7 @@ def histogram(comparison: Comparison, colours: Colours) -> list[Chart]:
             label = _label(comparison, each) if genuine else ""
             lines.append(Curve(x, y, colours[each.name], label, dashed=not genuine))
             bands += [Band(x, np.zeros_like(y), y, colours[each.name])] if genuine else []
-    unit = "Log-likelihood ratio" if all(each.result.calibrated for each in shown) else "Score"
+    unit = "Log ratio" if all(each.result.calibrated for each in shown) else "Score"
     low, high = min(line.x[0] for line in lines), max(line.x[-1] for line in lines)
     x_axis = Axis(f"{unit} (dashed: impostors)", float(low), float(high))
     y_axis = Axis("Density", 0, 1.1 * float(max(line.y.max() for line in lines)))

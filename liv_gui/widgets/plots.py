@@ -1,10 +1,17 @@
 """pyqtgraph plots in the program's theme."""
 
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QGuiApplication, QPen
 
 from liv_gui import theme
 
 pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
+
+
+def line_pen(colour: str | QColor, width: float = 1, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
+    """pyqtgraph counts a pen's width in device pixels, which would halve every line at 200% scale."""
+    return pg.mkPen(colour, width=width * QGuiApplication.primaryScreen().devicePixelRatio(), style=style)
 
 
 def style_plot(plot: pg.PlotItem) -> None:

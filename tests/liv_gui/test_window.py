@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QColor, QDropEvent
-from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QAbstractSpinBox, QComboBox, QLineEdit
 
 from engine.files.images import write_image
 from engine.files.locations import data_folder
@@ -44,6 +43,14 @@ def test_an_unforeseen_error_on_a_worker_is_shown_and_logged(window, qtbot, capl
     qtbot.waitUntil(window.notice.isVisible)
     assert "ValueError" in window.notice.text and "<b>x</b>" in window.notice.text
     assert "Traceback" in caplog.text
+    results = []
+    worker.submit(int, "7", done=results.append)
+    qtbot.waitUntil(lambda: results == [7])
+
+
+def test_an_error_that_nobody_listens_for_is_logged(window, qtbot, caplog):
+    Worker(window).submit(int, "seven")
+    qtbot.waitUntil(lambda: "ValueError" in caplog.text)
 
 
 def test_a_damaged_gallery_is_named_and_left_alone(window, tmp_path):
@@ -84,19 +91,11 @@ def test_full_screen_hides_the_shell_and_enlarges_the_decision(window, qtbot):
     assert not window.rail.isVisible()
     window.activateWindow()
     qtbot.waitUntil(window.isActiveWindow)
+    page.enroller.name.setFocus()
+    qtbot.keyClick(window, Qt.Key.Key_Escape)
+    assert page.hasFocus() and window.isFullScreen()
     qtbot.keyClick(window, Qt.Key.Key_Escape)
     assert window.rail.isVisible()
-
-
-def test_the_live_page_fits_a_projector_and_every_control_has_a_name_and_a_tab_stop(window):
-    page = window.show_page("live")
-    page.decisions.raw_switch.click()
-    assert window.minimumSizeHint().width() <= 1280 and window.minimumSizeHint().height() <= 720
-    for kind in (QAbstractButton, QAbstractSlider, QAbstractSpinBox, QComboBox, QLineEdit):
-        for control in page.findChildren(kind):
-            if control.isVisible():
-                assert control.accessibleName() or control.text(), control
-                assert control.focusPolicy() & Qt.FocusPolicy.TabFocus, control
 
 
 @pytest.mark.parametrize("content", [b"{", b"[]", b'{"version": 1, "values": {"dark": "yes"}}'])

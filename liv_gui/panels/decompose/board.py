@@ -46,7 +46,8 @@ class Board(QWidget):
         if len(sheet.cells) != len(self.sheet.cells):
             self._enlarged = None
         self.sheet = sheet
-        self.setAccessibleName("; ".join(f"{tile.title} {tile.note}" for tile in sheet.tiles if tile.title))
+        titles = [f"{tile.title} {tile.note}" for tile in sheet.tiles if tile.title]
+        self.setAccessibleName("; ".join(titles) or "Pictures")
         self.set_playing(self._playing)
         self.update()
 

@@ -112,6 +112,7 @@ class DecomposePage(Page):
 
     def shown(self) -> None:
         self._in_front = True
+        self.view_list.setFocus()
         self._see_source()
         self._refresh()
 

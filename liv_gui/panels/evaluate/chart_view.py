@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
 
 from liv_gui import theme
 from liv_gui.reports.chart import Band, Chart, Curve, Marks, shortened
-from liv_gui.widgets.plots import Plot
+from liv_gui.widgets.plots import Plot, line_pen
 
 _CORNERS = {"upper right": (1, 0), "upper left": (0, 0), "lower right": (1, 1)}
 _KEY_STEPS = {Qt.Key.Key_Left: -0.01, Qt.Key.Key_Right: 0.01}
@@ -104,7 +104,7 @@ class ChartView(Plot):
                 legend.addItem(item, html.escape(shortened(curve.label)))
             if curve.dotted_points:
                 plot.addItem(pg.ScatterPlotItem(curve.x, curve.y, size=8, brush=curve.colour, pen=None))
-        self._line.setPen(pg.mkPen(colours.text, width=2))
+        self._line.setPen(line_pen(colours.text, width=2))
         plot.addItem(self._line)
         plot.addItem(self._points)
         plot.setLabel("left", html.escape(chart.y.label))
@@ -147,7 +147,7 @@ class _Swatch(pg.ItemSample):
     """A legend's sample, as a level stroke."""
 
     def paint(self, painter: Any, *_: object) -> None:
-        painter.setPen(pg.mkPen(self.item.opts["pen"].color(), width=3))
+        painter.setPen(line_pen(self.item.opts["pen"].color(), width=3))
         painter.drawLine(2, 11, 18, 11)
 
 
@@ -161,7 +161,7 @@ def _curve_item(curve: Curve) -> Any:
     style = Qt.PenStyle.DashLine if curve.dashed else Qt.PenStyle.SolidLine
     width = 1 if curve.colour is None else 1.6 if curve.dashed else 2.4
     return pg.PlotCurveItem(
-        curve.x, curve.y, pen=pg.mkPen(curve.colour or theme.colours().muted, width=width, style=style)
+        curve.x, curve.y, pen=line_pen(curve.colour or theme.colours().muted, width=width, style=style)
     )
 
 

@@ -188,14 +188,19 @@ class DecisionCard(Card):
     def _arrange(self) -> None:
         verifying = self.mode is Mode.VERIFY
         self.gauge.shows_raw = self.raw_switch.isChecked()
-        self._claim_row.setVisible(self.mode is not Mode.IDENTIFY)
-        self.gauge.setVisible(verifying)
-        self.verdict.show()
-        self._which_face.hide()
-        self.bars.setVisible(not verifying)
-        self.raw_switch.setVisible(verifying)
-        self.raw_figures.setVisible(verifying and self.raw_switch.isChecked())
-        self.systems_button.setVisible(self.mode is Mode.COMPARE)
+        wanted: dict[QWidget, bool] = {
+            self._claim_row: self.mode is not Mode.IDENTIFY,
+            self.gauge: verifying,
+            self.verdict: self.mode is not Mode.COMPARE,
+            self._which_face: False,
+            self.bars: not verifying,
+            self.raw_switch: verifying,
+            self.raw_figures: verifying and self.raw_switch.isChecked(),
+            self.systems_button: self.mode is Mode.COMPARE,
+        }
+        # Hide first: the window would grow to hold the old parts and the new, and never shrink back.
+        for part in sorted(wanted, key=wanted.__getitem__):
+            part.setVisible(wanted[part])
         set_tip(
             self.bars,
             "Each system's probability that the claim is true, and how many decisions it makes a second."

@@ -9,6 +9,8 @@ from engine.training.catalogue import Description
 from liv_gui.panels.models.settings_form import setting_title
 from liv_gui.widgets.basics import column, label, row
 
+_PARAMETERS = "Parameters"
+
 
 class CardView(QScrollArea):
     def __init__(self) -> None:
@@ -28,7 +30,8 @@ class CardView(QScrollArea):
     def show_card(self, model: Description) -> None:
         card = model.card
         layout = column(_paragraph(card.summary), row(*_headline(model), None, gap=36), gap=8)
-        _add_table(layout, "Figures", card.figures, {})
+        figures = {name: value for name, value in card.figures.items() if name != _PARAMETERS}
+        _add_table(layout, "Figures", figures, {})
         _add_paragraphs(layout, "Data", card.data)
         _add_paragraphs(layout, "Terms", card.terms)
         settings = {setting_title(name): _setting_text(value) for name, value in model.settings.items()}
@@ -46,7 +49,7 @@ class CardView(QScrollArea):
 
 def _headline(model: Description) -> list[QVBoxLayout]:
     facts = [
-        ("Parameters", f"{model.parameters:,}", "How many numbers the model learned"),
+        (_PARAMETERS, f"{model.parameters:,}", "How many numbers the model learned"),
         ("File size", f"{model.size / 1e6:.2f} MB", "Large arrays are stored in half precision"),
         ("Fingerprint", model.fingerprint[:8], "A hash of the settings and of all that was learned"),
     ]

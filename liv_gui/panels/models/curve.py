@@ -1,12 +1,11 @@
 """The log-likelihood of the training data, iteration by iteration."""
 
-import pyqtgraph as pg
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from engine.progress import Step
 from liv_gui.palette import system_colour
 from liv_gui.widgets.basics import column, label, row, set_tip
-from liv_gui.widgets.plots import Plot
+from liv_gui.widgets.plots import Plot, line_pen
 
 _TIP = "How well the model explains its training data. EM never lowers it, and a flat curve has converged."
 
@@ -35,7 +34,7 @@ class Curve(QWidget):
         self.stages = {}
         self.chooser.clear()
         self.chooser.hide()
-        self.line.setPen(pg.mkPen(system_colour(kind), width=2.5))
+        self.line.setPen(line_pen(system_colour(kind), width=2.5))
         self.line.setSymbolBrush(system_colour(kind))
         self._draw()
 

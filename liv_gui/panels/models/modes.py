@@ -96,6 +96,7 @@ class Modes(QWidget):
             self._readings.append(reading)
         grid.setRowStretch(len(self.sliders), 1)
         self._scroller.setWidget(sheet)
+        self._scroller.setAccessibleName("Modes of variation")
         self._draw()
 
     def _set(self, coefficients: Floats) -> None:

@@ -6,7 +6,6 @@ from functools import partial
 from itertools import cycle
 from pathlib import Path
 
-import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QRectF, Qt, QTimer
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QComboBox, QSlider, QStackedWidget, QWidget
@@ -26,7 +25,7 @@ from liv_gui.widgets.file_dialogs import ask_for_media
 from liv_gui.widgets.frame_view import FrameView
 from liv_gui.widgets.notices import EmptyState
 from liv_gui.widgets.overlay import round_pen
-from liv_gui.widgets.plots import Plot
+from liv_gui.widgets.plots import Plot, line_pen
 from liv_gui.workers.worker import Worker
 
 _STEP_MILLISECONDS = 450
@@ -189,5 +188,5 @@ class FitReplay(QWidget):
         self.view.before = face.iterations[step - 1] if step else None
         self.view.show_picture(self.replay.image, [replace(face, points=face.iterations[step])])
         self.position.setText(f"Iteration {step} of {self.slider.maximum()}" if step else "Start")
-        self._line.setData(100 * self.replay.remaining, pen=pg.mkPen(accent, width=2.5))
+        self._line.setData(100 * self.replay.remaining, pen=line_pen(accent, width=2.5))
         self._marker.setData([step], [100 * self.replay.remaining[step]], symbolBrush=accent)

@@ -75,6 +75,7 @@ class Training(QWidget):
         self._form.setContentsMargins(0, 0, 4, 0)
         scroller.setWidget(self._form)
         scroller.setWidgetResizable(True)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.defaults_button = button("Default settings", lambda: self._show_kind({}))
         self.train_button = button("Train", self._train, icon="play", primary=True)

@@ -74,6 +74,7 @@ class GroupingView(QWidget):
         sheet.setLayout(column(self._card_column, self.more_button, None))
         scroller = QScrollArea(widgetResizable=True)
         scroller.setFrameShape(QFrame.Shape.NoFrame)
+        scroller.setAccessibleName("Groups")
         scroller.setWidget(sheet)
         self._groups = QStackedWidget()
         self._groups.addWidget(self.empty)

@@ -21,7 +21,7 @@ from liv_gui.panels.decompose.view import Scene, View
 from liv_gui.panels.decompose.views.option_effect import infer_with, switched, verdicts
 from liv_gui.studio import Studio
 from liv_gui.widgets.basics import button, column, label, row, set_tip
-from liv_gui.widgets.plots import Plot
+from liv_gui.widgets.plots import Plot, line_pen
 
 
 class _Part(NamedTuple):
@@ -78,7 +78,7 @@ class AlignmentView(View):
         layout.addLayout(below, 5)
         layout.setStretch(0, 6)
         self.setLayout(layout)
-        self.tools.append(button("Add no error", self._clear))
+        self.tools.append(button("Reset the sliders", self._clear, icon="undo"))
         theme.signals.changed.connect(self._draw)
 
     def job(self) -> Callable[[Scene], tuple[Sheet, MotionBelief]]:
@@ -103,11 +103,11 @@ class AlignmentView(View):
         fill.setAlpha(90)
         for index, (part, plot) in enumerate(zip(_PARTS, self.plots, strict=True)):
             values, prior, posterior = belief.densities(index, 1.2 * part.reach / part.factor)
-            shown, pen = values * part.factor, pg.mkPen(colours.accent, width=2)
+            shown, pen = values * part.factor, line_pen(colours.accent, width=2)
             plot.clear()
-            plot.plot(shown, prior, pen=pg.mkPen(colours.muted, width=2))
+            plot.plot(shown, prior, pen=line_pen(colours.muted, width=2))
             plot.plot(shown, posterior, pen=pen, fillLevel=0, brush=fill)
-            dashes = pg.mkPen(colours.text, style=Qt.PenStyle.DashLine)
+            dashes = line_pen(colours.text, style=Qt.PenStyle.DashLine)
             plot.addItem(pg.InfiniteLine(self.sliders[index].value, pen=dashes))
             mean, spread = belief.mean[index] * part.factor, belief.spread[index] * part.factor
             self.readings[index].setText(f"{mean:+.2f} ± {spread:.2f} {part.unit}".replace("-", "−"))

@@ -13,7 +13,7 @@ from liv_gui.panels.decompose.sliders import ValueSlider
 from liv_gui.panels.decompose.view import View
 from liv_gui.studio import Studio
 from liv_gui.widgets.basics import column, label, row
-from liv_gui.widgets.plots import Plot, style_plot
+from liv_gui.widgets.plots import Plot, line_pen, style_plot
 from liv_gui.wording import percent
 
 _REACH = 5.0
@@ -83,8 +83,8 @@ class LessonView(View):
     def _restyle(self) -> None:
         colours = theme.colours()
         pens = (
-            pg.mkPen(colours.accent, width=2.5),
-            pg.mkPen(colours.reject, width=2, style=Qt.PenStyle.DashLine),
+            line_pen(colours.accent, width=2.5),
+            line_pen(colours.reject, width=2, style=Qt.PenStyle.DashLine),
         )
         for curves in (self._contours, self._densities, self._posteriors):
             for index, curve in enumerate(curves):
@@ -95,8 +95,8 @@ class LessonView(View):
         self.point.setBrush(colours.text)
         self.point.setHoverBrush(colours.accent)
         for line in self.lines:
-            line.setPen(pg.mkPen(colours.text, width=3))
-            line.setHoverPen(pg.mkPen(colours.accent, width=5))
+            line.setPen(line_pen(colours.text, width=3))
+            line.setHoverPen(line_pen(colours.accent, width=5))
             line.label.setColor(colours.text)
             line.label.setFont(theme.font(17, bold=True))
             line.label.fill = pg.mkBrush(colours.raised)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox
 
 from engine.systems.hidden_variables import in_every_pose
 from liv_gui.panels.decompose.scales import Heat, round_limit
-from liv_gui.panels.decompose.sheet import Sheet, picture, scaled
+from liv_gui.panels.decompose.sheet import Sheet, Words, picture, scaled
 from liv_gui.panels.decompose.view import Scene, SheetView
 from liv_gui.studio import Studio
 from liv_gui.wording import percent
@@ -55,7 +55,10 @@ def _sheet(pooling: bool, scene: Scene) -> Sheet:
     ]
     return Sheet(
         [picture(face, "Face", f"pose: {_title(best.yaw).lower()}"), "→", *people],
-        [None, *(scaled(pose.spread, scale, tip=_SPREAD_TIP) for pose in poses)],
+        [
+            Words("How unsure", "of each drawing"),
+            *(scaled(pose.spread, scale, tip=_SPREAD_TIP) for pose in poses),
+        ],
     )
 
 
