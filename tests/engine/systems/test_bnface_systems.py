@@ -161,6 +161,18 @@ def test_blocks_are_centred_on_their_landmarks_and_shifted_together(pair):
     np.testing.assert_allclose(observations[1], moved[0], atol=1e-4)
 
 
+@pytest.mark.parametrize("name", SMALL)
+def test_a_few_pictures_with_constant_pixels_are_enough_to_train(name, faces, pair):
+    def with_black_brow(face):
+        image = face.image.copy()
+        image[: round(face.points[:, 1].min()) + 4] = 0
+        return FaceImage(image, face.points)
+
+    few = [(with_black_brow(face), person) for person in TRAINING_PEOPLE[:3] for face in faces[person][:2]]
+    system = train_system(name, TrainingSet(*zip(*few, strict=True)), SMALL[name])
+    assert np.isfinite(system.compare(*map(system.describe, pair)).raw_llr).all()
+
+
 def test_more_coefficients_than_pixels_are_refused(pair):
     with pytest.raises(InputError, match="only 16 DCT coefficients"):
         train_system("bnface", TrainingSet(pair, ["a", "b"]), {"block": 4})
