@@ -8,6 +8,10 @@ import numpy as np
 from engine.files.images import read_image, write_image
 
 
+def encode_png(image):
+    return cv2.imencode(".png", image[..., ::-1])[1].tobytes()
+
+
 def scene(*pictures):
     """The pictures side by side on a plain wall."""
     row = np.hstack([np.pad(read_image(path), ((0, 0), (18, 18), (0, 0)), "edge") for path in pictures])

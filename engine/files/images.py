@@ -41,12 +41,6 @@ def decode_image(content: bytes, name: str) -> Pixels:
     return _decode(io.BytesIO(content), name)
 
 
-def encode_png(image: Pixels) -> bytes:
-    stream = io.BytesIO()
-    Image.fromarray(image).save(stream, "PNG", compress_level=3)
-    return stream.getvalue()
-
-
 def write_image(path: Path, image: Pixels) -> None:
     """Write in the format that the suffix names."""
     if path.suffix.lower() not in PICTURE_SUFFIXES:

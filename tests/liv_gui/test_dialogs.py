@@ -5,13 +5,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 
 from engine.files import london
-from engine.files.images import encode_png
 from engine.training import deep
 from liv_gui.dialogs.london import LondonDialog
 from liv_gui.dialogs.weights import WeightsDialog
 from tests.file_server import dead_url as dead_url
 from tests.file_server import file_server as file_server
 from tests.file_server import sha256
+from tests.staging import encode_png
 from tests.tiny_network import write_network
 
 PATIENCE = 120_000

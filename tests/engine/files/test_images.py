@@ -10,7 +10,8 @@ from PIL import Image
 from skimage.data import astronaut
 
 from engine.errors import InputError, StorageError
-from engine.files.images import decode_image, encode_png, list_pictures, read_image, write_image
+from engine.files.images import decode_image, list_pictures, read_image, write_image
+from tests.staging import encode_png
 
 PORTRAIT = astronaut()[20:220, 140:301]
 
