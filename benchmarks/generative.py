@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from report import Result, argument_parser, show
+from threadpoolctl import threadpool_limits
 
 from engine.evaluation.acquisition import acquire
 from engine.evaluation.analysis import analyse
@@ -155,6 +156,7 @@ def speed(study):
         system = load_system(name)
         enrolled = system.stack([system.enrol(system.describe(face)) for face in faces[:ENROLLED]])
         track, times = TrackEvidence(system), []
+        threadpool_limits(1)  # as in the window
         for face in faces:
             frame = cover(A_THIRD, False, face) if "mask" in name else face
             started = time.perf_counter(), time.thread_time()

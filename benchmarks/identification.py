@@ -17,7 +17,7 @@ def crowded_gallery(system, face):
     shown, descriptions = system.describe(face)[len(system.scorer.model.mean) :], {}
     with gallery.batch("Enrol"):
         for person in range(PEOPLE):
-            rows = system.scorer.model.draw_person(person % 3 + 1, random)
+            rows = sum(system.scorer.model.draw_person(person % 3 + 1, random))
             ids = gallery.enrol(f"Person {person}", [stand_in] * len(rows))
             descriptions |= {
                 i: np.append(row, shown).astype(np.float32) for i, row in zip(ids, rows, strict=True)

@@ -36,6 +36,7 @@ def start_application() -> QApplication:
     # The window's own threads fill the cores; pools inside the libraries would only fight them.
     cv2.setNumThreads(1)
     threadpool_limits(1)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # SciPy brings a BLAS of its own, which is loaded later
     application = QApplication.instance()
     if not isinstance(application, QApplication):
         application = QApplication(sys.argv[:1])

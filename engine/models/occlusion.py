@@ -16,10 +16,10 @@ from scipy.linalg.lapack import dtrtri, dtrtrs
 from scipy.special import expit
 
 from engine.arrays import Booleans, Floats
+from engine.kernels import kernel
 
 _MOST_SWEEPS = 8
 _RECTANGLE_CUTS = 6
-_ANY_CORNER = 1e30
 
 
 class InferredMask(NamedTuple):
@@ -138,22 +138,40 @@ class OcclusionModel:
         With the posterior's error e and leverage H in r, the density of r given the other uncovered regions
         has the distance `e' (I + sH)^-1 e`, where s is 1 if the posterior left r out and -1 if not.
         """
-        regions, length, size = self.factors.shape
+        size = self.factors.shape[2]
         inverse = dtrtri(state.root, lower=True)[0]
         whitened = (self.factors.reshape(-1, size) @ inverse.T.astype(self.factors.dtype)).reshape(
             self.factors.shape
         )
         sign = np.where(state.covered, 1.0, -1.0)
-        # The last row of the factor of a matrix that is bordered by e holds the whitened e.
-        bordered = np.zeros((regions, length + 1, length + 1))
-        bordered[:, :-1, :-1] = whitened @ np.ascontiguousarray(whitened.transpose(0, 2, 1))
-        bordered *= sign[:, None, None]
-        bordered += np.diag([*[1.0] * length, _ANY_CORNER])
-        bordered[:, -1, :-1] = sample - whitened @ state.pull.astype(whitened.dtype)
-        roots = np.linalg.cholesky(bordered)
-        log_determinants = np.log(np.diagonal(roots, axis1=1, axis2=2)[:, :-1]).sum(axis=1)
-        face = -(roots[:, -1, :-1] ** 2).sum(axis=1) / 2 - sign * log_determinants
+        face = _conditional_densities(whitened, sample - whitened @ state.pull.astype(whitened.dtype), sign)
         around = np.pad(sign.reshape(self.grid), 1)
         agreement = around[:-2, 1:-1] + around[2:, 1:-1] + around[1:-1, :-2] + around[1:-1, 2:]
         first = state.covered.sum() == state.covered
         return cover - face - self.area_cost + self.edge_cost * agreement.ravel() - self.onset_cost * first
+
+
+@kernel
+def _conditional_densities(whitened: Floats, errors: Floats, sign: Floats) -> Floats:
+    """`-e' (I + sH)^-1 e / 2 - s log|I + sH| / 2` for each region, where H is its rows' Gram matrix."""
+    regions, length, size = whitened.shape
+    densities, root, solved = np.zeros(regions), np.empty((length, length)), np.empty(length)
+    for region in range(regions):
+        rows = whitened[region]
+        for i in range(length):  # one row of the Cholesky factor, and one step of forward substitution
+            rest = errors[region, i]
+            for j in range(i + 1):
+                product = rows.dtype.type(0)
+                for k in range(size):
+                    product += rows[i, k] * rows[j, k]
+                entry = sign[region] * product + (i == j)
+                for k in range(j):
+                    entry -= root[i, k] * root[j, k]
+                if j < i:
+                    root[i, j] = entry / root[j, j]
+                    rest -= root[i, j] * solved[j]
+                else:
+                    root[i, i] = np.sqrt(max(entry, 1e-12))
+            solved[i] = rest / root[i, i]
+            densities[region] -= solved[i] ** 2 / 2 + sign[region] * np.log(root[i, i])
+    return densities
