@@ -13,6 +13,7 @@ from engine.models.basis import Basis, shrunk
 from engine.models.linear import LinearModel
 from engine.models.mixture import MixtureModel, MixtureOfFactorAnalysers, MixtureOfPLDAs
 from engine.progress import Progress, Step
+from engine.settings import setting
 from engine.systems.pixel_features import LENGTH
 from engine.systems.pixel_scorer import (
     PixelScorer,
@@ -22,7 +23,6 @@ from engine.systems.pixel_scorer import (
     noise_floor,
     singles,
 )
-from engine.systems.scorer import setting
 
 _IDENTITY = "The length of h: how many ways people can differ. It is cut to what the data support."
 _NOISE = "How many ways pictures of one person differ across principal components, beside each one's own."

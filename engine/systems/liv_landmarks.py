@@ -42,8 +42,8 @@ _ROOM_PRIOR = 4  # people vary this many times as much as rooms do
 @dataclass(frozen=True)
 class LandmarkSettings:
     part_size: int = setting(28, "How many numbers describe each part of the face.", 2, 64)
-    n_identity: int = setting(256, "The number of identity factors.", 1, 512)
-    n_noise: int = setting(64, "The number of noise factors.", 0, 512)
+    identity_factors: int = setting(256, "The number of identity factors.", 1, 512)
+    noise_factors: int = setting(64, "The number of noise factors.", 0, 512)
     variations: int = setting(2, "Simulated cameras and expressions for each training face.", 0, 8)
     chimeras: int = setting(300, "Extra training people, each put together from parts of real ones.", 0, 2000)
     iterations: int = setting(8, "Iterations of EM.", 1, 200)
@@ -96,8 +96,8 @@ class LandmarkScorer(Scorer):
         parts = np.concatenate([projection.parts(block[:, ::way]) for way in (1, -1) for block in blocks])
         parts, labels = _with_chimeras(parts, np.tile(people, 2), part_positions(some[0]), settings, random)
         plda = PLDA(
-            n_identity=settings.n_identity,
-            n_noise=settings.n_noise,
+            n_identity=settings.identity_factors,
+            n_noise=settings.noise_factors,
             max_iter=settings.iterations,
             min_noise=0.1 / settings.part_size,
             random_state=settings.seed,

@@ -12,6 +12,7 @@ from engine.models.evidence import diagonal_evidence
 from engine.models.independent import IndependentFeatures, IndependentModel
 from engine.models.patches import MixtureOfGaussians, PatchModel
 from engine.progress import Progress
+from engine.settings import setting
 from engine.systems.generative import EvidenceMap, Observation, pooled, regional_ratios
 from engine.systems.pixel_features import LENGTH, SHAPE, patch_grid
 from engine.systems.pixel_scorer import (
@@ -22,7 +23,6 @@ from engine.systems.pixel_scorer import (
     noise_floor,
     singles,
 )
-from engine.systems.scorer import setting
 
 # No entry of a library is one face: each averages this many people, or half of a very small database.
 _PEOPLE_IN_AN_ENTRY = 5

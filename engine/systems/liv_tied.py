@@ -15,10 +15,11 @@ from engine.models.plda import PLDA
 from engine.models.tied import Alternatives, TiedModel
 from engine.models.tied_em import Appearance, TiedLearner
 from engine.progress import Progress, Step
+from engine.settings import setting
 from engine.systems.liv_factors import PLDASettings, plda_setting
 from engine.systems.pixel_features import LENGTH, SHAPE, pixel_values
 from engine.systems.pixel_scorer import PixelScorer, doubles, em_parameters, singles
-from engine.systems.scorer import TrainingSet, setting
+from engine.systems.scorer import TrainingSet
 from engine.vision.registration import SQUARE, register, transform_points, window_transform
 from engine.vision.scheme import mirror_points
 from engine.vision.turning import flow, resample, yaw

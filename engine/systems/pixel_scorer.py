@@ -14,6 +14,7 @@ from engine.files.model_file import Arrays
 from engine.models.labelled import check_people
 from engine.models.latent import LatentModel
 from engine.progress import Progress, Step
+from engine.settings import setting
 from engine.systems.generative import EvidenceMap, Observation, pooled, regional_ratios
 from engine.systems.missing import (
     MISSING_LENGTH,
@@ -30,7 +31,7 @@ from engine.systems.pixel_features import (
     USUAL_LEVEL,
     pixel_values,
 )
-from engine.systems.scorer import RawScores, Scorer, TrainingSet, setting
+from engine.systems.scorer import RawScores, Scorer, TrainingSet
 from engine.vision.face import FaceImage
 from engine.vision.registration import SQUARE, register
 

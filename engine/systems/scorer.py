@@ -10,7 +10,6 @@ from engine.arrays import Floats
 from engine.files.locations import shipped_model
 from engine.files.model_file import Arrays
 from engine.progress import Progress
-from engine.settings import setting as setting
 from engine.vision.face import FaceImage
 
 

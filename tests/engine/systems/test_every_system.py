@@ -26,7 +26,8 @@ def test_true_claims_outscore_false_ones(name, att_face):
     )
     llr = np.array([system.score(enrolled, system.describe(att_face(person, 2))).llr for person in people])
     assert system.calibrated
-    assert np.diag(llr).mean() > llr[~np.eye(3, dtype=bool)].mean() + 0.5
+    assert llr.argmax(axis=1).tolist() == [0, 1, 2]
+    assert np.diag(llr).mean() > 0 > llr[~np.eye(3, dtype=bool)].mean()
 
 
 @pytest.mark.parametrize("name", NAMES)

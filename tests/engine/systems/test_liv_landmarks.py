@@ -12,7 +12,7 @@ from engine.systems.scorer import TrainingSet
 from engine.systems.training import calibrate, train_system
 from engine.vision.covers import covered
 
-SMALL = {"part_size": 3, "n_identity": 8, "n_noise": 4, "chimeras": 6, "iterations": 3}
+SMALL = {"part_size": 3, "identity_factors": 8, "noise_factors": 4, "chimeras": 6, "iterations": 3}
 
 
 def room(att_face, people, pictures=3):
@@ -67,8 +67,8 @@ def test_a_trained_system_is_calibrated_saved_and_sent_to_another_process(small,
     [
         (["s1", "s2"], 1, {}, "one picture"),
         (["s1"], 3, {}, "two people"),
-        (["s1", "s2"], 2, {"n_identity": "many"}, "whole number"),
-        (["s1", "s2"], 2, {"n_identity": 0}, "at least 1"),
+        (["s1", "s2"], 2, {"identity_factors": "many"}, "whole number"),
+        (["s1", "s2"], 2, {"identity_factors": 0}, "at least 1"),
         (["s1", "s2"], 2, {"colour": 1}, "no setting 'colour'"),
     ],
 )
