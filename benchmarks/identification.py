@@ -33,7 +33,7 @@ def main():
     with threadpool_limits(1), crowded_gallery(system, face) as gallery:
         gallery.enrol("The one", [Sample(face)])
         recogniser, probe = Recogniser(gallery, system), system.describe(face)[None]
-        if recogniser.identify(probe).name != "The one":
+        if recogniser.identify(probe).candidates[0].name != "The one":
             raise SystemExit("The face was not found among the others.")
         seconds = median_seconds(lambda: recogniser.identify(probe), 200)
     show(
