@@ -40,6 +40,7 @@ class Listing:
     remedy: str | None
     """What makes an unavailable system available."""
     options: tuple[Option, ...]
+    takes_masks: bool
 
     @property
     def available(self) -> bool:
@@ -59,7 +60,8 @@ def list_systems() -> list[Listing]:
     """Every system, available or not."""
     classes = {name: scorer_class(name) for name in SCORERS}
     return [
-        Listing(name, each.summary, _remedy(name), each.offered_options) for name, each in classes.items()
+        Listing(name, each.summary, _remedy(name), each.offered_options, each.takes_masks)
+        for name, each in classes.items()
     ]
 
 

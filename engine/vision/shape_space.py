@@ -59,10 +59,6 @@ class ShapeSpace:
             self.modes @ (self.pose(shape).undo(shape) - self.mean_shape).view(np.float64) / self.deviations
         )
 
-    def posed(self, coefficients: Floats, like: Floats) -> Floats:
-        """The shape with these coefficients, at the position, size and tilt of the landmarks `like`."""
-        return to_points(self.pose(to_complex(like)).apply(to_complex(self.shape(coefficients))))
-
     @cached_property
     def mean_shape(self) -> Complex:
         return to_complex(self.mean)

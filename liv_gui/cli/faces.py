@@ -78,6 +78,7 @@ def _systems(arguments: argparse.Namespace) -> None:
                     "summary": listing.summary,
                     "remedy": listing.remedy,
                     "options": [option.name for option in listing.options],
+                    "takes_masks": listing.takes_masks,
                 }
                 for listing in listings
             ]

@@ -30,8 +30,8 @@ def test_learning_recovers_known_modes_from_any_poses(space):
 
 
 def test_coefficients_survive_posing(space):
-    like = to_points(Pose(30 + 20j, 100 + 50j).apply(space.mean_shape))
-    found = space.coefficients(space.posed(np.array([1.5, -2.0, 0.5]), like))
+    shape = to_complex(space.shape(np.array([1.5, -2.0, 0.5])))
+    found = space.coefficients(to_points(Pose(30 + 20j, 100 + 50j).apply(shape)))
     np.testing.assert_allclose(found, [1.5, -2, 0.5] + [0] * (space.mode_count - 3), atol=0.01)
 
 

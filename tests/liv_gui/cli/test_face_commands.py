@@ -54,6 +54,8 @@ def test_systems_are_listed(liv):
     available = {each["name"]: each["available"] for each in liv("systems", "--json")[0]}
     assert available["liv-landmarks"] and available["bnface"] and not available["liv-deep"]
     assert "+mask" in liv("systems")
+    masks = {each["name"]: each["takes_masks"] for each in liv("systems", "--json")[0]}
+    assert masks["liv-plda"] and not masks["eigenfaces"]
 
 
 def test_verify_accepts_rejects_and_weighs_the_prior(liv, pictures):
