@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from engine.errors import StorageError
 from engine.files.atomic import replacing
 from engine.files.locations import cache_folder
+from engine.files.npy import read_arrays
 
 VERSION = 1
 """Part of the folder's name, so that versions never read each other's entries."""
@@ -55,8 +56,8 @@ class Cache:
         """None if the entry is missing or damaged."""
         path = self.folder / f"{key}.npz"
         try:
-            with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
-                entry = dict(stored)
+            with zipfile.ZipFile(path) as archive:
+                entry = read_arrays(archive)
         except (OSError, ValueError, EOFError, KeyError, NotImplementedError, zipfile.BadZipFile):
             return None
         with suppress(OSError):

@@ -17,6 +17,7 @@ from engine.evaluation.measures import Rates
 from engine.evaluation.results import Pictures, Result, SweepPoint, with_distinct_names
 from engine.files.atomic import replacing
 from engine.files.model_file import MAX_UNPACKED_BYTES
+from engine.files.npy import read_array, read_arrays
 from engine.files.score_set import Column, ScoreSet, text_array
 from engine.files.scores import write_labelled_scores, write_scores
 
@@ -58,17 +59,18 @@ def save_run(path: Path, results: Sequence[Result]) -> None:
 
 def read_run(path: Path) -> list[Result]:
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-            if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_UNPACKED_BYTES:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise StorageError(
                     f"{path} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB. "
                     "Open the score files of fewer systems instead."
                 )
-            description = json.loads(arrays["description"].tobytes())
+            description = json.loads(read_array(archive, "description").tobytes())
             version = description["version"]
             if description["format"] != FORMAT or not description.get("systems", True):
                 raise ValueError("it describes no run")
             if version <= FORMAT_VERSION:
+                arrays = read_arrays(archive)
                 return [_result(stored, arrays) for stored in description["systems"]]
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Check the path.") from None

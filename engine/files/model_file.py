@@ -3,7 +3,6 @@
 import hashlib
 import io
 import json
-import math
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -17,6 +16,7 @@ from numpy.typing import NDArray
 
 from engine.errors import ModelError
 from engine.files.atomic import replacing
+from engine.files.npy import read_array
 
 FORMAT = "liv-model"
 FORMAT_VERSION = 1
@@ -114,20 +114,15 @@ def _unpack(archive: zipfile.ZipFile, path: Path) -> ModelFile:
         )
     return ModelFile(
         kind=str(description["kind"]),
-        arrays={name: _parse_array(name, archive.read(f"{name}.npy")) for name in description["arrays"]},
+        arrays={name: _sound_array(archive, name) for name in description["arrays"]},
         settings=dict(description["settings"]),
         card=Card(**description["card"]),
         extras=dict(description["extras"]),
     )
 
 
-def _parse_array(name: str, content: bytes) -> NDArray[Any]:
-    stream = io.BytesIO(content)
-    np.lib.format.read_magic(stream)
-    shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
-    if math.prod(shape) * dtype.itemsize > len(content):
-        raise ValueError(f"{name} is cut short")
-    array = np.load(io.BytesIO(content), allow_pickle=False)
+def _sound_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
+    array = read_array(archive, name)
     if array.dtype.kind == "f" and np.isnan(array).any():
         raise ValueError(f"{name} holds NaN")
     return array
