@@ -10,6 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from engine.evaluation.results import Result
+from engine.evaluation.saved_runs import read_run, save_run
+from engine.files.score_set import CLAIMED, Column, ScoreSet
 from engine.gallery import Gallery, Person, Sample, export_people, import_people
 from engine.systems.registry import load_system
 from engine.systems.scorer import TrainingSet
@@ -63,8 +66,22 @@ class TestEveryVersion:
         found = [system.score(people, system.describe(waves(person, 1))).llr.argmax() for person in range(4)]
         assert (system.calibrated, found) == (True, [0, 1, 2, 3])
 
+    def test_the_run_keeps_its_scores_and_record(self, folder):
+        (result,) = read_run(folder / "run.livrun")
+        assert (result.name, result.record, list(result.groups)) == ("李 <b>", {"Seed": "7"}, ["dev", "eval"])
+        scores = result.groups["eval"]
+        np.testing.assert_array_equal(scores.scores, [-1.5, np.nan, 2.25])
+        assert (scores.genuine.tolist(), scores.columns[CLAIMED][2]) == ([False, False, True], "Zoë")
+
+
+def write_run(folder):
+    claimed = {CLAIMED: Column.of(["a", "a", "Zoë"])}
+    scores = ScoreSet(np.array([-1.5, np.nan, 2.25]), np.array([False, False, True]), claimed)
+    save_run(folder / "run.livrun", [Result("李 <b>", {"dev": scores, "eval": scores}, {"Seed": "7"})])
+
 
 def write_fixtures(folder):
+    write_run(folder)
     with Gallery(folder / "people.livgallery") as gallery:
         for number, person in enumerate(PEOPLE):
             ids = gallery.enrol(person.name, samples_of(number))
