@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Floats, Integers, Pixels
 from engine.kernels import kernel
-from engine.vision.lbp import lbp_codes
+from engine.vision.lbp import UNIFORM, lbp_codes
 from engine.vision.patches import FacePatches
 from engine.vision.pose import Complex, Pose
 
@@ -20,15 +20,8 @@ LENGTH = 4 * BINS
 _SQUARE = 7
 _REACH = 2
 _FACE_SPAN = 2.8
-
-
-def _uniform_bins() -> Pixels:
-    """A bin for each code with at most two changes around its circle, and one for all the others."""
-    uniform = np.array([(code ^ (code >> 1 | (code & 1) << 7)).bit_count() <= 2 for code in range(256)])
-    return np.where(uniform, np.cumsum(uniform), 0).astype(np.uint8)
-
-
-_BIN_OF_CODE = _uniform_bins()
+# A bin for each uniform code, and the first for all the others.
+_BIN_OF_CODE = np.where(UNIFORM, np.cumsum(UNIFORM), 0).astype(np.uint8)
 
 
 class CodedView:

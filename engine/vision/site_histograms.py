@@ -11,6 +11,7 @@ from engine.arrays import Floats, Integers
 from engine.kernels import kernel
 from engine.vision import scheme
 from engine.vision.face import FaceImage
+from engine.vision.lbp import UNIFORM
 from engine.vision.registration import Window, to_grey, transform_points, warp, window_transform
 
 _BROW = ((21,), (22, 23, 25, 26), (24,))
@@ -31,15 +32,8 @@ _CELL_PIXELS = 4.8
 
 _SITE_WEIGHTS = scheme.mean_weights(_LEFT + _MIDDLE)
 _GAMMA = np.sqrt(np.arange(256, dtype=np.float32) + 4)
-
-
-def _uniform_bins() -> Integers:
-    """A bin for each code with at most two changes round the circle, and the last bin for the rest."""
-    uniform = np.array([(code ^ (code << 1 & 255 | code >> 7)).bit_count() <= 2 for code in range(256)])
-    return np.where(uniform, np.cumsum(uniform) - 1, CODES - 1).astype(np.uint8)
-
-
-_BINS = _uniform_bins()
+# A bin for each uniform code, and the last for all the others.
+_BINS = np.where(UNIFORM, np.cumsum(UNIFORM) - 1, CODES - 1).astype(np.uint8)
 
 
 def site_positions(points: Floats) -> Floats:
