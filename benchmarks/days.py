@@ -6,7 +6,7 @@ The condition is inferred throughout. "Surely" means at odds of nine to one.
 from functools import partial
 from pathlib import Path
 
-from cases import MASK_COLOURS, figures, masked, of_groups, trials_of
+from cases import MASK_COLOURS, figures, masked, of_groups, of_webcam, trials_of
 from report import Result, argument_parser, show
 from sources import parse_sources
 
@@ -105,6 +105,7 @@ def main():
                 of_groups(london, enrolling=alike, probing=alike),
                 **mask_limits,
             ),
+            *rows(system, "Webcam frames", of_webcam(sources.data / "webcam"), cllr=0.15, surely_accepted=1),
             *on_clips(system, sources.data / "webcam"),
         ]
         show(

@@ -15,18 +15,26 @@ class VectorLayout(Generic[Fields]):
     """Lays the fields of a named tuple end to end. One shape may be (-1,): all that the others leave."""
 
     def __init__(self, fields: Callable[..., Fields], *shapes: tuple[int, ...]) -> None:
-        self._fields, self._shapes = fields, shapes
-        self._sizes = [math.prod(shape) for shape in shapes]
+        sizes = [math.prod(shape) for shape in shapes]
+        free = sizes.index(-1) if -1 in sizes else len(sizes)
+        # The fields after the one of free length are counted from the end.
+        edges = [sum(sizes[:i]) if i <= free else -sum(sizes[i:]) or None for i in range(len(sizes) + 1)]
+        self._fields = fields
+        self._places = [
+            (edges[i] if not shape else slice(edges[i], edges[i + 1]), shape if len(shape) > 1 else None)
+            for i, shape in enumerate(shapes)
+        ]
 
     @staticmethod
     def pack(fields: Iterable[np.ndarray]) -> Floats:
-        return np.concatenate([np.ravel(field) for field in fields], dtype=np.float32)
+        return np.concatenate(tuple(fields), axis=None, dtype=np.float32)
 
     def unpack(self, features: Floats) -> Fields:
         """Views of (..., d) features, with the same leading axes."""
-        rest = features.shape[-1] - sum(size for size in self._sizes if size > 0)
-        parts, start = [], 0
-        for size, shape in zip(self._sizes, self._shapes, strict=True):
-            part = features[..., start : (start := start + (rest if size < 0 else size))]
-            parts.append(part if size < 0 else part.reshape(features.shape[:-1] + shape))
-        return self._fields(*parts)
+        leading = features.shape[:-1]
+        return self._fields(
+            *[
+                features[..., place].reshape(leading + shape) if shape else features[..., place]
+                for place, shape in self._places
+            ]
+        )

@@ -181,9 +181,9 @@ def _borrows(fit: Fit, other: Pose) -> bool:
     return bool(confidences @ inside > (_BOTH_EYES if whole else _ONE_EYE) * confidences.sum())
 
 
-def promising(candidates: Sequence[Detection]) -> list[Detection]:
-    """Those of a search that are worth a fit."""
-    return [each for each in candidates if each.score >= _WEAKEST_SHARE * candidates[0].score]
+def promising(candidates: Sequence[Detection], clearest: float = 0.0) -> list[Detection]:
+    """Those of a search that are worth a fit. `clearest` is the score of a face that is known already."""
+    return [each for each in candidates if each.score >= _WEAKEST_SHARE * max(candidates[0].score, clearest)]
 
 
 def overlap(one: Pose, other: Pose) -> bool:

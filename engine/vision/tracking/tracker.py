@@ -33,6 +33,8 @@ class _Track:
     number: int
     fit: Fit
     shown: Complex
+    score: float
+    """The detector's, when it was first found."""
     velocity: complex = 0
     absence: int = 0
 
@@ -126,9 +128,10 @@ class Tracker:
         visible = self._visible()
         self._refused = [] if thorough else [entry for entry in self._refused if entry[0] > self._frame]
         poses = [track.pose for track in visible]
+        clearest = 0.0 if thorough else max((track.score for track in visible), default=0.0)
         candidates = [
             candidate
-            for candidate in promising(candidates)
+            for candidate in promising(candidates, clearest)
             if not any(overlap(candidate.pose, pose) for pose in poses) and not self._was_refused(candidate)
         ]
         candidates = candidates[: None if thorough else _CANDIDATES_PER_FRAME + self.max_faces - len(visible)]
@@ -141,7 +144,7 @@ class Tracker:
         ]
         fits.sort(key=lambda fit: -Pose.of_box(fit.shape).scale)
         for fit in fits[: self.max_faces - len(visible)]:
-            self._adopt(fit)
+            self._adopt(fit, candidates)
 
     def _was_refused(self, candidate: Detection) -> bool:
         """A false alarm that has grown much stronger may be a face that has just appeared."""
@@ -150,7 +153,7 @@ class Tracker:
             for _, refused in self._refused
         )
 
-    def _adopt(self, fit: Fit) -> None:
+    def _adopt(self, fit: Fit, candidates: list[Detection]) -> None:
         """Hand a found face back to the missing track that it resembles, or start a new one."""
         pose = Pose.of_box(fit.shape)
         missing = [
@@ -162,4 +165,5 @@ class Tracker:
         if best is not None and best.likeness(fit) >= _SAME_APPEARANCE:
             best.follow(fit)
         else:
-            self._tracks.append(_Track(next(self._numbers), fit, fit.shape))
+            score = max((each.score for each in candidates if overlap(each.pose, pose)), default=0.0)
+            self._tracks.append(_Track(next(self._numbers), fit, fit.shape, score))

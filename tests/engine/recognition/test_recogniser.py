@@ -98,6 +98,15 @@ def test_one_picture_repeated_300_times_is_worth_one(system, att_face, probe):
     np.testing.assert_allclose(evidence.probe, probe("s3"), rtol=1e-5, atol=1e-5)
 
 
+def test_a_track_follows_a_scene_that_darkens_within_six_frames(system, att_face):
+    evidence, lit = TrackEvidence(system), att_face("s3", 2)
+    dim = replace(lit, image=lit.image // 3)
+    for face in [lit, *[dim] * 6]:
+        evidence.add(face)
+    assert evidence.frames == 7
+    np.testing.assert_array_equal(evidence.latest, system.describe(dim))
+
+
 def test_evidence_starts_afresh_for_another_person_but_not_for_one_odd_frame(system, att_face, probe):
     evidence = TrackEvidence(system)
     for person in ("s3", "s3", "s7", "s3"):
