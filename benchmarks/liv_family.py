@@ -74,8 +74,7 @@ def live(clip):
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     from PySide6.QtCore import QEventLoop, QTimer
 
-    from liv_gui.app import start_application
-    from liv_gui.window import MainWindow
+    from liv_gui.app import open_window, start_application
 
     def run_for(seconds):
         loop = QEventLoop()
@@ -83,20 +82,26 @@ def live(clip):
         loop.exec()
 
     start_application()
-    window = MainWindow()
+    window = open_window(None, None, None, False)
     window.resize(1280, 720)
-    window.show()
-    board, painted = window.show_page("decompose").view.board, set()
-    board.painted.connect(lambda: painted.add(board.sheet))
+    board, painted, last = window.show_page("decompose").view.board, [], None
+
+    def note_new_sheet():  # keeping the sheets would have every later one drawn on fresh memory
+        nonlocal last
+        if board.sheet is not last:
+            last = board.sheet
+            painted.append(time.monotonic())
+
+    board.painted.connect(note_new_sheet)
     window.sources.feed.set_looping(True)
     window.sources.feed.open(clip)
     deadline = time.monotonic() + 120
-    while len(painted) < 10 and time.monotonic() < deadline:
+    while len(painted) < 60 and time.monotonic() < deadline:
         run_for(0.2)
     painted.clear()
     run_for(WATCHED_SECONDS)
     window.close()
-    return Result("live decomposition", len(painted) / WATCHED_SECONDS, "frames/s", "at least 25")
+    return Result("live decomposition", len(painted) / WATCHED_SECONDS, "frames/s", "the clip's 30")
 
 
 def identification(london):

@@ -19,8 +19,9 @@ def remembered_by_model(function: Callable[..., Result]) -> Callable[..., Result
     results = WeakKeyDictionary[Any, tuple[object, Result]]()
 
     def remembered(model: Any, *arguments: object) -> Result:
-        if (last := results.pop(model, None)) is None or last[0] != arguments:
+        if (last := results.get(model)) is None or last[0] != arguments:
             last = arguments, function(model, *arguments)
+        results.pop(model, None)  # so that it becomes the newest
         results[model] = last
         for older in results.keyrefs()[:-2]:
             if (key := older()) is not None:

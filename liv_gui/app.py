@@ -20,7 +20,7 @@ from liv_gui.log import start_log
 from liv_gui.panels.page import PAGES
 from liv_gui.widgets.gallery_button import wants_guests
 from liv_gui.window import MainWindow
-from liv_gui.workers.memory import return_freed_memory, share_one_arena
+from liv_gui.workers.memory import return_freed_memory, tune_allocator
 from liv_gui.workers.worker import Worker, running_threads
 
 _SIGNAL_MILLISECONDS = 300
@@ -56,7 +56,7 @@ def start_application() -> QApplication:
     cv2.setNumThreads(1)
     threadpool_limits(1)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # SciPy brings a BLAS of its own, which is loaded later
-    share_one_arena()
+    tune_allocator()
     application = QApplication.instance()
     if not isinstance(application, QApplication):
         application = QApplication(sys.argv[:1])

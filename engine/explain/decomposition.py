@@ -5,10 +5,12 @@ Pictures are RGB floats in levels out of 255, unclipped, so that parts add up ex
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from engine.arrays import Floats, Pixels
@@ -47,8 +49,8 @@ class Decomposition:
     @cached_property
     def parts(self) -> tuple[Floats, Floats, Floats]:
         """In the order of PART_NAMES."""
-        signal, structured, residual = self.canvas.difference(np.array(self.values[1:]))
-        return signal, structured + (self.canvas.flat(self.values.mean) - self.mean), residual
+        signal, structured, residual = map(self.canvas.difference, self.values[1:])
+        return signal, structured + self.canvas.lighting, residual
 
     @property
     def signal(self) -> Floats:
@@ -83,8 +85,10 @@ class Decomposition:
 
     def drawn(self, parts: int = 3) -> Floats:
         """The mean with the first so many parts."""
+        if parts == 0:
+            return self.canvas.mean_picture(self.values.mean)
         canvas = self.canvas if parts > 1 else self.canvas.standard
-        return canvas.picture(np.sum(self.values[: parts + 1], axis=0))
+        return canvas.picture(reduce(add, self.values[: parts + 1]))
 
     def moves(self, change: Floats) -> Floats | None:
         return self.canvas.moves(self.values.mean, change)
@@ -154,5 +158,9 @@ def transplant(scorer: Generative, donor: FaceImage, host: FaceImage) -> tuple[F
     return giving.level.picture(giving.values), replace(parts, values=values)
 
 
-def picture_pixels(picture: Floats) -> Pixels:
-    return np.rint(picture).clip(0, 255).astype(np.uint8)
+def picture_pixels(picture: Floats, gain: float = 1.0, offset: float = 0.0) -> Pixels:
+    """`gain * picture + offset`, rounded and clipped to bytes."""
+    row = picture.reshape(1, -1)
+    return np.asarray(cv2.addWeighted(row, gain, row, 0, offset, dtype=cv2.CV_8U), np.uint8).reshape(
+        picture.shape
+    )

@@ -27,6 +27,10 @@ class Canvas(ABC):
     def under(self, hidden: Booleans) -> Booleans:
         """(d,): the values that an observation's mask hides."""
 
+    def mean_picture(self, mean: Floats) -> Floats:
+        """The model's mean face, on the `standard` canvas."""
+        return self.standard.picture(mean)
+
     def flat(self, values: Floats) -> Floats:
         """A picture in the model's own space, where parts add up."""
         return self.picture(values)
@@ -39,6 +43,11 @@ class Canvas(ABC):
         """(2, 68, 2): the landmarks, and where a change takes them."""
         start = self.landmarks(values)
         return None if start is None else np.array([start, self.landmarks(values + change)])
+
+    @property
+    def lighting(self) -> Floats | float:
+        """What `flat` has beyond that of the `standard` canvas."""
+        return 0.0
 
     @property
     def standard(self) -> Self:

@@ -9,14 +9,20 @@ from PySide6.QtCore import QObject, QTimer
 from liv_gui.workers.worker import Worker
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_MEGABYTE = 1 << 20
 _TRIM_MILLISECONDS = 2000
 
 
-def share_one_arena() -> None:
-    """Call it before threads start. Only the first arena can be trimmed at its end."""
+def tune_allocator() -> None:
+    """Call it before threads start. Only the first arena can be trimmed at its end.
+
+    What one frame frees is kept for the next, since fresh pages cost more than drawing on them.
+    """
     if _GLIBC is not None:
         _GLIBC.mallopt(_M_ARENA_MAX, 1)
+        _GLIBC.mallopt(_M_MMAP_THRESHOLD, 32 * _MEGABYTE)
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 128 * _MEGABYTE)
 
 
 def return_freed_memory(parent: QObject) -> None:

@@ -1,4 +1,4 @@
-"""A basis of whole numbers that stays in bytes. Video reads it four times a frame, so size is time."""
+"""A basis of whole numbers that stays in bytes. Video reads it twice a frame, so size is time."""
 
 from dataclasses import dataclass
 
@@ -32,14 +32,18 @@ class ByteSpan(BasisSpan):
 
 @kernel
 def _expanded(basis: np.ndarray, vectors: Floats) -> Floats:
+    """Two vectors at a time, since turning a byte into a float costs more than its product."""
     expanded = np.empty((len(basis), len(vectors)), np.float32)
     for feature in range(len(basis)):
         row = basis[feature]
-        for which in range(len(vectors)):
-            vector, total = vectors[which], np.float32(0)
+        for which in range(0, len(vectors), 2):
+            other = min(which + 1, len(vectors) - 1)
+            first, second = vectors[which], vectors[other]
+            first_total = second_total = np.float32(0)
             for i in range(len(row)):
-                total += np.float32(row[i]) * vector[i]
-            expanded[feature, which] = total
+                first_total += np.float32(row[i]) * first[i]
+                second_total += np.float32(row[i]) * second[i]
+            expanded[feature, which], expanded[feature, other] = first_total, second_total
     return expanded
 
 

@@ -90,9 +90,8 @@ class LinearModel(LatentModel[Statistics]):
         """Each row is the sample's b, then its log-likelihood at h = 0."""
         centred = samples - self.mean
         weighted = centred * self.span.noise.weights
-        along_noise, linear = self.project(self.span.reduce(weighted))
-        explained = (along_noise @ self.woodbury.noise_covariance * along_noise).sum(axis=1)
-        distance = np.einsum("nd,nd->n", weighted, centred) - explained
+        along_noise, linear, noise = self._solved(weighted)
+        distance = np.einsum("nd,nd->n", weighted, centred) - (noise * along_noise).sum(axis=1)
         return np.column_stack([linear, self.woodbury.log_normaliser - distance / 2])
 
     def products(self, sample: Floats, columns: Floats) -> tuple[Floats, Floats]:
@@ -164,11 +163,11 @@ class LinearModel(LatentModel[Statistics]):
         return self.span.variances(self.identity_factors @ _covariance_root(pooled))
 
     def split(self, samples: Floats, pooled: Statistics) -> Parts:
-        signal = self.signal(pooled.posterior())
-        noise = samples - self.mean - signal
-        latent = self._reduced(noise) @ self.noise_factors @ self.woodbury.noise_covariance
-        structured = self.span.expand(self.noise_factors @ latent.T).T
-        return Parts(self.mean, signal, structured, noise - structured)
+        centred, identity = samples - self.mean, pooled.posterior()
+        noise = self._solved(centred * self.span.noise.weights)[2] - self.woodbury.leak @ identity
+        columns = np.column_stack([self.identity_factors @ identity, self.noise_factors @ noise.T])
+        both = self.span.expand(columns).T
+        return Parts(self.mean, both[0], both[1:], centred - both[0] - both[1:])
 
     def predictive_variance(self, pooled: Statistics) -> Floats:
         """(d,): the posterior variance of each missing feature of a sample that the pool holds."""
@@ -179,6 +178,24 @@ class LinearModel(LatentModel[Statistics]):
             self.noise_factors @ np.linalg.cholesky(solved.noise_covariance),
         )
         return self.span.variances(np.hstack(roots)) + self.noise_variance
+
+    def _solved(self, weighted: Floats) -> tuple[Floats, Floats, Floats]:
+        """`project` of rows `x' S^-1`, then the mean of w at h = 0.
+
+        The last single sample's is kept, since video encodes each face and then splits it.
+        """
+        for known, solved in self._last_solved[:]:
+            if np.array_equal(known, weighted):
+                return solved
+        along_noise, linear = self.project(self.span.reduce(weighted))
+        solved = along_noise, linear, along_noise @ self.woodbury.noise_covariance
+        if len(weighted) == 1:
+            self._last_solved[:] = [(weighted, solved)]
+        return solved
+
+    @cached_property
+    def _last_solved(self) -> list[tuple[Floats, tuple[Floats, Floats, Floats]]]:
+        return []
 
     def _reduced(self, centred: Floats) -> Floats:
         return self.span.reduce(centred * self.span.noise.weights)

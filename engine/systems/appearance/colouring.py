@@ -12,23 +12,33 @@ _SHOULDER = 200.0
 
 
 @kernel
-def mixed(
-    shade: Floats, tint: Floats, weights: Floats, matrix: Floats, offset: Floats, gains: Floats
-) -> Floats:
-    """(h, w, 3): `gains * (matrix @ (shade, *tint) / weights + offset)`."""
+def mixed(shade: Floats, tint: Floats, weights: Floats, matrix: Floats, offset: Floats) -> Floats:
+    """(h, w, 3): `matrix @ (shade, *tint) / weights + offset`."""
     out = np.empty((*shade.shape, 3), np.float32)
     for y in range(shade.shape[0]):
         for x in range(shade.shape[1]):
             scale = np.float32(1) / weights[y, x]
             for c in range(3):
                 own = matrix[c, 0] * shade[y, x] + matrix[c, 1] * tint[y, x, 0] + matrix[c, 2] * tint[y, x, 1]
-                out[y, x, c] = gains[y, x] * (own * scale + offset[c])
+                out[y, x, c] = own * scale + offset[c]
+    return out
+
+
+@kernel
+def paleness(shade: Floats, mouth: Floats, dull: Floats, coloured: bool, white_light: bool) -> Floats:
+    """In the model, colour does not follow shade. But teeth are white, and in white light so are the eyes,
+    while brows and hair are duller than the studio's lamps made them."""
+    out = np.zeros_like(shade)
+    for y in range(shade.shape[0] * coloured):
+        for x in range(shade.shape[1]):
+            teeth = 0.85 * mouth[y, x] * min(max(2.5 * shade[y, x] + 1.5, 0), 1)
+            out[y, x] = max(teeth, dull[y, x], min(-0.6 * shade[y, x] - 0.1, 0.6)) if white_light else teeth
     return out
 
 
 @kernel
 def developed(
-    linear: Floats, black: Floats, light: Floats, paleness: Floats, cover: Floats, rolls_off: bool
+    linear: Floats, black: Floats, light: Floats, pale: Floats, cover: Floats, rolls_off: bool
 ) -> Floats:
     """(h, w, 3) levels: lit, paled, and laid over the backdrop. Highlights may roll off as on film."""
     out, colour = np.empty_like(linear), np.empty(3, np.float32)
@@ -45,7 +55,7 @@ def developed(
                 colour[c] = (linear[y, x, c] - black[c]) * light[c]
                 luma += LUMA[c] * colour[c]
             for c in range(3):
-                level = colour[c] + paleness[y, x] * (luma * _IVORY[c] - colour[c])
+                level = colour[c] + pale[y, x] * (luma * _IVORY[c] - colour[c])
                 if rolls_off and level > shoulder:
                     over, room = level - shoulder, white - shoulder
                     level = shoulder + room * over / (room + over)

@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 
 from engine.arrays import Booleans, Floats
-from engine.systems.appearance.colouring import BACKDROP, LUMA, developed, mixed
+from engine.remembering import remembered_by_model
+from engine.systems.appearance.colouring import BACKDROP, LUMA, developed, mixed, paleness
 from engine.systems.canvas import Canvas
 from engine.systems.pixels.values import colour_channels, is_grey
 from engine.systems.vectors import VectorLayout
@@ -32,8 +33,7 @@ _TO_LOGS = np.linalg.inv(_FROM_LOGS)
 _GREY_TO_LOGS = np.array([[1, 0, 0]] * 3, np.float32)
 # Middling skin in white light, and how its logarithms fall as it darkens: darker skin is also browner.
 _SKIN, _DARKENING = np.log([194.0, 155.0, 140.0]), np.array([0.9, 1.03, 1.11], np.float32)
-_LEVELS = 100.0  # of a flat picture, for one unit of the logarithm
-_EVEN = np.ones((SIDE, SIDE), np.float32)
+_LEVELS = 100.0
 _LIGHTEST_TONE = 0.08
 
 
@@ -119,25 +119,32 @@ class Frame:
             LAYOUT.pack(Appearance(points * 1.0, np.ones(2), pixels * 1.0, colours * 1.0, np.zeros(()))) > 0
         )
 
-    def logarithms(self, values: Floats, grey: bool, gains: Floats = _EVEN) -> Floats:
-        """(SIDE, SIDE, 3): of red, green and blue, against those of middling skin, times `gains`."""
-        own = LAYOUT.unpack(values.astype(np.float32))
-        matrix, darkening = (_GREY_TO_LOGS, np.ones(3, np.float32)) if grey else (_TO_LOGS, _DARKENING)
+    def logarithms(self, values: Floats, grey: bool) -> Floats:
+        """(SIDE, SIDE, 3): of red, green and blue, against those of middling skin."""
+        own = LAYOUT.unpack(np.ascontiguousarray(values, np.float32))
         tint = np.asarray(cv2.resize(own.tint, (SIDE, SIDE)), np.float32)
-        return mixed(own.shade, tint, self._weights, matrix, own.tone * darkening, gains)
+        matrix = _GREY_TO_LOGS if grey else _TO_LOGS
+        return mixed(own.shade, tint, self._weights, matrix, own.tone * _darkening(grey))
 
     def warped(self, texture: Floats, shape: Floats) -> Floats:
         """(DRAWN_SIDE, DRAWN_SIDE, channels): a texture on the mean shape moved by `shape`."""
-        corners = (np.vstack([self.shape + shape, _RING]).astype(np.float32) + 0.5) * (
-            DRAWN_SIDE / SIDE
-        ) - 0.5
-        places = sources(corners, self._corners, self._triangles, DRAWN_SIDE)
-        return np.asarray(cv2.remap(texture, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE))
+        source, target = (
+            (np.vstack([own, _RING]).astype(np.float32) + 0.5) * (DRAWN_SIDE / SIDE) - 0.5
+            for own in (self.shape, self.shape + shape)
+        )
+        places = sources(target, source, self._triangles, DRAWN_SIDE)
+        large = cv2.resize(texture, (DRAWN_SIDE, DRAWN_SIDE), interpolation=cv2.INTER_CUBIC)
+        return np.asarray(cv2.remap(large, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
 
     @cached_property
     def portrait(self) -> Floats:
         """(SIDE, SIDE, 1): 1 on the head, fading to 0 around it."""
         return self._filled(self._head(1.22, 1.12), 3.5)[..., None]
+
+    @cached_property
+    def levels(self) -> Floats:
+        """(SIDE, SIDE, 3): of a flat picture, for one unit of the logarithm."""
+        return np.repeat(_LEVELS * self.portrait, 3, axis=2)
 
     @cached_property
     def mouth(self) -> Floats:
@@ -220,45 +227,43 @@ class Portrait(Canvas):
     def lit_as(cls, frame: Frame, reading: Reading, tone: float) -> Self:
         """In the light under which skin of this tone has the colour that was read."""
         standard = cls(frame, reading.grey)
-        return replace(
-            standard, light=reading.skin - standard._skin - tone * (1 if reading.grey else _DARKENING)
-        )
+        return replace(standard, light=reading.skin - standard._skin - tone * _darkening(reading.grey))
 
     @property
     def standard(self) -> Self:
         return replace(self, light=0.0)
 
+    @property
+    def lighting(self) -> Floats:
+        return self.frame.levels * _along_row(self.light)
+
     def picture(self, values: Floats) -> Floats:
         if values.ndim > 1:
             return np.array([self.picture(each) for each in values])
-        own = LAYOUT.unpack(values.astype(np.float32))
-        black = _BLACK * np.exp(own.tone * (np.ones(3, np.float32) if self.grey else _DARKENING))
+        values = np.ascontiguousarray(values, np.float32)
+        own = LAYOUT.unpack(values)
+        black = _BLACK * np.exp(own.tone * _darkening(self.grey))
         standard = not np.ndim(self.light)
         dimming = min(_LIGHTEST_TONE - float(own.tone), 0) * standard  # a Gaussian has skins lighter than any
         light = np.exp(self._skin + self.light + dimming, dtype=np.float32)
         linear, cover = np.exp(self.frame.logarithms(values, self.grey)), self.frame.portrait[..., 0]
-        texture = developed(linear, black, light, self._paleness(own.shade), cover, standard)
-        return self.frame.warped(texture, own.shape)
+        pale = paleness(own.shade, self.frame.mouth, self.frame.dull, not self.grey, standard)
+        return self.frame.warped(developed(linear, black, light, pale, cover, standard), own.shape)
 
-    def _paleness(self, shade: Floats) -> Floats:
-        """In the model, colour does not follow shade. But teeth are white, and in white light so are the
-        eyes, while brows and hair are duller than the studio's lamps made them."""
-        teeth = 0.85 * self.frame.mouth * (2.5 * shade + 1.5).clip(0, 1)
-        if self.grey or np.ndim(self.light):
-            return teeth * (not self.grey)
-        return np.maximum(teeth, np.maximum(self.frame.dull, (-0.6 * shade - 0.1).clip(0, 0.6)))
+    def mean_picture(self, mean: Floats) -> Floats:
+        return _mean_picture(self.frame, self.grey, mean.astype(np.float32).tobytes()).copy()
 
     def flat(self, values: Floats) -> Floats:
-        offset = _LEVELS * (self._skin + self.light - np.log(BACKDROP))
-        return BACKDROP + self.difference(values) + self.frame.portrait * offset
+        offset = _along_row(self._skin + self.light - np.log(BACKDROP))
+        return BACKDROP + (self.frame.logarithms(values, self.grey) + offset) * self.frame.levels
 
     def difference(self, values: Floats) -> Floats:
         if values.ndim > 1:
             return np.array([self.difference(each) for each in values])
-        return self.frame.logarithms(values, self.grey, _LEVELS * self.frame.portrait[..., 0])
+        return self.frame.logarithms(values, self.grey) * self.frame.levels
 
     def spread(self, variance: Floats) -> Floats:
-        return _LEVELS * self.frame.portrait[..., 0] * self.frame.deviations(variance)
+        return self.frame.levels[..., 0] * self.frame.deviations(variance)
 
     def under(self, hidden: Booleans) -> Booleans:
         return self.frame.under(hidden)
@@ -269,6 +274,21 @@ class Portrait(Canvas):
     @property
     def _skin(self) -> Floats:
         return np.full(3, LUMA @ _SKIN) if self.grey else _SKIN
+
+
+@remembered_by_model
+def _mean_picture(frame: Frame, grey: bool, mean: bytes) -> Floats:
+    """It is the same in every frame of a video."""
+    return Portrait(frame, grey).picture(np.frombuffer(mean, np.float32).copy())
+
+
+def _along_row(colour: Floats | float) -> Floats:
+    """(SIDE, 3), which NumPy broadcasts far faster than (3,)."""
+    return np.full((SIDE, 3), colour, np.float32)
+
+
+def _darkening(grey: bool) -> Floats:
+    return np.ones(3, np.float32) if grey else _DARKENING
 
 
 def brightness(skin: Floats) -> float:

@@ -1,8 +1,10 @@
 """Laying a sheet out and painting it, for the window and for `liv decompose` alike."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 
+import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen, QPolygonF, QTransform
 
@@ -172,13 +174,14 @@ class SheetPainter(ThemedPainter):
     def _moves(self, moves: Floats, area: QRectF) -> None:
         """A line from each landmark to its new place, with a dot there."""
         painter, to_area, weight = self._painter, self._to_area(area, 1, 1), max(area.width() / 200, 0.6)
-        before, after = ([to_area.map(QPointF(x, y)) for x, y in points] for points in moves.tolist())
+        places = moves * (to_area.m11(), to_area.m22()) + (to_area.dx(), to_area.dy())
+        ends = np.hstack(places).tolist()
         painter.save()
         painter.setClipRect(area)
         painter.setPen(QPen(_MOVE_COLOUR, 1.2 * weight))
-        painter.drawLines([QLineF(*ends) for ends in zip(before, after, strict=True)])
+        painter.drawLines([QLineF(*each) for each in ends])
         painter.setPen(round_pen(_MOVE_COLOUR, 3 * weight))
-        painter.drawPoints(QPolygonF(after))
+        painter.drawPoints(QPolygonF([QPointF(x, y) for _, _, x, y in ends]))
         painter.restore()
 
     def _captions(self, tile: SheetPicture, area: QRectF, gap: int) -> None:
@@ -252,9 +255,12 @@ class SheetPainter(ThemedPainter):
         align: int = CENTRE,
     ) -> None:
         """Cut short where it does not fit."""
-        metrics = QFontMetricsF(theme.font(size, bold=bold))
-        shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width())
-        self._text(area, shown, size, colour, bold, align)
+        self._text(area, _elided(text, size, bold, area.width()), size, colour, bold, align)
+
+
+@lru_cache(256)
+def _elided(text: str, size: int, bold: bool, width: float) -> str:
+    return QFontMetricsF(theme.font(size, bold=bold)).elidedText(text, Qt.TextElideMode.ElideRight, width)
 
 
 def rgb_of(image: QImage) -> Pixels:

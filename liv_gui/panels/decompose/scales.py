@@ -53,7 +53,7 @@ class Difference(Scale):
 
     def paint(self, values: Floats) -> Pixels:
         """Takes RGB differences too, and leaves grey ones grey."""
-        return picture_pixels(127.5 * (1 + values / self.span))
+        return picture_pixels(values, 127.5 / self.span, 127.5)
 
 
 @dataclass(frozen=True)
