@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer, QUrl
+from PySide6.QtCore import QByteArray, QChildEvent, QEvent, Qt, QTimer, QUrl
 from PySide6.QtGui import (
     QCloseEvent,
     QDesktopServices,
@@ -15,9 +15,7 @@ from PySide6.QtGui import (
     QResizeEvent,
     QShortcut,
 )
-from PySide6.QtWidgets import (
-    QMainWindow,
-)
+from PySide6.QtWidgets import QMainWindow, QWidget
 
 from engine import __version__
 from engine.files.guard import guarding
@@ -62,8 +60,6 @@ class MainWindow(QMainWindow):
         self._make_state(preferences or Preferences())
         system_is_light = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Light
         theme.apply(self.preferences.get("dark", not system_is_light))
-        self._dress()
-        theme.signals.changed.connect(self._dress)
         self.setWindowTitle("LIV Studio")
         self.setWindowIcon(icons.application_icon())
         self.setAcceptDrops(True)
@@ -72,6 +68,7 @@ class MainWindow(QMainWindow):
         self._pages: dict[str, Page] = {}
         self._lectern: Lectern | None = None
         self.frame, self.notice = PageFrame(), Banner()
+        theme.signals.changed.connect(self.frame.dress_window)
         self.rail = Rail(self.show_page, self.toggle_theme, self.toggle_full_screen)
         self.page_buttons = self.rail.buttons
         self.refit = RefitProgress(self, self.galleries, self.systems, self.localisers, self.notices)
@@ -85,6 +82,7 @@ class MainWindow(QMainWindow):
         self._notice_timer = QTimer(self, singleShot=True, interval=_NOTICE_MILLISECONDS)
         self._notice_timer.timeout.connect(self.notice.clear)
         self._add_menus()
+        self.frame.dress_window()
         self.resize(1280, 720)
         self.restoreGeometry(QByteArray.fromHex(self.preferences.get("geometry", "").encode()))
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowFullScreen)
@@ -192,6 +190,7 @@ class MainWindow(QMainWindow):
             self._lectern.talk.turning.connect(self.notice.clear)
             self._lectern.talk.changed.connect(self._follow_lecture)
             self._body.insertWidget(0, self._lectern.caption)
+            theme.dress(self._lectern.caption)
         return self._lectern
 
     def page_of(self, key: str) -> Any:
@@ -248,6 +247,12 @@ class MainWindow(QMainWindow):
 
     def toggle_full_screen(self) -> None:
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def childEvent(self, event: QChildEvent) -> None:
+        child = event.child() if event.polished() else None
+        if isinstance(child, QWidget) and child is not self.centralWidget():  # a dialog, as a rule
+            theme.dress(child)
+        super().childEvent(event)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.WindowStateChange:
@@ -326,9 +331,6 @@ class MainWindow(QMainWindow):
         if self.isFullScreen():
             self.text_size.apply()
         self._fit_shell()
-
-    def _dress(self) -> None:
-        theme.dress(self)
 
     def _fit_shell(self) -> None:
         self.rail.set_narrow(self.width() < zoom.px(_ROOMY_WIDTH))

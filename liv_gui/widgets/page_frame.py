@@ -2,7 +2,9 @@
 
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QResizeEvent
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtWidgets import QDialog, QFrame, QScrollArea, QWidget
+
+from liv_gui.widgets import theme
 
 
 class _Sheet(QWidget):
@@ -26,14 +28,24 @@ class PageFrame(QScrollArea):
         self._page: QWidget | None = None
         self._sheet = _Sheet(self)
         self.setWidget(self._sheet)
+        self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
     def add(self, page: QWidget) -> None:
         page.setParent(self._sheet)
         page.hide()
+        theme.dress(page)
+
+    def dress_window(self) -> None:
+        """The other pages wait for their turn, since styling them all would stall the window."""
+        theme.dress_around(self.window(), self._sheet)
+        for page in self._sheet.children():
+            if isinstance(page, QWidget) and (page is self._page or _has_open_dialog(page)):
+                theme.dress(page)
 
     def turn_to(self, page: QWidget) -> None:
         before, self._page = self._page, page
+        theme.dress(page)
         self.fit()
         page.show()
         if before is not None:
@@ -54,3 +66,7 @@ class PageFrame(QScrollArea):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         event.ignore()  # the arrows are for presenting
+
+
+def _has_open_dialog(page: QWidget) -> bool:
+    return any(dialog.isVisible() for dialog in page.findChildren(QDialog))

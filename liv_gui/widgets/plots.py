@@ -2,7 +2,7 @@
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QGuiApplication, QPen, QShowEvent
+from PySide6.QtGui import QColor, QGuiApplication, QPen
 
 from liv_gui.widgets import theme, zoom
 
@@ -18,7 +18,7 @@ def line_pen(colour: str | QColor, width: float = 1, style: Qt.PenStyle = Qt.Pen
 def style_plot(plot: pg.PlotItem) -> None:
     """Give a plot's axes and legend the present theme. Call it again when the theme changes."""
     colours = theme.colours()
-    for side in ("left", "bottom", "right", "top"):
+    for side in ("left", "bottom"):
         axis = plot.getAxis(side)
         axis.setPen(pg.mkPen(theme.mix(colours.muted, colours.surface, 0.6)))
         axis.setTextPen(pg.mkPen(colours.muted))
@@ -50,20 +50,7 @@ class Plot(pg.PlotWidget):
         self.setAccessibleName(f"Plot of {y_label} against {x_label}" if x_label and y_label else "Plot")
         self.setStyleSheet("border: none")
         self.restyle()
-        self._stale = False
-        theme.signals.changed.connect(self._follow_theme)
-
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        if self._stale:
-            self._stale = False
-            self.restyle()
-
-    def _follow_theme(self) -> None:
-        """A hidden plot waits until it is shown, or a change of theme would stall the window."""
-        self._stale = not self.isVisible()
-        if not self._stale:
-            self.restyle()
+        theme.follow(self, self.restyle)
 
     def restyle(self) -> None:
         self.setBackground(theme.colours().surface)

@@ -2,10 +2,11 @@
 
 import functools
 import re
+from collections.abc import Callable
 from dataclasses import asdict
 from string import Template
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -81,27 +82,62 @@ def set_zoom(factor: float) -> None:
         _restyle(application)
 
 
-def dress(window: QWidget) -> None:
-    """Give it the present style sheet. Qt takes six times as long to change that of the application."""
-    window.setStyleSheet(_style_sheet())
+def follow(widget: QWidget, restyle: Callable[[], object]) -> None:
+    """Call `restyle` after each change of theme or zoom. A hidden widget waits until it is shown."""
+    _Follower(widget, restyle)
+
+
+def dress(widget: QWidget) -> None:
+    """Give it the present style sheet. Qt then styles each of its descendants again, hidden or not."""
+    if widget.styleSheet() != (sheet := _style_sheet(colours(), zoom.factor())):
+        widget.setStyleSheet(sheet)
+
+
+def dress_around(whole: QWidget, spared: QWidget) -> None:
+    """Dress every part of `whole` that neither holds `spared` nor lies in it."""
+    for part in whole.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly):
+        if not part.isAncestorOf(spared):
+            dress(part)
+        elif part is not spared:
+            dress_around(part, spared)
+
+
+class _Follower(QObject):
+    def __init__(self, widget: QWidget, restyle: Callable[[], object]) -> None:
+        super().__init__(widget)
+        self._widget, self._restyle = widget, restyle
+        signals.changed.connect(self._changed)
+
+    def eventFilter(self, _watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Show:
+            self._widget.removeEventFilter(self)
+            self._restyle()
+        return False
+
+    def _changed(self) -> None:
+        if self._widget.isVisible():
+            self._restyle()
+        else:
+            self._widget.installEventFilter(self)
 
 
 def _restyle(application: QApplication) -> None:
     text = zoomed_font()
     text.clearFeatures()
     application.setFont(text)
-    application.setPalette(_qt_palette(_values()))
+    application.setPalette(_qt_palette(_values(colours())))
     signals.changed.emit()
 
 
-def _style_sheet() -> str:
+@functools.lru_cache(maxsize=1)
+def _style_sheet(wanted: Colours, factor: float) -> str:
     sheet = (resources_folder() / "style.qss").read_text(encoding="utf-8")
-    sheet = re.sub(r"([1-9]\d*)px", lambda length: f"{max(int(int(length[1]) * zoom.factor()), 1)}px", sheet)
-    return Template(sheet).substitute(_values())
+    sheet = re.sub(r"([1-9]\d*)px", lambda length: f"{max(int(int(length[1]) * factor), 1)}px", sheet)
+    return Template(sheet).substitute(_values(wanted))
 
 
-def _values() -> dict[str, str]:
-    wanted, dark = colours(), is_dark()
+def _values(wanted: Colours) -> dict[str, str]:
+    dark = wanted is DARK
     return asdict(wanted) | {
         "tint": mix(wanted.accent, wanted.surface, 0.2 if dark else 0.14),
         "faint": mix(wanted.muted, wanted.surface, 0.6),

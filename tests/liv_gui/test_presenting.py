@@ -2,7 +2,7 @@
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDialog
 
 from engine import Sample, read_scores
 from liv_gui.app import open_window
@@ -122,9 +122,9 @@ def test_a_correction_is_not_lost_without_a_question(window, people, qtbot, unti
 
 
 def test_smaller_text_keeps_the_thin_borders_that_show_an_empty_tick_box(window):
-    usual = window.styleSheet().count("1px solid")
+    usual = window.page.styleSheet().count("1px solid")
     theme.set_zoom(0.8)
-    assert window.styleSheet().count("1px solid") >= usual > 0
+    assert window.page.styleSheet().count("1px solid") >= usual > 0
 
 
 def test_a_hidden_plot_takes_up_the_new_theme_when_it_is_shown(window):
@@ -133,4 +133,16 @@ def test_a_hidden_plot_takes_up_the_new_theme_when_it_is_shown(window):
     window.toggle_theme()
     plot.show()
     assert plot.backgroundBrush().color().name() == theme.colours().surface.lower()
-    assert theme.colours().surface in window.styleSheet()
+
+
+def test_what_is_in_sight_changes_theme_at_once_and_another_page_when_it_is_turned_to(window):
+    people, live = window.show_page("people"), window.show_page("live")
+    dialog = QDialog(window)
+    dialog.show()
+    before = people.styleSheet()
+    assert dialog.styleSheet() == before != ""
+    window.toggle_theme()
+    in_sight = live, dialog, window.rail, window.menuBar(), window.notice
+    assert all(theme.colours().surface in part.styleSheet() != before for part in in_sight)
+    assert people.styleSheet() == before
+    assert window.show_page("people").styleSheet() == live.styleSheet()

@@ -34,13 +34,20 @@ class ChartView(Plot):
         self._points, self._line = pg.ScatterPlotItem(size=14), pg.InfiniteLine(angle=90)
         self._grid = QGraphicsPathItem()
         self._rules: list[tuple[pg.InfiniteLine, pg.TextItem]] = []
+        self._drawn: list[QGraphicsItem] = []
+        self._legend = self._plot.addLegend(verSpacing=-4, sampleType=_Swatch)
+        self._legend.hide()
+        for item, height in ((self._grid, -1), (self._line, 1), (self._points, 2)):
+            item.setZValue(height)
+            self._plot.vb.addItem(item, ignoreBounds=True)
+        self._line.hide()
         self.setMinimumSize(180, 90)
 
     def show_chart(self, chart: Chart, *, legend: bool = True) -> None:
         self.chart, self._with_legend, self.marks = chart, legend, Marks()
         self.setCursor(Qt.CursorShape.SizeHorCursor if chart.drag else Qt.CursorShape.ArrowCursor)
         self.setAccessibleName(f"Plot of {chart.y.label} against {chart.x.label}")
-        self.restyle()
+        self._draw(chart)
 
     def show_marks(self, marks: Marks) -> None:
         self.marks = marks
@@ -55,9 +62,9 @@ class ChartView(Plot):
             self._show_rules(self.chart, marks.rules)
 
     def restyle(self) -> None:
+        super().restyle()
         if self.chart is not None:
             self._draw(self.chart)
-        super().restyle()
 
     def pixel_of(self, x: float, y: float) -> QPoint:
         return self.mapFromScene(self._plot.vb.mapViewToScene(pg.Point(x, y)))
@@ -91,10 +98,10 @@ class ChartView(Plot):
         while len(self._rules) < len(rules):
             self._rules.append((pg.InfiniteLine(angle=90), pg.TextItem()))
             self._rules[-1][1].setFont(theme.zoomed_font(12))
-            self._rules[-1][1].setZValue(1)
+            self._rules[-1][1].setZValue(3)
             self._rules[-1][1].fill = pg.mkBrush(_translucent(theme.colours().surface, 0.7))
             for item in self._rules[-1]:
-                self._plot.addItem(item, ignoreBounds=True)
+                self._add(item)
         for place, items in enumerate(self._rules):
             for item in items:
                 item.setVisible(place < len(rules))
@@ -117,30 +124,26 @@ class ChartView(Plot):
             self.dragged.emit(min(max(x, self.chart.x.low), self.chart.x.high), y)
 
     def _draw(self, chart: Chart) -> None:
-        plot, colours = self._plot, theme.colours()
-        plot.clear()
+        plot, legend, colours = self._plot, self._legend, theme.colours()
+        for item in self._drawn:
+            plot.vb.removeItem(item)
+        self._drawn.clear()
         self._rules.clear()
-        legend = plot.addLegend(labelTextSize="10pt", verSpacing=-4, sampleType=_Swatch)
         legend.clear()
         corner = CORNERS[chart.legend or "upper right"]
         legend.anchor(corner, corner, offset=[8 - 16 * share for share in corner])
         legend.setBrush(_translucent(colours.surface, 0.8))
-        legend.setVisible(self._with_legend and chart.legend is not None)
+        legend.setVisible(with_legend := self._with_legend and chart.legend is not None)
         self._grid.setPen(pg.mkPen(theme.mix(colours.border, colours.surface, 0.55)))
-        plot.addItem(self._grid, ignoreBounds=True)
         for band in (*chart.areas, *chart.bands):
             self._add_still(_band_item(band))
         for curve in chart.curves:
             item = self._add_still(_curve_item(curve))
-            if curve.label:
+            if curve.label and with_legend:
                 legend.addItem(item, html.escape(shortened(curve.label)))
             if curve.dotted_points and curve.stroke:
-                plot.addItem(
-                    pg.ScatterPlotItem(curve.x, curve.y, size=8, brush=curve.stroke.colour, pen=None)
-                )
+                self._add(pg.ScatterPlotItem(curve.x, curve.y, size=8, brush=curve.stroke.colour, pen=None))
         self._line.setPen(line_pen(colours.text, width=2))
-        plot.addItem(self._line)
-        plot.addItem(self._points)
         plot.setLabel("left", html.escape(chart.y.label))
         plot.setLabel("bottom", html.escape(chart.x.label))
         plot.setTitle(html.escape(chart.title) or None, color=colours.text, size="10pt")
@@ -151,7 +154,12 @@ class ChartView(Plot):
     def _add_still(self, item: Any) -> Any:
         """Painted once into a picture, so that moving the marks over it costs next to nothing."""
         item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-        self._plot.addItem(item, ignoreBounds=True)
+        return self._add(item)
+
+    def _add(self, item: Any) -> Any:
+        """Straight into the box: the plot's own bookkeeping costs more than the drawing."""
+        self._plot.vb.addItem(item, ignoreBounds=True)
+        self._drawn.append(item)
         return item
 
     def _fit_ticks(self) -> None:

@@ -50,7 +50,7 @@ class Cards(QWidget):
         self._list()
         systems.listed.connect(self._list)
         systems.list_once()
-        theme.signals.changed.connect(self._list)
+        theme.follow(self, self._list)
 
     def _build_card(self) -> CardFrame:
         self._title, self.view = ElidedLabel(role="title"), CardView()

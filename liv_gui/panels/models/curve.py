@@ -28,7 +28,7 @@ class LikelihoodCurve(QWidget):
         header = row(label("Log-likelihood", "heading", tip=_TIP), self.chooser, None, self._latest)
         self.setLayout(column(header, self.plot, gap=4))
         self.chooser.hide()
-        theme.signals.changed.connect(self._draw)
+        theme.follow(self, self._draw)
 
     def begin(self, kind: str) -> None:
         self.stages = {}

@@ -79,7 +79,7 @@ class FitReplay(QWidget):
         zoom.sized(self.position.setMinimumWidth, 140)
         player = column(self._stage, row(self.play_button, self.slider, self.position), gap=6)
         self.setLayout(row(player, self._build_card()))
-        theme.signals.changed.connect(self._draw)
+        theme.follow(self, self._draw)
 
     def _build_card(self) -> CardFrame:
         self.method = named(QComboBox(), "Local models")

@@ -71,7 +71,7 @@ class AlignmentView(View):
         parts = [column(*own, gap=2) for own in zip(self.readings, self.plots, self.sliders, strict=True)]
         self.setLayout(column((self.board, 6), (row(*((part, 1) for part in parts), gap=16), 5)))
         self.tools.append(button("Reset the sliders", self._clear, icon="undo"))
-        theme.signals.changed.connect(self._draw)
+        theme.follow(self, self._draw)
 
     def job(self) -> Job[tuple[Sheet, MotionBelief]]:
         return partial(

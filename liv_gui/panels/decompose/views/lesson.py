@@ -47,7 +47,7 @@ class LessonView(View):
         self.point.sigPositionChanged.connect(self._redraw)
         for line in self.lines:
             line.sigDragged.connect(lambda: self.point.setPos(*(each.value() for each in self.lines)))
-        theme.signals.changed.connect(self._restyle)
+        theme.follow(self, self._restyle)
         self._restyle()
 
     def own_controls(self) -> dict[str, Control]:
