@@ -30,7 +30,7 @@ def liv(capsys):
 def photographed(source, path, camera, time):
     exif = Image.Exif()
     exif[ExifTags.Base.Model] = camera
-    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"2024:05:06 {time}:00"
+    exif[ExifTags.IFD.Exif] = {ExifTags.Base.DateTimeOriginal: f"2024:05:06 {time}:00"}
     Image.open(source).save(path, exif=exif, quality=95)
     return path
 

@@ -35,6 +35,7 @@ def photo(path, image=GREY, **tags):
     for name, value in tags.items():
         folder = exif if name in ("Make", "Model", "DateTime") else exif.get_ifd(ExifTags.IFD.Exif)
         folder[ExifTags.Base[name]] = value
+    exif[ExifTags.IFD.Exif] = exif.get_ifd(ExifTags.IFD.Exif)  # Pillow 11.0 would not write it otherwise
     Image.fromarray(image).save(path, exif=exif.tobytes())
     return path
 
