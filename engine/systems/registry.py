@@ -19,6 +19,7 @@ from engine.systems.system import System
 DEFAULT_SYSTEM = "liv-landmarks"
 _loaded = WeakValueDictionary[tuple[Path, int, frozenset[str]], System]()
 _loaded_lock = threading.Lock()
+_reading_locks = WeakValueDictionary[Path, threading.Semaphore]()
 
 # name: "module:class", imported when first needed
 SCORERS = {
@@ -133,13 +134,16 @@ def _remedy(name: str) -> str | None:
 
 @lru_cache(maxsize=2)  # one takes up to 110 MB
 def _recent(path: Path, changed: int, options: frozenset[str]) -> System:
-    """Systems of one file share its model, whatever their options."""
+    """Systems of one file share its model, whatever their options, and however many threads ask at once."""
     key = path, changed, options
     with _loaded_lock:
-        same_file = {other[2]: system for other, system in _loaded.items() if other[:2] == key[:2]}
-    system = same_file.get(options) or next(iter(same_file.values()), None) or _read(path)
-    with _loaded_lock:
-        return _loaded.setdefault(key, system.with_options(options))
+        reading = _reading_locks.setdefault(path, threading.Semaphore())
+    with reading:
+        with _loaded_lock:
+            same_file = {other[2]: system for other, system in _loaded.items() if other[:2] == key[:2]}
+        system = same_file.get(options) or next(iter(same_file.values()), None) or _read(path)
+        with _loaded_lock:
+            return _loaded.setdefault(key, system.with_options(options))
 
 
 def _read(path: Path) -> System:

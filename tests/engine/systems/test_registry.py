@@ -1,9 +1,13 @@
 import gc
+import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from engine import load_system
+from engine.files.model_file import read_model
+from engine.systems import registry
 from engine.systems.registry import loaded_systems
 
 
@@ -38,3 +42,18 @@ def test_a_discarded_model_is_freed_without_a_collection(name, att_face, tmp_pat
         assert model() is None
     finally:
         gc.enable()
+
+
+def test_threads_that_ask_at_once_share_one_reading_of_the_file(tmp_path, monkeypatch):
+    load_system("hmm").save(path := tmp_path / "own.livmodel")
+    readings = []
+
+    def slowly(path):
+        readings.append(path)
+        time.sleep(0.05)
+        return read_model(path)
+
+    monkeypatch.setattr(registry, "read_model", slowly)
+    with ThreadPoolExecutor(3) as pool:
+        systems = list(pool.map(load_system, [path] * 3))
+    assert len(readings) == 1 and systems[0] is systems[1] is systems[2]
