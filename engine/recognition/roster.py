@@ -1,5 +1,6 @@
 """A gallery as one system sees it: features and templates, derived from the stored faces."""
 
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,7 +18,8 @@ from engine.systems.system import Enrolled, System, Template
 from engine.vision.face import FaceImage
 from engine.vision.localiser import Localiser
 
-_BATCH = 32  # samples described between two reports of progress, and stored in one transaction
+_BATCH = 32  # samples stored in one transaction
+_BATCH_SECONDS = 0.1  # of a slow system's, so that its work can be cancelled soon
 _CONDITION_PEOPLE = 30  # the latest enrolled, who are the likeliest to share the present camera and light
 
 Sessions = tuple[tuple[int, ...], ...]
@@ -77,12 +79,17 @@ class Roster:
         """Describe every sample, keeping the work in the gallery as it goes."""
         self._refresh()
         missing = self._missing(_flat(self._at_hand()))
-        for start in range(0, len(missing), _BATCH):
+        start, size = 0, 1
+        while start < len(missing):
             progress(Step("Reading the enrolled faces", start, len(missing)))
             if self._gallery.being_refitted and not self._hurried:
                 self.prepare(progress)
                 return
-            self._describe(missing[start : start + _BATCH])
+            began = time.thread_time()
+            self._describe(missing[start : start + size])
+            start += size
+            if time.thread_time() - began < _BATCH_SECONDS / 2:
+                size = min(2 * size, _BATCH)
 
     def refit(self, progress: Progress) -> None:
         """Fit and describe the samples that another localiser found, keeping the work as it goes."""

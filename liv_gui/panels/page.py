@@ -36,6 +36,8 @@ class Page(QWidget):
     """Where the page shows what a key did."""
     shows_source = False
     """Whether a lecture's step keeps the source along with the controls."""
+    needs_faces = True
+    """Whether the source's frames are searched while the page is in front."""
 
     def shown(self) -> None:
         """The page has come to the front."""

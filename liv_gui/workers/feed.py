@@ -58,7 +58,7 @@ class Feed(Background):
         self._localiser: Localiser | None = None
         self._serial = 0
         self._looping = self._held = self._starts_on_release = False
-        self._mirror_cameras = True
+        self._mirror_cameras = self._searching = True
         self._newest_captured: TrackedFrame | None = None
         self._captured: Mailbox[TrackedFrame] = Mailbox()
         self._tracked: Mailbox[TrackedFrame] = Mailbox()
@@ -131,6 +131,16 @@ class Feed(Background):
     def set_localiser(self, localiser: "Localiser") -> None:
         """Until there is one, frames arrive unsearched."""
         self._localiser = localiser
+        self._search_again()
+
+    def set_searching(self, searching: bool) -> None:
+        """The source plays on without it, and its frames arrive unsearched."""
+        resumed, self._searching = searching and not self._searching, searching
+        latest, newest = self.latest, self._newest_captured
+        if resumed and not (latest and newest and latest.searched and latest.index == newest.index):
+            self._search_again()
+
+    def _search_again(self) -> None:
         newest = self._newest_captured
         if newest is not None and self.state is not State.PLAYING:
             self._captured.offer(newest)
@@ -198,7 +208,7 @@ class Feed(Background):
         while (frame := self._captured.wait()) is not None:
             localiser = self._localiser
             try:
-                if localiser is not None:
+                if localiser is not None and self._searching:
                     frame = search.faces_in(frame, localiser)
             except Exception as error:
                 search = _Search()

@@ -1,9 +1,7 @@
 """Long work with progress that the user can cancel."""
 
 import multiprocessing
-import os
 import pickle
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -17,10 +15,9 @@ from engine.errors import Cancelled, LivError
 from engine.files.guard import note_inputs, noted_inputs
 from engine.progress import Step
 from liv_gui.workers import child
-from liv_gui.workers.worker import Background
+from liv_gui.workers.worker import Background, give_way
 
 _GRACE_SECONDS = 1.5  # for cancelled work to reach its next step and clear up
-_NICENESS = 5  # long work gives way to the window and the video
 
 
 class Job(Background):
@@ -65,8 +62,7 @@ class Job(Background):
         self._on_gui_thread(self.progressed.emit, step)
 
     def _attempt(self, work: Callable[..., Any]) -> None:
-        if sys.platform == "linux":  # elsewhere it would lower the whole program
-            os.nice(_NICENESS)
+        give_way()
         try:
             self._on_gui_thread(self._end, partial(self.finished.emit, self._perform(work)))
         except Cancelled:

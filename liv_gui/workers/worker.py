@@ -1,6 +1,8 @@
 """Work off the GUI thread, where a new request replaces the waiting one."""
 
 import logging
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -15,6 +17,7 @@ from liv_gui.workers.mailbox import Mailbox
 
 PATIENCE_SECONDS = 5.0
 """How long closing waits for threads. Only a call that is stuck in a driver or a compiler takes longer."""
+_NICENESS = 5
 _log = logging.getLogger(__name__)
 
 
@@ -50,6 +53,12 @@ class Background(QObject):
     def _run_call(self, call: Callable[[], object]) -> None:
         if not self._stopped:
             call()
+
+
+def give_way() -> None:
+    """Lower the calling thread below the window and the video."""
+    if sys.platform == "linux":  # elsewhere it would lower the whole program
+        os.nice(_NICENESS)
 
 
 def running_threads() -> list[threading.Thread]:
@@ -105,6 +114,7 @@ class Worker(Background):
         self._requests.close()
 
     def _serve(self) -> None:
+        give_way()
         while (request := self._requests.wait()) is not None:
             request()
             del request  # its arguments may be a whole model

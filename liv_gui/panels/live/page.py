@@ -165,6 +165,8 @@ class LivePage(Page):
         self._in_front = False
         self.enroller.cancel()
         self.bench.set_frame(None)
+        if self.bench.step is not None:  # the gallery keeps what has been read of it
+            self.bench.start_afresh()
 
     def set_presenting(self, presenting: bool) -> None:
         self._presenting = presenting

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.errors import InputError
@@ -115,6 +115,15 @@ class Browser(QWidget):
 
     # Look-alikes and mismatches, for one selected person at a time
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._start_check()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        """Out of sight, it takes no time from the video and holds no system in memory."""
+        if self.check.running:
+            self._check_again()
+        self._recogniser = None
+
     def _check_again(self) -> None:
         self.check.cancel()
         self._checked = self._recogniser = None
@@ -124,7 +133,7 @@ class Browser(QWidget):
         names, gallery = self.detail.names, self._listing.gallery
         if len(names) != 1 or gallery is None:
             self._checked = None
-        elif not self.check.running and self._checked != (self._listing, names[0]):
+        elif self.isVisible() and not self.check.running and self._checked != (self._listing, names[0]):
             self._checked = (self._listing, names[0])
             self.check.start(self._doubts, gallery, self._systems.current, names[0])
 

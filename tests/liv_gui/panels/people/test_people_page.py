@@ -200,3 +200,14 @@ def test_people_move_between_galleries_and_guests_are_not_stored(
     until(lambda: page.window().galleries.current.path == tmp_path / "second.livgallery")
     choose_entry(page.gallery_button, "default")
     until(lambda: shown(page) == {"Ann": 1})
+
+
+def test_look_alikes_are_checked_only_while_the_page_is_in_sight(page, window, until, enrol):
+    enrol("Ann", "s13", 1, 2, 3)
+    enrol("Anne", "s13", 4)
+    until(lambda: not page.busy)
+    window.show_page("evaluate")
+    window.systems.choose("hmm")
+    assert not page.browser.check.running
+    window.show_page("people")
+    assert page.browser.check.running

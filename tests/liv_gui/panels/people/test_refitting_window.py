@@ -69,3 +69,16 @@ def test_a_picture_on_its_side_is_shown_upright(window, until, att_faces, tmp_pa
     until(lambda: feed.latest is not None and feed.latest.faces)
     assert np.array_equal(feed.latest.image, upright)
     assert window.notice.text == "lying.png was turned 90° clockwise to show a face."
+
+
+def test_a_picture_opened_behind_the_evaluate_page_is_searched_when_it_is_wanted(
+    window, until, att_faces, tmp_path
+):
+    write_image(tmp_path / "a.png", scene(att_faces / "s3" / "1.pgm"))
+    feed = window.sources.feed
+    window.show_page("evaluate")
+    window.sources.open(tmp_path / "a.png")
+    until(lambda: feed.latest is not None and not window.localisers.preparing)
+    assert not feed.latest.searched
+    window.show_page("live")
+    until(lambda: len(feed.latest.faces) == 1)
