@@ -60,6 +60,8 @@ class MainWindow(QMainWindow):
         self._make_state(preferences or Preferences())
         system_is_light = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Light
         theme.apply(self.preferences.get("dark", not system_is_light))
+        self._take_theme()
+        theme.signals.changed.connect(self._take_theme)
         self.setWindowTitle("LIV Studio")
         self.setWindowIcon(icons.application_icon())
         self.setAcceptDrops(True)
@@ -206,6 +208,7 @@ class MainWindow(QMainWindow):
             if self.page is not None:
                 self.page.hidden()
             self.page, self.page_key = page, key
+            self.sources.feed.set_searching(page.needs_faces)
             self.frame.turn_to(page)
             self.keys.tabbing = False
             page.set_presenting(self.isFullScreen())
@@ -331,6 +334,11 @@ class MainWindow(QMainWindow):
         if self.isFullScreen():
             self.text_size.apply()
         self._fit_shell()
+
+    def _take_theme(self) -> None:
+        """Qt would hand these on only later, when the parts have been dressed in the old ones."""
+        self.setFont(QGuiApplication.font())
+        self.setPalette(QGuiApplication.palette())
 
     def _fit_shell(self) -> None:
         self.rail.set_narrow(self.width() < zoom.px(_ROOMY_WIDTH))

@@ -1,10 +1,12 @@
 """Where the window shows its pages."""
 
-from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QResizeEvent
-from PySide6.QtWidgets import QDialog, QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from liv_gui.widgets import theme
+
+_DRESSING_MILLISECONDS = 100
 
 
 class _Sheet(QWidget):
@@ -26,22 +28,33 @@ class PageFrame(QScrollArea):
     def __init__(self) -> None:
         super().__init__()
         self._page: QWidget | None = None
+        self._pages: list[QWidget] = []
+        self._undressed: list[QWidget] = []
+        self._dressing = QTimer(self, singleShot=True, interval=_DRESSING_MILLISECONDS)
+        self._dressing.timeout.connect(self._dress_next)
         self._sheet = _Sheet(self)
         self.setWidget(self._sheet)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
     def add(self, page: QWidget) -> None:
+        self._pages.append(page)
         page.setParent(self._sheet)
         page.hide()
         theme.dress(page)
 
     def dress_window(self) -> None:
-        """The other pages wait for their turn, since styling them all would stall the window."""
+        """The hidden pages follow one by one, since styling them all at once would stall the window."""
         theme.dress_around(self.window(), self._sheet)
-        for page in self._sheet.children():
-            if isinstance(page, QWidget) and (page is self._page or _has_open_dialog(page)):
-                theme.dress(page)
+        if self._page is not None:
+            theme.dress(self._page)
+        self._undressed = [page for page in self._pages if page is not self._page]
+        self._dressing.start()
+
+    def _dress_next(self) -> None:
+        if self._undressed:
+            theme.dress(self._undressed.pop())
+            self._dressing.start()
 
     def turn_to(self, page: QWidget) -> None:
         before, self._page = self._page, page
@@ -66,7 +79,3 @@ class PageFrame(QScrollArea):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         event.ignore()  # the arrows are for presenting
-
-
-def _has_open_dialog(page: QWidget) -> bool:
-    return any(dialog.isVisible() for dialog in page.findChildren(QDialog))

@@ -122,9 +122,14 @@ def test_a_correction_is_not_lost_without_a_question(window, people, qtbot, unti
 
 
 def test_smaller_text_keeps_the_thin_borders_that_show_an_empty_tick_box(window):
-    usual = window.page.styleSheet().count("1px solid")
+    usual = window.show_page("live").styleSheet().count("1px solid")
     theme.set_zoom(0.8)
     assert window.page.styleSheet().count("1px solid") >= usual > 0
+
+
+def test_the_window_s_own_parts_have_the_shipped_typeface_from_the_start(window):
+    parts = window.menuBar(), window.page_buttons["live"], window.show_page("live").decisions.raw_switch
+    assert {part.font().family() for part in parts} == {"Inter"}
 
 
 def test_a_hidden_plot_takes_up_the_new_theme_when_it_is_shown(window):

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from PySide6.QtCore import QMargins, QPoint
+from PySide6.QtCore import QMargins, QPoint, QTimer
 from PySide6.QtGui import QColor, QImage, QKeySequence, QPainter
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -73,6 +73,8 @@ class DecomposePage(Page):
         self._claim: LiveClaim | None = None
         self.worker = Worker(self, lambda error: self._ask("error", "This cannot be shown", explain(error)))
         self._saver = Worker(self, notices.report)
+        self._unveiling = QTimer(self, singleShot=True, interval=1)
+        self._unveiling.timeout.connect(self._refresh)
         self._build_controls()
         self._build_stage()
         self._lay_out()
@@ -159,7 +161,8 @@ class DecomposePage(Page):
     @property
     def busy(self) -> bool:
         following = self.shows_source and self._sources.feed.state is State.PLAYING and self.view.isVisible()
-        return self.first.loading or self.second.loading or (self.worker.busy and not following)
+        loading = self.first.loading or self.second.loading or self._unveiling.isActive()
+        return loading or (self.worker.busy and not following)
 
     def kept_parts(self) -> list[KeptPart]:
         bars = [
@@ -282,7 +285,7 @@ class DecomposePage(Page):
         return self._views[entry]
 
     def _show_view(self, entry: ViewEntry) -> None:
-        self.entry = entry
+        self.entry, is_new = entry, entry not in self._views
         self._tools.setCurrentWidget(self._built(entry)[1])
         self._tools.setVisible(bool(self.view.tools))
         self.heading.setText(entry.title)
@@ -291,7 +294,10 @@ class DecomposePage(Page):
         self.chooser.set_name(self._wanted_system or entry.system)
         self.worker.discard()
         self._ask("decompose", "", "Working it out…")
-        self._refresh()
+        if is_new and entry.needs is None:  # building and painting it at one go would stall the window
+            self._unveiling.start()
+        else:
+            self._refresh()
 
     def _source_chosen(self) -> None:
         if self._in_front and not (self.first.selection.live or self.second.selection.live):

@@ -175,7 +175,7 @@ class SheetPainter(ThemedPainter):
         """A line from each landmark to its new place, with a dot there."""
         painter, to_area, weight = self._painter, self._to_area(area, 1, 1), max(area.width() / 200, 0.6)
         places = moves * (to_area.m11(), to_area.m22()) + (to_area.dx(), to_area.dy())
-        ends = np.hstack(places).tolist()
+        ends = np.hstack(list(places)).tolist()
         painter.save()
         painter.setClipRect(area)
         painter.setPen(QPen(_MOVE_COLOUR, 1.2 * weight))

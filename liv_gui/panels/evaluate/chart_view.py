@@ -1,12 +1,13 @@
 """A chart in pyqtgraph, with a threshold that the user can drag."""
 
 import html
+import time
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPoint, QRectF, Qt, Signal
+from PySide6.QtCore import QPoint, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QFontMetricsF, QKeyEvent, QMouseEvent, QPainterPath, QPen, QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
 
@@ -17,9 +18,14 @@ from liv_gui.widgets.plots import Plot, line_pen
 
 _KEY_STEPS = {Qt.Key.Key_Left: -0.01, Qt.Key.Key_Right: 0.01}
 _LEFT_AXIS_PIXELS, _SWATCH_PIXELS = 60, 36
+_PAUSE_MILLISECONDS = 10
 
 
 class ChartView(Plot):
+    """Charts are drawn in turn, with pauses for painting and input. Several at once stall the window."""
+
+    _last_drawn = 0.0
+    """When any of them was."""
     dragged = Signal(float, float)
     """To this place on the chart's axes."""
 
@@ -40,17 +46,25 @@ class ChartView(Plot):
         for item, height in ((self._grid, -1), (self._line, 1), (self._points, 2)):
             item.setZValue(height)
             self._plot.vb.addItem(item, ignoreBounds=True)
-        self._line.hide()
+        self._plot.hide()
+        self._turn = QTimer(self, singleShot=True)
+        self._turn.timeout.connect(self._draw_in_turn)
         self.setMinimumSize(180, 90)
 
     def show_chart(self, chart: Chart, *, legend: bool = True) -> None:
         self.chart, self._with_legend, self.marks = chart, legend, Marks()
         self.setCursor(Qt.CursorShape.SizeHorCursor if chart.drag else Qt.CursorShape.ArrowCursor)
         self.setAccessibleName(f"Plot of {chart.y.label} against {chart.x.label}")
-        self._draw(chart)
+        self._turn.start(0)
+
+    @property
+    def busy(self) -> bool:
+        return self._turn.isActive()
 
     def show_marks(self, marks: Marks) -> None:
         self.marks = marks
+        if self.busy:
+            return
         x, y = ([getattr(point, axis) for point in marks.points] for axis in "xy")
         colours = theme.colours()
         brushes = [pg.mkBrush(colours.surface if point.hollow else point.colour) for point in marks.points]
@@ -64,7 +78,7 @@ class ChartView(Plot):
     def restyle(self) -> None:
         super().restyle()
         if self.chart is not None:
-            self._draw(self.chart)
+            self._turn.start(0)
 
     def pixel_of(self, x: float, y: float) -> QPoint:
         return self.mapFromScene(self._plot.vb.mapViewToScene(pg.Point(x, y)))
@@ -123,6 +137,14 @@ class ChartView(Plot):
         if self.chart is not None and self.chart.drag is not None:
             self.dragged.emit(min(max(x, self.chart.x.low), self.chart.x.high), y)
 
+    def _draw_in_turn(self) -> None:
+        if time.perf_counter() - ChartView._last_drawn < _PAUSE_MILLISECONDS / 1000:
+            self._turn.start(_PAUSE_MILLISECONDS)
+        elif self.chart is not None:
+            self._draw(self.chart)
+            self._plot.show()
+            ChartView._last_drawn = time.perf_counter()
+
     def _draw(self, chart: Chart) -> None:
         plot, legend, colours = self._plot, self._legend, theme.colours()
         for item in self._drawn:
@@ -163,7 +185,7 @@ class ChartView(Plot):
         return item
 
     def _fit_ticks(self) -> None:
-        if self.chart is None:
+        if self.chart is None or self.busy:
             return
         metrics, box = QFontMetricsF(theme.font(13)), self._plot.vb
         places = []

@@ -20,6 +20,7 @@ from engine.files.media.images import is_picture
 from engine.files.media.video import is_video
 from engine.files.scores.choices import ChoiceNeeded
 from liv_gui.panels.evaluate import work
+from liv_gui.panels.evaluate.chart_view import ChartView
 from liv_gui.panels.evaluate.export_menu import ExportMenu
 from liv_gui.panels.evaluate.fusion_dialog import FusionDialog
 from liv_gui.panels.evaluate.import_dialog import ImportDialog
@@ -57,6 +58,8 @@ _SAMPLES_TIP = "Compare some of the shipped systems on AT&T's faces."
 
 
 class EvaluatePage(Page):
+    needs_faces = False
+
     def __init__(self, systems: Systems, preferences: Preferences, notices: Notices) -> None:
         super().__init__()
         self._preferences, self._notices = preferences, notices
@@ -89,6 +92,10 @@ class EvaluatePage(Page):
         self.bench.moved.connect(self._show_notes)
         QShortcut(QKeySequence.StandardKey.Save, self, self.exports.save_run)
         self._show_results()
+
+    @property
+    def busy(self) -> bool:
+        return super().busy or any(chart.busy for chart in self.findChildren(ChartView))
 
     def kept_parts(self) -> list[KeptPart]:
         return self.kept.parts()

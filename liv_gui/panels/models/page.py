@@ -1,10 +1,9 @@
 """The Models page."""
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
-
-from PySide6.QtWidgets import QWidget
 
 from engine.files.model_file import SUFFIX
 from liv_gui.panels.models.cards import Cards
@@ -30,23 +29,35 @@ _VIEWS = {
 class ModelsPage(Page):
     def __init__(self, feed: Feed, systems: Systems, localisers: Localisers, notices: Notices) -> None:
         super().__init__()
-        self._localisers = localisers
-        user = ModelUser(self, systems, localisers, notices)
-        self.cards, self.training = Cards(systems, notices, user), Training(systems, notices, user)
-        self.modes, self.replay = Modes(), FitReplay(feed, localisers)
-        self._views = stack(self.cards, self.training, self.modes, self.replay)
+        self._feed, self._systems, self._localisers, self._notices = feed, systems, localisers, notices
+        self._user = ModelUser(self, systems, localisers, notices)
+        self.cards, self.modes = Cards(systems, notices, self._user), Modes()
+        self._views = stack(self.cards, self.modes)
         self.tabs = named(Segmented(list(_VIEWS), list(_VIEWS.values())), "View")
         self.tabs.changed.connect(self._switch)
         layout = page_layout(self)
         fill(layout, row(label("Models", "title"), self.tabs, None, gap=18), (self._views, 1))
         self._worker = Worker(self, notices.report)
         self.cards.training_wanted.connect(self._prepare_training)
-        self.training.saved.connect(self.cards.open)
         localisers.changed.connect(self._load_modes)
-        localisers.changed.connect(self.replay.refit)
+
+    @cached_property
+    def training(self) -> Training:
+        """Like the replay, it is slow to build, so it waits for its first use."""
+        self._views.addWidget(training := Training(self._systems, self._notices, self._user))
+        training.saved.connect(self.cards.open)
+        return training
+
+    @cached_property
+    def replay(self) -> FitReplay:
+        self._views.addWidget(replay := FitReplay(self._feed, self._localisers))
+        self._localisers.changed.connect(replay.refit)
+        return replay
 
     def unsaved(self) -> str:
-        return "A model is still being trained." if self.training.job.running else self.training.unsaved()
+        if (training := self.findChild(Training)) is None:
+            return ""
+        return "A model is still being trained." if training.job.running else training.unsaved()
 
     @property
     def busy(self) -> bool:
@@ -55,7 +66,7 @@ class ModelsPage(Page):
 
     def kept_parts(self) -> list[KeptPart]:
         view = self._views.currentWidget()
-        locked = view is self.training and self.training.job.running
+        locked = isinstance(view, Training) and view.job.running
         return [self.tabs] if view is None or locked else [self.tabs, view]
 
     def load_ahead(self, values: Mapping[str, Any]) -> list[Callable[[], object]]:
@@ -65,23 +76,24 @@ class ModelsPage(Page):
         path, view = paths[0], self._views.currentWidget()
         if path.suffix == SUFFIX:
             self.cards.open(path)
-            self._show(self.cards)
-        elif view is self.training and path.is_dir():
-            self.training.data.folder.set_path(path)
-        elif view is self.replay:
-            self.replay.open(path)
+            self._show("Cards")
+        elif isinstance(view, Training) and path.is_dir():
+            view.data.folder.set_path(path)
+        elif isinstance(view, FitReplay):
+            view.open(path)
         else:
             return False
         return True
 
-    def _show(self, view: QWidget) -> None:
-        self.tabs.set_index(self._views.indexOf(view))
+    def _show(self, title: str) -> None:
+        self.tabs.set_index(list(_VIEWS).index(title))
 
     def _switch(self, index: int) -> None:
-        self._views.setCurrentIndex(index)
+        view = getattr(self, ("cards", "training", "modes", "replay")[index])
+        self._views.setCurrentWidget(view)
         self._load_modes()
-        if self._views.currentWidget() is self.replay:
-            self.replay.begin()
+        if isinstance(view, FitReplay):
+            view.begin()
 
     def _load_modes(self) -> None:
         if self._views.currentWidget() is self.modes:
@@ -89,4 +101,4 @@ class ModelsPage(Page):
 
     def _prepare_training(self, kind: str, settings: Mapping[str, Any]) -> None:
         self.training.choose(kind, settings)
-        self._show(self.training)
+        self._show("Train")

@@ -243,6 +243,7 @@ def test_the_lesson_follows_its_measurements_and_sliders(page):
 def test_a_view_is_saved_at_twice_its_size(filled, settled, window, qtbot, tmp_path, title):
     settled()
     filled.view_list.choose(title)
+    qtbot.waitUntil(filled.save_button.isEnabled, timeout=PATIENCE)
     with qtbot.waitSignal(window.notices.posted, timeout=PATIENCE):
         filled.save_picture(tmp_path / "view")
     picture = read_image(tmp_path / "view.png")
