@@ -76,7 +76,7 @@ class Roster:
         return self._templates[sessions]
 
     def prepare(self, progress: Progress) -> None:
-        """Describe every sample, keeping the work in the gallery as it goes."""
+        """Describe every sample, keeping the work in the gallery as it goes, and make every template."""
         self._refresh()
         missing = self._missing(_flat(self._at_hand()))
         start, size = 0, 1
@@ -90,6 +90,10 @@ class Roster:
             start += size
             if time.thread_time() - began < _BATCH_SECONDS / 2:
                 size = min(2 * size, _BATCH)
+        people = [sessions for sessions in self._at_hand() if sessions not in self._templates]
+        for done, sessions in enumerate(people):
+            progress(Step("Modelling the enrolled people", done, len(people)))
+            self.template(sessions)
 
     def refit(self, progress: Progress) -> None:
         """Fit and describe the samples that another localiser found, keeping the work as it goes."""

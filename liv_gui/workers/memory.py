@@ -11,7 +11,7 @@ from liv_gui.workers.worker import Worker
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _MEGABYTE = 1 << 20
-_TRIM_MILLISECONDS = 2000
+_TRIM_MILLISECONDS = 1000
 
 
 def tune_allocator() -> None:
