@@ -101,18 +101,18 @@ def measure_pages(window: MainWindow, seconds: float) -> list[Result]:
 
 @contextmanager
 def slow_scoring() -> Iterator[None]:
-    """Each face's features also keep a core busy for half a second."""
-    from engine.systems.system import System
+    """Each frame's evidence also keeps a core busy for half a second."""
+    from engine.recognition.evidence import TrackEvidence
 
-    describe, matrix = System.describe, np.ones((400, 400))
+    add, matrix = TrackEvidence.add, np.ones((400, 400))
 
-    def slowly(system: System, *seen: object) -> object:
+    def slowly(evidence: TrackEvidence, *seen: object) -> object:
         end = time.perf_counter() + SLOW_SECONDS
         while time.perf_counter() < end:
             matrix @ matrix
-        return describe(system, *seen)
+        return add(evidence, *seen)
 
-    with patch.object(System, "describe", slowly):
+    with patch.object(TrackEvidence, "add", slowly):
         yield
 
 
