@@ -16,6 +16,10 @@ BOX_SIDE = 2.4
 BOX_EYES = np.array([-0.5 - 0.42j, 0.5 - 0.42j])
 """Where the pupils lie, in pupil distances from the centre of the box."""
 _BOX_ANCHORS = np.array([*BOX_EYES, 0.65j])
+_BOX_TARGETS = scheme.mean_weights([(scheme.LEFT_PUPIL,), (scheme.RIGHT_PUPIL,), tuple(scheme.OUTER_LIPS)])
+_BOX_POINTS = np.flatnonzero(_BOX_TARGETS.any(axis=0))
+# The least-squares fit of the anchors to the pupils and the mouth is linear in those landmarks.
+_BOX_WEIGHTS = np.linalg.pinv(np.vander(_BOX_ANCHORS, 2)) @ _BOX_TARGETS[:, _BOX_POINTS]
 
 
 def to_complex(points: Floats) -> Complex:
@@ -24,7 +28,7 @@ def to_complex(points: Floats) -> Complex:
 
 
 def to_points(shape: Complex) -> Floats:
-    return np.stack([shape.real, shape.imag], axis=-1).astype(np.float32)
+    return shape.astype(np.complex64, order="C")[..., None].view(np.float32)
 
 
 class Pose(NamedTuple):
@@ -44,10 +48,8 @@ class Pose(NamedTuple):
     @classmethod
     def of_box(cls, shape: Complex) -> Self:
         """The frame of the box around a face: its unit is the pupil distance, evened out over turns."""
-        mouth = shape[list(scheme.OUTER_LIPS)].mean()
-        return cls.between(
-            _BOX_ANCHORS, np.array([shape[scheme.LEFT_PUPIL], shape[scheme.RIGHT_PUPIL], mouth])
-        )
+        factor, centre = (_BOX_WEIGHTS @ shape[_BOX_POINTS]).tolist()
+        return cls(factor or 1e-6, centre)
 
     @property
     def scale(self) -> float:

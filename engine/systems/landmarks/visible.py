@@ -11,6 +11,7 @@ from functools import cached_property, reduce
 from operator import add
 
 import numpy as np
+from scipy.linalg.blas import strmm
 
 from engine.arrays import Booleans, Floats
 from engine.models.liv.evidence import Statistics
@@ -46,11 +47,18 @@ class Encoder:
 
     @classmethod
     def of(cls, model: LinearModel) -> "Encoder":
-        solved, weights = model.woodbury, model.span.noise.weights
-        identity = model.identity_factors - model.noise_factors @ solved.leak
-        noise = model.noise_factors @ np.linalg.cholesky(solved.noise_covariance)
-        arrays = model.mean, weights, np.hstack([identity, noise]) * weights[:, None]
-        mean, weights, columns = (each.astype(np.float32) for each in arrays)
+        solved = model.woodbury
+        arrays = (
+            model.mean,
+            model.span.noise.weights,
+            model.identity_factors,
+            model.noise_factors,
+            solved.leak,
+        )
+        mean, weights, identity, noise, leak = (each.astype(np.float32) for each in arrays)
+        root = np.linalg.cholesky(solved.noise_covariance).astype(np.float32)
+        columns = np.hstack([identity - noise @ leak, strmm(1, root.T, noise.T).T])
+        columns *= weights[:, None]
         return cls(mean, weights, columns, model.precision(1), solved.log_normaliser)
 
     def encode(self, parts: Floats) -> tuple[Floats, float]:

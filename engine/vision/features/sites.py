@@ -116,7 +116,7 @@ class SiteReader:
             (side - 1) / 2
         )
         shades = np.asarray(cv2.remap(view, places, None, cv2.INTER_LINEAR), np.float32)
-        return 0.25 * (shades - np.median(shades))
+        return 0.25 * (shades - np.sort(shades, axis=None)[shades.size // 2])  # the median of an odd number
 
 
 def to_parts(views: Floats) -> Floats:
