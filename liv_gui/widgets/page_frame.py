@@ -28,7 +28,6 @@ class PageFrame(QScrollArea):
     def __init__(self) -> None:
         super().__init__()
         self._page: QWidget | None = None
-        self._pages: list[QWidget] = []
         self._undressed: list[QWidget] = []
         self._dressing = QTimer(self, singleShot=True, interval=_DRESSING_MILLISECONDS)
         self._dressing.timeout.connect(self._dress_next)
@@ -38,7 +37,6 @@ class PageFrame(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
     def add(self, page: QWidget) -> None:
-        self._pages.append(page)
         page.setParent(self._sheet)
         page.hide()
         theme.dress(page)
@@ -48,7 +46,7 @@ class PageFrame(QScrollArea):
         theme.dress_around(self.window(), self._sheet)
         if self._page is not None:
             theme.dress(self._page)
-        self._undressed = [page for page in self._pages if page is not self._page]
+        self._undressed = [page for page in self._sheet.children() if isinstance(page, QWidget)]
         self._dressing.start()
 
     def _dress_next(self) -> None:
