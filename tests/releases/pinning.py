@@ -27,6 +27,7 @@ VERSIONS = sorted((Path(__file__).parents[1] / "fixtures").glob("version-*"))
 _FACTORS = "identity_factors=2 iterations=3"
 TINY = {
     "liv-landmarks": "part_size=2 identity_factors=6 noise_factors=3 variations=1 chimeras=4 iterations=2",
+    "liv-appearance": f"{_FACTORS} noise_factors=3 basis=6 colour_basis=3",
     "liv-pixels": "iterations=3",
     "liv-fa": _FACTORS,
     "liv-plda": f"{_FACTORS} noise_factors=3 basis=6 caution=1.5",

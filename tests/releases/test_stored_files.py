@@ -12,6 +12,7 @@ import pytest
 
 from engine.evaluation.results import Result
 from engine.evaluation.saved_runs import read_run, save_run
+from engine.files.media.occasion import Occasion
 from engine.files.scores.score_set import CLAIMED, Column, ScoreSet
 from engine.gallery import Gallery, Person, Sample, export_people, import_people
 from engine.systems.contract import TrainingSet
@@ -19,6 +20,8 @@ from engine.systems.registry import load_system
 from engine.training.calibration_trials import calibrate
 from engine.training.learning import train_system
 from engine.vision.face import FaceImage
+from liv_gui.lecture.file import example_path, read_lecture, save_lecture
+from liv_gui.lecture.steps import Lecture, Step
 from tests.engine.gallery.generated import contents, essence
 from tests.releases.pinning import VERSIONS
 
@@ -37,6 +40,11 @@ def samples_of(person):
     return [
         Sample(waves(person, shot), "0123abcd", "été.mkv", "clip", corrected=shot == 1) for shot in (0, 1)
     ]
+
+
+def dated_samples():
+    occasions = (Occasion("Caméra 7", 1.7e9), Occasion("video ab12"), Occasion())
+    return [Sample(waves(2, shot), session=f"{shot}", occasion=each) for shot, each in enumerate(occasions)]
 
 
 def room(people):
@@ -75,14 +83,42 @@ class TestEveryVersion:
         assert (scores.genuine.tolist(), scores.columns[CLAIMED][2]) == ([False, False, True], "Zoë")
 
 
-def write_run(folder):
+@pytest.mark.parametrize("folder", VERSIONS[1:], ids=lambda folder: folder.name)
+class TestFromTheSecondVersion:
+    def test_samples_keep_their_occasions(self, folder, tmp_path):
+        wanted = [[essence(each) for each in dated_samples()]]
+        with Gallery(shutil.copy(folder / "dated.livgallery", tmp_path)) as gallery, Gallery() as imported:
+            import_people(imported, folder / "dated.livpeople")
+            assert list(contents(gallery).values()) == list(contents(imported).values()) == wanted
+
+    def test_the_lecture_keeps_its_face_scores_and_file(self, folder):
+        lecture = read_lecture(folder / "own.livlecture")
+        (step,) = lecture.steps
+        assert (lecture.title, step.title, step.note) == ("Zoë <b>", "李", "One\nTwo")
+        np.testing.assert_array_equal(step.faces[0].image, waves(0, 0).image)
+        np.testing.assert_array_equal(step.controls["Results"][0].groups["eval"].scores, [-1.5, np.nan, 2.25])
+        assert step.source == {"file": folder / "run.livrun"}
+
+    def test_the_example_lecture_is_read(self, folder):
+        steps = read_lecture(folder / "example.livlecture").steps
+        assert [step.page for step in steps[:4]] == ["live", "live", "models", "decompose"]
+
+
+def result():
     claimed = {CLAIMED: Column.of(["a", "a", "Zoë"])}
     scores = ScoreSet(np.array([-1.5, np.nan, 2.25]), np.array([False, False, True]), claimed)
-    save_run(folder / "run.livrun", [Result("李 <b>", {"dev": scores, "eval": scores}, {"Seed": "7"})])
+    return Result("李 <b>", {"dev": scores, "eval": scores}, {"Seed": "7"})
 
 
 def write_fixtures(folder):
-    write_run(folder)
+    save_run(folder / "run.livrun", [result()])
+    controls = {"Face A": [waves(0, 0)], "Results": [result()]}
+    step = Step("李", "One\nTwo", "decompose", controls, {"file": folder.absolute() / "run.livrun"})
+    save_lecture(folder / "own.livlecture", Lecture("Zoë <b>", (step,)))
+    shutil.copy(example_path(), folder)
+    with Gallery(folder / "dated.livgallery") as gallery:
+        gallery.enrol("Zoë", dated_samples())
+        export_people(gallery, folder / "dated.livpeople")
     with Gallery(folder / "people.livgallery") as gallery:
         for number, person in enumerate(PEOPLE):
             ids = gallery.enrol(person.name, samples_of(number))
