@@ -21,7 +21,6 @@ from engine.vision.face import FaceImage
 VERSION_1 = Path(__file__).resolve().parents[1] / "tests/fixtures/version-1/people.livgallery"
 PEOPLE_A_STEP = {"enrol": 1, "import": 3}
 OLD_GALLERIES = 200  # more than can be migrated before the kill
-SYSTEMS = "one", "two"
 
 
 class Task(NamedTuple):
@@ -148,11 +147,12 @@ def groups_of(step: int) -> tuple[str, ...]:
     return ("dev",) if step % 3 == 2 else ("dev", "eval")
 
 
-def write_runs(folder: Path, _prefix: str, *, from_inside: bool = False) -> Iterator[None]:
-    """Run over run, as `liv evaluate` writes them. Every score of a run is its step.
+def systems_of(step: int) -> tuple[str, ...]:
+    return "one", ("two", "three")[step % 2]
 
-    The working folder cannot be swapped, so from inside the files are moved one by one, as on Windows.
-    """
+
+def write_runs(folder: Path, _prefix: str, *, from_inside: bool = False) -> Iterator[None]:
+    """Run over run, as `liv evaluate` writes them. Every score of a run is its step."""
     from engine.evaluation.results import Result
     from engine.evaluation.saved_runs import RUN_FILE, export_scores, save_run
     from engine.files.scores.score_set import ScoreSet
@@ -163,9 +163,9 @@ def write_runs(folder: Path, _prefix: str, *, from_inside: bool = False) -> Iter
         os.chdir(folder / "run")
     for step in itertools.count():
         scores = ScoreSet.of([step] * 90, [step] * 10)
-        results = [Result(name, dict.fromkeys(groups_of(step), scores)) for name in SYSTEMS]
+        results = [Result(name, dict.fromkeys(groups_of(step), scores)) for name in systems_of(step)]
         yield
-        with replacing_folder(folder / "run", outdated=["scores-eval.csv"]) as staged:
+        with replacing_folder(folder / "run", list(folder.glob("run/*/scores-*.csv"))) as staged:
             export_scores(staged, results)
             save_run(staged / RUN_FILE, results)
 
@@ -198,7 +198,7 @@ def stored_runs(folder: Path) -> int:
     (step,) = map(int, set().union(*found.values()))
     assert set(found) == {
         RUN_FILE,
-        *(f"{s}/scores-{group}.csv" for s in SYSTEMS for group in groups_of(step)),
+        *(f"{s}/scores-{group}.csv" for s in systems_of(step) for group in groups_of(step)),
     }
     return step + 1
 
@@ -209,5 +209,5 @@ TASKS = {
     "migrate": Task(migrate_galleries, migrated_steps),
     "model": Task(save_models, saved_models),
     "run": Task(write_runs, stored_runs),
-    "run, file by file": Task(partial(write_runs, from_inside=True), stored_runs),
+    "run, from inside its folder": Task(partial(write_runs, from_inside=True), stored_runs),
 }

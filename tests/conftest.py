@@ -2,6 +2,7 @@
 
 import functools
 import os
+from contextlib import suppress
 from pathlib import Path
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -19,6 +20,20 @@ def liv_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("LIV_HOME", str(home))
     return home
+
+
+@pytest.fixture
+def symlink():
+    """`symlink(link, target)` makes one, or skips the test."""
+
+    def make(link, target):
+        link = Path(link)
+        with suppress(OSError):
+            link.symlink_to(target, (link.parent / target).is_dir())
+        if not link.is_symlink():
+            pytest.skip("this system makes no symbolic links")
+
+    return make
 
 
 @pytest.fixture(scope="session")

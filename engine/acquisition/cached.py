@@ -11,6 +11,7 @@ import numpy as np
 from engine.acquisition.localisation import Localisation, LocalisationMode, perturbed
 from engine.errors import InputError, NoFaceError, StorageError
 from engine.files.cache import Cache, Entry, digest
+from engine.files.guard import note_inputs
 from engine.files.media.images import decode_image
 from engine.parallel import map_in_order
 from engine.progress import Progress, silent
@@ -55,6 +56,7 @@ class _Acquirer:
         return perturbed(face, how.perturbation, how.seed) if how.perturbation else face
 
     def _entry(self, path: Path) -> tuple[str, Entry]:
+        note_inputs(path)
         try:
             content = path.read_bytes()
         except OSError as error:

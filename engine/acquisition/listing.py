@@ -13,6 +13,7 @@ from typing import Any, Generic, Self, TypeVar
 from engine.acquisition.finding import Followed, Sighting, find_in_file
 from engine.acquisition.orientation import turning_note
 from engine.errors import InputError, NoFaceError
+from engine.files.guard import note_inputs
 from engine.files.media.images import files_below, is_picture
 from engine.files.media.video import is_video
 from engine.progress import Progress, Step, silent
@@ -121,6 +122,7 @@ def list_files(paths: Sequence[Path], *, videos: bool = True) -> FileList:
             left_out.append(LeftOut(path, f"There is no picture{' or video' if videos else ''} in it"))
         for file in inside:
             files.setdefault(realpath(file), file)
+    note_inputs(*files)
     return FileList(list(files.values()), left_out, videos)
 
 

@@ -13,6 +13,7 @@ from engine.evaluation.results import FLIPPED, Result, with_distinct_names
 from engine.evaluation.saved_runs import RUN_FILE, SUFFIX, read_run
 from engine.files.atomic import tidy
 from engine.files.databases.naming import lists_pictures
+from engine.files.guard import note_inputs
 from engine.files.media.images import is_picture
 from engine.files.scores.choices import Reading, Unlabelled
 from engine.files.scores.keys import key_form
@@ -115,6 +116,7 @@ def _score_files(folder: Path) -> list[Path]:
 
 
 def _read_sources(files: Sequence[tuple[Path, Reading]], progress: Progress) -> list[_Source]:
+    note_inputs(*(path for path, _ in files))
     read: dict[tuple[Path, Reading], ScoreSet | InputError] = {}
     for path, reading in dict.fromkeys(files):
         try:

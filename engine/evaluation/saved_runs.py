@@ -17,6 +17,7 @@ from engine.errors import InputError, StorageError
 from engine.evaluation.measures import Rates
 from engine.evaluation.results import Result, SweepPoint, TrialPictures, with_distinct_names
 from engine.files.atomic import replacing
+from engine.files.guard import note_inputs
 from engine.files.model_file import MAX_UNPACKED_BYTES
 from engine.files.npy import read_array, read_arrays
 from engine.files.scores.score_set import Column, ScoreSet
@@ -59,6 +60,7 @@ def save_run(path: Path | str, results: Sequence[Result]) -> None:
 
 
 def read_run(path: Path) -> list[Result]:
+    note_inputs(path)
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
@@ -89,11 +91,21 @@ def export_scores(folder: Path, results: Sequence[Result], *, two_columns: bool 
     """Write `<system>/scores-dev.csv` and `scores-eval.csv`, or `.txt` files of label and score."""
     write, suffix = (write_labelled_scores, "txt") if two_columns else (write_scores, "csv")
     written = []
-    for result in with_distinct_names([replace(each, name=file_name(each.name)) for each in results]):
+    for result in _named_as_folders(results):
         for group, scores in result.groups.items():
             written.append(folder / result.name / f"scores-{group}.{suffix}")
             write(written[-1], scores)
     return written
+
+
+def exported_files(folder: Path, results: Sequence[Result], *, two_columns: bool = False) -> list[Path]:
+    """Where `export_scores` puts the scores of these systems, for either group."""
+    names = [f"scores-{group}.{'txt' if two_columns else 'csv'}" for group in ("dev", "eval")]
+    return [folder / result.name / name for result in _named_as_folders(results) for name in names]
+
+
+def _named_as_folders(results: Sequence[Result]) -> list[Result]:
+    return with_distinct_names([replace(each, name=file_name(each.name)) for each in results])
 
 
 def file_name(name: str) -> str:

@@ -104,7 +104,7 @@ class Decomposition:
             arrays |= {
                 f"{name}_shape": each for name, each in zip(("face", *Parts._fields), shapes, strict=True)
             }
-        with replacing(path) as scratch, scratch.open("wb") as file:
+        with replacing(path, private=True) as scratch, scratch.open("wb") as file:
             np.savez(file, **arrays)
 
 

@@ -1,41 +1,38 @@
 """Files and folders that are written whole or not at all, and never over an input (see `guard`)."""
 
-import ctypes
 import errno
-import itertools
 import json
 import os
-import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from engine.errors import StorageError
 from engine.files.guard import refuse_inputs
-from engine.files.privacy import make_private
+from engine.files.privacy import in_own_folders, make_folder, make_private
 from engine.files.scratch import abandoned, is_scratch, remove, scratch_path
 
 _PLAN = ".replaces.json"
 """In a scratch folder that is complete: the files that must go before its own move in."""
-_AT_FDCWD, _EXCHANGE = -100, 2  # from the C headers; macOS calls the second RENAME_SWAP
-_MOST_LINKED = 1000  # a folder with more entries is not a run's own, and is not swapped for another
 
 
 @contextmanager
 def replacing(path: Path, *, private: bool = False, tidy_first: bool = True) -> Iterator[Path]:
     """Yield a scratch file with the same suffix, which takes the place of `path` if the block succeeds.
 
-    A `private` file is readable by its owner alone. Tidying lists the folder, which a cache cannot afford.
+    A `private` file is readable by its owner alone, as is every file in our data and cache folders.
+    Tidying lists the folder, which a cache cannot afford.
     """
     with _explained(path):
         _check_replaceable(path)
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
+        own = in_own_folders(path.parent)
         if tidy_first:
             tidy(path.parent)
         with scratch_path(path.parent, path.suffix) as scratch:
-            scratch.touch(mode=0o600 if private else 0o666, exist_ok=False)
-            if private:
+            scratch.touch(mode=0o600 if private or own else 0o666, exist_ok=False)
+            if private and not own:
                 make_private(scratch)
             yield scratch
             with scratch.open("rb+") as written:
@@ -49,15 +46,15 @@ def write_bytes(path: Path, content: bytes, *, private: bool = False) -> None:
 
 
 @contextmanager
-def replacing_folder(folder: Path, outdated: Sequence[str] = ()) -> Iterator[Path]:
+def replacing_folder(folder: Path, outdated: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield a scratch folder, whose files all take their places in `folder` together if the block succeeds.
 
-    Files with one of the `outdated` names go from each folder that gets a new file. All others stay.
+    The `outdated` files, which are an earlier run's and lie below `folder`, go, and so do the subfolders that
+    this leaves empty. All other files stay, and `folder` remains the one that a shell may stand in.
     """
     with _explained(folder):
         real = Path(os.path.realpath(folder))
-        real.mkdir(parents=True, exist_ok=True)
-        tidy(real.parent)
+        make_folder(real)
         tidy(real)
         with scratch_path(real) as staged:
             staged.mkdir()
@@ -65,13 +62,11 @@ def replacing_folder(folder: Path, outdated: Sequence[str] = ()) -> Iterator[Pat
                 yield staged
             except StorageError as error:
                 raise StorageError(str(error).replace(str(staged), str(folder))) from error
-            new = _files_in(staged)
-            stale = {name.with_name(each) for name in new for each in outdated}
-            old = sorted(name for name in {*new, *stale} if os.path.lexists(real / name))
+            stale = [path.relative_to(folder) for path in outdated if path.is_file()]
+            old = sorted(name for name in {*_files_in(staged), *stale} if os.path.lexists(real / name))
             for name in old:
                 _check_replaceable(folder / name)
-            if not _swap(staged, real, old):
-                _move_in(staged, real, old)
+            _move_in(staged, real, old)
 
 
 def tidy(folder: Path) -> None:
@@ -96,43 +91,13 @@ def _files_in(folder: Path) -> list[Path]:
     return sorted(path.relative_to(folder) for path in files)
 
 
-def _swap(staged: Path, folder: Path, old: Sequence[Path]) -> bool:
-    """Build the folder as it should be from hard links, and exchange the two in one step.
-
-    False, with nothing changed, where the platform or the file system cannot, or where somebody may be
-    working in the folder.
-    """
-
-    def left_out(parent: str, names: list[str]) -> list[str]:
-        return [name for name in names if is_scratch(name) or Path(parent, name).relative_to(folder) in old]
-
-    if sys.platform == "win32":
-        return False
-    with suppress(OSError, AttributeError):
-        entries = list(itertools.islice(folder.rglob("*"), _MOST_LINKED))
-        leads_elsewhere = any(entry.is_symlink() or entry.is_mount() for entry in entries if entry.is_dir())
-        if len(entries) == _MOST_LINKED or leads_elsewhere or Path.cwd().is_relative_to(folder):
-            return False
-        with scratch_path(folder.parent) as twin:
-            shutil.copytree(staged, twin, copy_function=os.link)
-            shutil.copytree(folder, twin, True, left_out, os.link, dirs_exist_ok=True)
-            return _exchange(twin, folder)
-    return False
-
-
-def _exchange(one: Path, other: Path) -> bool:
-    system = ctypes.CDLL(None)
-    if sys.platform == "darwin":
-        return system.renamex_np(bytes(one), bytes(other), _EXCHANGE) == 0
-    return system.renameat2(_AT_FDCWD, bytes(one), _AT_FDCWD, bytes(other), _EXCHANGE) == 0
-
-
 def _move_in(staged: Path, folder: Path, old: Sequence[Path]) -> None:
     """File by file. Old and new never stand together, and after a kill `tidy` goes on from where it was."""
     for name in _files_in(staged):  # whatever can fail should do so while the old files are whole
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
     for name in old:
-        (folder / name).open("rb+").close()
+        with suppress(FileNotFoundError):  # a link that leads nowhere
+            (folder / name).open("rb+").close()
     write_bytes(staged / _PLAN, json.dumps([name.as_posix() for name in old]).encode())
     try:
         _complete(staged, folder)
@@ -145,6 +110,10 @@ def _complete(staged: Path, folder: Path) -> None:
     for name in map(Path, json.loads((staged / _PLAN).read_bytes())):
         if not name.anchor and ".." not in name.parts:
             (folder / name).unlink(missing_ok=True)
+            for parent in name.parents[:-1]:
+                if not (staged / parent).exists():
+                    with suppress(OSError):  # it holds other files
+                        (folder / parent).rmdir()
     write_bytes(staged / _PLAN, b"[]")
     for name in _files_in(staged):
         if not is_scratch(name.name):

@@ -1,21 +1,19 @@
 """No output takes the place of an input.
 
-While a command or the window runs, every file that Python opens for reading is noted, by an audit hook, and
-`atomic` asks here before it replaces anything. So a new command or dialog is covered without a line of its
-own. Files are compared by identity, which sees through links, letter case and other spellings of a path.
+A command names its arguments here, a dialog the files that the user chose, and a reader those that it found
+in a folder or a list. `atomic` asks before it replaces anything. Files are compared by identity, which sees
+through links, letter case and other spellings of a path.
 """
 
-import functools
 import os
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from engine.errors import InputError
-from engine.files.locations import cache_folder, data_folder, resources_folder
+from engine.files.locations import resources_folder
+from engine.files.privacy import in_own_folders
 
 
 @dataclass
@@ -32,9 +30,8 @@ _uses: _Uses | None = None
 
 @contextmanager
 def guarding(arguments: Iterable[str | Path] = ()) -> Iterator[None]:
-    """Guard what any thread reads within the block, and the paths among a command's `arguments`."""
+    """Guard the inputs that any thread notes in the block, and the paths among a command's `arguments`."""
     global _uses
-    _hear_of_opened_files()
     outer = _uses
     _uses = own = _Uses([os.fspath(path) for path in arguments])
     try:
@@ -45,7 +42,6 @@ def guarding(arguments: Iterable[str | Path] = ()) -> Iterator[None]:
 
 
 def note_inputs(*paths: str | Path) -> None:
-    """For files that are opened outside Python, or by another process."""
     if (uses := _uses) is not None:
         with suppress(OSError):  # the working folder is gone
             uses.read.update(os.path.join(os.getcwd(), path) for path in paths)  # noqa: PTH109, PTH118
@@ -105,16 +101,4 @@ def _identity(path: str | Path) -> object:
 
 def _is_own(path: Path) -> bool:
     """The program reads its settings, caches and models, and then updates them."""
-    folders = data_folder(), cache_folder(), resources_folder()
-    return any(path.resolve().is_relative_to(folder.resolve()) for folder in folders)
-
-
-@functools.cache  # a hook cannot be removed
-def _hear_of_opened_files() -> None:
-    def hear(event: str, details: tuple[Any, ...]) -> None:
-        if event == "open" and not isinstance(details[0], int) and not details[2] & (os.O_WRONLY | os.O_RDWR):
-            path = os.fsdecode(details[0])
-            if not path.endswith(".pyc"):
-                note_inputs(path)
-
-    sys.addaudithook(hear)
+    return in_own_folders(path) or path.resolve().is_relative_to(resources_folder())

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from engine.errors import ModelError
 from engine.files.atomic import replacing
+from engine.files.guard import note_inputs
 from engine.files.npy import read_array
 
 FORMAT = "liv-model"
@@ -58,8 +59,11 @@ class ModelFile:
             digest.update(array.tobytes())
         return digest.hexdigest()[:16]
 
-    def save(self, path: Path) -> None:
-        """Write whole or not at all. Equal models give equal bytes."""
+    def save(self, path: Path, *, private: bool = True) -> None:
+        """Write whole or not at all. Equal models give equal bytes.
+
+        A model can draw the people whom it learned from, so by default only its owner may read it.
+        """
         description = {
             "format": FORMAT,
             "version": FORMAT_VERSION,
@@ -69,7 +73,7 @@ class ModelFile:
             "card": asdict(self.card),
             "extras": dict(self.extras),
         }
-        with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        with replacing(path, private=private) as scratch, zipfile.ZipFile(scratch, "w") as archive:
             text = json.dumps(description, indent=1)
             archive.writestr(zipfile.ZipInfo(_DESCRIPTION), text, zipfile.ZIP_DEFLATED)
             for name, array in sorted(self.arrays.items()):
@@ -80,6 +84,7 @@ class ModelFile:
 
 def read_model(path: Path, kind: str | None = None) -> ModelFile:
     """Read a model file, which must be of `kind` if that is given."""
+    note_inputs(path)
     try:
         with zipfile.ZipFile(path) as archive:
             model = _unpack(archive, path)

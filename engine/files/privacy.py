@@ -1,4 +1,4 @@
-"""Keeping a file from the computer's other users."""
+"""Keeping files and folders from the computer's other users."""
 
 import getpass
 import os
@@ -7,14 +7,43 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from engine.files.locations import cache_folder, data_folder
+
+_MARK = ".private"
+"""Says that a folder on Windows has its access list. Setting that again would visit every file below it."""
+
 
 def make_private(path: Path) -> None:
-    """Let only its owner read it, on file systems that have permissions. Call it before it holds faces."""
+    """Leave it to its owner alone, on file systems that have permissions. Call it before it holds faces."""
     with suppress(OSError):
         if sys.platform == "win32":  # where a file has its folder's access list, whatever its mode
             user = "\\".join(filter(None, [os.environ.get("USERDOMAIN"), getpass.getuser()]))
+            rights = f"{user}:{'(OI)(CI)' if path.is_dir() else ''}F"
             icacls = Path(os.environ.get("SYSTEMROOT", "C:/Windows"), "System32", "icacls.exe")
-            command = [str(icacls), str(path.absolute()), "/inheritance:r", "/grant:r", f"{user}:F"]
+            command = [str(icacls), str(path.absolute()), "/inheritance:r", "/grant:r", rights]
             subprocess.run(command, capture_output=True, creationflags=subprocess.CREATE_NO_WINDOW)
         else:
-            path.chmod(0o600)
+            path.chmod(path.stat().st_mode & 0o700)
+
+
+def protect_own_folders() -> None:
+    """Make the data and cache folders private, where they exist."""
+    for folder in (data_folder(), cache_folder()):
+        with suppress(OSError):
+            if folder.is_dir() and not (folder / _MARK).exists():
+                make_private(folder)
+                if sys.platform == "win32":
+                    (folder / _MARK).touch()
+
+
+def in_own_folders(path: Path) -> bool:
+    real = Path(os.path.realpath(path))
+    return any(real.is_relative_to(os.path.realpath(own)) for own in (data_folder(), cache_folder()))
+
+
+def make_folder(folder: Path, *, private: bool = False) -> None:
+    """With its parents. Our data and cache folders are private before anything is stored in them."""
+    own = in_own_folders(folder)
+    folder.mkdir(0o700 if own or private else 0o777, parents=True, exist_ok=True)
+    if own:
+        protect_own_folders()

@@ -20,6 +20,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.errors import InputError
+from engine.files.guard import note_inputs
 
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 SEPARATORS = ("\t", ";", "|", " ", ",")
@@ -50,6 +51,7 @@ Head = Sequence[tuple[int, str]]
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
+    note_inputs(path)
     try:
         match = charset_normalizer.from_bytes(_sample(path), cp_isolation=_ENCODINGS, threshold=1.0).best()
         if match is None:

@@ -15,6 +15,7 @@ import numpy as np
 from engine.errors import InputError, StorageError
 from engine.files.atomic import replacing
 from engine.files.databases.protocol import name_some
+from engine.files.guard import note_inputs
 from engine.files.media.occasion import Occasion
 from engine.gallery.packing import PackedFace, pack, unpack
 from engine.gallery.store import SUFFIX as GALLERY_SUFFIX
@@ -89,6 +90,7 @@ def import_people(
     if duplicates not in get_args(Duplicates):
         raise InputError(f"duplicates={duplicates!r} is unknown. Choose one of {get_args(Duplicates)}.")
     path = Path(path)
+    note_inputs(path)
     with _explained(path):
         archive = zipfile.ZipFile(path)
     with archive:

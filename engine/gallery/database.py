@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from engine.errors import StorageError
 from engine.files.guard import note_inputs
-from engine.files.privacy import make_private
+from engine.files.privacy import make_folder, make_private
 
 SCHEMA_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"LIVg")
@@ -130,7 +130,7 @@ class GalleryFile:
     def _open_file(self, create: bool) -> sqlite3.Connection | None:
         if self._file is None and self.path is not None:
             if create and not self.path.exists():
-                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                make_folder(self.path.parent, private=True)
                 self.path.touch(mode=0o600)
             if self.path.is_dir():
                 raise StorageError(f"{self.path} is a folder. Name a gallery file.")

@@ -15,6 +15,7 @@ from engine.errors import InputError, ModelError
 from engine.files.atomic import write_bytes
 from engine.files.databases.protocol import ListedPicture
 from engine.files.downloads import fetch
+from engine.files.guard import note_inputs
 from engine.files.locations import cache_folder
 from engine.files.model_file import Card, ModelFile, read_model
 from engine.progress import Progress, Step, silent
@@ -180,6 +181,7 @@ def _convention(path: Path, content: bytes, sha256: str, given: Convention | Non
 
 def _content(path: Path) -> bytes:
     """dlib's weights are published compressed, and may be given so."""
+    note_inputs(path)
     try:
         with bz2.open(path) if path.suffix.lower() == ".bz2" else path.open("rb") as file:
             content = b"" if path.stat().st_size > LARGEST_BYTES else file.read(LARGEST_BYTES + 1)

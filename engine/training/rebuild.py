@@ -107,7 +107,7 @@ class Rebuild:
 def ship(model: ModelFile) -> Path:
     """Write a model among the shipped ones, with its card beside it in Markdown."""
     path = shipped_model(model.kind)
-    model.save(path)
+    model.save(path, private=False)
     sections = {
         "Data": model.card.data,
         "Terms": model.card.terms,

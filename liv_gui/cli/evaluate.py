@@ -1,10 +1,13 @@
 """`liv evaluate`: run systems on a database, and write their scores, tables and report."""
 
 import argparse
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.errors import InputError, StorageError
+from engine.files.guard import guarding
 from liv_gui.cli.common import (
     ConsoleProgress,
     Subparsers,
@@ -19,6 +22,7 @@ from liv_gui.cli.metrics import add_table_options, compare, positive, show, want
 
 if TYPE_CHECKING:
     from engine.evaluation.plan import Plan
+    from engine.evaluation.results import Result
     from engine.files.databases.protocol import Protocol
 
 
@@ -154,7 +158,7 @@ def _evaluate(parser: argparse.ArgumentParser, arguments: argparse.Namespace) ->
         note(f"No face from {path}: {reason}")
     comparison = compare(results, arguments)
     tables = wanted_tables(comparison, arguments)
-    with replacing_folder(arguments.out, outdated=("scores-eval.csv", "report.html")) as folder:
+    with replacing_folder(arguments.out, _earlier_run(arguments.out, results)) as folder:
         systems = {path.parent.name for path in export_scores(folder, results)}
         save_run(folder / RUN_FILE, results)
         for name in ("results.csv", "results.tex", *([] if arguments.no_report else ["report.html"])):
@@ -164,6 +168,19 @@ def _evaluate(parser: argparse.ArgumentParser, arguments: argparse.Namespace) ->
         if other.parent.name not in systems:
             note(f"Warning: {other.parent} is left from an earlier run, and is no part of this one.")
     show(comparison, tables, arguments.json, by_system=True)
+
+
+def _earlier_run(folder: Path, results: list["Result"]) -> list[Path]:
+    """The files that an earlier run may have in the folder. Its saved run says which systems it had."""
+    from engine.evaluation.saved_runs import RUN_FILE, exported_files, read_run
+    from liv_gui.reports.table_formats import further_tables
+
+    files = [*exported_files(folder, results), *further_tables(folder / "results.csv")]
+    if (folder / RUN_FILE).exists():
+        files.append(folder / "report.html")
+        with suppress(InputError, StorageError), guarding():  # reading it does not make it an input
+            files += exported_files(folder, read_run(folder / RUN_FILE))
+    return files
 
 
 def _check_columns(protocol: "Protocol", columns: list[str]) -> None:

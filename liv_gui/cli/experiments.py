@@ -75,14 +75,14 @@ def _experiments(parser: argparse.ArgumentParser, arguments: argparse.Namespace)
     from engine.evaluation.experiments import Study, forget_checkpoints, run_experiments
     from engine.files.atomic import replacing_folder
     from engine.files.databases.reading import open_database
-    from liv_gui.reports.experiments import TABLES_FILE, save_findings
+    from liv_gui.reports.experiments import TABLES_FILE, earlier_findings, save_findings
 
     protocols += [open_database(*paths) for paths in arguments.also]
     if arguments.dev_only:
         protocols = [protocol.only("dev") for protocol in protocols]
     check_writable(arguments.out / TABLES_FILE)
     findings = run_experiments(Study(protocols, arguments.landmarks, settings), ConsoleProgress())
-    with replacing_folder(arguments.out) as folder:
+    with replacing_folder(arguments.out, earlier_findings(arguments.out)) as folder:
         tables = save_findings(folder, findings, arguments.format)
     forget_checkpoints()
     print(tables, end="")

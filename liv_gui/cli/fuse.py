@@ -42,7 +42,8 @@ def _fuse(parser: argparse.ArgumentParser, alone: bool, arguments: argparse.Name
     fused = fuse(results, arguments.prior)
     comparison = compare(with_distinct_names([*fused.inputs, fused.result]), arguments)
     tables = wanted_tables(comparison, arguments)
-    with replacing_folder(arguments.out, outdated=("scores-eval.csv", _LEFT_OUT)) as folder:
+    earlier = [arguments.out / name for name in ("scores-eval.csv", _LEFT_OUT)]
+    with replacing_folder(arguments.out, earlier) as folder:
         for group, scores in fused.result.groups.items():
             write_scores(folder / f"scores-{group}.csv", scores)
         if fused.left_out:

@@ -69,7 +69,7 @@ def _render(arguments: argparse.Namespace) -> None:
     finally:
         window.close()
     names = [f"step-{number:0{max(len(str(len(drawn))), 2)}}.png" for number in range(1, len(drawn) + 1)]
-    earlier = [path.name for path in out.glob("step-*.png") if path.stem.removeprefix("step-").isdigit()]
+    earlier = [path for path in out.glob("step-*.png") if path.stem.removeprefix("step-").isdigit()]
     with replacing_folder(out, outdated=earlier) as new:
         for name, slide in zip(names, drawn, strict=True):
             write_image(new / name, rgb_of(slide.screen))

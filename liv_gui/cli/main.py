@@ -15,6 +15,7 @@ from engine import __version__
 from engine.errors import LivError
 from engine.files.atomic import tidy
 from engine.files.guard import guarding
+from engine.files.privacy import protect_own_folders
 from liv_gui.cli.common import note
 from liv_gui.cli.weights import offer_download
 
@@ -56,8 +57,11 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a name's letters
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows gives a pipe or a file its ANSI code page, which lacks most of the world's letters.
+            is_ansi = sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ
+            stream.reconfigure(encoding="utf-8" if is_ansi else None, errors="backslashreplace")
     try:
         try:
             return _run(build_parser().parse_args(argv))
@@ -80,8 +84,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    protect_own_folders()
     paths = list(_paths_among(vars(arguments).values()))
-    for folder in {place for path in paths for place in (path, path.parent)}:
+    for folder in {place for path in paths for place in (path, *path.parents[:2])}:  # run/gmm/scores-dev.csv
         tidy(folder)
     with _unwinding_on_signals(), guarding(paths):
         offer_download(arguments)

@@ -14,6 +14,7 @@ from PIL import Image
 
 from engine.errors import InputError, LivError
 from engine.files.atomic import write_bytes
+from engine.files.guard import note_inputs
 from engine.files.locations import resources_folder
 from engine.vision.face import FaceImage
 from engine.vision.scheme import POINT_COUNT
@@ -59,6 +60,7 @@ def save_lecture(path: Path, lecture: Lecture) -> None:
 
 
 def read_lecture(path: Path) -> Lecture:
+    note_inputs(path)
     try:
         content = path.read_bytes()
     except OSError as error:

@@ -58,7 +58,7 @@ def save_handout(path: Path, title: str, slides: Sequence[Slide]) -> None:
         for remark in slide.remarks:
             _paragraph(cursor, remark, _letters(10, LIGHT.muted), 4)
     document.print_(writer)
-    write_bytes(path, bytes(content.data().data()))
+    write_bytes(path, bytes(content.data().data()), private=True)
 
 
 def _letters(pixels: int, colour: str = LIGHT.text, *, bold: bool = False) -> QTextCharFormat:

@@ -56,6 +56,13 @@ def save_findings(folder: Path, findings: Findings, figure_format: str) -> str:
     return text
 
 
+def earlier_findings(folder: Path) -> list[Path]:
+    """The runs and figures that `save_findings` has left in a folder."""
+    runs = [path for crop in Crop for path in folder.glob(f"runs/*-{crop}{SUFFIX}")]
+    stems = {f"{run.stem}-{kind}" for run in runs for kind in ("det", "epc", "significance")}
+    return [*runs, *(path for path in folder.glob("figures/*") if path.stem in stems)]
+
+
 def _save_figures(folder: Path, stem: str, form: str, title: str, analyses: Mapping[str, Analysis]) -> None:
     everyone = Comparison.of(list(analyses.values()))
     pair = Comparison.of([analyses[BNFACE], analyses[_RIVAL]])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engine.errors import InputError
 from engine.evaluation.saved_runs import file_name
-from engine.files.atomic import write_bytes
+from engine.files.atomic import replacing_folder, write_bytes
 from engine.files.tables import csv_text
 from liv_gui.reports.tables import Table
 
@@ -89,9 +89,21 @@ def save_tables(path: Path, tables: Mapping[str, Table], notes: Sequence[str] = 
             texts[path.with_stem(f"{path.stem}-{file_name(name)}")] = as_csv(tables[name])
     else:
         raise InputError(f"{path.name} names no kind of table. End it in .csv or .tex.")
-    for target, text in texts.items():
-        write_bytes(target, text.encode(errors="replace"))
+    with replacing_folder(path.parent, further_tables(path)) as folder:
+        for target, text in texts.items():
+            write_bytes(folder / target.name, text.encode(errors="replace"))
     return list(texts)
+
+
+def further_tables(path: Path) -> list[Path]:
+    """The files that `save_tables` may have written beside a CSV file that is there."""
+    if path.suffix.lower() != ".csv" or not path.exists():
+        return []
+    start = f"{path.stem}-fairness-"
+    columns = [each.stem.removeprefix(start) for each in path.parent.iterdir() if each.stem.startswith(start)]
+    by_column = [f"{kind}-{column}" for column in columns for kind in ("by", "fairness")]
+    names = ["bootstrap", "compact", "differences", "sweep", *by_column]
+    return [path.with_stem(f"{path.stem}-{name}") for name in names]
 
 
 def _one_line(text: str) -> str:

@@ -18,13 +18,13 @@ _ANYTHING = "All files (*)"
 
 
 def dropped_paths(event: QDropEvent) -> list[Path]:
-    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+    return _inputs([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
 
 
 def typed_path(field: QLineEdit) -> Path | None:
     """Windows puts quotes round a path that is copied."""
     text = field.text().strip().strip('"')
-    return Path(os.path.expanduser(text)) if text else None  # noqa: PTH111 (pathlib raises for an unknown user)
+    return _inputs([os.path.expanduser(text)])[0] if text else None  # noqa: PTH111 (pathlib raises for an unknown user)
 
 
 def browse_button(field: QLineEdit, tip: str, kind: str = "") -> QToolButton:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QMenu, QPushButton
 
+from engine.files.privacy import make_folder
 from engine.gallery import Gallery, default_gallery_path
 from engine.gallery.store import SUFFIX
 from liv_gui.state import Galleries, Preferences
@@ -75,7 +76,7 @@ class GalleryButton(QPushButton):
     def _ask_for_new(self) -> None:
         suggestion = default_gallery_path().with_stem("class")
         with suppress(OSError):  # the dialog then starts elsewhere
-            suggestion.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_folder(suggestion.parent)
         # A gallery that exists is opened, never replaced.
         ask_to_save(self, "New gallery", _KIND, suggestion, self.use, replaces=False)
 

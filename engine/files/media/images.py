@@ -14,6 +14,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from engine.arrays import Pixels
 from engine.errors import InputError
 from engine.files.atomic import replacing
+from engine.files.guard import note_inputs
 
 MAX_PIXELS = 170_000_000
 PICTURE_SUFFIXES = frozenset(
@@ -30,6 +31,7 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 def read_image(path: Path) -> Pixels:
     """The upright picture in RGB, whatever its format, depth and orientation tag."""
+    note_inputs(path)
     try:
         with Path(path).open("rb") as stream:
             return _decode(stream, str(path))
@@ -52,7 +54,7 @@ def write_image(path: Path, image: Pixels) -> None:
     """Write in the format that the suffix names."""
     if path.suffix.lower() not in PICTURE_SUFFIXES:
         raise InputError(f"Cannot tell a picture format from the name {path.name}. End it in .png or .jpg.")
-    with replacing(path) as scratch:
+    with replacing(path, private=True) as scratch:
         Image.fromarray(image).save(scratch, quality=95)
 
 

@@ -10,6 +10,7 @@ import av
 from PIL import Image
 
 from engine.errors import InputError
+from engine.files.guard import note_inputs
 from engine.files.media.containers import is_cut_short
 from engine.files.media.decoding import Decoder
 from engine.files.media.images import is_clutter, read_image
@@ -51,6 +52,7 @@ def read_frames(path: Path, every: int = 1) -> Iterator[Frame]:
 
 class VideoFile(Source):
     def __init__(self, path: Path) -> None:
+        note_inputs(path)
         self._path = path
         try:
             damage = f"{path} is cut short. Copy it again." if is_cut_short(path) else None

@@ -40,7 +40,7 @@ def write_video(path: Path, images: Iterable[Pixels], rate: float) -> None:
     index_first = {"movflags": "+faststart"} if suffix == ".mp4" else {}  # so that it plays while it loads
     try:
         with (
-            replacing(path) as scratch,
+            replacing(path, private=True) as scratch,
             av.open(f"file:{scratch.absolute()}", "w", container_options=index_first) as video,
         ):
             track = cast(

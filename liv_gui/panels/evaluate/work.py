@@ -16,7 +16,7 @@ from engine.evaluation.opening import open_results
 from engine.evaluation.plan import Plan
 from engine.evaluation.results import Result
 from engine.evaluation.runner import evaluate
-from engine.evaluation.saved_runs import SUFFIX, export_scores, file_name, save_run
+from engine.evaluation.saved_runs import SUFFIX, export_scores, exported_files, file_name, save_run
 from engine.files.atomic import replacing_folder
 from engine.files.locations import data_folder
 from engine.files.scores.score_set import ScoreSet
@@ -113,8 +113,9 @@ def save_compact_table(path: Path, comparison: Comparison, progress: Progress) -
 
 
 def save_scores(folder: Path, comparison: Comparison, two_columns: bool, progress: Progress) -> Path:
-    with replacing_folder(folder, outdated=["scores-eval.txt" if two_columns else "scores-eval.csv"]) as new:
-        export_scores(new, [each.result for each in comparison.analyses], two_columns=two_columns)
+    results = [each.result for each in comparison.analyses]
+    with replacing_folder(folder, exported_files(folder, results, two_columns=two_columns)) as new:
+        export_scores(new, results, two_columns=two_columns)
     return folder
 
 

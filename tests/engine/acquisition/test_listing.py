@@ -32,11 +32,11 @@ def test_a_folder_stands_for_its_pictures_and_videos_and_those_below(tmp_path):
     assert names(list_files([tmp_path / "a.txt"])) == ["a.txt"]
 
 
-def test_a_file_counts_once_and_links_that_circle_end(tmp_path):
+def test_a_file_counts_once_and_links_that_circle_end(tmp_path, symlink):
     touch(tmp_path, "a/1.png", "b/2.png")
-    (tmp_path / "a" / "to-b").symlink_to(tmp_path / "b")
-    (tmp_path / "b" / "to-a").symlink_to(tmp_path / "a")
-    (tmp_path / "b" / "up").symlink_to(tmp_path)
+    symlink(tmp_path / "a" / "to-b", tmp_path / "b")
+    symlink(tmp_path / "b" / "to-a", tmp_path / "a")
+    symlink(tmp_path / "b" / "up", tmp_path)
     assert names(list_files([tmp_path / "a", tmp_path / "b" / "2.png"])) == ["1.png", "2.png"]
 
 

@@ -10,9 +10,9 @@ from unittest.mock import Mock
 import pytest
 
 from engine.errors import InputError, StorageError
-from engine.files import atomic, privacy
+from engine.files import privacy
 from engine.files.atomic import replacing, replacing_folder, tidy, write_bytes
-from engine.files.guard import guarding
+from engine.files.guard import guarding, note_inputs
 from engine.gallery import Gallery
 from tests.engine.gallery.generated import noise_samples
 
@@ -88,53 +88,54 @@ def test_on_windows_a_private_file_gets_its_own_access_list_while_it_is_empty(tm
 
 
 THEIRS = {"notes.txt": "mine", "slides/1.txt": "mine", "other/eval": "another system's"}
-OLD = {"run": "old", "a/dev": "old", "a/eval": "old", "report": "old"}
+OLD = {"run": "old", "a/dev": "old", "a/eval": "old", "report": "old", "c/d/dev": "old"}
 NEW = {"run": "new", "a/dev": "new", "b/dev": "new"}
 
 
 def replace_run(folder):
-    with replacing_folder(folder, outdated=("eval", "report")) as staged:
+    with replacing_folder(folder, [folder / name for name in OLD]) as staged:
         fill(staged, NEW)
 
 
-@pytest.fixture(params=[True, False], ids=["swapped", "moved in"])
-def swaps(request, monkeypatch):
-    if not request.param:
-        monkeypatch.setattr(atomic, "_swap", lambda *_: False)
-    return request.param
+def test_a_folder_gets_the_new_run_loses_the_old_and_keeps_the_rest(tmp_path):
+    out = tmp_path / "out"
+    fill(out, OLD | THEIRS)
+    before = out.stat()
+    replace_run(out)
+    assert contents(out) == NEW | THEIRS and not (out / "c").exists()
+    assert list(tmp_path.iterdir()) == [out]
+    assert os.path.samestat(before, out.stat()), "a shell that stands in it would be stranded"
 
 
-def test_a_folder_gets_the_new_run_loses_the_old_and_keeps_the_rest(tmp_path, swaps):
-    fill(tmp_path / "out", OLD | THEIRS)
-    (tmp_path / "out").chmod(0o750)
-    (tmp_path / "link").symlink_to("out")
+def test_a_link_to_the_folder_stays_a_link(tmp_path, symlink):
+    fill(tmp_path / "out", OLD)
+    symlink(tmp_path / "link", "out")
     replace_run(tmp_path / "link")
-    assert contents(tmp_path / "link") == NEW | THEIRS
-    assert sorted(os.listdir(tmp_path)) == ["link", "out"] and (tmp_path / "link").is_symlink()  # noqa: PTH208
-    assert (tmp_path / "out").stat().st_mode & 0o777 == 0o750
+    assert contents(tmp_path / "out") == NEW and (tmp_path / "link").is_symlink()
 
 
 def test_the_working_folder_stays_the_working_folder(tmp_path, monkeypatch):
     fill(tmp_path, OLD)
     monkeypatch.chdir(tmp_path)
-    replace_run(Path())
+    with guarding([Path()]):
+        replace_run(Path())
     assert contents(Path()) == NEW
 
 
-def test_a_failed_run_and_one_that_would_remove_an_input_change_nothing(tmp_path, swaps):
+def test_a_failed_run_and_one_that_would_remove_an_input_change_nothing(tmp_path):
     fill(tmp_path, OLD)
     with pytest.raises(KeyError), replacing_folder(tmp_path) as staged:
         fill(staged, NEW)
         raise KeyError
     with guarding(), pytest.raises(InputError, match="one of the inputs"):
-        (tmp_path / "a/eval").read_text()
+        note_inputs(tmp_path / "a/eval")
         replace_run(tmp_path)
     assert contents(tmp_path) == OLD
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs fork, and folders that can be exchanged")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_kill_before_any_step_leaves_one_run(tmp_path, swaps):
+def test_a_kill_before_any_step_leaves_one_run(tmp_path):
     def die_at(step):
         steps = itertools.count()
         changes = {"os.rename", "os.remove", "os.rmdir", "os.link", "os.mkdir"}
@@ -151,8 +152,7 @@ def test_a_kill_before_any_step_leaves_one_run(tmp_path, swaps):
                 os._exit(0)
         killed = os.waitpid(child, 0)[1]
         seen = {name: text for name, text in contents(folder).items() if not name.startswith(".")}
-        assert seen in (OLD | THEIRS, NEW | THEIRS) if swaps else not {"old", "new"} <= set(seen.values())
-        tidy(folder.parent)
+        assert THEIRS.items() <= seen.items() and not {"old", "new"} <= set(seen.values())
         tidy(folder)
         assert contents(folder) in (OLD | THEIRS, NEW | THEIRS)
         assert list(folder.parent.iterdir()) == [folder]

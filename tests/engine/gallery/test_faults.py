@@ -33,7 +33,9 @@ def disk_full_beyond(size):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
-@pytest.mark.parametrize("task", ["enrol", "import", "migrate", "model", "run", "run, file by file"])
+@pytest.mark.parametrize(
+    "task", ["enrol", "import", "migrate", "model", "run", "run, from inside its folder"]
+)
 def test_a_kill_loses_nothing_and_leaves_nothing_half_written(soak, tmp_path, task):
     reported, stored, _ = soak.kill_once(task, tmp_path, delay=0.1)
     assert stored in (reported, reported + 1)

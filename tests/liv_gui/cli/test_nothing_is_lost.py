@@ -42,7 +42,7 @@ def commands(parser):
 def test_no_command_can_write_to_a_file_that_another_of_its_arguments_names(monkeypatch, capsys):
     """Even if it never reads that file, or reads it outside Python."""
     Path("precious").write_text("data")
-    Path("link").symlink_to("precious")
+    os.link("precious", "link")
     pairs = 0
     for command in commands(cli.build_parser()):
         paths = [action for action in command._actions if action.type is Path]
@@ -85,10 +85,11 @@ def test_the_source_writes_only_to_the_scratch_files_of_the_guarded_helper():
 @pytest.mark.parametrize(
     "spelling", ["b.csv", "./b.csv", "new/../b.csv", "soft.csv", "hard.csv", "here/b.csv"]
 )
-def test_scores_survive_every_spelling_of_their_path(capsys, spelling):
+def test_scores_survive_every_spelling_of_their_path(capsys, spelling, symlink):
     Path("b.csv").write_text(SCORES)
-    Path("soft.csv").symlink_to("b.csv")
-    Path("here").symlink_to(".")
+    if spelling.startswith(("soft", "here")):
+        symlink("soft.csv", "b.csv")
+        symlink("here", ".")
     os.link("b.csv", "hard.csv")
     assert refused(capsys, "metrics", "b.csv", "--out", spelling)
     assert refused(capsys, "metrics", spelling.replace("new/..", "."), "--out", Path("b.csv").absolute())
@@ -99,6 +100,50 @@ def test_an_earlier_output_is_replaced():
     Path("b.csv").write_text(SCORES)
     for _ in range(2):
         assert cli.main(["metrics", "b.csv", "--out", "table.csv"]) == 0
+
+
+def files_below(folder):
+    return {path.relative_to(folder).as_posix() for path in Path(folder).rglob("*")}
+
+
+@pytest.mark.parametrize("out", [".", "new/deeper"])
+def test_commands_write_their_folders_twice(out):
+    Path("b.csv").write_text(SCORES)
+    for command in 2 * [["calibrate", "b.csv"], ["exercises"]]:
+        assert cli.main([*command, "--out", out]) == 0
+    assert files_below(out) > {"scores-dev.csv", "1-single-feature.ipynb"}
+
+
+def test_a_run_that_is_written_again_keeps_nothing_of_the_earlier_one(att_faces):
+    faces = people_folder(Path("faces"), att_faces, {f"p{n}": f"s{n}" for n in range(1, 13)}, 4)
+    command = ["evaluate", str(faces), "--train", "--no-report", "--system", "eigenfaces"]
+    more = ["--system", "fisherfaces", "--bootstrap", "--compact", "--by", "subject_id", "--sweep", "0.1"]
+    assert cli.main([*command, *more, "--out", "run"]) == 0
+    mine = {"results-by-hand.csv", "notes", "notes/1.txt"}
+    for name in mine - {"notes"}:
+        write_bytes(Path("run", name), b"mine")
+    assert files_below("run") > {"fisherfaces/scores-eval.csv", "results-by-subject_id.csv"}
+    for out in ("run", "fresh"):
+        assert cli.main([*command, "--dev-only", "--out", out]) == 0
+    assert files_below("run") == files_below("fresh") | mine
+
+
+def test_a_table_that_is_written_again_loses_the_tables_beside_it():
+    Path("b.csv").write_text(
+        "group,label,score\n" + "".join(f"x,{row.replace(' ', ',')}\n" for row in SCORES.splitlines())
+    )
+    assert cli.main(["metrics", "b.csv", "--by", "group", "--out", "out/table.csv"]) == 0
+    assert files_below("out") == {"table.csv", "table-by-group.csv", "table-fairness-group.csv"}
+    assert cli.main(["metrics", "b.csv", "--out", "out/table.csv"]) == 0
+    assert files_below("out") == {"table.csv"}
+
+
+def test_a_pipe_gets_every_letter_of_a_name():
+    with Gallery("gallery") as gallery:
+        gallery.enrol("李 Zoë", noise_samples(1))
+    command = [sys.executable, "-m", "liv_gui", "people", "--gallery", "gallery", "list"]
+    done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONPATH": str(PROJECT)})
+    assert "李 Zoë" in done.stdout.decode()
 
 
 def test_inputs_that_no_argument_names_survive(capsys, att_faces):
@@ -149,7 +194,7 @@ def test_an_export_that_is_ended_leaves_no_faces(name):
     assert list(Path("out").iterdir()) == []
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 @pytest.mark.parametrize("arguments", [["people", "list"], ["people", "list", "--json"], ["--help"]])
 def test_output_to_a_full_disk_is_one_line_of_error(arguments):
     environment = os.environ | {"PYTHONPATH": str(PROJECT), "PYTHONUNBUFFERED": ""}

@@ -40,4 +40,7 @@ def crash(progress):
 
 
 def read(path, progress):
-    return path.read_text()
+    from engine.files.tables import open_text
+
+    with open_text(path) as text:
+        return text.read()
