@@ -32,7 +32,7 @@ from engine.vision.features.networks import Convention, read_convention
 LARGEST_BYTES = 1 << 30
 _RESNET_BYTES = 22_466_066  # a changed number among its weights breaks nothing that reading would notice
 _PICTURES_EACH = 3  # a studio's further pictures of a person add little to an embedding's covariances
-_WHAT_RUNS = "Choose an ONNX face model that takes 112x112 RGB pictures, or dlib's ResNet."
+_WHAT_RUNS = "Choose an ONNX face model that takes 112x112 colour pictures, or dlib's ResNet."
 RESNET_TERMS = (
     "For dlib_face_recognition_resnet_model_v1, which Davis King trained and released into the public "
     "domain. This file holds none of its weights."
@@ -107,7 +107,7 @@ def learn_weights_model(
 ) -> Status:
     """Learn the chosen weights' PLDA from some people, calibrate it on others, and keep it.
 
-    They are those of a database, of one of `deep_data.SOURCES` by name, or else of the best of these.
+    They are those of a database, of one of `deep_data.SOURCES` by name, or else of the best public one.
     """
     weights = require_chosen().weights
     if weights == DLIB_RESNET:
@@ -173,8 +173,8 @@ def _convention(path: Path, content: bytes, sha256: str, given: Convention | Non
     used = [each for each in Convention if Weights(each, sha256).model_path.is_file()]
     if len(used) != 1:
         raise UnclearConvention(
-            f"{path} does not show which range of pixel values it expects, and the wrong one ruins its "
-            "accuracy. Its publisher's example code will tell."
+            f"{path} does not show which range of pixel values and order of colours it expects, and the "
+            "wrong ones cost accuracy. Its publisher's example code will tell."
         )
     return used[0]
 

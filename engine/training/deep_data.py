@@ -20,6 +20,7 @@ from engine.training.learning import train_system
 
 FEWEST_ENROLLED = 20
 """People with two sessions. Half of fewer would give calibration under a hundred pairs of impostors."""
+_PUBLIC = "london", "samples"  # the gallery's people agreed to be recognised, and not to be learned from
 _MOST_PEOPLE, _MOST_SESSIONS = 1000, 10  # their faces are held in memory
 
 
@@ -30,9 +31,9 @@ class LearningSource(NamedTuple):
 
 
 def train_on_best(gallery: Path | None, only: str | None, progress: Progress) -> ModelFile:
-    """On the first of `SOURCES` that serves, or `only` on one. The card says which, and why no better."""
+    """On the first public one of `SOURCES` that serves, or `only` on one. The card says which, and why."""
     passed_over: list[str] = []
-    for name in [only] if only else SOURCES:
+    for name in [only] if only else _PUBLIC:
         if (lack := SOURCES[name].lack(gallery)) is None:
             model = SOURCES[name].train(gallery, progress)
             return replace(model, card=replace(model.card, data=[*model.card.data, *passed_over]))
@@ -71,7 +72,7 @@ def _train_on_gallery(path: Path | None, progress: Progress) -> ModelFile:
         f"Trained on {len(learning.faces)} faces of {len(set(learning.people))} people of the gallery.",
         f"Calibrated on {len(set(held_out.people))} others of it, with one face from each session.",
     ]
-    terms = ["It holds statistics of enrolled people's faces, and neither their pictures nor their names."]
+    terms = ["It holds statistics of enrolled people's faces, also after they are removed from the gallery."]
     return system.with_card(replace(system.card, data=facts, terms=terms)).model
 
 

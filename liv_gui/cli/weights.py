@@ -18,7 +18,7 @@ from liv_gui.cli.common import (
 if TYPE_CHECKING:
     from engine.training.deep import Status
 
-_RANGES = {"sface": "0 to 255", "arcface": "-1 to 1", "unit": "0 to 1"}
+_RANGES = {"sface": "0 to 255", "arcface": "-1 to 1", "unit": "0 to 1", "adaface": "-1 to 1, in BGR"}
 _RANGE_LIST = ", ".join(f"{name} ({values})" for name, values in _RANGES.items())
 
 
@@ -32,14 +32,14 @@ def add_commands(subparsers: Subparsers) -> None:
     choose.add_argument(
         "--convention",
         choices=(*_RANGES, "dlib"),
-        help=f"the RGB values that an ONNX model takes: {_RANGE_LIST} (default: read from the network)",
+        help=f"the pixel values that an ONNX model takes: {_RANGE_LIST} (default: read from the network)",
     )
     download = actions.add_parser("download", help="fetch a network from its publisher and use it")
     download.add_argument(
         "network",
         nargs="?",
         choices=("dlib", "sface"),
-        help="dlib's ResNet (21 MB, recommended: it comes calibrated) or OpenCV's SFace (39 MB, the default)",
+        help="dlib's ResNet (21 MB, the default: it comes calibrated) or OpenCV's SFace (39 MB)",
     )
     learn = actions.add_parser("learn", help="learn the chosen weights' PLDA and calibration")
     data = learn.add_mutually_exclusive_group()
@@ -50,7 +50,7 @@ def add_commands(subparsers: Subparsers) -> None:
         "--from",
         dest="source",
         choices=("gallery", "london", "samples"),
-        help="what to learn from without a database (default: the first of these that is at hand)",
+        help="what to learn from without a database (default: london if it is downloaded, else samples)",
     )
     learn.add_argument("--root", type=Path, metavar="DIR", help="where a protocol's paths start")
     add_gallery_option(learn)
@@ -70,7 +70,8 @@ def _run(arguments: argparse.Namespace) -> None:
     elif arguments.action == "learn":
         database = arguments.database and TrainingDatabase(arguments.database, arguments.root)
         gallery = arguments.gallery or default_gallery_path()
-        status = deep.learn_weights_model(database or arguments.source, gallery, ConsoleProgress())
+        source = database or arguments.source or ("gallery" if arguments.gallery else None)
+        status = deep.learn_weights_model(source, gallery, ConsoleProgress())
     else:
         status = deep.status()
     _show(status, arguments.json)
@@ -89,12 +90,10 @@ def _choose(path: Path, convention: str | None) -> "Status":
 
 
 def _download(name: str | None) -> "Status":
-    from engine.systems.deep.published import PUBLISHED
+    from engine.systems.deep.published import PUBLISHED, RECOMMENDED
     from engine.training import deep
 
-    if name is None:
-        note("`liv weights download dlib` fetches the recommended network instead.")
-    published = PUBLISHED[name or "sface"]  # what scripts without the argument have always got
+    published = PUBLISHED[name or RECOMMENDED]
     note("\n".join(published.facts))
     return deep.download_weights(published, ConsoleProgress())
 

@@ -47,6 +47,8 @@ class Convention(StrEnum):
     """ONNX: RGB from -1 to 1."""
     UNIT = "unit"
     """ONNX: RGB from 0 to 1."""
+    ADAFACE = "adaface"
+    """ONNX: BGR from -1 to 1."""
     DLIB = "dlib"
 
 
@@ -54,6 +56,7 @@ _RANGES = {
     Convention.SFACE: onnx_range.BYTES,
     Convention.ARCFACE: onnx_range.CENTRED,
     Convention.UNIT: onnx_range.UNIT,
+    Convention.ADAFACE: onnx_range.CENTRED,
 }
 
 
@@ -62,6 +65,8 @@ def read_convention(content: bytes) -> Convention | None:
     if is_dlib_network(content):
         return Convention.DLIB
     expected = onnx_range.expected_range(content)
+    if expected == onnx_range.CENTRED and onnx_range.interface(content).gives_length:
+        return None  # as AdaFace does, some of whose releases take BGR and some RGB
     return next((convention for convention, each in _RANGES.items() if each == expected), None)
 
 
@@ -121,15 +126,22 @@ class EmbeddingNetwork:
     def _open(self) -> Callable[[Pixels], Floats]:
         if self._convention is Convention.DLIB:
             return resnet.ResNet(self._path.read_bytes())
+        content = self._path.read_bytes()
+        interface = onnx_range.interface(content)
+        channels_last = interface.input_shape[-1:] == (3,)
+        wanted = (_ONNX_SIZE, _ONNX_SIZE, 3) if channels_last else (3, _ONNX_SIZE, _ONNX_SIZE)
+        if any(size not in (0, own) for size, own in zip(interface.input_shape[1:], wanted, strict=False)):
+            raise ModelError(f"The network takes an input of shape {interface.input_shape[1:]}.")
         # From bytes, since OpenCV cannot open every Unicode path on Windows.
-        graph, turn = cv2.dnn.readNetFromONNX(np.fromfile(self._path, np.uint8)), threading.Lock()
+        graph, turn = cv2.dnn.readNetFromONNX(np.frombuffer(content, np.uint8)), threading.Lock()
         low, high = _RANGES[self._convention]
-        scale = (high - low) / 255
+        scale, bgr = (high - low) / 255, self._convention is Convention.ADAFACE
 
         def forward(picture: Pixels) -> Floats:
+            blob = cv2.dnn.blobFromImage(picture, scale, mean=(-low / scale,) * 3, swapRB=bgr)
             with turn:
-                graph.setInput(cv2.dnn.blobFromImage(picture, scale, mean=(-low / scale,) * 3))
-                return np.array(graph.forward(), np.float32)
+                graph.setInput(np.ascontiguousarray(blob.transpose(0, 2, 3, 1)) if channels_last else blob)
+                return np.array(graph.forward(interface.output), np.float32)
 
         return forward
 

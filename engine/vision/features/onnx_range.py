@@ -6,6 +6,8 @@ first layer's weights tell whether they are meant for values of that size.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,12 +33,35 @@ class _Node(NamedTuple):
     output: str
 
 
+class Interface(NamedTuple):
+    input_shape: tuple[int, ...]
+    """With 0 for a size that is left open."""
+    output: str
+    """The name of the first."""
+    gives_length: bool
+    """Whether one number comes out beside the embedding."""
+
+
 def expected_range(content: bytes) -> Range | None:
     """`BYTES`, `UNIT` or `CENTRED`, or None if the network leaves it open."""
+    with _explained(), np.errstate(all="ignore"):
+        return _Graph(content).expected_range()
+
+
+def interface(content: bytes) -> Interface:
+    with _explained():
+        graph = _Graph(content)
+        first, *others = graph.outputs
+        return Interface(
+            _shape(graph.input), _text(first[1][0]), any(_shape(each)[-1:] == (1,) for each in others)
+        )
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
     try:
-        with np.errstate(all="ignore"):
-            return _Graph(content).expected_range()
-    except (ValueError, IndexError, TypeError, AttributeError) as error:
+        yield
+    except (ValueError, IndexError, TypeError, AttributeError, StopIteration) as error:
         raise ModelError("It is no ONNX network, or it is damaged.") from error
 
 
@@ -51,11 +76,11 @@ class _Graph:
                 self._tensors[node.output] = _fields(tensor[0])
             for name in node.inputs if node.operator != "Shape" else ():
                 self._users[name].append(node)
-        names = [_text(_fields(each)[1][0]) for each in graph[11]]
-        self._input = [name for name in names if name not in self._tensors][0]  # noqa: RUF015
+        self.input = next(each for each in map(_fields, graph[11]) if _text(each[1][0]) not in self._tensors)
+        self.outputs = list(map(_fields, graph[12]))
 
     def expected_range(self) -> Range | None:
-        name, ends = self._input, np.array([BYTES, UNIT, CENTRED])
+        name, ends = _text(self.input[1][0]), np.array([BYTES, UNIT, CENTRED])
         untouched = ends
         while len(users := self._users.pop(name, [])) == 1:
             (node,) = users
@@ -91,6 +116,14 @@ class _Graph:
         values = np.frombuffer(b"".join(tensor[9] or tensor[4] or tensor[10]), _TYPES[tensor[2][0]])
         shape = [size for each in tensor[1] for size in ([each] if isinstance(each, int) else _numbers(each))]
         return values.astype(np.float64).reshape(shape) if values.size else None
+
+
+def _shape(value: dict[int, list[Any]]) -> tuple[int, ...]:
+    """Of an input or output: the sizes in the shape of its type's tensor."""
+    for field in (2, 1, 2):
+        value = _fields(value[field][0] if value[field] else memoryview(b""))
+    sizes = (next(iter(_fields(each)[1]), 0) for each in value[1])
+    return tuple(size if size < 1 << 63 else 0 for size in sizes)  # some exporters write -1
 
 
 def _range_brought_near_zero(ends: Floats) -> Range | None:

@@ -22,10 +22,18 @@ _INTRODUCTION = (
     "liv-deep makes the same PLDA decisions on the embedding of a pretrained network, which is not part of "
     "LIV Studio. It is downloaded once, checked against its checksum, and kept."
 )
-_RANGES = {Convention.SFACE: "0 to 255", Convention.ARCFACE: "−1 to 1", Convention.UNIT: "0 to 1"}
+_RANGES = {
+    Convention.SFACE: "0 to 255",
+    Convention.ARCFACE: "−1 to 1",
+    Convention.UNIT: "0 to 1",
+    Convention.ADAFACE: "−1 to 1, BGR",
+}
 _LEARN_TIP = (
-    "Learn the PLDA and the calibration that belong to these weights from the best data at hand: your "
-    "gallery if it is large enough, else the London faces if you have them, else the sample faces."
+    "Learn the PLDA and the calibration that belong to these weights from the London faces if you have them, "
+    "else from the sample faces."
+)
+_GALLERY_TIP = (
+    "Only if its people agree: the model keeps statistics of their faces, also after you remove them."
 )
 
 
@@ -37,9 +45,10 @@ class WeightsDialog(JobDialog):
         self._systems, self._status = systems, deep.Status(None, None)
         self._galleries, self._file = galleries, Path()
         self.name, self.facts = label(role="heading", wrap=True), label(role="muted", wrap=True)
-        self.learn_button = button("Learn from my data", self._learn, tip=_LEARN_TIP)
-        self.database_button = button("Learn from a database…", self._ask_for_database)
-        self._learning = holder(row(self.learn_button, self.database_button, None))
+        self.learn_button = button("Learn from public faces", self._learn, tip=_LEARN_TIP)
+        self.gallery_button = button("From my gallery", partial(self._learn, "gallery"), tip=_GALLERY_TIP)
+        self.database_button = button("From a database…", self._ask_for_database)
+        self._learning = holder(row(self.learn_button, self.gallery_button, self.database_button, None))
         self.use_button = button("Use liv-deep", self._use, primary=True)
         self.range_buttons = {
             convention: button(text, partial(self._answer, convention))
@@ -119,12 +128,13 @@ class WeightsDialog(JobDialog):
     def _answer(self, convention: Convention | None) -> None:
         self.job.start(deep.choose_weights, self._file, convention)
 
-    def _learn(self, database: Path | None = None) -> None:
-        source = TrainingDatabase(database) if database else None
+    def _learn(self, source: TrainingDatabase | str | None = None) -> None:
         self.job.start(deep.learn_weights_model, source, self._galleries.current.path)
 
     def _ask_for_database(self) -> None:
-        ask_for_directory(self, "Choose a database to learn from", self._learn)
+        ask_for_directory(
+            self, "Choose a database to learn from", lambda path: self._learn(TrainingDatabase(path))
+        )
 
     def _changed(self, status: deep.Status) -> None:
         self._reader.discard()

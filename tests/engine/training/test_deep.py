@@ -75,6 +75,23 @@ def test_the_network_gets_rgb_in_its_own_range(tmp_path, faces, convention, low,
     np.testing.assert_allclose(embedding, expected / np.linalg.norm(expected), atol=1e-4)
 
 
+@pytest.mark.parametrize("form", [{"channels_last": True}, {"with_length": True}])
+def test_other_layouts_give_the_same_embedding_and_adaface_gets_bgr(tmp_path, faces, form):
+    tinted = (faces[0].image * [1.0, 0.7, 0.3]).astype(np.uint8)
+    face, swapped = (FaceImage(each.copy(), faces[0].points) for each in (tinted, tinted[..., ::-1]))
+    usual = EmbeddingNetwork(write_network(tmp_path / "usual.onnx"), Convention.ARCFACE).embed(face)
+    other = write_network(tmp_path / "other.onnx", **form)
+    np.testing.assert_allclose(EmbeddingNetwork(other, Convention.ARCFACE).embed(face), usual, atol=1e-5)
+    np.testing.assert_allclose(EmbeddingNetwork(other, Convention.ADAFACE).embed(swapped), usual, atol=1e-5)
+
+
+def test_a_network_like_adaface_is_not_taken_for_rgb_and_another_size_is_named(tmp_path):
+    with pytest.raises(deep.UnclearConvention, match="order of colours"):
+        deep.choose_weights(write_network(tmp_path / "net.onnx", with_length=True))
+    with pytest.raises(ModelError, match=r"shape \(224, 224, 3\)"):
+        deep.choose_weights(write_network(tmp_path / "net.onnx", size=224, channels_last=True))
+
+
 def test_the_pupils_land_where_the_network_expects_them(faces):
     marked = np.zeros_like(faces[0].image)
     for channel, (x, y) in enumerate(np.rint(faces[0].points[[31, 36]]).astype(int)):
@@ -175,23 +192,23 @@ def test_lost_weights_and_newer_records_are_named(tmp_path):
     assert record.read_text() == '{"version": 99}'
 
 
-def test_a_download_without_a_name_is_still_sface(tmp_path, file_server, monkeypatch, capsys):
+def test_a_download_is_checked_and_chosen(tmp_path, file_server, monkeypatch, capsys):
     content = write_network(tmp_path / "net.onnx").read_bytes()
     publish(monkeypatch, file_server, "sface", "sface.onnx", content)
     file_server.files["/sface.onnx"] = content[::-1]
-    assert main(["weights", "download"]) == 1
+    assert main(["weights", "download", "sface"]) == 1
     assert "wrong checksum" in capsys.readouterr().err and deep.status().chosen is None
     file_server.files["/sface.onnx"] = content
-    assert main(["weights", "download", "--json"]) == 0
+    assert main(["weights", "download", "sface", "--json"]) == 0
     shown = json.loads(capsys.readouterr().out)
     assert shown["weights"] == {"name": "sface.onnx", "convention": "sface", "sha256": sha256(content)}
     assert shown["available"] and not shown["calibrated"]
 
 
-def test_dlibs_download_states_its_terms_and_is_unpacked(file_server, monkeypatch, capsys):
+def test_the_default_download_is_dlibs_states_its_terms_and_is_unpacked(file_server, monkeypatch, capsys):
     content = tiny_resnet().content
     packed = publish(monkeypatch, file_server, "dlib", "net.dat.bz2", bz2.compress(content))
-    assert main(["weights", "download", "dlib"]) == 0
+    assert main(["weights", "download"]) == 0
     said = capsys.readouterr().err
     assert all(words in said for words in ("21 MB", "public domain", packed.sha256, "Downloading"))
     assert deep.status().chosen.weights == weights.Weights(Convention.DLIB, sha256(content))
@@ -211,7 +228,9 @@ def test_a_command_offers_the_download_at_a_terminal(
     assert ("liv weights download dlib" in said) == bool(status) == (not file_server.asked)
 
 
-def test_learning_takes_the_best_data_and_says_so(tmp_path, att_faces, att_face, monkeypatch, capsys):
+def test_learning_takes_the_best_public_data_and_the_gallery_only_if_asked(
+    tmp_path, att_faces, att_face, monkeypatch, capsys
+):
     def learn(*arguments):
         assert main(["weights", "learn", "--json", *map(str, arguments)]) == 0
         shown = json.loads(capsys.readouterr().out)
@@ -224,7 +243,8 @@ def test_learning_takes_the_best_data_and_says_so(tmp_path, att_faces, att_face,
         for person in range(1, 21):
             gallery.enrol(f"P{person}", [Sample(att_face(f"s{person}", n), session="clip") for n in (1, 2)])
     said = learn()
-    assert "of the AT&T faces" in said and "it has 0" in said and "not downloaded" in said
+    assert "of the AT&T faces" in said and "not downloaded" in said
+    assert main(["weights", "learn", "--from", "gallery"]) == 1 and "it has 0" in capsys.readouterr().err
     assert main(["weights", "learn", "--from", "london"]) == 1
 
     folder = people_folder(london.london_folder(), att_faces, {f"s{n}": f"s{n}" for n in range(1, 25)}, 3)
@@ -234,7 +254,8 @@ def test_learning_takes_the_best_data_and_says_so(tmp_path, att_faces, att_face,
     with Gallery(default_gallery_path()) as gallery:
         for person in range(1, 21):
             gallery.add_samples(f"P{person}", [Sample(att_face(f"s{person}", 3))])
-    assert "20 faces of 10 people of the gallery" in learn()
+    assert "gallery" not in learn()
+    assert "20 faces of 10 people of the gallery" in learn("--from", "gallery")
     assert "of the AT&T faces" in learn("--from", "samples")
     assert "people of mine" in learn(shutil.copytree(folder, tmp_path / "mine"))
 
