@@ -75,6 +75,7 @@ class MainWindow(QMainWindow):
         self.page_buttons = self.rail.buttons
         self.refit = RefitProgress(self, self.galleries, self.systems, self.localisers, self.notices)
         self.notice.setProperty("docked", True)
+        self.notices.withdrawn.connect(self.notice.withdraw)
         self._body = column((self.frame, 1), self.refit, self.notice, gap=0)
         self.setCentralWidget(holder(row(self.rail, self._body, gap=0)))
         self.tour = Tour(self)
@@ -97,6 +98,7 @@ class MainWindow(QMainWindow):
         self.sources = Sources(self, self.preferences, self.notices)
         self.galleries, self.systems = Galleries(self, self.notices), Systems(self, self.notices)
         self.localisers = Localisers(self, self.preferences, self.notices, then=self.systems.warm_up)
+        preferences.keeps_paths = lambda: not self.galleries.for_guests
         feed = self.sources.feed
         feed.opening.connect(self.localisers.prepare)
         feed.changed.connect(self._source_changed)

@@ -17,7 +17,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.asked.append(self.path)
         content = self.server.files.get(self.path)
         if content is None:
-            self.send_error(404)
+            self.send_error(self.server.refusal)
             return
         self.send_response(200)
         self.send_header("Content-Length", str(len(content)))
@@ -34,6 +34,7 @@ def file_server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.files, server.asked, server.breaks_off = {}, [], False
+        server.refusal = 404
         server.url = f"http://127.0.0.1:{server.server_port}"
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()

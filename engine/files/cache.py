@@ -18,9 +18,11 @@ from engine.files.atomic import replacing, tidy
 from engine.files.locations import cache_folder
 from engine.files.npy import read_arrays
 
-VERSION = 1
+VERSION = 2
 """Part of the folder's name, so that versions never read each other's entries."""
 LIMIT_BYTES = 8 << 30
+_CONTENTS = "contents digest"
+"""Of the key and the arrays' names. A zip has a checksum for each array, and none for their list."""
 
 Entry = Mapping[str, NDArray[Any]]
 
@@ -38,8 +40,8 @@ def digest(*parts: object) -> str:
     return hashed.hexdigest()[:32]
 
 
-def _root() -> Path:
-    return cache_folder() / f"evaluation-{VERSION}"
+def _root(version: int = VERSION) -> Path:
+    return cache_folder() / f"evaluation-{version}"
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,9 @@ class Cache:
         try:
             with zipfile.ZipFile(path) as archive:
                 entry = read_arrays(archive)
-        except (OSError, ValueError, EOFError, KeyError, NotImplementedError, zipfile.BadZipFile):
+        except Exception:  # a damaged header can send `zipfile` into any of its decoders
+            return None
+        if str(entry.pop(_CONTENTS, "")) != digest(key, *sorted(entry)):
             return None
         with suppress(OSError):
             os.utime(path)
@@ -67,15 +71,23 @@ class Cache:
     def put(self, key: str, entry: Mapping[str, Any]) -> None:
         """On a full or read-only disk the work goes on without its cache."""
         with suppress(StorageError), replacing(self.folder / f"{key}.npz", tidy_first=False) as scratch:
-            np.savez(scratch, **entry)
+            np.savez(scratch, **{**entry, _CONTENTS: digest(key, *sorted(entry))})
 
     def clear(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
+def erase() -> None:
+    """Remove every version's entries. They are keyed by content, so nothing says whose face one holds."""
+    for root in cache_folder().glob("evaluation-*"):
+        shutil.rmtree(root, ignore_errors=True)
+
+
 def trim(limit: int = LIMIT_BYTES) -> None:
     """Remove the entries that were used longest ago, until the rest fit into `limit` bytes."""
     entries = []
+    for earlier in range(1, VERSION):
+        shutil.rmtree(_root(earlier), ignore_errors=True)
     for folder in _root().glob("*"):
         tidy(folder)
     for path in _root().glob("*/*"):

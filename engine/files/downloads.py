@@ -47,6 +47,17 @@ def _chunks(url: str, on_bytes: Callable[[int, int], object]) -> Iterator[bytes]
         raise DownloadError(f"{host} refused the download ({error}). Try again later.") from error
     except requests.exceptions.ChunkedEncodingError as error:
         raise DownloadError(f"The connection to {host} broke off. Try again.") from error
+    except requests.exceptions.SSLError as error:
+        raise DownloadError(
+            f"The certificate of {host} is not trusted. Check this computer's clock. If your network "
+            "inspects HTTPS, name its certificate in REQUESTS_CA_BUNDLE."
+        ) from error
+    except requests.exceptions.ProxyError as error:
+        raise DownloadError(
+            f"The proxy did not connect to {host}. Check HTTPS_PROXY, or this computer's proxy settings."
+        ) from error
+    except requests.exceptions.ReadTimeout as error:
+        raise DownloadError(f"{host} does not answer. Try again later.") from error
     except requests.RequestException as error:
         raise DownloadError(
             f"{host} cannot be reached: this computer seems to be offline. Connect it and try again."

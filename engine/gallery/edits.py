@@ -14,6 +14,8 @@ class Edit:
 
     label: str
     connection: sqlite3.Connection
+    revision: int = 0
+    """The gallery's, once the change was made."""
     _inverse: list[tuple[str, tuple[Any, ...]]] = field(default_factory=list)
 
     def __bool__(self) -> bool:

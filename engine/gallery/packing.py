@@ -1,11 +1,13 @@
-"""A face as bytes, without loss: a PNG picture, little-endian landmarks, and a mask of bits."""
+"""A face as bytes, without loss: a PNG picture, little-endian landmarks, a mask of bits, and features."""
 
 import io
+import zlib
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, PngImagePlugin
 
+from engine.arrays import Floats
 from engine.errors import InputError
 from engine.vision.face import FaceImage
 from engine.vision.registration import SQUARE
@@ -36,11 +38,12 @@ def pack(face: FaceImage) -> PackedFace:
 def unpack(packed: PackedFace) -> FaceImage:
     """Raises ValueError, with the cause, if the bytes are damaged."""
     try:
+        PngImagePlugin.PngImageFile(io.BytesIO(packed.picture)).verify()  # decoding skips the checksums
         with PngImagePlugin.PngImageFile(io.BytesIO(packed.picture)) as picture:
             if max(picture.size) > LARGEST_SIDE or picture.mode not in ("L", "RGB"):
                 raise ValueError(f"a picture is not 8-bit grey or RGB of at most {LARGEST_SIDE} pixels")
             image = np.array(picture)
-    except (OSError, SyntaxError, EOFError) as error:
+    except (OSError, SyntaxError, EOFError, IndexError) as error:
         raise ValueError(f"a picture cannot be decoded: {error}") from error
     hidden = None
     if packed.hidden is not None:
@@ -52,6 +55,23 @@ def unpack(packed: PackedFace) -> FaceImage:
     if fault:
         raise ValueError(fault)
     return face
+
+
+def pack_features(vector: Floats, owner: str) -> bytes:
+    """Little-endian float32, then a checksum of those and of `owner`, which says whose they are."""
+    content = vector.astype("<f4").tobytes()
+    return content + _checksum(content, owner)
+
+
+def unpack_features(packed: bytes | None, owner: str) -> Floats | None:
+    """None if they are damaged, or another's."""
+    if not packed or _checksum(memoryview(packed)[:-4], owner) != packed[-4:]:
+        return None
+    return np.frombuffer(packed, "<f4")[:-1]
+
+
+def _checksum(content: bytes | memoryview, owner: str) -> bytes:
+    return zlib.crc32(content, zlib.crc32(owner.encode())).to_bytes(4, "little")
 
 
 def _fault(face: FaceImage) -> str | None:

@@ -4,21 +4,22 @@ import difflib
 import hashlib
 import os
 import sqlite3
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
 from engine.arrays import Floats
 from engine.errors import InputError, StorageError
+from engine.files import cache
 from engine.files.locations import data_folder
+from engine.files.media.addresses import without_secrets
 from engine.files.media.occasion import Occasion
 from engine.gallery.database import GalleryFile, migrate, version_of
 from engine.gallery.edits import Edit
-from engine.gallery.packing import PackedFace, pack, unpack
+from engine.gallery.packing import PackedFace, pack, pack_features, unpack, unpack_features
 from engine.gallery.values import (
     Person,
     Record,
@@ -35,6 +36,8 @@ UNDO_STEPS = 20
 CACHE_KEYS = 32
 AS_STORED = "/stored"
 """Ends the key of features that follow a sample's present landmarks, whichever localiser placed them."""
+_CHECKED = "crc32/"
+"""Starts the stored key of vectors that end in a checksum. Those without one are never read."""
 
 _REVISION = "SELECT total(revision) FROM state"
 _PEOPLE = "SELECT name, (SELECT count(*) FROM samples WHERE person = people.id), prior FROM people"
@@ -64,6 +67,7 @@ class Gallery:
         self._edit: Edit | None = None
         self._history: deque[Edit] = deque(maxlen=UNDO_STEPS)
         self._own_revision: int | None = None
+        self._by_thread = threading.local()
         self._refitters = 0
         try:
             self.revision  # noqa: B018 (refuses a damaged or newer file at once)
@@ -113,7 +117,7 @@ class Gallery:
                 f"ON person = people.id {chosen} ORDER BY name_key, position"
             ).fetchall()
         return [
-            Record(row[0], row[1], row[2], row[3], row[4], bool(row[5]), Occasion(*row[6:])) for row in rows
+            Record(row[0], row[1], row[2], row[3], row[4], bool(row[5]), _occasion(*row[6:])) for row in rows
         ]
 
     def sample(self, sample_id: int, *, as_enrolled: bool = False) -> Sample:
@@ -130,7 +134,7 @@ class Gallery:
         localiser, points, picture, aligned, hidden, origin, session, corrected, *occasion = row
         try:
             face = unpack(PackedFace(picture, points, aligned, hidden))
-            return Sample(face, localiser, origin, session, bool(corrected), occasion=Occasion(*occasion))
+            return Sample(face, localiser, origin, session, bool(corrected), occasion=_occasion(*occasion))
         except (ValueError, TypeError) as error:
             raise self._database.damaged(f"sample {sample_id}: {error}") from error
 
@@ -181,12 +185,13 @@ class Gallery:
                 _delete_sample(edit, sample_id)
 
     def remove(self, *names: str) -> None:
-        """Delete people, with their pictures and cached features."""
+        """Delete people with their pictures and features, and empty the cache of evaluation and training."""
         with self._editing(f"Remove {names[0] if len(names) == 1 else f'{len(names)} people'}") as edit:
             for person in {_person_id(edit.connection, name) for name in names}:
                 for sample_id in _sample_ids(edit.connection, person):
                     _delete_sample(edit, sample_id)
                 edit.delete("people", person)
+        cache.erase()
 
     def rename(self, name: str, new_name: str) -> None:
         new_name = checked_name(new_name)
@@ -220,11 +225,25 @@ class Gallery:
             self._drop_stale_history()
             return self._history[-1].label if self._history else None
 
-    def undo(self) -> None:
+    @property
+    def own_change(self) -> int:
+        """Identifies the last change that the calling thread made, for `undo`."""
+        return getattr(self._by_thread, "change", 0)
+
+    def can_undo(self, change: int) -> bool:
+        """Whether this is still the last change, as far as is known without waiting for the file."""
+        return [edit.revision for edit in list(self._history)[-1:]] == [change]
+
+    def undo(self, change: int | None = None) -> None:
+        """Take back the last change. If one is named, take back that one or nothing."""
         with self._database.lock:
             with self._database.transaction(write=True) as connection:
                 if self.undo_label is None or self._edit is not None:
                     raise InputError("There is nothing to undo.")
+                if change is not None and not self.can_undo(change):
+                    raise InputError(
+                        "Other changes have been made since. Undo them in turn on the People page."
+                    )
                 self._history[-1].take_back()
                 revision = _advance(connection)
             self._history.pop()
@@ -293,21 +312,29 @@ class Gallery:
     # The cache
 
     def features(self, key: str) -> dict[int, Floats]:
-        """The read-only float32 vectors that were stored under `key`, by sample id."""
-        with self._database.transaction() as connection:
-            rows = connection.execute("SELECT sample, vector FROM descriptions WHERE key = ?", (key,))
-            return {sample_id: np.frombuffer(vector, "<f4") for sample_id, vector in rows}
+        """The read-only float32 vectors that were stored under `key`, by sample id, less any damaged ones."""
+        vectors = {}
+        query = "SELECT sample, CAST(vector AS BLOB) FROM descriptions WHERE key = ?"
+        # What lies behind a damaged page is computed again too.
+        with suppress(StorageError), self._database.transaction() as connection:
+            for sample, packed in connection.execute(query, (_CHECKED + key,)):
+                if (vector := unpack_features(packed, f"{key} {sample}")) is not None:
+                    vectors[sample] = vector
+        return vectors
 
     def store_features(self, key: str, vectors: Mapping[int, Floats]) -> None:
         """Cache vectors by sample id. Nothing is kept of deleted samples, or if the file is unwritable."""
         if not vectors:
             return
-        rows = ((key, vector.astype("<f4").tobytes(), int(sample)) for sample, vector in vectors.items())
+        stored = _CHECKED + key
+        rows = (
+            (stored, pack_features(own, f"{key} {sample}"), int(sample)) for sample, own in vectors.items()
+        )
         with suppress(StorageError), self._database.transaction(write=True) as connection:
             connection.execute(
                 "INSERT INTO caches VALUES (?, (SELECT coalesce(max(last_write), 0) + 1 FROM caches)) "
                 "ON CONFLICT (key) DO UPDATE SET last_write = excluded.last_write",
-                (key,),
+                (stored,),
             )
             connection.execute(
                 "DELETE FROM caches WHERE key NOT IN "
@@ -332,12 +359,12 @@ class Gallery:
                     self._drop_stale_history()
                     edit = self._edit = Edit(label, connection)
                     yield edit
-                    revision = _advance(connection) if edit else None
+                    edit.revision = _advance(connection) if edit else 0
             finally:
                 self._edit = None
             if edit:
                 self._history.append(edit)
-                self._own_revision = revision
+                self._own_revision = self._by_thread.change = edit.revision
 
     def _drop_stale_history(self) -> None:
         if self.revision != self._own_revision:
@@ -346,6 +373,11 @@ class Gallery:
 
 def _samples(connection: sqlite3.Connection) -> str:
     return f"({_SAMPLES[version_of(connection)]})"
+
+
+def _occasion(source: str, time: float | None) -> Occasion:
+    """Earlier releases could leave a password in a stream's address."""
+    return Occasion(without_secrets(source), time)
 
 
 def _advance(connection: sqlite3.Connection) -> int:
@@ -404,7 +436,7 @@ def _append(edit: Edit, person: int, packed: list[tuple[Sample, PackedFace]]) ->
 def _insert_sample(edit: Edit, person: int, position: int, sample: Sample, face: PackedFace) -> int:
     session = sample.session or hashlib.sha256(face.picture).hexdigest()[:16]  # copies share a session
     texts = [storable(text) for text in (sample.localiser, sample.origin, session)]
-    occasion = storable(sample.occasion.source), checked_time(sample.occasion.time)
+    occasion = storable(without_secrets(sample.occasion.source)), checked_time(sample.occasion.time)
     sample_id = edit.insert("samples", None, person, position, *texts, sample.corrected, *occasion)
     return edit.insert("faces", sample_id, *face)
 

@@ -16,6 +16,7 @@ from engine.errors import InputError, LivError
 from engine.files.atomic import write_bytes
 from engine.files.guard import note_inputs
 from engine.files.locations import resources_folder
+from engine.files.media.addresses import without_secrets
 from engine.vision.face import FaceImage
 from engine.vision.scheme import POINT_COUNT
 from liv_gui.lecture import SUFFIX
@@ -47,6 +48,9 @@ def save_lecture(path: Path, lecture: Lecture) -> None:
         return {"$result": results.setdefault((id(value.groups), value.name), (len(results), value))[0]}
 
     steps = json.loads(json.dumps([vars(step) for step in lecture.steps], default=reference))
+    for source in (step["source"] for step in steps):
+        if source and "stream" in source:  # it may come from a file of an earlier release
+            source["stream"] = without_secrets(source["stream"])
     stored = {
         "format": FORMAT,
         "version": FORMAT_VERSION,

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from engine.files.databases.samples import NOT_INSTALLED, samples_installed
+from engine.files.media.addresses import without_secrets
 from engine.files.media.cameras import list_cameras
 from engine.files.media.opening import is_camera, is_stream
-from engine.files.media.streams import without_secrets
 from liv_gui.lecture.host import Host
 from liv_gui.state import explain
 from liv_gui.workers.feed import State
@@ -109,7 +109,7 @@ class SourceChange:
                 self._host.sources.open(str(cameras[0].index))
         elif not is_stream(wanted.get("stream", "")):
             raise ValueError(wanted)
-        elif not isinstance(working, str) or without_secrets(working) != wanted["stream"]:
+        elif not isinstance(working, str) or without_secrets(working) != without_secrets(wanted["stream"]):
             self._host.sources.open(wanted["stream"])
         return ""
 

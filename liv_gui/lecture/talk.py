@@ -9,6 +9,7 @@ from liv_gui.lecture.caption import Caption
 from liv_gui.lecture.host import Host
 from liv_gui.lecture.staging import Staging, on_screen
 from liv_gui.lecture.steps import Lecture, Step
+from liv_gui.state.notices import Action
 
 
 class Talk(QObject):
@@ -19,6 +20,7 @@ class Talk(QObject):
 
     def __init__(self, parent: QObject, host: Host, caption: Caption) -> None:
         super().__init__(parent)
+        self._undo: Action | None = None
         self._host, self.caption = host, caption
         self.lecture, self.index = Lecture(), 0
         self.staging = Staging(self, host)
@@ -92,18 +94,19 @@ class Talk(QObject):
         self.ahead.load(lecture.steps if self.ahead.busy else [lecture.steps[index]])
 
     def _offer_undo(self, text: str, before: Lecture, index: int) -> None:
-        after = self.lecture
+        """Until the next change."""
 
         def undo() -> None:
-            if self.lecture is after:
-                self._become(before, index)
-                self.go_to(index)
-            else:
-                self._host.notices.notify("The lecture has been changed since.", "warning")
+            self._become(before, index)
+            self.go_to(index)
 
-        self._host.notices.notify(text, action=("Undo", undo))
+        self._undo = "Undo", undo
+        self._host.notices.notify(text, action=self._undo)
 
     def _become(self, lecture: Lecture, index: int) -> None:
+        if self._undo is not None and lecture is not self.lecture:
+            self._host.notices.withdrawn.emit(self._undo)
+            self._undo = None
         self.lecture, self.index = lecture, index
         if self.step is None:
             self.staging.stop()

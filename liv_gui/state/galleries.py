@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.errors import StorageError
 from engine.gallery import Gallery, Sample
-from liv_gui.state.notices import Notices, explain
+from liv_gui.state.notices import Action, Notices, explain
 from liv_gui.wording import counted
 from liv_gui.workers.worker import Background
 
@@ -35,6 +35,8 @@ class Galleries(Background):
         self._waiting: SimpleQueue[tuple[Callable[[], Any], Listener | None, Listener] | None] = SimpleQueue()
         self._count = self._settled = 0
         self._once_open: list[Callable[[], object]] = []
+        self._offer: tuple[Gallery, int, Action] | None = None
+        self.changed.connect(self._withdraw_stale_offer)
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MILLISECONDS)
         self._patience.timeout.connect(self._say_why_it_takes_long)
         self._ended = threading.Event()
@@ -93,6 +95,10 @@ class Galleries(Background):
         """The user's gallery, also while another is borrowed."""
         return self.current if self._set_aside is None else self._set_aside
 
+    @property
+    def for_guests(self) -> bool:
+        return self.own.path is None and self.opening is None
+
     def close(self) -> None:
         """After the threads have ended."""
         for gallery in (self.current, self._set_aside):
@@ -124,28 +130,47 @@ class Galleries(Background):
 
             return store_samples(gallery, name, samples(), add=add)
 
-        def stored(ids: list[int]) -> None:
+        def notice(ids: list[int]) -> str:
             gained = counted(len(ids), "sample")
             text = f"Added {gained} to {name}" if add else f"Enrolled {name} with {gained}"
-            where = "" if gallery.path else ", in a temporary gallery that stores nothing"
-            self.announce(gallery, f"{text}{where}.")
-            done(ids)
+            return f"{text}{'' if gallery.path else ', in a temporary gallery that stores nothing'}."
 
-        self.change(write, stored, failed)
+        self.change_and_announce(gallery, write, notice, done, failed)
 
-    def announce(self, gallery: Gallery, text: str) -> None:
-        """Say what was just done, and offer to undo it for as long as it is the last change."""
-        made = self._count
+    def change_and_announce(
+        self,
+        gallery: Gallery,
+        write: Callable[[], Any],
+        notice: Callable[[Any], str],
+        done: Listener,
+        failed: Listener | None = None,
+    ) -> None:
+        """As `change`, and then `announce` it in the words that `notice` finds for its result."""
 
-        def undo() -> None:
-            if made == self._count and gallery is self.current:
-                self.change(gallery.undo)
-            else:
-                self._notices.notify(
-                    "Other changes have been made since. Undo them in turn on the People page."
-                )
+        def announce(outcome: tuple[Any, int]) -> None:
+            self.announce(gallery, outcome[1], notice(outcome[0]))
+            done(outcome[0])
 
-        self._notices.notify(text, action=("Undo", undo))
+        self.change(lambda: (write(), gallery.own_change), announce, failed)
+
+    def announce(self, gallery: Gallery, change: int, text: str) -> None:
+        """Say what was just done, and offer to undo it. The notice goes once it is not the last change."""
+        action = "Undo", partial(self.change, partial(gallery.undo, change))
+        self._offer = gallery, change, action
+        self._notices.notify(text, action=action if self._offer_stands else None)
+
+    @property
+    def _offer_stands(self) -> bool:
+        return (
+            self._offer is not None
+            and self._offer[0] is self.current
+            and self.current.can_undo(self._offer[1])
+        )
+
+    def _withdraw_stale_offer(self) -> None:
+        if self._offer is not None and not self._offer_stands:
+            self._notices.withdrawn.emit(self._offer[2])
+            self._offer = None
 
     def stop(self) -> None:
         super().stop()
@@ -188,7 +213,7 @@ class Galleries(Background):
                 watched, inode = gallery, present
                 if replaced:
                     self._on_gui_thread(self._open_again, gallery)
-                elif (now := (gallery, gallery.revision)) != seen:
+                elif (now := (gallery, gallery.revision, gallery.undo_label)) != seen:
                     seen = now
                     self._on_gui_thread(self.changed.emit)
 

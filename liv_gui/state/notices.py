@@ -25,6 +25,8 @@ def explain(error: BaseException) -> str:
 
 class Notices(QObject):
     posted = Signal(str, str, object)
+    withdrawn = Signal(object)
+    """With an action that can no longer be taken, whose notice must go."""
     page_wanted = Signal(str)
 
     def notify(self, text: str, level: Level = "info", action: Action | None = None) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from engine.errors import StorageError
@@ -23,6 +23,8 @@ class Preferences:
         self._kept = kept
         self._path = data_folder() / "preferences.json"
         self._values: dict[str, Any] = {}
+        self.keeps_paths: Callable[[], bool] = lambda: True
+        """False in guest mode, since a path often holds a person's name."""
         self.problem: str | None = None
         """Why settings will not be kept, if they will not."""
         if not kept:

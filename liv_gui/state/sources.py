@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from engine.acquisition.orientation import turning_note
+from engine.files.media.addresses import is_address, without_secrets
 from engine.files.media.cameras import list_cameras
 from engine.files.media.opening import is_camera, is_stream
-from engine.files.media.streams import without_secrets
 from liv_gui.state.notices import Notices
 from liv_gui.state.permissions import with_camera_permission
 from liv_gui.state.preferences import Preferences
@@ -25,6 +25,7 @@ class Sources(QObject):
     def __init__(self, parent: QObject, preferences: Preferences, notices: Notices) -> None:
         super().__init__(parent)
         self._preferences, self._notices = preferences, notices
+        preferences.set(_RECENT, [name for name in self.recent if name == without_secrets(name)])
         self.feed = Feed(self)
         self.feed.troubled.connect(notices.report)
         self.feed.frame_ready.connect(self._mention_turn)
@@ -44,8 +45,8 @@ class Sources(QObject):
             with_camera_permission(self, lambda: self.feed.open(source), self._notices.report)
             return
         self.feed.open(source)
-        name = str(source) if is_stream(source) else str(Path(source).absolute())
-        if not is_stream(name) or name == without_secrets(name):
+        name = str(source) if is_address(source) else str(Path(source).absolute())
+        if self._preferences.keeps_paths() and name == without_secrets(name):
             self._preferences.remember(_RECENT, name, _MOST_RECENT)
 
     def _mention_turn(self, frame: TrackedFrame) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QSettings
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QToolButton, QWidget
 
@@ -15,6 +16,9 @@ from liv_gui.widgets.basics import icon_button, show_dialog
 
 Chosen = Callable[[Path], object]
 _ANYTHING = "All files (*)"
+
+# Qt's own dialog would list the visited folders in QtProject.conf, which others can read, for guests too.
+QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, os.devnull)
 
 
 def dropped_paths(event: QDropEvent) -> list[Path]:

@@ -71,6 +71,10 @@ class Banner(QFrame):
         self._text.clear()
         self.hide()
 
+    def withdraw(self, action: Action) -> None:
+        if action is self._action:
+            self.clear()
+
     def _act(self) -> None:
         action = self._action
         self.clear()

@@ -31,6 +31,11 @@ class Occasion:
     """When it was taken, in seconds since the epoch."""
 
     @property
+    def camera(self) -> str:
+        """The source without a serial number, which a camera's photographs have and its videos lack."""
+        return self.source.partition(", serial ")[0]
+
+    @property
     def names_camera(self) -> bool:
         return bool(self.source) and not self.source.startswith(_VIDEO)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from engine.errors import InputError
+from engine.files.media.addresses import is_address, without_secrets
 from engine.files.media.cameras import CameraSource
 from engine.files.media.images import is_picture, list_pictures
 from engine.files.media.source import PictureSource, Source
@@ -26,6 +27,10 @@ def open_source(name: str | Path) -> Source:
         return CameraSource(int(str(name)))
     if is_stream(name):
         return StreamSource(str(name))
+    if is_address(name):
+        raise InputError(
+            f"{without_secrets(str(name))} cannot be opened. A stream starts with http://, https:// or rtsp://."
+        )
     path = Path(name)
     try:
         is_folder, exists = path.is_dir(), path.exists()

@@ -1,12 +1,15 @@
 """Video from the network: a camera that sends as it films, or a recording that comes as fast as it can."""
 
+import errno
+import os
 import time
-from contextlib import suppress
 
 import av
+import certifi
 
 from engine.arrays import Pixels
 from engine.errors import InputError
+from engine.files.media.addresses import without_secrets
 from engine.files.media.decoding import Decoder
 from engine.files.media.live import LiveSource
 from engine.files.media.source import Frame, SourceInfo, SourceLost
@@ -16,12 +19,6 @@ _PROBE_MICROSECONDS = 1_000_000  # FFmpeg would watch a stream for five seconds 
 _PAUSE_SECONDS = 0.5  # after a longer pause, what has queued up is stale
 _LONGEST_GAP = 2.0  # seconds: a longer one between two time stamps is a break in their counting
 _SENT_AS_FILMED = {"mpjpeg", "mjpeg", "jpeg_pipe", "rtsp"}
-
-
-def without_secrets(address: str) -> str:
-    """An address fit to show to a room: without user name, password or query."""
-    scheme, separator, rest = address.partition("://")
-    return scheme + separator + rest.rpartition("@")[2].partition("?")[0]
 
 
 class StreamSource(LiveSource):
@@ -34,11 +31,10 @@ class StreamSource(LiveSource):
         self._recorded = self._ended = False
         self._stamp = self._due = 0.0
         self._left_at: float | None = None
+        self._failure: av.FFmpegError | None = None
         self._connect()
         if not self.connected:
-            raise InputError(
-                f"No video answers at {self._title}. Check the address, and that the camera is on."
-            )
+            raise InputError(self._refusal())
         super().__init__(SourceInfo(self._title, live=True))
 
     @property
@@ -65,12 +61,31 @@ class StreamSource(LiveSource):
             self._decoder = self._left_at = None
 
     def _connect(self) -> None:
-        with suppress(av.FFmpegError):
-            probe = str(_PROBE_MICROSECONDS)
-            decoder = Decoder(self._address, self._title, _TIMEOUT_SECONDS, analyzeduration=probe)
-            self._decoder, self._frames, self._ended = decoder, decoder.frames(), False
-            self._paced = decoder.container.format.name not in _SENT_AS_FILMED
-            self._recorded = self._paced and decoder.seconds is not None
+        options = {
+            "analyzeduration": str(_PROBE_MICROSECONDS),
+            "rtsp_flags": "prefer_tcp",  # where UDP is blocked, FFmpeg would wait longer than we do
+            "tls_verify": "1",
+            "ca_file": os.environ.get("SSL_CERT_FILE") or certifi.where(),
+        }
+        try:
+            decoder = Decoder(self._address, self._title, _TIMEOUT_SECONDS, **options)
+        except av.FFmpegError as error:
+            self._failure = error
+            return
+        self._decoder, self._frames, self._ended = decoder, decoder.frames(), False
+        self._paced = decoder.container.format.name not in _SENT_AS_FILMED
+        self._recorded = self._paced and decoder.seconds is not None
+
+    def _refusal(self) -> str:
+        """In our own words, since FFmpeg's hold the whole address."""
+        if isinstance(self._failure, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
+            return f"{self._title} refused the user name or password. Give them as in rtsp://user:password@host/."
+        if self._address.startswith(("https", "rtsps")) and getattr(self._failure, "errno", 0) == errno.EIO:
+            return (
+                f"There is no trusted connection to {self._title}. Check the address. A camera's own "
+                "certificate goes into the system's store, or on Linux into a file that SSL_CERT_FILE names."
+            )
+        return f"No video answers at {self._title}. Check the address, and that the camera is on."
 
     def _read_recording(self) -> Frame | None:
         """It may well show one picture for long, and it has an end."""

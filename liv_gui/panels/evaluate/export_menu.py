@@ -74,7 +74,8 @@ class ExportMenu(QMenu):
         suffixes = list(forms.values())
 
         def chosen(path: Path) -> None:
-            self._preferences.set(_FOLDER, str(path.parent))
+            if self._preferences.keeps_paths():
+                self._preferences.set(_FOLDER, str(path.parent))
             known = path.suffix.lower() in suffixes
             save(path if known else path.with_name(path.name + suffixes[0]))
 

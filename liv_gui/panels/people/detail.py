@@ -261,8 +261,10 @@ class Detail(CardFrame):
         def done(_: object) -> None:
             if then is not None:
                 then()
-            if notice and gallery is not None:
-                self._galleries.announce(gallery, notice)
 
-        if gallery is not None:
+        if gallery is None:
+            return
+        if notice:
+            self._galleries.change_and_announce(gallery, partial(change, gallery), lambda _: notice, done)
+        else:
             self._galleries.change(partial(change, gallery), done)

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from engine.gallery import Person, export_people, import_people
 from engine.gallery.archive import SUFFIX, DuplicateNames, Duplicates
+from engine.progress import Progress
 from liv_gui.state import Galleries, Notices
 from liv_gui.widgets.basics import CardFrame, button, label, row
 from liv_gui.widgets.file_dialogs import ask_to_open, ask_to_save
@@ -30,9 +32,9 @@ class Transfers(QObject):
         super().__init__(page)
         self._page, self._galleries, self._notices = page, galleries, notices
         self._path = Path()
-        self._announce: Callable[[int], object] = lambda _: None
+        self._announce: Callable[[Any], object] = lambda _: None
         self.job = ThreadJob(self)
-        self.job.finished.connect(lambda people: self._announce(len(people)))
+        self.job.finished.connect(lambda outcome: self._announce(outcome))
         self.job.failed.connect(self._fail)
         self.question, self._text = CardFrame(), label(wrap=True)
         self.answers = {
@@ -55,22 +57,26 @@ class Transfers(QObject):
     def import_file(self, path: Path, duplicates: Duplicates = "refuse") -> None:
         gallery, self._path = self._galleries.current, path
 
-        def announce(people: int) -> None:
+        def work(progress: Progress) -> tuple[int, int]:
+            return len(import_people(gallery, path, duplicates, progress)), gallery.own_change
+
+        def announce(outcome: tuple[int, int]) -> None:
+            people, change = outcome
             if people:
-                self._galleries.announce(gallery, f"Imported {counted(people, 'person', 'people')}.")
+                self._galleries.announce(gallery, change, f"Imported {counted(people, 'person', 'people')}.")
             else:
                 self._notices.notify(f"{path.name} holds nobody new.")
 
-        self._start(announce, partial(import_people, gallery, path, duplicates))
+        self._start(announce, work)
 
     def export_file(self, path: Path, names: Sequence[str] | None) -> None:
-        def announce(people: int) -> None:
-            who = counted(people, "person", "people")
+        def announce(people: list[Person]) -> None:
+            who = counted(len(people), "person", "people")
             self._notices.notify(f"Exported {who} to {path.name}. The file holds their faces: keep it safe.")
 
         self._start(announce, partial(export_people, self._galleries.current, path, names))
 
-    def _start(self, announce: Callable[[int], object], work: Callable[..., list[Person]]) -> None:
+    def _start(self, announce: Callable[[Any], object], work: Callable[..., Any]) -> None:
         self.question.hide()
         self.job.start(work)
         self._announce = announce

@@ -37,14 +37,21 @@ def test_reading_or_a_refused_change_leaves_version_1_as_it_is(old):
     assert old.read_bytes() == RELEASED.read_bytes()
 
 
+def cached_rows(path):
+    with closing(sqlite3.connect(path)) as raw:
+        rows = raw.execute("SELECT * FROM descriptions").fetchall()
+    assert rows
+    return rows
+
+
 def test_the_first_change_migrates_and_keeps_everything(old, tmp_path):
     with Gallery(old) as gallery, Gallery(old) as other, Gallery(tmp_path / "new") as new:
-        before, cached = contents(gallery), list(gallery.features("key"))
+        before, cached = contents(gallery), cached_rows(old)
         for each in (gallery, new):
             each.enrol("Ann", noise_samples(1, occasion=TODAY))
         assert [record.occasion for record in other.records("Ann")] == [TODAY, TODAY]
         gallery.undo()
-        assert (contents(other), list(other.features("key"))) == (before, cached)
+        assert (contents(other), cached_rows(old)) == (before, cached)
     assert schema(old) == schema(tmp_path / "new") and schema(old)[0] == 2
 
 

@@ -211,3 +211,34 @@ def test_look_alikes_are_checked_only_while_the_page_is_in_sight(page, window, u
     assert not page.browser.check.running
     window.show_page("people")
     assert page.browser.check.running
+
+
+def test_a_notice_undoes_what_it_names_or_is_gone(page, qtbot, until, att_faces, tmp_path):
+    window = page.window()
+    for number in (1, 2):
+        window.galleries.current.enrol(f"Person {number}", noise_samples(number))
+    window.galleries.changed.emit()
+    until(lambda: len(shown(page)) == 2)
+
+    def remove_second():
+        click_tile(qtbot, page.browser.people, 1)
+        qtbot.keyClick(page.browser.people, Qt.Key.Key_Delete)
+        until(lambda: window.notice.text.startswith("Removed Person 2") and len(shown(page)) == 1)
+
+    remove_second()
+    qtbot.mouseClick(window.notice.action_button, LEFT)
+    until(lambda: "Person 2" in shown(page))
+    remove_second()
+    page.open_files([people_folder(tmp_path / "class", att_faces, {"Ann": "s7", "Bo": "s13"}, 1)])
+    until(lambda: "Bo" in shown(page))
+    assert not window.notice.isVisible()
+
+
+def test_an_undo_that_comes_too_late_takes_nothing_back(page, qtbot, until):
+    window, gallery = page.window(), page.window().galleries.current
+    window.galleries.enrol("Ann", lambda: noise_samples(1), False, print, print)
+    until(lambda: window.notice.text.startswith("Enrolled Ann"))
+    gallery.enrol("Bo", noise_samples(2))  # by a job that the window has not heard from yet
+    qtbot.mouseClick(window.notice.action_button, LEFT)
+    until(lambda: "Other changes" in window.notice.text)
+    assert [person.name for person in gallery.people()] == ["Ann", "Bo"]
