@@ -11,11 +11,13 @@ from .evaluation.costs import bayes_error as bayes_error
 from .evaluation.costs import min_dcf as min_dcf
 from .evaluation.curves import epc as epc
 from .evaluation.curves import error_curve as error_curve
+from .evaluation.discard import discard_curve as discard_curve
 from .evaluation.fused import fuse as fuse
 from .evaluation.fusion import fit_fusion as fit_fusion
 from .evaluation.groups import fairness as fairness
 from .evaluation.identification import cmc as cmc
 from .evaluation.identification import open_set as open_set
+from .evaluation.intervals import people_intervals as people_intervals
 from .evaluation.measures import Trials as Trials
 from .evaluation.measures import auc as auc
 from .evaluation.measures import cllr as cllr
@@ -25,6 +27,7 @@ from .evaluation.measures import fmr_threshold as fmr_threshold
 from .evaluation.measures import fnmr_at_fmr as fnmr_at_fmr
 from .evaluation.measures import min_cllr as min_cllr
 from .evaluation.measures import rates as rates
+from .evaluation.measures import tar_at_far as tar_at_far
 from .evaluation.opening import open_results as open_results
 from .evaluation.plan import Plan as Plan
 from .evaluation.results import Result as Result

@@ -3,17 +3,23 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from engine.arrays import Integers
 from engine.errors import InputError
 from engine.evaluation import curves, measures
 from engine.evaluation.breakdown import FoldAccuracy, fold_accuracy, hardest_trials
 from engine.evaluation.identification import Cmc, OpenSet, identification
+from engine.evaluation.intervals import Bands, PersonErrors
 from engine.evaluation.measures import Rates, Trials
 from engine.evaluation.results import Result
-from engine.files.scores.score_set import ScoreSet
+from engine.evaluation.significance import names_people
+from engine.files.scores.score_set import FOLD, ScoreSet
 from engine.progress import Progress, Step, silent
 
 HARDEST = 10
+ALL_FOLDS = "all"
+_BAND_POINTS = 80
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +38,10 @@ class GroupAnalysis:
     open_set: OpenSet | None
     hardest_impostors: Integers
     hardest_genuines: Integers
+    people: PersonErrors | None
+    """None unless the scores say who took part."""
+    people_bands: Bands | None
+    """Along the error curve."""
 
     def rates(self, threshold: float) -> Rates:
         return measures.rates(self.trials, threshold)
@@ -45,11 +55,16 @@ class GroupAnalysis:
 class Analysis:
     result: Result
     groups: Mapping[str, GroupAnalysis]
+    """Dev, any eval, and `ALL_FOLDS` where those two are the halves of one list of folds."""
     epc: curves.Epc
     """Without eval it is measured on dev itself, and is optimistic."""
     folds: FoldAccuracy | None
     looks_like_distances: bool
     """Never said of our own systems, whose sign is known."""
+    gives_ratios: bool
+    """Whether the scores can be taken as log-likelihood ratios, as Cllr and actDCF take them."""
+    epc_bands: Bands | None
+    """Over people, if they are known."""
 
     @property
     def name(self) -> str:
@@ -64,8 +79,8 @@ class Analysis:
         return replace(self, result=replace(self.result, name=name))
 
     def group(self, name: str = "eval") -> GroupAnalysis:
-        """Dev stands in for a group that the result lacks."""
-        return self.groups.get(name, self.groups["dev"])
+        """Eval, or else dev, stands in for a group that the result lacks."""
+        return self.groups.get(name) or self.groups.get("eval") or self.groups["dev"]
 
     @property
     def notes(self) -> list[str]:
@@ -74,18 +89,27 @@ class Analysis:
 
 
 def analyse(result: Result, progress: Progress = silent) -> Analysis:
-    groups = {}
-    for done, (name, scores) in enumerate(result.groups.items()):
-        progress(Step(f"Measuring {result.name}", done, len(result.groups)))
+    groups, sets = {}, with_all_folds(result.groups)
+    for done, (name, scores) in enumerate(sets.items()):
+        progress(Step(f"Measuring {result.name}", done, len(sets)))
         try:
             groups[name] = _analyse_group(name, scores)
         except InputError as error:
             raise InputError(f"{result.name}, {name}: {error}") from error
-    dev = groups["dev"].trials
-    expected = curves.epc(dev, groups.get("eval", groups["dev"]).trials, points=101)
+    dev, test = groups["dev"].trials, groups.get("eval", groups["dev"])
+    expected = curves.epc(dev, test.trials, points=101)
     folds = fold_accuracy(list(result.groups.values()))
     distances = result.calibrated is None and measures.looks_like_distances(dev)
-    return Analysis(result, groups, expected, folds, distances)
+    ratios = measures.looks_like_ratios(dev) if result.calibrated is None else result.calibrated
+    bands = test.people.bands(expected.thresholds) if test.people else None
+    return Analysis(result, groups, expected, folds, distances, ratios, bands)
+
+
+def with_all_folds(groups: Mapping[str, ScoreSet]) -> dict[str, ScoreSet]:
+    """With a further group of both, if dev and eval hold different folds of one list."""
+    folds = [set(each.columns[FOLD].labels.tolist()) for each in groups.values() if FOLD in each.columns]
+    halves = len(folds) == 2 and folds[0].isdisjoint(folds[1])
+    return {**groups, **({ALL_FOLDS: ScoreSet.joined(list(groups.values()))} if halves else {})}
 
 
 def share_a_scale(analyses: Sequence[Analysis]) -> bool:
@@ -101,6 +125,8 @@ def share_a_scale(analyses: Sequence[Analysis]) -> bool:
 def _analyse_group(name: str, scores: ScoreSet) -> GroupAnalysis:
     trials = Trials.of(*scores.split())
     closed, opened = identification(scores)
+    errors, people = curves.error_curve(trials), PersonErrors(scores) if names_people(scores) else None
+    along = np.linspace(0, len(errors.thresholds) - 1, _BAND_POINTS).round().astype(int)
     return GroupAnalysis(
         name=name,
         scores=scores,
@@ -109,11 +135,13 @@ def _analyse_group(name: str, scores: ScoreSet) -> GroupAnalysis:
         auc=measures.auc(trials),
         cllr=measures.cllr(trials),
         min_cllr=measures.min_cllr(trials),
-        errors=curves.error_curve(trials),
+        errors=errors,
         histograms=curves.histograms(trials),
         reliability=curves.reliability(trials),
         cmc=closed,
         open_set=opened,
         hardest_impostors=hardest_trials(scores, trials, genuine=False, count=HARDEST),
         hardest_genuines=hardest_trials(scores, trials, genuine=True, count=HARDEST),
+        people=people,
+        people_bands=people.bands(errors.thresholds[along]) if people else None,
     )

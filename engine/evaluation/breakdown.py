@@ -1,7 +1,7 @@
 """Where the errors are: by a column's values, by fold, and trial by trial."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from engine.arrays import Integers
 from engine.errors import InputError
 from engine.evaluation.groups import group_by
 from engine.evaluation.measures import Rates, Trials, weighted_thresholds
-from engine.files.scores.score_set import ScoreSet
+from engine.files.scores.score_set import FOLD, ScoreSet
 
 
 def breakdown(scores: ScoreSet, column: str, threshold: float) -> dict[str, Rates]:
@@ -32,18 +32,21 @@ class FoldAccuracy:
     standard_error: float
     folds: int
 
+    @property
+    def standard_deviation(self) -> float:
+        """Of the folds about their mean, which InsightFace prints after its ±."""
+        return float(self.standard_error * np.sqrt(self.folds - 1))
+
 
 def fold_accuracy(groups: Sequence[ScoreSet]) -> FoldAccuracy | None:
     """LFW's figure: each fold is decided at the threshold that is best on all the others.
 
     A failure to acquire is a rejection. None unless there are several folds with scores of both kinds.
     """
-    if not all("fold" in group.columns for group in groups):
+    if not all(FOLD in group.columns for group in groups):
         return None
-    columns = [group.columns["fold"] for group in groups]
-    folds = np.concatenate([np.array(column.labels.tolist())[column.codes] for column in columns])
-    scores = np.concatenate([group.scores for group in groups])
-    genuine = np.concatenate([group.genuine for group in groups])
+    whole = ScoreSet.joined([replace(group, columns={FOLD: group.columns[FOLD]}) for group in groups])
+    folds, scores, genuine = whole.columns[FOLD].codes, whole.scores, whole.genuine
     accuracies = []
     for fold in np.unique(folds):
         held = folds == fold

@@ -7,8 +7,8 @@ from engine.errors import InputError
 from engine.evaluation.fusion import Fusion, fit_fusion
 from engine.evaluation.matching import match_trials
 from engine.evaluation.results import Result, with_distinct_names
-from engine.files.scores.columns import sides_of
 from engine.files.scores.score_set import ScoreSet
+from engine.files.scores.sides import sides_of
 from engine.files.tables import csv_text
 
 

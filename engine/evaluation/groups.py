@@ -1,21 +1,37 @@
 """The trials of each value of a column, such as a gender or a light, and how evenly a system treats them."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from engine.arrays import Integers
+from engine.arrays import Booleans, Integers
 from engine.errors import InputError
 from engine.evaluation.measures import Rates
 from engine.files.media.images import natural_key
-from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE, PROBE_KEY, Column, ScoreSet
+from engine.files.names import comparable
+from engine.files.scores.score_set import (
+    CLAIMED,
+    MODEL,
+    PRESENTED,
+    PROBE,
+    PROBE_KEY,
+    QUALITY,
+    Column,
+    ScoreSet,
+)
+from engine.files.scores.sides import paired_columns
 from engine.files.tables import column_name
 
 MOST_VALUES = 10_000
 _PROBES, _ENROLLED = "probe_", "bio_ref_"
 _IDS = (CLAIMED, MODEL, PRESENTED, PROBE, PROBE_KEY)
+_UNKNOWN = ("", "unknown")
+_MOST_SLIPS = 0.05  # of genuine trials may differ in what still describes people
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +40,12 @@ class Grouping:
     """Of each value's trials, in the natural order of the values."""
     within: bool
     """Whether the column describes people, and impostors from another group were left out."""
+    left_out: int = 0
+    """Genuine trials whose two sides have different values, and so are in no group."""
+
+
+def is_unknown(value: str) -> bool:
+    return value.strip().lower() in _UNKNOWN
 
 
 def grouping_columns(scores: ScoreSet) -> list[str]:
@@ -32,29 +54,45 @@ def grouping_columns(scores: ScoreSet) -> list[str]:
     What describes people also stands without its side, which keeps the impostors within each group.
     """
     names = [name for name, column in scores.columns.items() if 1 < len(column.labels) <= MOST_VALUES]
-    bare = (name.removeprefix(_PROBES).removeprefix(_ENROLLED) for name in names if name not in _IDS)
-    of_people = [name for name in dict.fromkeys(bare) if _one_group(scores, name) is not None]
-    return list(dict.fromkeys([*of_people, *sorted(names, key=lambda name: name in _IDS)]))
+    names = [name for name in names if not (re.search(QUALITY, name) and "." in scores.columns[name][0])]
+    stems = {side: stem for stem, pair in paired_columns(names).items() for side in pair}
+    bare = (stems.get(name) or _without_side(name) for name in names if name not in _IDS)
+    of_people = [name for name in dict.fromkeys(bare) if _sides_agree(scores, name) is not None]
+    repeated = [name for name in names if stems.get(name) in of_people and name == _without_side(name)]
+    others = sorted((name for name in names if name not in repeated), key=lambda name: name in _IDS)
+    return list(dict.fromkeys([*of_people, *others]))
 
 
 def group_by(scores: ScoreSet, column: str) -> Grouping:
     """With its `probe_` or `bio_ref_`, a column divides all the trials by that side."""
-    values = _named(scores, column_name(column))
-    if values is None:
-        raise InputError(
-            f"The scores have no column {column!r}. They have: {', '.join(scores.columns) or 'none'}."
-        )
+    name = column_name(column)
+    values = _values(scores, name)[0]
     if len(values.labels) > MOST_VALUES:
         raise InputError(
             f"{column} has more than {MOST_VALUES} values. Choose a column that groups the trials."
         )
-    within = _one_group(scores, column_name(column))
-    kept = np.arange(len(scores)) if within is None else within
+    same = _sides_agree(scores, name)
+    kept = np.arange(len(scores)) if same is None else np.flatnonzero(same)
     codes = values.codes[kept].astype(np.int16)  # which sorts by radix
     ends = np.bincount(codes, minlength=len(values.labels)).cumsum()
     parts = zip(values.labels.tolist(), np.split(kept[codes.argsort(kind="stable")], ends[:-1]), strict=True)
     ordered = sorted(parts, key=lambda part: natural_key(Path(part[0])))
-    return Grouping({value: places for value, places in ordered if len(places)}, within is not None)
+    left_out = 0 if same is None else np.count_nonzero(scores.genuine & ~same)
+    return Grouping({value: at for value, at in ordered if len(at)}, same is not None, int(left_out))
+
+
+def columns_called(scores: ScoreSet, column: str) -> list[str]:
+    """The column that a user means, and then that of the other side if they come as a pair."""
+    name, columns = column_name(column), scores.columns
+    name = f"column_{name}" if name.isdecimal() and name not in columns else name
+    pairs = paired_columns(columns)
+    if name in columns:
+        pair = next((pair for pair in pairs.values() if name in pair and name == _without_side(name)), ())
+        return [name, *(side for side in pair if side != name)]
+    sides = pairs[name][::-1] if name in pairs else (_PROBES + name, _ENROLLED + name)
+    if found := [side for side in sides if side in columns]:
+        return found
+    raise InputError(f"The scores have no column {column!r}. They have: {', '.join(columns) or 'none'}.")
 
 
 @dataclass(frozen=True)
@@ -78,27 +116,40 @@ def fairness(groups: Iterable[Rates]) -> Fairness | None:
     return Fairness(max(fmrs) - min(fmrs), max(fnmrs) - min(fnmrs))
 
 
-def _named(scores: ScoreSet, name: str) -> Column | None:
-    names = (prefix + name for prefix in ("", _PROBES, _ENROLLED))
-    return next((scores.columns[each] for each in names if each in scores.columns), None)
+def _without_side(name: str) -> str:
+    return name.removeprefix(_PROBES).removeprefix(_ENROLLED)
 
 
-def _one_group(scores: ScoreSet, name: str) -> Integers | None:
-    """The trials whose two sides have one value, if that is so in every genuine trial and in some others."""
-    values, columns = _named(scores, name), scores.columns
-    if values is None or name.startswith((_PROBES, _ENROLLED)):
+def _values(scores: ScoreSet, name: str) -> list[Column]:
+    """`columns_called`, with one spelling for each value. The case of ids was settled on reading."""
+    names = columns_called(scores, name)
+    return Column.spelled_alike(*(scores.columns[each] for each in names), keep_case=names[0] in _IDS)
+
+
+def _sides_agree(scores: ScoreSet, name: str) -> Booleans | None:
+    """The trials whose two sides have one value, if the column describes people and groups several."""
+    if name != _without_side(name):
         return None
-    if name not in columns and {_PROBES + name, _ENROLLED + name} <= columns.keys():
-        same = columns[_ENROLLED + name].equals(values)
-    elif {CLAIMED, PRESENTED} <= columns.keys():
-        sides = columns[PRESENTED], columns[CLAIMED]
+    values, *twin = _values(scores, name)
+    if twin:
+        other = twin[0].codes_in(values)
+        known = _is_known(values) & _is_known(twin[0])
+    elif {CLAIMED, PRESENTED} <= scores.columns.keys():
+        sides = scores.columns[PRESENTED], scores.columns[CLAIMED]
         found = (_of_other_side(values, *people) for people in (sides, sides[::-1]))
-        if (other := next((each for each in found if each is not None), None)) is None:
+        if (guess := next((each for each in found if each is not None), None)) is None:
             return None
-        same = other == values.codes
+        other, known = guess, _is_known(values)
     else:
         return None
-    return np.flatnonzero(same) if same[scores.genuine].all() and same[~scores.genuine].any() else None
+    same, telling = other == values.codes, scores.genuine & known
+    slips = np.count_nonzero(telling & ~same)
+    return same if slips <= _MOST_SLIPS * telling.sum() and (same & ~scores.genuine).any() else None
+
+
+def _is_known(values: Column) -> Booleans:
+    unknown = pc.is_in(comparable(values.labels), pa.array(_UNKNOWN))
+    return ~unknown.to_numpy(zero_copy_only=False)[values.codes]
 
 
 def _of_other_side(values: Column, people: Column, others: Column) -> Integers | None:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from engine.arrays import Floats, Integers
 from engine.errors import InputError
+from engine.files.names import comparable
 from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE, PROBE_KEY, Column, ScoreSet
 
 _SIDES = ((MODEL, CLAIMED), (PROBE_KEY, PROBE))
@@ -63,6 +64,28 @@ def match_trials(systems: Mapping[str, ScoreSet]) -> Matched:
     )
 
 
+def same_trials(first: ScoreSet, other: ScoreSet) -> bool:
+    """Whether two systems scored the same trials, as far as their numbers and ids can tell."""
+    scored = [~np.isnan(each.scores) for each in (first, other)]
+    kinds = [
+        np.bincount(each.genuine[at], minlength=2) for each, at in zip((first, other), scored, strict=True)
+    ]
+    if not np.array_equal(kinds[0], kinds[1]):
+        return False
+    ours, theirs, verdicts = _sides(first), _sides(other), []
+    for sides in (theirs, theirs[::-1]) if all((*ours, *theirs)) else ():
+        twins = [max(product(*pair), key=_overlap) for pair in zip(ours, sides, strict=True)]
+        if all(map(_overlap, twins)):
+            (models, their_models), (probes, their_probes) = twins
+            size = np.int64(len(probes.labels) + 1)
+            pairs = models.codes * size + probes.codes
+            their_pairs = their_models.codes_in(models) * size + their_probes.codes_in(probes)
+            verdicts.append(np.array_equal(np.sort(pairs[scored[0]]), np.sort(their_pairs[scored[1]])))
+    if verdicts:
+        return any(verdicts)
+    return not np.array_equal(first.genuine, other.genuine) or np.array_equal(scored[0], scored[1])
+
+
 def _places(first: ScoreSet, other: ScoreSet, *names: str) -> tuple[Integers, list[str]]:
     """Of each of the first's trials among the other's, or -1."""
     ours, theirs = _sides(first), _sides(other)
@@ -106,7 +129,7 @@ def _sides(scores: ScoreSet) -> list[list[Column]]:
 
 
 def _overlap(twins: tuple[Column, Column]) -> int:
-    return int(pc.sum(pc.is_in(twins[0].labels, twins[1].labels)).as_py())
+    return int(pc.sum(pc.is_in(*(comparable(each.labels) for each in twins))).as_py())
 
 
 def _joined(twins: Twins) -> tuple[Integers, int]:

@@ -20,6 +20,7 @@ from engine.errors import InputError
 
 HUGE = 1e100
 """Stands in for an infinite score, so that midpoints and means stay numbers."""
+_LARGEST_COSINE = 1.001  # with its rounding
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,12 @@ class Trials:
     impostor: Floats
     genuine: Floats
     failures: int = 0
+    failed_genuines: int = 0
+    """How many of the `failures` were true claims."""
 
     @classmethod
     def of(cls, impostor: ArrayLike, genuine: ArrayLike) -> Self:
-        classes, failures = [], 0
+        classes, failures = [], []
         for name, given in (("impostor", impostor), ("genuine", genuine)):
             scores = np.clip(np.asarray(given, np.float64).ravel(), -HUGE, HUGE)
             scores.sort()
@@ -81,8 +84,8 @@ class Trials:
                 absent = f"There is no {name} trial. Check the labels or ids that tell the kinds apart"
                 raise InputError(f"{failed if len(scores) else absent}: rates need scores of both kinds.")
             classes.append(scores[:valid])
-            failures += len(scores) - valid
-        return cls(classes[0], classes[1], failures)
+            failures.append(len(scores) - valid)
+        return cls(classes[0], classes[1], sum(failures), failures[1])
 
     def errors(self, thresholds: ArrayLike) -> tuple[Integers, Integers]:
         """The numbers of false matches and of false non-matches at each threshold."""
@@ -176,8 +179,7 @@ def allowed_errors(rate: float, trials: int) -> int:
 
 def fmr_threshold(trials: Trials, fmr: float) -> float:
     """The lowest impostor score at which FMR is at most `fmr`, or else just above them all, as in Bob."""
-    if not 0 <= fmr <= 1:
-        raise InputError(f"A false match rate lies between 0 and 1, and {fmr} does not. For 1%, give 0.01.")
+    _check_rate(fmr)
     impostor = trials.impostor
     allowed = allowed_errors(fmr, len(impostor))
     if allowed >= len(impostor):
@@ -188,6 +190,18 @@ def fmr_threshold(trials: Trials, fmr: float) -> float:
 
 def fnmr_at_fmr(trials: Trials, fmr: float) -> float:
     return rates(trials, fmr_threshold(trials, fmr)).fnmr
+
+
+def tar_at_far(trials: Trials, far: float) -> float:
+    """The usual reading of the ROC: the highest share of true claims accepted at a FAR of at most `far`.
+
+    Both are shares of all the trials of their kind, and a failure to acquire is a rejection.
+    """
+    _check_rate(far)
+    impostor, genuine = trials.impostor, trials.genuine
+    allowed = allowed_errors(far, len(impostor) + trials.failures - trials.failed_genuines)
+    rejected = np.searchsorted(genuine, impostor[-allowed - 1], "right") if allowed < len(impostor) else 0
+    return float((len(genuine) - rejected) / (len(genuine) + trials.failed_genuines))
 
 
 def auc(trials: Trials) -> float:
@@ -218,6 +232,17 @@ def looks_like_distances(trials: Trials) -> bool:
     impostors, genuines = len(trials.impostor), len(trials.genuine)
     chance_spread = np.sqrt((impostors + genuines + 1) / (12 * impostors * genuines))
     return bool(auc(trials) < 0.5 - min(3 * chance_spread, 0.3))
+
+
+def looks_like_ratios(trials: Trials) -> bool:
+    """Whether scores may be log-likelihood ratios. Cosines, probabilities and distances are not."""
+    lowest = min(trials.impostor[0], trials.genuine[0])
+    return bool(lowest < 0 < trials.above_all and max(-lowest, trials.above_all) > _LARGEST_COSINE)
+
+
+def _check_rate(fmr: float) -> None:
+    if not 0 <= fmr <= 1:
+        raise InputError(f"A false match rate lies between 0 and 1, and {fmr} does not. For 1%, give 0.01.")
 
 
 def _share(count: int, total: int) -> float:

@@ -210,7 +210,7 @@ def _name(sources: Sequence[_Source]) -> str:
         return f"{stem}, {sources[1].path.stem.strip('-_. ')}"
     if bare.lower() in ("", "scores"):
         group = stem.lower().removeprefix("scores").strip("-_. ") if len(sources) == 1 else ""
-        return f"{folder} {group}".strip() if group or len(sources) == 2 or not stem else stem
+        return f"{folder}-{group}".strip("-") if group or len(sources) == 2 or not stem else stem
     if len(sources) == 1:
         return stem
     return bare if bare[0].isalpha() else f"system {bare}"

@@ -8,11 +8,14 @@ from typing import Self
 
 from engine.acquisition.cached import acquire
 from engine.acquisition.localisation import Localisation
+from engine.evaluation.intervals import Intervals
 from engine.evaluation.measures import Rates
 from engine.files.scores.score_set import MODEL, PROBE, ScoreSet
 from engine.vision.face import FaceImage
 
 FLIPPED = {"Sign": "flipped: the scores were taken as distances"}
+BENCHMARK = "Benchmark"
+"""The heading in a record that names the published benchmark, if the protocol is one."""
 _TELLING = (
     "Column",
     "Run",
@@ -43,6 +46,8 @@ class SweepPoint:
     perturbation: float
     rates: Rates
     """On the last group, at the equal-error threshold of dev under the same perturbation."""
+    intervals: Intervals | None = None
+    """Over people, if they are known. Older runs have none."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,8 +14,10 @@ from engine.acquisition.localisation import Localisation, LocalisationMode
 from engine.arrays import Booleans
 from engine.errors import InputError
 from engine.evaluation import measures
+from engine.evaluation.breakdown import counted
 from engine.evaluation.embedding_scores import EmbeddingScorer, EmbeddingSettings
 from engine.evaluation.folds import folds_of, is_folded, score_by_fold
+from engine.evaluation.intervals import intervals_of
 from engine.evaluation.measures import Trials
 from engine.evaluation.normalisation import Cohort, Scoring
 from engine.evaluation.plan import Plan
@@ -246,8 +248,10 @@ def _under_each_norm(plain: Result, score: Scoring, plan: Plan, protocol: Protoc
 
 
 def _sweep_point(result: Result, perturbation: float) -> SweepPoint:
-    trials = [Trials.of(*scores.split()) for scores in result.groups.values()]
-    return SweepPoint(perturbation, measures.rates(trials[-1], measures.eer_threshold(trials[0])))
+    dev, test = result.groups["dev"], list(result.groups.values())[-1]
+    threshold = measures.eer_threshold(Trials.of(*dev.split()))
+    intervals = intervals_of(test, threshold)
+    return SweepPoint(perturbation, counted(test, threshold), intervals if intervals.over_people else None)
 
 
 def _record(plan: Plan, protocol: Protocol, about: Mapping[str, str]) -> dict[str, str]:

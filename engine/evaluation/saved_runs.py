@@ -14,8 +14,10 @@ import pyarrow as pa
 
 from engine.acquisition.localisation import Localisation
 from engine.errors import InputError, StorageError
+from engine.evaluation.intervals import Intervals
 from engine.evaluation.measures import Rates
 from engine.evaluation.results import Result, SweepPoint, TrialPictures, with_distinct_names
+from engine.evaluation.significance import Interval
 from engine.files.atomic import replacing
 from engine.files.guard import note_inputs
 from engine.files.model_file import MAX_UNPACKED_BYTES
@@ -125,9 +127,16 @@ def _result(stored: dict[str, Any], arrays: Any) -> Result:
         calibrated=stored["calibrated"],
         failures={path: str(reason) for path, reason in stored["failures"].items()},
         pictures=stored["pictures"] and _pictures(stored["pictures"]),
-        sweep=tuple(SweepPoint(float(p["perturbation"]), Rates(**p["rates"])) for p in stored["sweep"]),
+        sweep=tuple(map(_sweep_point, stored["sweep"])),
         several_faces=stored.get("several_faces") and int(stored["several_faces"]),
     )
+
+
+def _sweep_point(stored: dict[str, Any]) -> SweepPoint:
+    kept = stored.get("intervals")
+    ends = [Interval(*map(float, kept[key])) for key in ("fmr", "fnmr", "hter") if kept]
+    intervals = Intervals(ends[0], ends[1], ends[2], over_people=True) if ends else None
+    return SweepPoint(float(stored["perturbation"]), Rates(**stored["rates"]), intervals)
 
 
 def _pictures(stored: dict[str, Any]) -> TrialPictures:

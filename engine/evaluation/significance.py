@@ -1,7 +1,7 @@
-"""95% intervals, and the confidence that two systems differ."""
+"""95% intervals and tests that take trials as independent, and a bootstrap over people."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,12 +29,13 @@ class Interval(NamedTuple):
 
 def rate_interval(errors: int, trials: int) -> Interval:
     """Clopper and Pearson's exact interval, which stays honest where no error was seen."""
-    return Interval(*map(float, _exact_ends(np.asarray(errors), trials)))
+    return Interval(*map(float, exact_ends(np.asarray(errors), trials)))
 
 
-def _exact_ends(errors: np.ndarray, trials: int) -> tuple[Floats, Floats]:
-    low = betaincinv(np.maximum(errors, 1), trials - errors + 1, _TAILS[0])
-    high = betaincinv(errors + 1, np.maximum(trials - errors, 1), _TAILS[1])
+def exact_ends(errors: np.ndarray, trials: Any) -> tuple[Floats, Floats]:
+    """The numbers need not be whole."""
+    low = betaincinv(np.where(errors > 0, errors, 1), trials - errors + 1, _TAILS[0])
+    high = betaincinv(errors + 1, np.where(errors < trials, trials - errors, 1), _TAILS[1])
     return np.where(errors > 0, low, 0.0), np.where(errors < trials, high, 1.0)
 
 
@@ -60,7 +61,7 @@ def error_band(
 
 def _reaches(rate: Floats, trials: int) -> tuple[Floats, Floats]:
     errors = np.rint(rate * trials)
-    low, high = _exact_ends(errors, trials)
+    low, high = exact_ends(errors, trials)
     normal, few = _DEVIATE * np.sqrt(rate * (1 - rate) / trials), np.minimum(errors, trials - errors) < _FEW
     return np.where(few, rate - low, normal), np.where(few, high - rate, normal)
 

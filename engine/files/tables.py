@@ -53,7 +53,10 @@ Head = Sequence[tuple[int, str]]
 def open_text(path: Path) -> Iterator[TextIO]:
     note_inputs(path)
     try:
-        match = charset_normalizer.from_bytes(_sample(path), cp_isolation=_ENCODINGS, threshold=1.0).best()
+        matches = charset_normalizer.from_bytes(_sample(path), cp_isolation=_ENCODINGS, threshold=1.0)
+        match = min(
+            matches, key=lambda each: each.encoding != "utf_8", default=None
+        )  # valid UTF-8 is no accident
         if match is None:
             raise InputError(f"{path} is cut short or is not a text file. Save it as text or CSV, in UTF-8.")
         with path.open(encoding="utf_8_sig" if match.encoding == "utf_8" else match.encoding) as text:

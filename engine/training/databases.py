@@ -9,8 +9,9 @@ from engine.acquisition.cached import AUTOMATIC, Faces
 from engine.acquisition.localisation import Localisation, LocalisationMode
 from engine.errors import InputError
 from engine.files.databases import samples as att
+from engine.files.databases.people import read_people
 from engine.files.databases.protocol import ListedPicture, Protocol
-from engine.files.databases.reading import is_protocol_folder, open_database, read_people
+from engine.files.databases.reading import is_protocol_folder, open_database
 from engine.files.model_file import ModelFile
 from engine.progress import Progress, silent
 from engine.training.learning import check_trainable

@@ -136,10 +136,10 @@ def _evaluate(parser: argparse.ArgumentParser, arguments: argparse.Namespace) ->
     from engine.evaluation.runner import evaluate
     from engine.evaluation.saved_runs import RUN_FILE, export_scores, save_run
     from engine.files.atomic import replacing_folder
+    from liv_gui.reports.compact import compact_table
     from liv_gui.reports.plots import strokes_of
     from liv_gui.reports.report import save_report
     from liv_gui.reports.table_formats import save_tables
-    from liv_gui.reports.tables import compact_table
 
     plan = _plan(arguments)
     if arguments.by:
@@ -163,7 +163,7 @@ def _evaluate(parser: argparse.ArgumentParser, arguments: argparse.Namespace) ->
         save_run(folder / RUN_FILE, results)
         for name in ("results.csv", "results.tex", *([] if arguments.no_report else ["report.html"])):
             save_report(folder / name, comparison, strokes_of(comparison), tables, progress)
-        save_tables(folder / "compact.tex", {"compact": compact_table(comparison)})
+        save_tables(folder / "compact.tex", {"compact": compact_table(comparison)}, comparison.notes)
     for other in arguments.out.glob("*/scores-dev.csv"):
         if other.parent.name not in systems:
             note(f"Warning: {other.parent} is left from an earlier run, and is no part of this one.")

@@ -121,8 +121,8 @@ def _search(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> N
 
 
 def _show(search: "Search", as_json: bool) -> None:
+    from liv_gui.reports.cells import Cell, Table, rate_text
     from liv_gui.reports.table_formats import as_text
-    from liv_gui.reports.tables import Cell, Table, rate_text
 
     def cells(attempt: "SearchTrial") -> list[Cell]:
         remark = attempt.refusal or ("best" if attempt is search.best else "")

@@ -1,6 +1,8 @@
 """`liv metrics`, and the options and output of every command that prints an evaluation's tables."""
 
 import argparse
+import re
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,11 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 from liv_gui.cli.common import Subparsers, add_json_option, note, print_json, probability
 from liv_gui.cli.scores import add_score_options, open_scores
+from liv_gui.reports.styles import COMPACT_COLUMNS
 
 if TYPE_CHECKING:
     from engine.evaluation.comparison import Comparison
     from engine.evaluation.results import Result
-    from liv_gui.reports.tables import Table
+    from liv_gui.reports.cells import Table
 
 
 def add_commands(subparsers: Subparsers) -> None:
@@ -29,12 +32,16 @@ def add_commands(subparsers: Subparsers) -> None:
 def add_table_options(parser: argparse.ArgumentParser) -> None:
     add_decision_options(parser)
     add = parser.add_argument_group("tables").add_argument
-    rates = "report FNMR at this FMR, and DIR at this FPIR; repeatable, or with commas (default: 0.01)"
-    add("--fmr", type=_rates, action="extend", default=[], metavar="RATE", help=rates)
+    rates = (
+        "report FNMR, TAR and DIR at this rate of false matches; repeatable, or with commas (default: 0.01)"
+    )
+    add("--fmr", "--far", type=_rates, action="extend", default=[], metavar="RATE", help=rates)
     add("--rank", type=positive, default=5, metavar="K", help="report rank K beside rank 1 (default: 5)")
     add("--by", action="append", default=[], metavar="COLUMN", help="errors, EER and fairness by this column")
     add("--bootstrap", action="store_true", help="add intervals and tests from a bootstrap over people")
     add("--compact", action="store_true", help="one short table, with a row for each system")
+    columns = f"those of the compact table, with commas: {', '.join(COMPACT_COLUMNS)}"
+    add("--columns", type=_columns, action="extend", default=[], metavar="NAMES", help=columns)
     add_json_option(parser)
 
 
@@ -44,6 +51,10 @@ def add_decision_options(parser: argparse.ArgumentParser) -> None:
     add("--threshold", type=finite, metavar="SCORE", help="accept scores from this value up")
     add("--threshold-fmr", type=probability, metavar="RATE", help="the threshold of this FMR on dev")
     add("--min-hter", action="store_true", help="the threshold of the least HTER on dev")
+    over = "over people where they are known (default), or over trials as Bengio and Mariéthoz's"
+    parser.add_argument("--intervals", choices=("people", "trials"), default="people", help=over)
+    quality = "for error versus discard: a column in which higher is better, or a pair's common name"
+    parser.add_argument("--quality", default="", metavar="COLUMN", help=quality)
     cost = parser.add_argument_group("detection cost").add_argument
     cost(
         "--p-target",
@@ -64,9 +75,12 @@ def compare(results: Sequence["Result"], arguments: argparse.Namespace) -> "Comp
     compared = comparison.Comparison(
         tuple(analyse(result) for result in results),
         costs=Costs(arguments.p_target, arguments.c_miss, arguments.c_fa),
+        over_people=arguments.intervals == "people",
+        quality=arguments.quality,
     )
     if "fmr" in arguments:
         compared = replace(compared, fmrs=tuple(arguments.fmr), rank=arguments.rank)
+        compared = replace(compared, columns=tuple(arguments.columns))
     if arguments.threshold is not None:
         return compared.at(comparison.fixed(arguments.threshold))
     if arguments.threshold_fmr is not None:
@@ -76,9 +90,11 @@ def compare(results: Sequence["Result"], arguments: argparse.Namespace) -> "Comp
 
 def wanted_tables(comparison: "Comparison", arguments: argparse.Namespace) -> dict[str, "Table"]:
     from liv_gui.reports import tables
+    from liv_gui.reports.compact import compact_table
 
     wanted = tables.standard_tables(comparison, comparison.bootstraps() if arguments.bootstrap else None)
-    wanted |= {"compact": tables.compact_table(comparison)} if arguments.compact else {}
+    wanted |= {"compact": compact_table(comparison)} if arguments.compact or arguments.columns else {}
+    wanted |= {"discard": tables.discard_table(comparison.widest)} if arguments.quality else {}
     for column in arguments.by:
         wanted |= tables.group_tables(comparison, column)
     return wanted
@@ -103,6 +119,9 @@ def show(
     warn(comparison)
     if not as_json:
         print(*map(as_text, _for_people(tables).values()), sep="\n\n")
+        if not sys.stdout.isatty():  # a file of tables does not get standard error
+            warnings = (text for table in _for_people(tables).values() for text in table.warnings)
+            print("".join(f"\n{text}\n" for text in dict.fromkeys(warnings)), end="")
         return
     systems: dict[Any, dict[str, Any]] = {}
     for figures in tables["rates"].beside(tables["overall"]).records():
@@ -139,12 +158,20 @@ def _cost(text: str) -> float:
     return float(text)
 
 
+def _columns(text: str) -> list[str]:
+    spelled = {name.replace("-", ""): name for name in COMPACT_COLUMNS}
+    names = [re.sub(r"[-_ ]", "", part.lower()) for part in text.split(",")]
+    if unknown := [name for name in names if name not in spelled]:
+        raise argparse.ArgumentTypeError(f"{unknown[0]} is none of {', '.join(COMPACT_COLUMNS)}")
+    return [spelled[name] for name in names]
+
+
 def _rates(text: str) -> list[float]:
     return [probability(part) for part in text.split(",")]
 
 
 def warn(comparison: "Comparison") -> None:
-    for text in comparison.notes:
+    for text in dict.fromkeys([*comparison.notes, *comparison.warnings]):
         note(text)
     for analysis in comparison.analyses:
         if analysis.looks_like_distances:

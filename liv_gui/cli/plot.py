@@ -16,7 +16,7 @@ from liv_gui.reports.styles import LEGENDS, LINES, SIZES, FigureStyle, Strokes, 
 if TYPE_CHECKING:
     from engine.evaluation.comparison import Comparison
 
-PLOT_KINDS = ("det", "epc", "roc", "cmc", "dir", "hist", "reliability", "bayes", "sweep")
+PLOT_KINDS = ("det", "epc", "roc", "cmc", "dir", "hist", "reliability", "bayes", "discard", "sweep")
 _INCHES_IN = {"in": 1.0, "cm": 1 / 2.54, "mm": 1 / 25.4}
 
 
@@ -28,7 +28,8 @@ def add_commands(subparsers: Subparsers) -> None:
         "scores", nargs="*", type=Path, metavar="SCORES", help="files or runs; for epc, dev then eval of each"
     )
     add("--out", type=Path, required=True, metavar="FIGURE", help="a .pdf, .svg or .png file")
-    add("--group", choices=("dev", "eval"), default="eval", help="which group of a run (default: eval)")
+    groups = "which group of a run, or all the folds of a list (default: eval)"
+    add("--group", choices=("dev", "eval", "all"), default="eval", help=groups)
     add("--by", metavar="COLUMN", help="a curve for each value of this column")
     add("--weighted", action="store_true", help="for epc: the weighted error in place of HTER")
     add("--compare", nargs=2, metavar="SYSTEM", help="for epc: the two to test, by name or number")
@@ -53,6 +54,7 @@ def _add_style(parser: argparse.ArgumentParser) -> None:
     add("--grey", "--gray", action="store_true", help="black and grey alone")
     add("--no-marks", action="store_true", help="leave out thresholds and operating points")
     add("--no-bands", action="store_true", help="leave out the 95%% bands")
+    add("--no-warnings", action="store_true", help="leave out the warnings, for the caption to give")
 
 
 def _size(text: str) -> tuple[float, float]:
@@ -80,15 +82,16 @@ def _style(arguments: argparse.Namespace) -> FigureStyle:
         marks=not arguments.no_marks,
         bands=not arguments.no_bands,
         grey=arguments.grey,
+        warnings=not arguments.no_warnings,
     )
 
 
-def _strokes(comparison: "Comparison", arguments: argparse.Namespace) -> Strokes:
+def _strokes(comparison: "Comparison", systems: "Comparison", arguments: argparse.Namespace) -> Strokes:
     from matplotlib.colors import is_color_like, to_hex
 
     from liv_gui.reports.plots import strokes_of
 
-    strokes = dict(strokes_of(comparison))
+    strokes = dict(strokes_of(comparison, strokes_of(systems)))
     if (most := max(len(arguments.colour), len(arguments.line))) > len(strokes):
         raise InputError(f"There are {most} colours or lines for {len(strokes)} curves. Leave some out.")
     for name, colour in zip(strokes, arguments.colour, strict=False):
@@ -118,7 +121,7 @@ def _plot(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> Non
             parser.error("--compare takes two different systems")
         comparison = replace(comparison, focus=focus, rival=rival)
     shown = comparison.divided(arguments.by) if arguments.by else comparison
-    Drawing(arguments.kind, shown, _strokes(shown, arguments), style).save(arguments.out)
+    Drawing(arguments.kind, shown, _strokes(shown, comparison, arguments), style).save(arguments.out)
     warn(comparison)
     if arguments.kind == "epc" and any("eval" not in each.groups for each in comparison.analyses):
         note("Without eval scores the EPC is measured on dev itself, and is optimistic.")

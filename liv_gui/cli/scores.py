@@ -60,7 +60,11 @@ def open_scores(
         name: _spread(parser, name, getattr(arguments, name), len(paths)) for name in (*_COLUMNS, *_FILES)
     }
     readings = [
-        Reading(histogram=arguments.histogram, **{n: v[at] for n, v in said.items() if str(v[at]) != _UNSAID})
+        Reading(
+            histogram=arguments.histogram,
+            quality=arguments.quality,
+            **{n: v[at] for n, v in said.items() if str(v[at]) != _UNSAID},
+        )
         for at in range(len(paths))
     ]
     results = open_results(paths, Pairing.IN_TURN if in_turn else Pairing.NONE, readings=readings)

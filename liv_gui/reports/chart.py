@@ -1,6 +1,7 @@
 """What a plot shows, whoever draws it. Every text is plain text."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -162,3 +163,11 @@ def shortened(name: str, most: int = 32) -> str:
     """A name on one line of bounded length, for a legend. Both of its ends stay."""
     line = "".join(character if character.isprintable() else " " for character in name)
     return line if len(line) <= most else f"{line[: most // 2]}…{line[-(most // 2 - 1) :]}"
+
+
+def footnote(warnings: Sequence[str]) -> str:
+    """Warnings as sentences for print. One that starts with a system's name keeps its spelling."""
+    texts = (warning.removeprefix("Warning: ") for warning in warnings)
+    return " ".join(
+        re.sub(r"^(the|in|on|if|failures) ", lambda word: word[0].title(), text) for text in texts
+    )

@@ -64,11 +64,14 @@ def earlier_findings(folder: Path) -> list[Path]:
 
 
 def _save_figures(folder: Path, stem: str, form: str, title: str, analyses: Mapping[str, Analysis]) -> None:
-    everyone = Comparison.of(list(analyses.values()))
-    pair = Comparison.of([analyses[BNFACE], analyses[_RIVAL]])
+    """With the paper's own intervals and test."""
+    everyone = Comparison(tuple(analyses.values()), over_people=False)
+    pair = Comparison((analyses[BNFACE], analyses[_RIVAL]), over_people=False)
     strokes, style = plots.strokes_of(everyone), FigureStyle(title)
     without_bands = replace(plots.epc(everyone, strokes)[0], bands=())
-    save_figure(folder / f"{stem}-det.{form}", plots.det(everyone, strokes), everyone, style)
+    save_figure(
+        folder / f"{stem}-det.{form}", plots.det(everyone, strokes), everyone, replace(style, bands=False)
+    )
     unmarked = replace(style, marks=False)
     save_figure(folder / f"{stem}-epc.{form}", [without_bands], everyone, unmarked)
     save_figure(folder / f"{stem}-significance.{form}", plots.epc(pair, strokes), pair, unmarked)

@@ -14,15 +14,17 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
+from matplotlib.text import Annotation
 
 from engine.errors import InputError
 from engine.evaluation.comparison import Comparison
 from engine.files.atomic import write_bytes
 from liv_gui.palette import PRINT
-from liv_gui.reports.chart import Chart, Marks, rule_places, shortened
+from liv_gui.reports.chart import Chart, Marks, footnote, shortened
 from liv_gui.reports.plots import KINDS
-from liv_gui.reports.styles import LINES, SIZES, FigureStyle, Stroke, Strokes, in_grey
+from liv_gui.reports.styles import CORNERS, LINES, SIZES, FigureStyle, Stroke, Strokes, in_grey
 
 FORMATS = ("pdf", "svg", "png")
 _PLAIN = FigureStyle()
@@ -37,6 +39,8 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "liv",
 }
 _UNDATED: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+_DESCRIPTION = {"pdf": "Subject", "svg": "Description", "png": "Description"}
+_FOOT_SIZE, _FOOT_SHARE = 0.7, 0.25  # of the font's size, and at most of the figure's height
 
 
 def figure_format(path: Path) -> str:
@@ -88,21 +92,32 @@ def render(
         warnings.filterwarnings("error", "constrained_layout not applied")
         figure = Figure(inches, layout="constrained")
         panels = figure.subplots(len(charts), squeeze=False, height_ratios=heights)[:, 0]
+        labels = []
         for axes, chart in zip(panels, charts, strict=True):
             _draw_curves(axes, chart, style)
-            _draw_marks(axes, chart, chart.marks(comparison) if style.marks else Marks())
+            labels.append(_draw_marks(axes, chart, chart.marks(comparison) if style.marks else Marks()))
             _draw_axes(axes, chart)
             if one_x:
                 axes.label_outer()
-        _draw_legend(figure, panels[0], charts, style)
         if style.title:
             figure.suptitle(style.title)
-        try:
+        foot = _draw_foot(figure, footnote(comparison.warnings) * style.warnings, style.font_points)
+
+        def lay_out() -> None:
             for _ in range(2):  # the ticks take room, and the room decides the ticks
                 figure.draw_without_rendering()
-                for axes, chart in zip(panels, charts, strict=True):
-                    _fit_texts(axes, chart, style.font_points)
-            figure.savefig(content, format=form, dpi=dpi, metadata=_UNDATED.get(form))
+                for axes, chart, own in zip(panels, charts, labels, strict=True):
+                    _fit_texts(axes, chart, own, style.font_points)
+
+        try:
+            lay_out()
+            place = _legend_place(figure, panels[0], charts, style)
+            if _draw_legend(figure, panels[0], charts, style, place, foot) and place == "below":
+                lay_out()
+            described = (
+                {_DESCRIPTION[form]: _printable(" ".join(comparison.warnings))} if comparison.warnings else {}
+            )
+            figure.savefig(content, format=form, dpi=dpi, metadata=_UNDATED.get(form, {}) | described)
         except UserWarning:
             raise InputError(
                 "The texts leave no room for the plot. Choose a larger figure or a smaller font."
@@ -131,42 +146,75 @@ def _draw_curves(axes: Axes, chart: Chart, style: FigureStyle) -> None:
         axes.plot(x, y, **_line(curve.stroke, width), marker="o" * curve.dotted_points, markersize=3.5)
 
 
-def _draw_marks(axes: Axes, chart: Chart, marks: Marks) -> None:
-    rules = [rule for rule in marks.rules if chart.x.padded[0] <= rule.x <= chart.x.padded[1]]
-    for rule, (height, left) in zip(rules, rule_places(chart, rules), strict=True):
-        stroke = rule.stroke or Stroke(PRINT.ink)
+def _draw_marks(axes: Axes, chart: Chart, marks: Marks) -> list[Annotation]:
+    """Returns the labels of the rules. They stand above the plot, where they hide nothing."""
+    labels = []
+    for rule in (rule for rule in marks.rules if chart.x.padded[0] <= rule.x <= chart.x.padded[1]):
+        stroke, top = rule.stroke or Stroke(PRINT.ink), axes.get_xaxis_transform()
         axes.axvline(rule.x, **_line(stroke, 0.9))
-        axes.annotate(
-            rule.label,
-            (rule.x, height),
-            (-3 if left else 3, 0),
-            axes.get_xaxis_transform(),
-            "offset points",
-            ha="right" if left else "left",
-            va="center",
-            color=stroke.colour,
-            fontsize="small",
-            bbox={"color": PRINT.paper, "alpha": 0.8, "linewidth": 0, "pad": 0.6},
-        ).set_in_layout(False)
+        look: dict[str, Any] = {"va": "bottom", "color": stroke.colour, "fontsize": "small"}
+        labels.append(
+            axes.annotate(rule.label, (rule.x, 1), (0, 2), top, "offset points", ha="center", **look)
+        )
     for point in marks.points:
         x, y = chart.x.spaced(np.array(point.x)), chart.y.spaced(np.array(point.y))
         inside, edge = (PRINT.paper, point.colour) if point.hollow else (point.colour, PRINT.paper)
         axes.plot(x, y, "o", color=inside, markeredgecolor=edge, markersize=5.5 if point.hollow else 6.5)
+    return labels
 
 
 def _draw_axes(axes: Axes, chart: Chart) -> None:
     axes.set(xlabel=chart.x.label, ylabel=chart.y.label, xticks=[], yticks=[])
     axes.set(xlim=chart.x.padded, ylim=chart.y.padded)
-    axes.set_title(chart.title, fontsize="medium")
     axes.grid(color=PRINT.grid, linewidth=0.6)
     axes.set_axisbelow(True)
 
 
-def _draw_legend(figure: Figure, axes: Axes, charts: Sequence[Chart], style: FigureStyle) -> None:
+def _printable(text: str) -> str:
+    return shortened(text, len(text))
+
+
+def _draw_foot(figure: Figure, text: str, points: float) -> float:
+    """Returns the share of the figure's height that it takes from the plots."""
+    size, (width, height) = _FOOT_SIZE * points, 72 * figure.get_size_inches()
+    most = max(int(_FOOT_SHARE * height / (1.25 * size)), 1)
+    lines = textwrap.wrap(
+        _printable(text), max(int(width / (0.56 * size)), 20), max_lines=most, placeholder=" …"
+    )
+    share = (1.25 * size * len(lines) + 3) / height * bool(lines)
+    if lines:
+        figure.text(3 / width, 3 / height, "\n".join(lines), size=size, color=PRINT.guide).set_in_layout(
+            False
+        )
+        figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
+    return float(share)
+
+
+def _legend_place(figure: Figure, axes: Axes, charts: Sequence[Chart], style: FigureStyle) -> str | None:
+    """Unless the user chose: the chart's own corner or another, if no line runs through it, or else below."""
+    if style.legend != "auto" or charts[0].legend is None:
+        return None if style.legend in ("auto", "none") else style.legend
+    figure.draw_without_rendering()
+    lines = [line for line in axes.lines if line.get_color() != PRINT.guide]
+    paths = [line.get_transform().transform_path(line.get_path()) for line in lines]
+    plot = axes.get_window_extent()
+    for corner in dict.fromkeys([charts[0].legend, *CORNERS]):
+        if (legend := _draw_legend(figure, axes, charts, style, corner, 0)) is None:
+            return None
+        box = legend.get_window_extent()
+        legend.remove()
+        inside = plot.contains(*box.min) and plot.contains(*box.max)
+        if inside and not any(path.intersects_bbox(box, filled=False) for path in paths):
+            return corner
+    return "below"
+
+
+def _draw_legend(
+    figure: Figure, axes: Axes, charts: Sequence[Chart], style: FigureStyle, place: str | None, foot: float
+) -> Legend | None:
     named = [curve for chart in charts for curve in chart.curves if curve.label]
-    place = charts[0].legend if style.legend == "auto" else style.legend
-    if not named or place in (None, "none"):
-        return
+    if not named or place is None:
+        return None
     lines = [Line2D([], [], **_line(curve.stroke, 1.5)) for curve in named]
     names = [shortened(curve.label, _LONGEST_NAME) for curve in named]
     options: dict[str, Any] = {"fontsize": "small", "handlelength": 3.2}
@@ -174,16 +222,18 @@ def _draw_legend(figure: Figure, axes: Axes, charts: Sequence[Chart], style: Fig
         entry = style.font_points * (0.52 * max(map(len, names)) + 5.5)
         columns = max(int(72 * figure.get_figwidth() / entry), 1)
         options |= {"loc": "outside lower center", "ncols": columns, "frameon": False}
+        options["bbox_to_anchor"] = (0, foot, 1, 1 - foot)
     else:
         options["loc"] = str(place).replace("centre", "center")
     legend = (figure if place == "below" else axes).legend(lines, ["-"] * len(named), **options)
     legend.set_in_layout(place == "below")
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set_text(name)  # given at once, a name that starts with "_" would be dropped
+    return legend
 
 
-def _fit_texts(axes: Axes, chart: Chart, points: float) -> None:
-    """Ticks that do not overlap, and labels that are no longer than their axis."""
+def _fit_texts(axes: Axes, chart: Chart, labels: Sequence[Annotation], points: float) -> None:
+    """Ticks and `labels` of rules that do not overlap, and labels that are no longer than their axis."""
     width, height = (72 * side / axes.figure.dpi for side in axes.get_window_extent().size)
     for drawn, axis, length, size in (
         (axes.xaxis, chart.x, width, lambda text: points * (0.62 * len(text) + 0.9)),
@@ -193,5 +243,13 @@ def _fit_texts(axes: Axes, chart: Chart, points: float) -> None:
         drawn.set_ticks([place for place, _ in ticks], [text for _, text in ticks])
         if drawn.get_label_text():
             drawn.set_label_text(textwrap.fill(axis.label, max(int(1.1 * length / (0.55 * points)), 12)))
-    axes.title.set_text(textwrap.fill(chart.title, max(int(width / (0.55 * points)), 12)))
+    (start, end), rows = chart.x.padded, list[float]()  # where the last label of each row ends
+    for label in sorted(labels, key=lambda label: label.xy[0]):
+        rule, half = width * (label.xy[0] - start) / (end - start), 0.26 * points * len(label.get_text())
+        middle = max(min(rule, width - half), half)
+        row = next((row for row, taken in enumerate(rows) if taken < middle - half), len(rows))
+        rows[row : row + 1] = [middle + half]
+        label.set_position((middle - rule, 2 + row * points))
+    title = textwrap.fill(chart.title, max(int(width / (0.55 * points)), 12))
+    axes.set_title(title, fontsize="medium", pad=6 + len(rows) * points)
     axes.set(xlim=chart.x.padded, ylim=chart.y.padded)

@@ -2,10 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from engine.arrays import Floats
 from engine.errors import InputError
@@ -13,13 +11,13 @@ from engine.evaluation import curves
 from engine.evaluation.analysis import Analysis
 from engine.evaluation.comparison import Comparison
 from engine.evaluation.costs import bayes_error
-from engine.evaluation.significance import LEVEL, hter_interval
+from engine.evaluation.significance import LEVEL
 from liv_gui.reports.chart import Axis, Band, Chart, Curve, Marks, Point, Rule, shortened
-from liv_gui.reports.styles import Stroke, Strokes, strokes_for
+from liv_gui.reports.rate_axes import error_floors, log_axis, probit_axis, rate_floor
+from liv_gui.reports.styles import Stroke, Strokes, strokes_for, strokes_of_parts
 
-_DET_TICKS = (1, 10, 0.1, 40, 0.01, 0.001, 90, 99, 5, 20, 70, 2, 0.5, 0.2, 80, 60, 95, 0.0001, 0.05, 0.02)
 _PRIOR_LOG_ODDS = 7.0  # the Bayes plot reaches at least this far to each side
-_LOWEST_RATE = 2e-6  # the axis ends here, however many trials there are
+_MOST_DISCARDED = 50  # percent, at the end of the axis
 _FULL_TABLE = (
     "every probe to have a name of its own and to be compared with everyone enrolled. "
     "These scores do not show that"
@@ -27,15 +25,33 @@ _FULL_TABLE = (
 _FMR_LABEL, _FNMR_LABEL = "False match rate (%)", "False non-match rate (%)"
 
 
-def strokes_of(comparison: Comparison) -> Strokes:
-    return strokes_for([analysis.name for analysis in comparison.analyses])
+def strokes_of(comparison: Comparison, systems: Strokes | None = None) -> Strokes:
+    """`systems` are the strokes that they have already. Parts of a system follow its colour."""
+    names = [system for system, _ in comparison.parts.values()] or [each.name for each in comparison.analyses]
+    strokes = strokes_for(list(dict.fromkeys(names)), systems)
+    return strokes_of_parts(comparison.parts, strokes) if comparison.parts else strokes
+
+
+def _error_bands(
+    comparison: Comparison, strokes: Strokes, place: Callable[[Floats, Floats], tuple[Floats, Floats]]
+) -> list[Band]:
+    """For each system, between the curves of the lower and of the upper ends of both rates' intervals."""
+    bands = []
+    for each in comparison.analyses:
+        ends, edges = comparison.bands(each), []
+        for fmr, fnmr in (ends.low, ends.high):  # by falling threshold, and never turning back
+            edges.append(place(np.maximum.accumulate(fmr[::-1]), np.minimum.accumulate(fnmr[::-1])))
+        across = np.union1d(edges[0][0], edges[1][0])
+        low, high = np.sort([np.interp(across, *edge) for edge in edges], axis=0)
+        bands.append(Band(across, low, high, strokes[each.name].colour))
+    return bands
 
 
 def det(comparison: Comparison, strokes: Strokes) -> list[Chart]:
-    floors = _floors(comparison)
+    floors = error_floors(comparison)
     worst = max(comparison.shown(each).eer for each in comparison.analyses)
     ceiling = 0.6 if worst < 0.15 else 0.95 if worst < 0.7 else 0.995
-    x, y = (_probit_axis(*pair, ceiling) for pair in zip((_FMR_LABEL, _FNMR_LABEL), floors, strict=True))
+    x, y = (probit_axis(*pair, ceiling) for pair in zip((_FMR_LABEL, _FNMR_LABEL), floors, strict=True))
     diagonal = np.array([-10.0, 10])
     lines = [Curve(diagonal, diagonal)]
     for each in comparison.analyses:
@@ -50,19 +66,25 @@ def det(comparison: Comparison, strokes: Strokes) -> list[Chart]:
         shown = now.shown(now.focused)
         return now.moved(shown.trials.threshold_below(shown.errors.nearest(across, up, floors)))
 
-    return [Chart(x, y, lines, marks=_operating_points(strokes, place), drag=drag)]
+    bands = _error_bands(
+        comparison, strokes, lambda fmr, fnmr: (curves.probit(fmr, floors[0]), curves.probit(fnmr, floors[1]))
+    )
+    return [Chart(x, y, lines, bands, marks=_operating_points(strokes, place), drag=drag)]
 
 
 def roc(comparison: Comparison, strokes: Strokes) -> list[Chart]:
-    floor = _floors(comparison)[0]
+    floor = error_floors(comparison)[0]
     lines = []
     for each in comparison.analyses:
         errors = comparison.shown(each).errors
         across = np.log10(np.maximum(errors.fmr, floor))
         lines.append(Curve(across, 100 * (1 - errors.fnmr), strokes[each.name], _label(comparison, each)))
     marks = _operating_points(strokes, lambda fmr, fnmr: (float(np.log10(max(fmr, floor))), 100 * (1 - fnmr)))
-    x, y = _log_axis(_FMR_LABEL, floor), Axis("True match rate (%)", 0, 100)
-    return [Chart(x, y, lines, legend="lower right", marks=marks)]
+    x, y = log_axis(_FMR_LABEL, floor), Axis("True match rate (%)", 0, 100)
+    bands = _error_bands(
+        comparison, strokes, lambda fmr, fnmr: (np.log10(np.maximum(fmr, floor)), 100 * (1 - fnmr))
+    )
+    return [Chart(x, y, lines, bands, legend="lower right", marks=marks)]
 
 
 def cmc(comparison: Comparison, strokes: Strokes) -> list[Chart]:
@@ -94,7 +116,7 @@ def open_set(comparison: Comparison, strokes: Strokes) -> list[Chart]:
             f"Open-set identification needs probes of people who are not enrolled, and {_FULL_TABLE}. "
             "Evaluate a protocol that leaves some people out of for_enrolling.csv."
         )
-    floor = _floor(max(len(sets.strangers) for sets in found.values()))
+    floor = rate_floor(max(len(sets.strangers) for sets in found.values()))
 
     def placed(alarms: Floats, detected: Floats) -> tuple[Floats, Floats]:
         return np.log10(np.maximum(alarms, floor)), 100 * detected
@@ -107,7 +129,7 @@ def open_set(comparison: Comparison, strokes: Strokes) -> list[Chart]:
         Curve(*placed(*sets.curve()), strokes[each.name], _label(comparison, each))
         for each, sets in found.items()
     ]
-    x, y = _log_axis("Strangers who raise an alarm, FPIR (%)", floor), Axis("DIR at rank 1 (%)", 0, 100)
+    x, y = log_axis("Strangers who raise an alarm, FPIR (%)", floor), Axis("DIR at rank 1 (%)", 0, 100)
     lacking = [each.name for each in comparison.analyses if each not in found]
     return [Chart(x, y, lines, title=_without(lacking), legend="lower right", marks=marks)]
 
@@ -137,7 +159,8 @@ def _histogram(comparison: Comparison, strokes: Strokes, shown: Sequence[Analysi
         handle = min(max(at[alone or now.focused.name], low), high)
         if len(set(at.values())) == 1:
             return Marks(rules=[_threshold_rule(at[shown[0].name])], handle=handle)
-        return Marks(rules=[_threshold_rule(at[name], strokes[name]) for name in at], handle=handle)
+        lines = {value: strokes[name] for name, value in reversed(at.items())}  # parts share their system's
+        return Marks(rules=[_threshold_rule(*line) for line in reversed(lines.items())], handle=handle)
 
     return Chart(
         Axis(f"{unit} (shaded: genuine)", low, high),
@@ -171,7 +194,7 @@ def reliability(comparison: Comparison, strokes: Strokes) -> list[Chart]:
             Curve(100 * bins.stated, 100 * bins.observed, strokes[each.name], label, dotted_points=True)
         )
     x, y = Axis("Stated probability, at even odds (%)", 0, 100), Axis("Truly genuine (%)", 0, 100)
-    return [Chart(x, y, lines, legend="upper left")]
+    return [Chart(x, y, lines, title=_not_ratios(comparison), legend="upper left")]
 
 
 def bayes(comparison: Comparison, strokes: Strokes) -> list[Chart]:
@@ -187,7 +210,8 @@ def bayes(comparison: Comparison, strokes: Strokes) -> list[Chart]:
         )
     x, y = Axis("Prior log odds", -reach, reach), Axis("Norm. DCF (thin: minimum)", 0, 1.3)
     rule = Rule(asked, str(comparison.costs))
-    return [Chart(x, y, lines, legend="lower right", marks=lambda now: Marks(rules=[rule]))]
+    title = _not_ratios(comparison)
+    return [Chart(x, y, lines, title=title, legend="lower right", marks=lambda now: Marks(rules=[rule]))]
 
 
 def epc(comparison: Comparison, strokes: Strokes) -> list[Chart]:
@@ -198,7 +222,7 @@ def epc(comparison: Comparison, strokes: Strokes) -> list[Chart]:
     for each, has_eval in zip(comparison.analyses, honest, strict=True):
         label = each.name if has_eval or not any(honest) else f"{each.name} (dev)"
         lines.append(Curve(each.epc.betas, 100 * each.epc.error(weighted), strokes[each.name], label))
-        low, high = each.epc.band(weighted)
+        low, high = comparison.epc_band(each)
         bands.append(Band(each.epc.betas, 100 * low, 100 * high, strokes[each.name].colour))
     x = Axis("Weight of false matches, β", 0, 1)
     measure = f"{'Weighted error' if weighted else 'HTER'} on {'eval' if any(honest) else 'dev itself'} (%)"
@@ -230,7 +254,7 @@ def epc(comparison: Comparison, strokes: Strokes) -> list[Chart]:
 
 def _difference(comparison: Comparison, rival: Analysis, above: Chart, strokes: Strokes) -> Chart:
     own = comparison.focused
-    confidence = own.epc.confidence_of_difference(rival.epc, comparison.weighted)
+    confidence = comparison.epc_confidence(own, rival)
     lines = [
         Curve(np.array([0.0, 1]), np.full(2, LEVEL)),
         Curve(own.epc.betas, confidence, strokes[own.name]),
@@ -253,7 +277,7 @@ def sweep(comparison: Comparison, strokes: Strokes) -> list[Chart]:
         if points := each.result.sweep:
             x = np.array([100 * point.perturbation for point in points])
             y = np.array([100 * point.rates.hter for point in points])
-            low, high = 100 * np.array([hter_interval(point.rates) for point in points]).T
+            low, high = 100 * np.array([comparison.sweep_intervals(point).hter for point in points]).T
             lines.append(Curve(x, y, strokes[each.name], each.name, dotted_points=True))
             bands.append(Band(x, low, high, strokes[each.name].colour))
     if not lines:
@@ -265,6 +289,21 @@ def sweep(comparison: Comparison, strokes: Strokes) -> list[Chart]:
     y_axis = Axis("HTER (%)", 0, 1.1 * max(*(band.high.max() for band in bands), 0.5))
     lacking = [each.name for each in comparison.analyses if not each.result.sweep]
     return [Chart(x_axis, y_axis, lines, bands, _without(lacking), legend="upper left")]
+
+
+def discard(comparison: Comparison, strokes: Strokes) -> list[Chart]:
+    found, lines = comparison.discard_curves(), []
+    shares = np.linspace(0, 0.99, 397)
+    for each, curve in found.items():
+        best = np.maximum(curve.fnmr[0] - shares, 0) / (1 - shares)
+        across, up = curve.steps()
+        lines.append(Curve(100 * shares, 100 * best, strokes[each.name], thin=True))
+        lines.append(Curve(100 * across, 100 * up, strokes[each.name], _label(comparison, each)))
+    highest = max(float(line.y[line.x <= _MOST_DISCARDED].max()) for line in lines)
+    x = Axis(f"Genuine pairs discarded, by {shortened(comparison.discarded_by)} (%)", 0, _MOST_DISCARDED)
+    y = Axis("FNMR (%; thin: best possible)", 0, 1.15 * max(highest, 0.5))
+    lacking = [each.name for each in comparison.analyses if each not in found]
+    return [Chart(x, y, lines, title=_without(lacking))]
 
 
 @dataclass(frozen=True)
@@ -280,7 +319,8 @@ class Kind:
 KINDS = {
     "det": Kind(
         "DET",
-        "One kind of error against the other, over every threshold. Nearer the lower left corner is better.",
+        "One kind of error against the other, over every threshold, with 95% bands. Nearer the lower left "
+        "corner is better.",
         det,
         divisible=True,
     ),
@@ -325,6 +365,12 @@ KINDS = {
         bayes,
         divisible=True,
     ),
+    "discard": Kind(
+        "Discard",
+        "The true claims rejected at the threshold, as the pairs of lowest quality are left out. "
+        "A good measure of quality makes the curve fall fast.",
+        discard,
+    ),
     "sweep": Kind("Localisation", "How the error grows when the landmarks are moved on purpose.", sweep),
 }
 
@@ -343,45 +389,15 @@ def _without(names: Sequence[str]) -> str:
     return f"Not measured for {shortened(', '.join(names))}" if names else ""
 
 
+def _not_ratios(comparison: Comparison) -> str:
+    names = [each.name for each in comparison.analyses if not each.gives_ratios]
+    return f"Not likelihood ratios: {shortened(', '.join(names))}" if names else ""
+
+
 def _beta(comparison: Comparison, analysis: Analysis) -> float:
     return (
         analysis.epc.beta_of(comparison.threshold(analysis)) if comparison.beta is None else comparison.beta
     )
-
-
-def _floors(comparison: Comparison) -> tuple[float, float]:
-    """For FMR and FNMR, the place that stands for no errors: below any rate that was measured."""
-    trials = [comparison.shown(each).trials for each in comparison.analyses]
-    impostors = max(len(each.impostor) for each in trials)
-    genuines = max(len(each.genuine) for each in trials)
-    return _floor(impostors), _floor(genuines)
-
-
-def _floor(trials: int) -> float:
-    return min(max(0.4 / trials, _LOWEST_RATE), 0.004)
-
-
-def _rate_axis(
-    label: str, floor: float, ceiling: float, ticks: Sequence[float], scale: Callable[[float], Any]
-) -> Axis:
-    """In percent, from the place that stands for no errors."""
-
-    def place(percent: float) -> float:
-        return float(scale(percent / 100))
-
-    low = float(scale(floor))
-    zero = [(low, "0")] if floor > _LOWEST_RATE else []
-    return Axis(
-        label, low, float(scale(ceiling)), [*zero, *((place(t), f"{t:g}") for t in ticks)], place, low
-    )
-
-
-def _probit_axis(label: str, floor: float, ceiling: float) -> Axis:
-    return _rate_axis(label, floor, ceiling, _DET_TICKS, ndtri)
-
-
-def _log_axis(label: str, floor: float) -> Axis:
-    return _rate_axis(label, floor, 1, [10.0**power for power in range(2, -5, -1)], np.log10)
 
 
 def _operating_points(

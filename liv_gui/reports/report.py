@@ -12,10 +12,10 @@ from engine.evaluation.comparison import Comparison
 from engine.files.atomic import write_bytes
 from engine.progress import Progress, Step, silent
 from liv_gui.palette import LIGHT
+from liv_gui.reports.cells import Table
 from liv_gui.reports.plots import KINDS, strokes_of
 from liv_gui.reports.styles import Strokes
 from liv_gui.reports.table_formats import as_html, save_tables
-from liv_gui.reports.tables import Table
 
 _STYLE = f"""
 body {{ font: 15px/1.45 system-ui, sans-serif; color: {LIGHT.text}; max-width: 76rem; margin: 2rem auto;
@@ -44,11 +44,12 @@ def save_report(
     if path.suffix.lower() != ".html":
         return save_tables(path, tables, comparison.notes)
     columns = [name.removeprefix("by-") for name in tables if name.startswith("by-")]
+    warnings = [warning for table in tables.values() for warning in table.warnings]
     parts = [
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>Evaluation</title>\n<style>{_STYLE}</style>\n</head>\n<body>\n<h1>Evaluation</h1>",
-        *(f"<p>{escape(note)}</p>" for note in comparison.notes),
+        *(f"<p>{escape(note)}</p>" for note in dict.fromkeys([*warnings, *comparison.notes])),
         *(f"<h2>{escape(table.title)}</h2>\n{as_html(table)}" for table in tables.values()),
         '<h2>Figures</h2>\n<div class="figures">',
         *_figures(comparison, strokes, columns, progress),
@@ -65,17 +66,18 @@ def _figures(
 ) -> Iterator[str]:
     from liv_gui.reports.figures import render  # matplotlib is slow to load
 
-    groups = " and ".join(sorted({comparison.shown(each).name for each in comparison.analyses}))
     wanted = [*((key, "") for key in KINDS), *(("det", column) for column in columns)]
     for done, (key, column) in enumerate(wanted):
         progress(Step("Drawing the report", done, len(wanted)))
         kind = KINDS[key]
         try:
             shown = comparison.divided(column) if column else comparison
-            charts = kind.charts(shown, strokes_of(shown) if column else strokes)
+            charts = kind.charts(shown, strokes_of(shown, strokes))
             picture = base64.b64encode(render(charts, shown, "svg")).decode()
         except InputError:
             continue
+        on = comparison.widest if column else comparison
+        groups = " and ".join(sorted({on.shown(each).name for each in on.analyses}))
         title = kind.title + f" by {column}" * bool(column) + f", on {groups}" * (key not in ("epc", "sweep"))
         yield (
             f'<figure><img alt="{escape(title)}" src="data:image/svg+xml;base64,{picture}">'

@@ -1,4 +1,4 @@
-"""What a user chooses about a figure, on the page or on the command line."""
+"""What a user chooses about a figure or the compact table, on the page or on the command line."""
 
 import itertools
 import math
@@ -31,6 +31,22 @@ SIZES = {"page": (4.8, 3.9), "one-column": (3.5, 2.9), "two-column": (7.16, 3.6)
 """In inches. The columns are those of IEEE's journals."""
 INCHES, POINTS = (1.5, 20.0), (4.0, 36.0)
 """The least and the most for a side of a figure, and for its font."""
+
+COMPACT_COLUMNS = {
+    "eer": "EER",
+    "hter": "HTER",
+    "fnmr": "FNMR at FMR",
+    "tar": "TAR at FAR",
+    "accuracy": "Fold accuracy",
+    "auc": "AUC",
+    "rank": "Rank 1",
+    "min-dcf": "minDCF",
+    "act-dcf": "actDCF",
+    "cllr": "Cllr",
+    "min-cllr": "minCllr",
+    "intervals": "95% intervals",
+}
+"""What the compact table can hold, by the names that the commands take."""
 
 Range = tuple[float | None, float | None]
 """In the units of an axis's ticks. None leaves that end where it is."""
@@ -65,9 +81,21 @@ def strokes_for(
     return {name: strokes[name] for name in names}
 
 
+def strokes_of_parts(parts: Mapping[str, tuple[str, str]], systems: Strokes) -> dict[str, Stroke]:
+    """Each part has its system's colour and its value's line. Beyond the last line, the colour darkens."""
+    values, lines, strokes = list(dict.fromkeys(value for _, value in parts.values())), list(LINES), {}
+    for name, (system, value) in parts.items():
+        turn, line = divmod(values.index(value), len(lines))
+        shade = bytes(round(level * 0.62**turn) for level in bytes.fromhex(systems[system].colour[1:]))
+        strokes[name] = Stroke(f"#{shade.hex()}", lines[line])
+    return strokes
+
+
 def in_grey(strokes: Strokes) -> dict[str, Stroke]:
-    greys = itertools.cycle(PRINT.greys)
-    return {name: replace(stroke, colour=next(greys)) for name, stroke in strokes.items()}
+    """Curves of one colour get one grey."""
+    colours = dict.fromkeys(stroke.colour for stroke in strokes.values())
+    greys = dict(zip(colours, itertools.cycle(PRINT.greys)))
+    return {name: replace(stroke, colour=greys[stroke.colour]) for name, stroke in strokes.items()}
 
 
 @dataclass(frozen=True)
@@ -85,6 +113,8 @@ class FigureStyle:
     bands: bool = True
     """Whether intervals are."""
     grey: bool = False
+    warnings: bool = True
+    """Whether they are printed under the plot. The file's description holds them anyway."""
 
     def __post_init__(self) -> None:
         if not all(INCHES[0] <= side <= INCHES[1] for side in self.inches or ()):

@@ -9,7 +9,8 @@ from engine.errors import InputError
 from engine.evaluation.saved_runs import file_name
 from engine.files.atomic import replacing_folder, write_bytes
 from engine.files.tables import csv_text
-from liv_gui.reports.tables import Table
+from liv_gui.reports.cells import Table
+from liv_gui.reports.chart import footnote
 
 _LATEX = {
     **{special: f"\\{special}" for special in "&%$#_{}"},
@@ -22,6 +23,7 @@ _LATEX = {
     "[": "{[}",  # after the \\ that ends a row, [ and * would be read as its options
     "*": "{*}",
     "–": "--",
+    "×": r"$\times$",
     "±": r"$\pm$",
     "−": "$-$",
     "`": "{`}",  # after ! or ? it would turn them upside down
@@ -43,28 +45,33 @@ def as_text(table: Table) -> str:
 
 
 def as_csv(table: Table) -> str:
-    records = table.records()
+    """Any warnings stand in a last column, where they disturb no reader of the rows."""
+    warnings = {"warnings": " ".join(table.warnings)} if table.warnings else {}
+    records = [record | warnings for record in table.records()]
     return csv_text(list(records[0]), records)
 
 
 def as_latex(table: Table, notes: Sequence[str] = ()) -> str:
-    """A `tabular` that needs no package, with the title and the notes as comments."""
+    """A `tabular` that needs no package, with its warnings below it, and the title and notes as comments."""
 
     def line(texts: Sequence[str]) -> str:
         return " & ".join(map(_latex_text, texts)) + r" \\"
 
     alignment = "".join("l" if cell.is_name else "r" for cell in table.rows[0])
     lines = [
-        *(f"% {_one_line(text).replace('^^', '^ ^')}" for text in (table.title, *notes)),
         f"\\begin{{tabular}}{{{alignment}}}",
         r"\hline",
         line([cell.heading for cell in table.rows[0]]),
         r"\hline",
         *(line([c.text if c.is_name else re.sub("^-", "−", c.text) for c in row]) for row in table.rows),
         r"\hline",
-        r"\end{tabular}",
+        r"\end{tabular}%",
     ]
-    return "\n".join(lines) + "\n"
+    if table.warnings:  # in a box as wide as the table
+        foot = rf"\par\smallskip\scriptsize\raggedright {_latex_text(footnote(table.warnings))}"
+        lines = [r"\setbox2\hbox{%", *lines, r"}\parbox{\wd2}{\mbox{\copy2}" + foot + "}%"]
+    comments = (f"% {_one_line(text).replace('^^', '^ ^')}" for text in (table.title, *notes))
+    return "\n".join([*comments, r"\begingroup\setlength{\tabcolsep}{4pt}%", *lines, r"\endgroup", ""])
 
 
 def as_html(table: Table) -> str:

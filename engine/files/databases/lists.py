@@ -3,37 +3,70 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from engine.errors import InputError
-from engine.files.databases.protocol import Group, ListedPicture, ListedTemplate, Protocol, name_some
+from engine.files.databases.protocol import (
+    Group,
+    ListedPicture,
+    ListedTemplate,
+    Protocol,
+    name_some,
+    spelled_alike,
+)
 from engine.files.media.images import PICTURE_SUFFIXES, list_pictures
+from engine.files.names import first_spellings
+from engine.files.scores.score_set import Column
 from engine.files.tables import line_error, read_records
 
 _SAMPLE_COLUMNS = ("path", "subject_id")
 _TEMPLATE_COLUMNS = (*_SAMPLE_COLUMNS, "template_id")
 _PAIR_COLUMNS = ("enroll_template_id", "probe_template_id")
-_TRAINING_LIST = "train/for_background_model.csv"
+_TRAINING_LIST = "train/for_background_model"
+_SIDES = ("for_enrolling", "for_probing")
+
+_Listed = list[tuple[int, str, ListedPicture]]
+"""Each row's line, template and sample."""
 
 
 def is_protocol_folder(path: Path) -> bool:
-    return any(any((path / name).glob("for_*.csv")) for name in ("train", "dev", "eval"))
+    return any(any((path / name).glob("for_*.*")) for name in ("train", "dev", "eval"))
 
 
 def read_protocol_folder(folder: Path, root: Path) -> Protocol:
     pictures = PictureFinder(root)
-    listed = folder / _TRAINING_LIST
-    train = _read_samples(listed, pictures, _SAMPLE_COLUMNS) if listed.is_file() else []
-    names = ["dev", "eval"] if any((folder / "eval").glob("*.csv")) else ["dev"]
-    groups = {name: _read_group(folder / name, pictures) for name in names}
+    names = ["dev", "eval"] if any((folder / "eval").glob("for_*.*")) else ["dev"]
+    files = {name: [_saved(folder / name / side) for side in _SIDES] for name in names}
+    lists = {file: _read_samples(file, pictures, _TEMPLATE_COLUMNS) for own in files.values() for file in own}
+    training = _saved(folder / _TRAINING_LIST)
+    lists[training] = _read_samples(training, pictures, _SAMPLE_COLUMNS) if training.is_file() else []
+    spelling, notes = spelled_alike(folder, [sample for rows in lists.values() for _, _, sample in rows])
+    for rows in lists.values():
+        rows[:] = [(line, id_, replace(each, subject=spelling[each.subject])) for line, id_, each in rows]
+    groups = {
+        name: _group(folder / name, *(_templates(file, lists[file]) for file in own))
+        for name, own in files.items()
+    }
     is_muct = re.fullmatch(r"i\d{3}[q-z][a-e]-[fm][gn]", groups["dev"].samples[0].path.stem)
-    notes = ("MUCT has one session a person, so its error rates are optimistic.",) if is_muct else ()
-    return Protocol(folder.resolve().name, tuple(sample for _, _, sample in train), groups, notes)
+    notes += ("Warning: MUCT has one session a person, so its error rates are optimistic.",) * bool(is_muct)
+    return Protocol(folder.resolve().name, tuple(sample for _, _, sample in lists[training]), groups, notes)
+
+
+def _saved(stem: Path) -> Path:
+    """The list of this name, in whichever form it was saved. CSV comes first."""
+    usual = stem.with_suffix(".csv")
+    others = [] if usual.is_file() else sorted(stem.parent.glob(f"{stem.name}.*"))
+    if len(others) > 1:
+        raise InputError(f"{stem.parent} has {name_some([each.name for each in others])}. Keep one of them.")
+    return others[0] if others else usual
 
 
 def bare_key(listed: str) -> str:
     """A picture's path without what differs between two lists that mean the same one."""
-    plain = unicodedata.normalize("NFC", listed.strip().replace("\\", "/")).removeprefix("./")
+    plain = unicodedata.normalize("NFC", listed.strip().replace("\\", "/").replace("\xa0", " ")).removeprefix(
+        "./"
+    )
     stem, dot, suffix = plain.rpartition(".")
     return stem if (dot + suffix).lower() in PICTURE_SUFFIXES else plain
 
@@ -48,7 +81,7 @@ class PictureFinder:
     def find(self, listed: str) -> Path:
         """A picture that does not exist keeps its listed path, for `Protocol.check` to report."""
         plain = listed.replace("\\", "/")
-        spellings = dict.fromkeys([plain, unicodedata.normalize("NFD", plain)])
+        spellings = dict.fromkeys([plain, unicodedata.normalize("NFD", plain), plain.replace("\xa0", " ")])
         found = (self._match(self._root / spelling) for spelling in spellings)
         return next(filter(None, found), self._root / plain)
 
@@ -81,10 +114,7 @@ def read_rows(path: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, s
     return rows
 
 
-def _read_samples(
-    path: Path, pictures: PictureFinder, columns: Sequence[str]
-) -> list[tuple[int, str, ListedPicture]]:
-    """Each row's line, template and sample."""
+def _read_samples(path: Path, pictures: PictureFinder, columns: Sequence[str]) -> _Listed:
     listed = []
     for line, row in read_rows(path, columns):
         metadata = {name: value for name, value in row.items() if name and name not in _TEMPLATE_COLUMNS}
@@ -93,9 +123,13 @@ def _read_samples(
     return listed
 
 
-def _read_templates(path: Path, pictures: PictureFinder) -> tuple[ListedTemplate, ...]:
+def _templates(path: Path, listed: _Listed) -> tuple[ListedTemplate, ...]:
+    """Templates whose ids differ in case are one, unless they are of different people."""
     templates: dict[str, list[ListedPicture]] = {}
-    for line, name, sample in _read_samples(path, pictures, _TEMPLATE_COLUMNS):
+    exact, loose = (first_spellings((row[1] for row in listed), keep_case=keep) for keep in (True, False))
+    firsts: dict[tuple[str, str], str] = {}
+    for line, given, sample in listed:
+        name = firsts.setdefault((loose[given], sample.subject), exact[given])
         members = templates.setdefault(name, [])
         if members and members[0].subject != sample.subject:
             problem = f"template {name} mixes {members[0].subject} and {sample.subject}. Give each their own."
@@ -104,18 +138,17 @@ def _read_templates(path: Path, pictures: PictureFinder) -> tuple[ListedTemplate
     return tuple(ListedTemplate(name, tuple(members)) for name, members in templates.items())
 
 
-def _read_group(folder: Path, pictures: PictureFinder) -> Group:
-    enrolled = _read_templates(folder / "for_enrolling.csv", pictures)
-    probes = _read_templates(folder / "for_probing.csv", pictures)
-    matching = folder / "for_matching.csv"
+def _group(folder: Path, enrolled: tuple[ListedTemplate, ...], probes: tuple[ListedTemplate, ...]) -> Group:
+    matching = _saved(folder / "for_matching")
     if not matching.is_file():
         return Group(enrolled, probes)
-    places = [{template.id: place for place, template in enumerate(side)} for side in (enrolled, probes)]
-    rows = read_rows(matching, _PAIR_COLUMNS)
-    for line, row in rows:
-        for column, known in zip(_PAIR_COLUMNS, places, strict=True):
-            if row[column] not in known:
-                raise line_error(matching, line, f"{column} {row[column]} is in no list. Add or correct it.")
-    pairs = tuple((places[0][row[_PAIR_COLUMNS[0]]], places[1][row[_PAIR_COLUMNS[1]]]) for _, row in rows)
+    rows, places = read_rows(matching, _PAIR_COLUMNS), []
+    for column, side in zip(_PAIR_COLUMNS, (enrolled, probes), strict=True):
+        found = Column.of([row[column] for _, row in rows]).codes_in(Column.of([each.id for each in side]))
+        if found.min() < 0:
+            line, row = rows[found.argmin()]
+            raise line_error(matching, line, f"{column} {row[column]} is in no list. Add or correct it.")
+        places.append(found.tolist())
+    pairs = tuple(zip(*places, strict=True))
     extra = [name for name in rows[0][1] if name and name not in _PAIR_COLUMNS]
     return Group(enrolled, probes, pairs, {name: [row[name] for _, row in rows] for name in extra})

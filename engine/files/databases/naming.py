@@ -10,6 +10,7 @@ from engine.files import tables
 from engine.files.databases.lists import PictureFinder, bare_key, read_rows
 from engine.files.databases.protocol import ListedPicture, Protocol, name_some
 from engine.files.media.images import list_pictures
+from engine.files.names import first_spellings
 
 # What people call each column. Our own name comes first, and wins where a table has several.
 _PATH = (
@@ -75,11 +76,15 @@ def with_metadata(protocol: Protocol, path: Path) -> Protocol:
     by = picture or subject
     if by is None:
         raise InputError(f"{path} has no header that names path or subject_id. Add it as the first line.")
+    tested = [each for group in protocol.groups.values() for each in group.samples]
+    listed, subjects = read_rows(path, (by,)), {each.subject for each in tested}
+    spelling = first_spellings([*sorted(subjects), *(row[by] for _, row in listed if not picture)])
+    alike = first_spellings(value for _, row in listed for value in row.values())
     rows: dict[str, Mapping[str, str]] = {}
-    for line, row in read_rows(path, (by,)):
-        name = bare_key(row[by]) if picture else row[by]
+    for line, row in listed:
+        name = bare_key(row[by]) if picture else row[by] if row[by] in subjects else spelling[row[by]]
         values = _without_index({key: value for key, value in row.items() if key not in (picture, subject)})
-        if rows.setdefault(name, values) != values:
+        if any(alike[values[key]] != alike[first] for key, first in rows.setdefault(name, values).items()):
             raise tables.line_error(path, line, f"{row[by]} is listed twice. Keep one of the rows.")
     unknown = dict.fromkeys(next(iter(rows.values())), "unknown")
 
@@ -87,7 +92,6 @@ def with_metadata(protocol: Protocol, path: Path) -> Protocol:
         key = bare_key(listed.key)
         return rows.get(key, rows.get(key.rpartition("/")[2])) if picture else rows.get(listed.subject)
 
-    tested = [each for group in protocol.groups.values() for each in group.samples]
     missing = [each.key if picture else each.subject for each in tested if row_of(each) is None]
     named = name_some(list(dict.fromkeys(missing)))
     if len(missing) == len(tested):

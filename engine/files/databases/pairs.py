@@ -17,8 +17,8 @@ from engine.files.databases.protocol import (
     name_some,
     parts_of,
 )
-from engine.files.scores.columns import sides_of
 from engine.files.scores.keys import key_form, read_key
+from engine.files.scores.sides import sides_of
 from engine.files.tables import line_error, open_text
 
 

@@ -3,11 +3,19 @@
 import random
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from engine.errors import InputError
 from engine.files.databases import samples
-from engine.files.databases.protocol import Group, ListedPicture, ListedTemplate, Protocol, name_some
+from engine.files.databases.protocol import (
+    Group,
+    ListedPicture,
+    ListedTemplate,
+    Protocol,
+    name_some,
+    spelled_alike,
+)
 from engine.files.media.images import list_pictures, subfolders
 
 People = Mapping[str, Sequence[ListedPicture]]
@@ -19,9 +27,15 @@ SPLITS = {TRAINING: (50, 25, 25), EVERYBODY: (0, 50, 50), "dev": (0, 100, 0)}
 
 def read_people(folder: Path) -> dict[str, list[ListedPicture]]:
     """The pictures of each person who has a folder with any."""
+    return by_person(respelled(folder, pictures_in_folders(folder))[0])
+
+
+def pictures_in_folders(folder: Path) -> list[ListedPicture]:
+    """Each with its folder's name as its subject."""
     homes = subfolders(folder)
-    people = {home.name: _listed(folder, home.name, list_pictures(home, recursive=True)) for home in homes}
-    return {name: pictures for name, pictures in people.items() if pictures}
+    return [
+        each for home in homes for each in _listed(folder, home.name, list_pictures(home, recursive=True))
+    ]
 
 
 def by_person(pictures: Iterable[ListedPicture]) -> dict[str, list[ListedPicture]]:
@@ -29,6 +43,12 @@ def by_person(pictures: Iterable[ListedPicture]) -> dict[str, list[ListedPicture
     for picture in pictures:
         people.setdefault(picture.subject, []).append(picture)
     return people
+
+
+def respelled(source: Path, pictures: Sequence[ListedPicture]) -> tuple[list[ListedPicture], tuple[str, ...]]:
+    """With one spelling of each person's id, and any note on that."""
+    spelling, notes = spelled_alike(source, pictures)
+    return [replace(each, subject=spelling[each.subject]) for each in pictures], notes
 
 
 def shares_of(split: str) -> tuple[int, ...]:

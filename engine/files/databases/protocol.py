@@ -1,6 +1,6 @@
 """A protocol: whom to train on, whom to enrol, and which probes to compare with them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Integers
 from engine.errors import InputError
+from engine.files.names import case_twins, first_spellings, listed_twins, unclear_case
 
 _PARTS = {
     **dict.fromkeys(("train", "training", "world"), "train"),
@@ -46,7 +47,7 @@ class ListedTemplate:
     def metadata(self) -> dict[str, str]:
         """Where the pictures differ in a column, their values are joined by "+"."""
         return {
-            name: "+".join(dict.fromkeys(sample.metadata[name] for sample in self.samples))
+            name: _joined([sample.metadata[name] for sample in self.samples])
             for name in self.samples[0].metadata
         }
 
@@ -165,10 +166,10 @@ class Protocol:
                     f"{overlap} Remove them from one, or allow the overlap if the protocol means it."
                 )
             else:
-                warnings.append(f"{overlap} A model trained on that list gives optimistic rates.")
+                warnings.append(f"Warning: {overlap} A model trained on that list gives optimistic rates.")
         people = [_subjects(group.samples) for group in self.groups.values()]
         if len(people) == 2 and (shared := people[0] & people[1]):
-            warnings.append(f"People are in both dev and eval: {name_some(sorted(shared))}.")
+            warnings.append(f"Warning: People are in both dev and eval: {name_some(sorted(shared))}.")
         if problems:
             raise InputError("\n".join([f"The protocol {self.name} cannot be run.", *problems]))
         return warnings
@@ -185,9 +186,35 @@ def parts_of(words: Sequence[str]) -> dict[str, list[int]]:
     return {name: places for name, places in rows.items() if places}
 
 
+def spelled_alike(
+    source: object, pictures: Sequence[ListedPicture]
+) -> tuple[dict[str, str], tuple[str, ...]]:
+    """The one spelling of each subject's id, and a note on those that differ in case.
+
+    Two such ids are refused if each has several pictures, unless they have one folder to themselves.
+    """
+    exact = first_spellings((each.subject for each in pictures), keep_case=True)
+    spelling, twins = first_spellings(exact), case_twins(exact.values())
+    own: dict[str, set[Path]] = defaultdict(set)
+    dwellers: dict[Path, set[str]] = defaultdict(set)
+    for each in pictures if twins else ():
+        own[exact[each.subject]].add(each.path)
+        dwellers[each.path.parent].add(spelling[each.subject])
+    for alike in twins:
+        whole = [name for name in alike if len(own[name]) > 1]
+        folder, *others = {path.parent for name in alike for path in own[name]}
+        if len(whole) > 1 and (others or len(dwellers[folder]) > 1):
+            raise unclear_case(source, whole, "each has several pictures of its own")
+    return spelling, (f"These ids were taken as one person: {listed_twins(twins)}.",) * bool(twins)
+
+
 def name_some(names: Sequence[object], most: int = 3) -> str:
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(map(str, names[:most])) + rest
+
+
+def _joined(values: Sequence[str]) -> str:
+    return "+".join(dict.fromkeys(first_spellings(values).values())) if len(set(values)) > 1 else values[0]
 
 
 def _subjects(samples: Iterable[ListedPicture]) -> set[str]:
@@ -219,7 +246,9 @@ def _pictures_used_twice(name: str, group: Group) -> list[str]:
     twice = [sample.key for probe in group.probes for sample in probe.samples if sample.path in enrolled]
     if group.pairs is not None or group.each_pair_once or not twice:
         return []
-    return [f"In {name}, enrolled pictures are probes too, which flatters the rates: {name_some(twice)}."]
+    return [
+        f"Warning: in {name}, enrolled pictures are probes too, which flatters the rates: {name_some(twice)}."
+    ]
 
 
 def _too_little_training(train: Sequence[ListedPicture]) -> list[str]:

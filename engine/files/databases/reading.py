@@ -12,7 +12,8 @@ from engine.files.databases.people import (
     by_person,
     enrolled_and_probed,
     loose_pictures,
-    read_people,
+    pictures_in_folders,
+    respelled,
     sample_protocol,
     split_people,
 )
@@ -98,20 +99,28 @@ def _listed(path: Path, root: Path | None) -> Protocol:
 
 
 def _dealt(path: Path, root: Path | None, seed: int, arrangement: Arrangement) -> Protocol:
+    pictures, notes = _named_pictures(path, root, arrangement.pattern)
+    as_listed = path.is_file() and not arrangement.split
+    if as_listed and (protocol := _as_the_table_says(path, pictures, arrangement.enrol)):
+        return protocol.noting(*notes)
+    split = arrangement.split or arrangement.usual_split
+    return split_people(path, by_person(pictures), split, seed, arrangement.enrol).noting(*notes)
+
+
+def _named_pictures(
+    path: Path, root: Path | None, pattern: str
+) -> tuple[list[ListedPicture], tuple[str, ...]]:
+    """Of a table, a flat folder or a folder of people, with notes on what was left out or merged."""
     notes: tuple[str, ...] = ()
     if path.is_file():
         pictures = naming.named_by_table(path, root or path.parent)
-        if not arrangement.split and (protocol := _as_the_table_says(path, pictures, arrangement.enrol)):
-            return protocol
-        people = by_person(pictures)
-    elif arrangement.pattern:
-        pictures, others = naming.named_by_pattern(path, arrangement.pattern)
-        people = by_person(pictures)
+    elif pattern:
+        pictures, others = naming.named_by_pattern(path, pattern)
         notes = (f"Pictures that do not fit the pattern were left out: {name_some(others)}.",) * bool(others)
     else:
-        people, notes = read_people(path), loose_pictures(path)
-    split = arrangement.split or arrangement.usual_split
-    return split_people(path, people, split, seed, arrangement.enrol).noting(*notes)
+        pictures, notes = pictures_in_folders(path), loose_pictures(path)
+    pictures, merged = respelled(path, pictures)
+    return pictures, (*notes, *merged)
 
 
 def _as_the_table_says(path: Path, pictures: list[ListedPicture], enrol: int | None) -> Protocol | None:

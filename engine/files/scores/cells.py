@@ -73,6 +73,7 @@ def read_cells(
             raise InputError(f"{path} has no rows of ordinary trials. Check that it was written to the end.")
         _code(waiting, texts, coder)
         joined = {place: Column.joined([each.result() for each in texts.pop(place)]) for place in wanted}
+    joined = {place: Column.spelled_alike(each, keep_case=True)[0] for place, each in joined.items()}
     cells_read = Cells(path, layout, numeric, np.concatenate(numbers), joined, block_rows)
     del numbers
     pa.default_memory_pool().release_unused()

@@ -24,6 +24,8 @@ class Reading:
     """Line k of an impostor file, from 0, counts the impostors who scored k."""
     distances: bool = False
     """Lower scores mean more alike, so their sign is flipped."""
+    quality: str = ""
+    """A column of numbers that is to be kept, or the common name of a pair, for error versus discard."""
 
 
 class ChoiceNeeded(InputError):

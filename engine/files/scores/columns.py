@@ -13,13 +13,13 @@ from engine.files.scores.cells import Cells
 from engine.files.scores.choices import ChoiceNeeded, Unlabelled
 from engine.files.scores.forms import POSITIONAL, ScoreForm
 from engine.files.scores.labels import LABEL, in_words, label_column, read_labels
-from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE, PROBE_KEY, SCORE, Column
+from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE_KEY, SCORE, Column
+from engine.files.scores.sides import same_people, sides_of, with_people
 
 _ENROLLED = re.compile(r"enrol|ref|gallery|template|model")
 _PROBED = re.compile(r"probe|test|query")
 _FILE_NAME = r"(?i)\.(jpe?g|png|bmp|tiff?|p[gp]m|webp|wav|flac|sph|m4a|mp[34]|avi|npy)$"
 _FRACTION = r"^[-+]?\d*[.,]\d+([eE][-+]?\d+)?$"
-_MOST_SPELLINGS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,11 +85,6 @@ def named_columns(form: ScoreForm, cells: Cells, used: Sequence[int]) -> dict[st
     return {**kept, **{name: rest[at] for name, at in sides.items()}}
 
 
-def sides_of(columns: Mapping[str, Column]) -> tuple[Column | None, Column | None]:
-    """The best names of each trial's enrolled template and of its probe."""
-    return columns.get(MODEL) or columns.get(CLAIMED), columns.get(PROBE_KEY) or columns.get(PROBE)
-
-
 def _compared(form: ScoreForm, columns: Mapping[int, Column]) -> list[int]:
     """The enrolled side and the probe's: by their headers, or else the two columns that tell most apart."""
     trials = max((len(column.codes) for column in columns.values()), default=0)
@@ -108,11 +103,8 @@ def _compared(form: ScoreForm, columns: Mapping[int, Column]) -> list[int]:
 
 
 def _by_label(form: ScoreForm, cells: Cells, place: int) -> Meaning:
-    genuine, columns = read_labels(cells, place), named_columns(form, cells, [place])
-    if {CLAIMED, PRESENTED} <= columns.keys() and (
-        columns[CLAIMED].equals(columns[PRESENTED]) != genuine
-    ).any():
-        columns["claimed"], columns["presented"] = columns.pop(CLAIMED), columns.pop(PRESENTED)
+    genuine = read_labels(cells, place)
+    columns = with_people(named_columns(form, cells, [place]), genuine)
     return Meaning(genuine, columns, f"labels from {form.names.title(place)}")
 
 
@@ -126,15 +118,16 @@ def _by_ids(form: ScoreForm, cells: Cells, claimed: int, presented: int) -> Mean
     if width in POSITIONAL and (claimed, presented, cells.numeric) == (0, width - 3, width - 1):
         bobs = {POSITIONAL[width][at]: column for at, column in cells.texts.items()}
         columns = columns if CLAIMED in columns else bobs | (columns if form.layout.header else {})
-    columns |= {CLAIMED: people[0], PRESENTED: people[1]}
+    one, other, notes = same_people(form.path.name, *people)
+    columns |= {CLAIMED: one, PRESENTED: other}
     columns.pop(SCORE, None)
     words = f"genuine where {form.names.title(claimed)} equals {form.names.title(presented)}"
-    return Meaning(people[0].equals(people[1]), columns, words, _two_spellings(form, *people))
+    return Meaning(one.equals(other), columns, words, notes)
 
 
 def _means_ids(form: ScoreForm, cells: Cells, label: int, claimed: int, presented: int) -> bool:
     """Whether four or five columns are Bob's although one of them could be labels. Raises if they may be."""
-    same = cells.texts[claimed].equals(cells.texts[presented])
+    same = Column.equals(*Column.spelled_alike(cells.texts[claimed], cells.texts[presented]))
     if same.all() or not same.any() or in_words(cells.texts[label]):
         return False
     if label in (claimed, presented):
@@ -172,16 +165,3 @@ def _is_measure(column: Column | None, form: ScoreForm) -> bool:
         return True
     seldom_repeats = len(column.labels) > 0.6 * len(column.codes)
     return seldom_repeats and np.mean(pc.match_substring_regex(column.labels[:100], _FRACTION).tolist()) > 0.5
-
-
-def _two_spellings(form: ScoreForm, *sides: Column) -> list[str]:
-    """Ids are compared as text, which a slip of the shift key or a spreadsheet's lost zeros can upset."""
-    if sum(len(side.labels) for side in sides) > _MOST_SPELLINGS:
-        return []
-    alike: dict[str, list[str]] = {}
-    for name in dict.fromkeys(name for side in sides for name in side.labels.tolist()):
-        alike.setdefault(re.sub(r"^0+(?=\d+$)|(?<=\d)\.0$", "", name.casefold()), []).append(name)
-    pairs = [" and ".join(names) for names in alike.values() if len(names) > 1]
-    listed = "; ".join(pairs[:3]) + f"; and {len(pairs) - 3} more" * (len(pairs) > 3)
-    warning = f"Warning: in {form.path.name}, these ids count as different people: {listed}."
-    return [f"{warning} If they are one, spell them alike."] if pairs else []

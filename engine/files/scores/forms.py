@@ -9,7 +9,8 @@ from engine.errors import InputError
 from engine.files import tables
 from engine.files.scores.choices import ColumnNames, Reading
 from engine.files.scores.labels import LABEL, meaning, mostly_labels
-from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE, PROBE_KEY, SCORE
+from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE, PROBE_KEY, QUALITY, SCORE
+from engine.files.scores.sides import paired_columns
 from engine.files.tables import Head, TableLayout, parse_number
 
 POSITIONAL = {4: (CLAIMED, PRESENTED, PROBE_KEY, SCORE), 5: (CLAIMED, MODEL, PRESENTED, PROBE_KEY, SCORE)}
@@ -71,6 +72,16 @@ class ScoreForm:
         places = range(self.layout.width)
         return [at for at in places if mostly_labels(self.cells(at)) and not self.is_index(at)]
 
+    def qualities(self, reading: Reading) -> set[int]:
+        """The columns that are named as qualities, and the one that was asked for with its twin."""
+        keys, asked = (
+            [self.names.key(at) for at in range(self.layout.width)],
+            tables.column_name(reading.quality),
+        )
+        pairs = (pair for stem, pair in paired_columns(keys).items() if asked in (stem, *pair))
+        wanted = {asked, f"column_{asked}", *next(pairs, ())}
+        return {at for at, key in enumerate(keys) if key in wanted or re.search(QUALITY, key)}
+
     def score_column(self, reading: Reading, *, last_by_custom: bool = False) -> int:
         """In pyeer's files the score is `last_by_custom`, whatever other numbers a row has."""
         if reading.score_column:
@@ -81,9 +92,10 @@ class ScoreForm:
         if not header and self.is_numeric(last) and (last_by_custom or self._is_bobs()):
             return last
         asked = [] if reading.key else filter(None, reading.label_column.split(","))
-        labels = [self.names.place(name, "--label-column") for name in asked]
+        others = [self.names.place(name, "--label-column") for name in asked]
+        others += self.qualities(reading)
         numeric = [
-            at for at in range(last + 1) if self.is_numeric(at) and not self.is_index(at) and at not in labels
+            at for at in range(last + 1) if self.is_numeric(at) and not self.is_index(at) and at not in others
         ]
         measures = [at for at in numeric if None in map(meaning, self.cells(at))]
         likely = [

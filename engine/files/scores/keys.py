@@ -12,10 +12,11 @@ from engine.arrays import Booleans, Floats, Integers
 from engine.errors import InputError
 from engine.files import tables
 from engine.files.scores.cells import read_cells
-from engine.files.scores.columns import interpret, named_columns, sides_of
+from engine.files.scores.columns import interpret, named_columns
 from engine.files.scores.forms import ScoreForm, form_of, with_header
 from engine.files.scores.labels import LABEL, label_column, meaning, mostly_labels, read_labels
 from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE_KEY, Column, ScoreSet
+from engine.files.scores.sides import sides_of, with_people
 from engine.progress import Progress, silent
 
 
@@ -104,7 +105,8 @@ def read_key(path: Path, asked: str = "", progress: Progress = silent) -> Key:
             "has no column of labels", "Give rows of two ids and a label, such as 1 or 0"
         )
     label = candidates[-1] if label is None else label
-    return Key(path, read_labels(cells, label), named_columns(form, cells, [label]), notes)
+    genuine = read_labels(cells, label)
+    return Key(path, genuine, with_people(named_columns(form, cells, [label]), genuine), notes)
 
 
 def key_form(path: Path) -> ScoreForm:

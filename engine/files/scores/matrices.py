@@ -13,6 +13,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.errors import InputError
 from engine.files import tables
+from engine.files.names import case_twins, first_spellings, name_keys, unclear_case
 from engine.files.npy import parse_array, read_array
 from engine.files.scores.choices import ChoiceNeeded
 from engine.files.scores.labels import meaning
@@ -45,7 +46,13 @@ class Matrix:
 
     def labelled(self, rows: Sequence[str] | None, columns: Sequence[str] | None) -> tuple[ScoreSet, str]:
         """The trials, given who is in each row and column, and how they were found."""
-        shape, people = self.scores.shape, (rows or self.rows or (), columns or rows or self.columns or ())
+        shape, given = self.scores.shape, (rows or self.rows or (), columns or rows or self.columns or ())
+        exact = first_spellings([*given[0], *given[1]], keep_case=True)
+        for twins in case_twins({exact[name] for name in given[0]} & {exact[name] for name in given[1]})[:1]:
+            if given[0] != given[1] or all(given[0].count(name) > 1 for name in twins):
+                raise unclear_case(self.path, sorted(twins), "each has genuine trials of its own")
+        spelling = first_spellings(exact)
+        people = [[spelling[name] for name in side] for side in given]
         if not people[0] or not set(people[0]) & set(people[1]):
             raise ChoiceNeeded(
                 f"{self.path} is a matrix of {shape[0]} × {shape[1]} scores without labels. "
@@ -178,7 +185,7 @@ def _shape(lines: Sequence[str], certain: bool) -> _Shape | None:
         header = first[1 - width :]
         cornered = len(first) < width or not first[0]
         whole = not any((tables.parse_number(name) or 0) % 1 for name in header)
-        crossing = (cornered or not _numeric(first[:1])) and whole and not set(header).isdisjoint(starts)
+        crossing = (cornered or not _numeric(first[:1])) and whole and _share_a_name(header, starts)
         labels = (
             all(meaning(row[at]) is not None for row in rows if len(row) > at) for at in range(1, width)
         )
@@ -193,3 +200,7 @@ def _shape(lines: Sequence[str], certain: bool) -> _Shape | None:
 
 def _numeric(cells: Sequence[str]) -> bool:
     return all(tables.parse_number(cell) is not None for cell in cells)
+
+
+def _share_a_name(some: Sequence[str], others: Sequence[str]) -> bool:
+    return not set(name_keys(some).values()).isdisjoint(name_keys(others).values())

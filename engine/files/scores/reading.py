@@ -11,12 +11,13 @@ from engine.errors import InputError
 from engine.files.scores import matrices
 from engine.files.scores.cells import read_cells
 from engine.files.scores.choices import Reading, Unlabelled
-from engine.files.scores.columns import interpret, named_columns, sides_of, unlabelled
+from engine.files.scores.columns import interpret, named_columns, unlabelled
 from engine.files.scores.forms import POSITIONAL, ScoreForm, recognise
 from engine.files.scores.keys import Key, read_key
 from engine.files.scores.labels import LABEL, meaning
 from engine.files.scores.matrices import Matrix, is_array, read_named_arrays
 from engine.files.scores.score_set import CLAIMED, Column, ScoreSet
+from engine.files.scores.sides import sides_of
 from engine.progress import Progress, silent
 
 BY_CONTENT = Reading()
@@ -105,7 +106,7 @@ def _from_table(form: ScoreForm, reading: Reading, progress: Progress) -> Read:
     asked = [] if reading.key or not reading.label_column else reading.label_column.split(",")
     may_name |= {
         at for at, name in enumerate(form.standard) if name == LABEL or name.startswith(("probe_", "bio_"))
-    }
+    } | form.qualities(reading)
     wanted = [
         at
         for at in range(width)
@@ -114,14 +115,16 @@ def _from_table(form: ScoreForm, reading: Reading, progress: Progress) -> Read:
         and (asked or at in may_name or not _is_second_measure(form, at))
     ]
     cells = read_cells(form.path, form.layout, place, wanted, progress)
+    aside = {at for at in form.qualities(reading) if at in wanted and _is_second_measure(form, at)}
+    qualities = {form.names.key(at): cells.texts.pop(at) for at in sorted(aside)}  # they name no picture
     how = f"scores from {form.names.title(place)}"
     if reading.key is not None:
-        columns = named_columns(form, cells, [])
+        columns = named_columns(form, cells, []) | qualities
         scores, labels = _with_key(form.path, cells.numbers, columns, reading, progress, bool(form.standard))
     else:
         found = interpret(form, cells, place, reading.label_column)
         scores, labels = (
-            ScoreSet(cells.numbers, found.genuine, found.columns, tuple(found.warnings)),
+            ScoreSet(cells.numbers, found.genuine, {**found.columns, **qualities}, tuple(found.warnings)),
             found.words,
         )
     return _without_attacks(

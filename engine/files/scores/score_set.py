@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from engine.arrays import Booleans, Floats, Integers
+from engine.files.names import comparable
 
 # Bob's names for the columns that say who and what was compared.
 CLAIMED = "bio_ref_subject_id"
@@ -18,6 +19,10 @@ PRESENTED = "probe_subject_id"
 PROBE = "probe_template_id"
 PROBE_KEY = "probe_key"
 SCORE = "score"
+FOLD = "fold"
+QUALITY = r"quality|fiqa|^q_?[12]?$"
+"""The names of columns that say how well a face shows."""
+OWN_QUALITY = "face_quality"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +42,22 @@ class Column:
         whole = pa.chunked_array(blocks).combine_chunks()
         return cls(whole.indices.to_numpy(), whole.dictionary)
 
+    @classmethod
+    def spelled_alike(cls, *columns: "Column", keep_case: bool = False) -> list["Column"]:
+        """With the first spelling, in any of them, for all the texts that are one name."""
+        texts = pa.concat_arrays([column.labels for column in columns])
+        keys = comparable(texts, keep_case=keep_case)
+        if keys.equals(texts):
+            return list(columns)
+        firsts, alike = texts.take(pc.index_in(keys, keys)), []
+        for column in columns:
+            own, firsts = firsts[: len(column.labels)].dictionary_encode(), firsts[len(column.labels) :]
+            merged = len(own.dictionary) < len(own)
+            alike.append(
+                cls(own.indices.to_numpy()[column.codes] if merged else column.codes, own.dictionary)
+            )
+        return alike
+
     def __getitem__(self, trial: int) -> str:
         return str(self.labels[self.codes[trial]])
 
@@ -47,11 +68,20 @@ class Column:
         return self.labels.take(self.codes).tolist()
 
     def codes_in(self, other: "Column") -> Integers:
-        """Each trial's text as a place among the labels of `other`, or -1."""
-        return pc.index_in(self.labels, other.labels).fill_null(-1).to_numpy()[self.codes]
+        """Each trial's name as a place among the labels of `other`, or -1. Its own spelling comes first."""
+        places = pc.index_in(self.labels, other.labels)
+        for keep_case in (True, False) if places.null_count else ():
+            ours, theirs = (comparable(each.labels, keep_case=keep_case) for each in (self, other))
+            found = pc.index_in(ours, theirs)
+            if not keep_case:  # where `other` tells ids apart by their case, a third spelling is neither
+                repeated = theirs.filter(pc.not_equal(pc.index_in(theirs, theirs), np.arange(len(theirs))))
+                found = pc.if_else(pc.is_in(ours, repeated), None, found)
+            places = pc.coalesce(places, found)
+        return places.fill_null(-1).to_numpy()[self.codes]
 
     def equals(self, other: "Column") -> Booleans:
-        return self.codes_in(other) == other.codes
+        """To the letter: see `spelled_alike`."""
+        return pc.index_in(self.labels, other.labels).fill_null(-1).to_numpy()[self.codes] == other.codes
 
     def compacted(self) -> "Column":
         """Without the labels that no trial has."""
@@ -74,6 +104,20 @@ class ScoreSet:
         classes = [np.asarray(scores, np.float64).ravel() for scores in (impostor, genuine)]
         return cls(np.concatenate(classes), np.repeat([False, True], [len(scores) for scores in classes]))
 
+    @classmethod
+    def joined(cls, parts: Sequence["ScoreSet"]) -> Self:
+        """The trials of all, with the columns that all have."""
+        shared = [name for name in parts[0].columns if all(name in part.columns for part in parts)]
+        columns = {
+            name: Column.joined(
+                [pa.DictionaryArray.from_arrays(p.columns[name].codes, p.columns[name].labels) for p in parts]
+            )
+            for name in shared
+        }
+        return cls(
+            np.concatenate([p.scores for p in parts]), np.concatenate([p.genuine for p in parts]), columns
+        )
+
     def __len__(self) -> int:
         return len(self.scores)
 
@@ -95,8 +139,9 @@ class ScoreSet:
         return replace(self, scores=self.scores[trials], genuine=self.genuine[trials], columns=columns)
 
     def bare(self, trials: Integers) -> "ScoreSet":
-        """Some trials without their columns and notes, which is far quicker than `take`."""
-        return ScoreSet(self.scores[trials], self.genuine[trials])
+        """Some trials without any column but their people and folds, which is far quicker than `take`."""
+        kept = {n: self.columns[n].take(trials) for n in (CLAIMED, PRESENTED, FOLD) if n in self.columns}
+        return ScoreSet(self.scores[trials], self.genuine[trials], kept)
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))

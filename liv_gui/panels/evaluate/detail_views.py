@@ -12,8 +12,9 @@ from liv_gui.panels.evaluate.chart_view import ChartView
 from liv_gui.panels.evaluate.figures_view import SlowTable
 from liv_gui.panels.evaluate.plot_views import fill_chooser, name_chooser
 from liv_gui.panels.evaluate.workbench import Workbench, WorkbenchView
+from liv_gui.reports.cells import Table
 from liv_gui.reports.plots import det, strokes_of
-from liv_gui.reports.tables import Table, group_tables
+from liv_gui.reports.tables import group_tables
 from liv_gui.state import explain
 from liv_gui.widgets.basics import ElidedLabel, Segmented, column, label, row, stack
 from liv_gui.workers.worker import Worker
@@ -60,7 +61,7 @@ class BreakdownView(WorkbenchView):
             self.table.fill_soon(partial(_table, comparison, by, "fairness" if self.shown.index else "by"))
 
     def _draw(self, divided: Comparison) -> None:
-        (chart,) = det(divided, strokes_of(divided))
+        (chart,) = det(divided, strokes_of(divided, self.bench.strokes))
         self.chart.show_chart(replace(chart, drag=None))
         self.chart.show_marks(chart.marks(divided))
         self.title.clear()

@@ -128,6 +128,7 @@ class FigureDialog(QDialog):
         self.legend = named(chooser({f"Legend: {name}": name for name in LEGENDS}), "Legend")
         self.marks = switch("Thresholds", checked=last.marks, tip="Draw the thresholds and operating points.")
         self.bands = switch("95% bands", checked=last.bands)
+        self.warnings = switch("Warnings", checked=last.warnings, tip="Print them under the plot.")
         self.grey = switch("Greyscale", checked=last.grey, tip="Black and grey, told apart by their lines.")
         self.first, self.second = (
             chooser({}, "The two whose difference is tested."),
@@ -145,10 +146,10 @@ class FigureDialog(QDialog):
             ("Test", self.first, label("against", "muted"), self.second, None),
             ("Title", self.title),
             ("Size", self.size_name, *self.inches, None),
-            ("Font", self.points, self.legend, None),
+            ("Font", self.points, self.legend, self.grey, None),
             ("Across", self.ends[0], label("to", "muted"), self.ends[1]),
             ("Up", self.ends[2], label("to", "muted"), self.ends[3]),
-            ("Show", self.marks, self.bands, self.grey, None),
+            ("Show", self.marks, self.bands, self.warnings, None),
         )
 
     def _connect(self) -> None:
@@ -160,7 +161,7 @@ class FigureDialog(QDialog):
             *(edit.textChanged for edit in (self.title, *self.ends)),
             *(box.valueChanged for box in (*self.inches, self.points)),
             *(box.currentIndexChanged for box in (self.size_name, self.legend, self.first, self.second)),
-            *(tick.toggled for tick in (self.marks, self.bands, self.grey, self.weighted)),
+            *(tick.toggled for tick in (self.marks, self.bands, self.warnings, self.grey, self.weighted)),
             self.curves.changed,
         ):
             changed.connect(self._redraw)
@@ -192,7 +193,7 @@ class FigureDialog(QDialog):
     def _list_curves(self, shown: Comparison) -> None:
         self._shown, self._shown_by = shown, self._column()
         own = {each.name: self._bench.strokes[each.name] for each in self._whole.analyses}
-        self.curves.show_strokes(own if shown is self._whole else strokes_of(shown))
+        self.curves.show_strokes(own if shown is self._whole else strokes_of(shown, own))
         self._redraw()
 
     def _offer_rivals(self) -> None:
@@ -225,6 +226,7 @@ class FigureDialog(QDialog):
             marks=self.marks.isChecked(),
             bands=self.bands.isChecked(),
             grey=self.grey.isChecked(),
+            warnings=self.warnings.isChecked(),
         )
 
     def _wait(self) -> None:

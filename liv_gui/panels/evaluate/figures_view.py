@@ -15,7 +15,8 @@ from liv_gui.panels.evaluate.plot_views import fill_chooser, name_chooser
 from liv_gui.panels.evaluate.table_view import TableView
 from liv_gui.panels.evaluate.workbench import Workbench, WorkbenchView
 from liv_gui.reports import tables
-from liv_gui.reports.tables import Table
+from liv_gui.reports.cells import Table
+from liv_gui.reports.compact import compact_table
 from liv_gui.state import explain
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import (
@@ -44,7 +45,7 @@ _TABLES = {
     "At the threshold": "The errors at the present threshold, with their counts and 95% intervals.",
     "Overall": "Measures that do not depend on the threshold.",
     "Compact": "A row for each system, as for a paper.",
-    "Over people": "An interval that allows for one person's trials being alike.",
+    "Over people": "The interval over people, beside a bootstrap and the interval over trials.",
     "Differences": "For each two systems, how sure it is that their errors differ.",
 }
 
@@ -90,7 +91,7 @@ class FiguresView(WorkbenchView):
         self._threshold_controls = holder(row(*self._make_threshold_controls(), gap=8))
         self.options = MeasureOptions(self, bench)
         self._overall_controls = button(
-            "Rates, rank and costs", tip="Choose what these measures are taken at."
+            "Rates, costs and columns", tip="Choose what these measures are taken at, and which are shown."
         )
         self._overall_controls.setMenu(self.options)
         self._overall_controls.hide()
@@ -117,7 +118,7 @@ class FiguresView(WorkbenchView):
             self.shared.setChecked(comparison.shared)
         quick: list[Callable[[Comparison], Table]] = [
             *(partial(table, both_groups=False) for table in (tables.rates_table, tables.overall_table)),
-            tables.compact_table,
+            compact_table,
         ]
         if self.tabs.index < len(quick):
             self.table.fill_now(partial(quick[self.tabs.index], comparison))

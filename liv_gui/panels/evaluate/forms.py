@@ -19,6 +19,8 @@ _FIELDS = {
     "--column-labels": "Matrix columns",
     "--distances": "Distances",
     "--histogram": "Histogram",
+    "--quality": "Quality",
+    "--train-list": "Training list",
     "--root": "Picture root",
     "--pattern": "File names",
 }

@@ -17,8 +17,8 @@ from engine.files.scores.preview import Preview, preview
 from engine.progress import Step
 from liv_gui.panels.evaluate.forms import chooser, form, naming_fields, select
 from liv_gui.panels.evaluate.table_view import TableView
+from liv_gui.reports.cells import Cell, Table
 from liv_gui.reports.chart import shortened
-from liv_gui.reports.tables import Cell, Table
 from liv_gui.state import explain
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import button, fill, named, page_layout, row, switch
@@ -80,6 +80,9 @@ class ImportDialog(QDialog):
             chooser({}),
             named(chooser({}, ids), "Second id"),
         )
+        self.quality = chooser(
+            {}, "For error versus discard: higher is better. One of a pair stands for both."
+        )
         self.distances = switch("Distances", tip="Lower scores mean more alike, so their sign is flipped.")
         self.histogram = switch("Histogram", tip="Line k of the impostors' file counts those who scored k.")
         self.lists = {
@@ -89,7 +92,7 @@ class ImportDialog(QDialog):
             (edit, browse_button(edit, f"Choose the {edit.accessibleName().lower()}", _LISTS))
             for edit in self.lists.values()
         )
-        for box in (self.scores, self.labels, self.other_id):
+        for box in (self.scores, self.labels, self.other_id, self.quality):
             box.currentIndexChanged.connect(self._take)
         for edit in self.lists.values():
             edit.textChanged.connect(self._take)
@@ -98,6 +101,7 @@ class ImportDialog(QDialog):
         return form(
             ("Scores", self.scores, self.distances, self.histogram, None),
             ("Labels", self.labels, self.other_id, None),
+            ("Quality", self.quality, None),
             ("Key", *key),
             ("Matrix", *rows, *columns),
         )
@@ -113,13 +117,14 @@ class ImportDialog(QDialog):
             (self.scores, "Recognise them", "Column", reading.score_column),
             (self.labels, "Recognise them", "Column", labels),
             (self.other_id, "holds the labels", "is an id, and so is column", other),
+            (self.quality, "Recognise it", "Column", reading.quality),
         ):
             with QSignalBlocker(box):
                 box.clear()
                 box.addItem(first, "")
                 for place, (choice, name) in enumerate(zip(shown.choices, shown.headings, strict=False), 1):
                     text = f"{prefix} {place}" + f" ({shortened(name)})" * bool(name)
-                    box.addItem(text, choice if box is self.scores else str(place))
+                    box.addItem(text, choice if box in (self.scores, self.quality) else str(place))
                 select(box, chosen)
         for name, edit in self.lists.items():
             with QSignalBlocker(edit):
@@ -153,6 +158,7 @@ class ImportDialog(QDialog):
             "score_column": self.scores.currentData() or "",
             "label_column": ",".join(filter(None, labels)),
             "distances": self.distances.isChecked(),
+            "quality": self.quality.currentData() or "",
         }
         lists = {name: typed_path(edit) for name, edit in self.lists.items()}
         for path, reading in self._readings.items():

@@ -14,11 +14,20 @@ from engine.evaluation.results import Result
 from engine.files.databases.samples import NOT_INSTALLED, samples_installed
 from liv_gui.panels.evaluate.results_view import ResultsView
 from liv_gui.panels.evaluate.work import score_samples
+from liv_gui.reports.styles import COMPACT_COLUMNS
 from liv_gui.state import explain
 from liv_gui.widgets.keeping import Control, KeptPart
 from liv_gui.workers.jobs import ProcessJob
 
-_PLAIN = {"group": str, "origin": str, "shared": bool, "weighted": bool, "rank": int}
+_PLAIN = {
+    "group": str,
+    "origin": str,
+    "shared": bool,
+    "weighted": bool,
+    "rank": int,
+    "over_people": bool,
+    "quality": str,
+}
 _OPTIONAL = ("beta", "aimed_fmr")
 _analyse = lru_cache(maxsize=32)(analyse)
 
@@ -88,6 +97,7 @@ class KeptResults(QObject):
             "focus": now.analyses.index(now.focused) + 1,
             "rival": now.analyses.index(now.opponent or now.focused) + 1,
             "fmrs": list(now.fmrs),
+            "columns": list(now.columns),
             "costs": list(astuple(now.costs)),
         }
 
@@ -104,9 +114,14 @@ class KeptResults(QObject):
         fields |= {name: names[kept[name] - 1] for name in ("focus", "rival") if name in kept}
         fields["thresholds"] = {name: float(value) for name, value in places if value is not None}
         fields["fmrs"] = tuple(map(float, kept.get("fmrs", ())))
+        fields["columns"] = tuple(name for name in kept.get("columns", ()) if name in COMPACT_COLUMNS)
         fields["costs"] = Costs(*kept.get("costs", ()))
         wanted = replace(now.of(now.analyses), **fields)
-        if wanted.group not in ("dev", "eval") or wanted.rank < 1 or not all(0 < r < 1 for r in wanted.fmrs):
+        if (
+            wanted.group not in ("dev", "eval", "all")
+            or wanted.rank < 1
+            or not all(0 < r < 1 for r in wanted.fmrs)
+        ):
             raise ValueError(kept)
         self._bench.choose(**{name: value for name, value in vars(wanted).items() if name != "analyses"})
 

@@ -10,7 +10,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
-from engine.evaluation.analysis import Analysis
+from engine.evaluation.analysis import ALL_FOLDS, Analysis
 from engine.evaluation.opening import is_database
 from engine.evaluation.plan import Plan
 from engine.evaluation.saved_runs import SUFFIX
@@ -53,6 +53,7 @@ from liv_gui.workers.jobs import Job, ProcessJob, ThreadJob
 _GROUPS = {
     "dev": "The people on whom thresholds are chosen.",
     "eval": "Other people, on whom those thresholds are then tried.",
+    ALL_FOLDS: "Every fold of the list, as papers report it.",
 }
 _SAMPLES_TIP = "Compare some of the shipped systems on AT&T's faces."
 
@@ -258,12 +259,14 @@ class EvaluatePage(Page):
         if comparison is not None:
             self._show_notes()
             self.group.setVisible(any("eval" in each.groups for each in comparison.analyses))
+            self.group.buttons[-1].setVisible(any(ALL_FOLDS in each.groups for each in comparison.analyses))
             with QSignalBlocker(self.group):
                 self.group.set_index(list(_GROUPS).index(comparison.group))
 
     def _show_notes(self) -> None:
-        notes = self.bench.comparison.notes if self.bench.comparison else []
-        self.caveat.setText(" ".join(sorted(notes, key=lambda note: not note.startswith("Warning"))))
+        now = self.bench.comparison
+        notes = list(dict.fromkeys([*now.warnings, *now.notes])) if now else []
+        self.caveat.setText(" ".join(notes))
         set_tip(self.caveat, "\n".join(notes))
 
 

@@ -1,5 +1,6 @@
 """One kind of plot with its explanation and options, and the overview of three."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QComboBox
 from engine.errors import InputError
 from engine.evaluation.comparison import Comparison
 from liv_gui.panels.evaluate.chart_view import ChartView
+from liv_gui.panels.evaluate.forms import naming_fields
 from liv_gui.panels.evaluate.workbench import Workbench, WorkbenchView
 from liv_gui.reports.chart import shortened
 from liv_gui.reports.plots import KINDS
@@ -55,7 +57,7 @@ class PlotView(WorkbenchView):
                 charts = [chart for chart in charts if chart.system in ("", comparison.focused.name)][:1]
         except InputError as error:
             charts = []
-            self.refusal.setText(str(error))
+            self.refusal.setText(naming_fields(str(error)))
         self.refusal.setVisible(not charts)
         while len(self.charts) < len(charts):
             self.charts.append(view := ChartView())
@@ -98,6 +100,24 @@ class EpcView(PlotView):
         self.weighted.setChecked(comparison.weighted)
         for widget in (self._against, self.rival):
             widget.setVisible(len(others) > 1)
+
+
+class DiscardView(PlotView):
+    """Its curves depend on the threshold, so they are drawn again as that moves."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench, "discard")
+        self.quality = name_chooser("Quality", "Our own measure of each face, or a column of yours.")
+        self.quality.currentIndexChanged.connect(lambda: bench.choose(quality=self.quality.currentData()))
+        self.header.setSpacing(10)
+        fill(self.header, self.quality)
+
+    def rebuild(self, comparison: Comparison) -> None:
+        fill_chooser(self.quality, comparison.quality_columns(), comparison.discarded_by)
+        self.quality.setVisible(self.quality.count() > 1)
+
+    def follow(self, comparison: Comparison) -> None:
+        super().rebuild(replace(comparison, quality=self.quality.currentData() or ""))
 
 
 class Overview(WorkbenchView):

@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QKeySequence, QRes
 from PySide6.QtWidgets import QStackedWidget, QTableView
 
 from engine.files.tables import as_text_cell
+from liv_gui.reports.cells import Cell, Table
 from liv_gui.reports.chart import shortened
-from liv_gui.reports.tables import Cell, Table
 from liv_gui.widgets import theme, zoom
 from liv_gui.widgets.basics import label, plain_tip
 

@@ -22,10 +22,11 @@ from engine.files.locations import data_folder
 from engine.files.scores.score_set import ScoreSet
 from engine.progress import Progress, Step
 from engine.systems import registry
+from liv_gui.reports.compact import compact_table
 from liv_gui.reports.report import save_report
 from liv_gui.reports.styles import Strokes
 from liv_gui.reports.table_formats import save_tables
-from liv_gui.reports.tables import compact_table, group_tables, standard_tables
+from liv_gui.reports.tables import group_tables, standard_tables
 
 if TYPE_CHECKING:
     from liv_gui.reports.figures import Drawing

@@ -13,7 +13,7 @@ from engine.evaluation.comparison import Comparison
 from engine.evaluation.results import with_distinct_names
 from liv_gui.reports.styles import Strokes, strokes_for
 
-_OPTIONS = ("group", "weighted", "fmrs", "rank", "costs", "focus")
+_OPTIONS = ("group", "weighted", "fmrs", "rank", "costs", "focus", "over_people", "quality", "columns")
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,16 +1,14 @@
 """From a researcher's own score files to what goes into their paper."""
 
 import csv
-import json
 import re
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from liv_gui.cli.main import main
+from tests.commands import command_runner, svg_texts
 from tests.score_files import write_two_measures, write_two_systems
 
 OURS, BOTH = "ours-dev.csv ours-eval.csv", "ours-dev.csv ours-eval.csv theirs-dev.txt theirs-eval.txt"
@@ -20,21 +18,7 @@ OURS, BOTH = "ours-dev.csv ours-eval.csv", "ours-dev.csv ours-eval.csv theirs-de
 def liv(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_two_systems(tmp_path)
-
-    def run(words, *more, status=0):
-        try:
-            ended = main([*words.split(), *more])
-        except SystemExit as error:
-            ended = error.code
-        printed = capsys.readouterr()
-        assert ended == status, printed.err
-        return json.loads(printed.out) if "--json" in words else printed
-
-    return run
-
-
-def texts(path):
-    return [each.text for each in ElementTree.parse(path).iterfind(".//{*}text")]
+    return command_runner(capsys)
 
 
 @pytest.mark.parametrize(
@@ -129,7 +113,7 @@ def test_calibrate_lowers_the_cost_and_keeps_the_order(liv):
 def test_the_options_of_a_figure(liv):
     look = "--size one-column --xlim 1 40 --ylim 2 auto --colour navy --line dotted --label A --label B"
     liv(f"plot det ours-eval.csv theirs-eval.txt --out a.svg --title Mine {look}")
-    svg, words = Path("a.svg").read_text(encoding="utf-8"), texts("a.svg")
+    svg, words = Path("a.svg").read_text(encoding="utf-8"), svg_texts("a.svg")
     assert 'width="252pt"' in svg and "font-size: 8px" in svg
     assert re.search(r"stroke-dasharray: 1.5,1.95;[^>]*stroke: #000080", svg)
     assert words[: words.index("False match rate (%)")] == ["1", "2", "5", "10", "20", "40"]
@@ -138,13 +122,13 @@ def test_the_options_of_a_figure(liv):
     picture = np.asarray(Image.open("a.png").convert("RGB")).astype(int)
     assert picture.shape == (600, 600, 3) and np.ptp(picture, axis=2).max() == 0
     liv("plot roc ours-eval.csv --out a.svg --legend none")
-    assert "ours-eval" not in texts("a.svg")
+    assert "ours-eval" not in svg_texts("a.svg")
     liv("plot det ours-eval.csv --by gender --out a.svg --legend below")
-    assert texts("a.svg")[-2:] == ["f", "m"]
+    assert svg_texts("a.svg")[-2:] == ["f", "m"]
     liv(f"plot epc {BOTH} {OURS} --label a --label b --label c --compare c 2 --out a.svg")
-    assert "Do c and b differ?" in texts("a.svg")
+    assert "Do c and b differ?" in svg_texts("a.svg")
     liv(f"plot hist {OURS} --out a.svg")
-    assert sum(text.startswith("threshold") for text in texts("a.svg")) == 2
+    assert sum(text.startswith("threshold") for text in svg_texts("a.svg")) == 2
 
 
 @pytest.mark.parametrize(

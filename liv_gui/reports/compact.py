@@ -1,0 +1,135 @@
+"""The table for a paper: a row for each system, with the columns that the user chooses."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from engine.evaluation import measures
+from engine.evaluation.analysis import ALL_FOLDS, Analysis, GroupAnalysis
+from engine.evaluation.comparison import Comparison
+from engine.evaluation.results import BENCHMARK
+from liv_gui.reports import cells
+from liv_gui.reports.cells import NOTHING, Cell, Table
+from liv_gui.reports.tables import intervals_text
+
+
+class _Row(NamedTuple):
+    comparison: Comparison
+    analysis: Analysis
+    group: GroupAnalysis
+    """All the folds of a list, or else the group on show."""
+    with_intervals: bool
+
+    def eer(self) -> list[Cell]:
+        return [_percent(cells.eer(self.group.eer)), *self._interval("eer", self.group.eer_threshold, "hter")]
+
+    def hter(self) -> list[Cell]:
+        """Never on the folds that chose its threshold, unless those are on show."""
+        shown = self._replace(group=self.comparison.shown(self.analysis))
+        rates, threshold = self.comparison.rates(self.analysis), self.comparison.threshold(self.analysis)
+        return [_percent(cells.hter(rates)), *shown._interval("hter", threshold, "hter")]
+
+    def fnmr(self) -> list[Cell]:
+        row = []
+        for fmr in self.comparison.reported_fmrs:
+            row.append(_percent(cells.fnmr_at_fmr(self.group, fmr), f"FNMR@{100 * fmr:g}%"))
+            threshold = measures.fmr_threshold(self.group.trials, fmr)
+            row += self._interval(f"fnmr_at_fmr_{fmr:g}", threshold, "fnmr")
+        return row
+
+    def tar(self) -> list[Cell]:
+        rates = self.comparison.reported_fmrs
+        return [_percent(cells.tar_at_far(self.group, far), f"TAR@{100 * far:g}%") for far in rates]
+
+    def accuracy(self) -> list[Cell]:
+        return [_percent(cells.accuracy(self.analysis.folds), "Accuracy")]
+
+    def auc(self) -> list[Cell]:
+        return [cells.auc(self.group)]
+
+    def rank(self) -> list[Cell]:
+        return [_percent(cells.rank(self.group, 1))]
+
+    def min_dcf(self) -> list[Cell]:
+        return [_short(cells.detection_costs(self.analysis, self.group, self.comparison.costs)[0])]
+
+    def act_dcf(self) -> list[Cell]:
+        return [_short(cells.detection_costs(self.analysis, self.group, self.comparison.costs)[1])]
+
+    def cllr(self) -> list[Cell]:
+        return [_short(cells.cllr(self.analysis, self.group))]
+
+    def min_cllr(self) -> list[Cell]:
+        return [_short(cells.min_cllr(self.group))]
+
+    def _interval(self, key: str, threshold: float, rate: str) -> list[Cell]:
+        if not self.with_intervals:
+            return []
+        at = replace(self.comparison, thresholds={self.analysis.name: threshold})
+        intervals = at.intervals(self.analysis, self.group)
+        return [cells.interval_of(key, getattr(intervals, rate), intervals.over_people)]
+
+
+def compact_columns(comparison: Comparison) -> tuple[str, ...]:
+    """Those that were chosen, or else what papers report of such scores."""
+    if set(comparison.columns) - {"intervals"}:
+        return comparison.columns
+    analyses = comparison.analyses
+    folds, ratios = any(each.folds for each in analyses), any(each.gives_ratios for each in analyses)
+    if folds or any(BENCHMARK in each.result.record for each in analyses):
+        cautious = ["fnmr"] * (len(comparison.reported_fmrs) == 1)  # with more, it would not fit a page
+        return (
+            *["accuracy"] * folds,
+            "tar",
+            *cautious,
+            "eer",
+            "auc",
+            *["cllr"] * ratios,
+            *comparison.columns,
+        )
+    ranked = any(comparison.shown(each).cmc for each in analyses)
+    costs = ["min-dcf", *["act-dcf", "cllr"] * ratios]
+    return ("eer", "hter", "fnmr", *["rank"] * ranked, *costs, *comparison.columns)
+
+
+def compact_table(comparison: Comparison) -> Table:
+    """Failures to acquire are always shown."""
+    chosen, widest, rows = compact_columns(comparison), comparison.widest, []
+    measured = [name for name in dict.fromkeys(chosen) if name != "intervals"]
+    groups = [widest.shown(each) for each in comparison.analyses]
+    names = sorted({group.name for group in groups})
+    for analysis, group in zip(comparison.analyses, groups, strict=True):
+        row = _Row(comparison, analysis, group, "intervals" in chosen)
+        makers: list[Callable[[], list[Cell]]] = [getattr(row, name.replace("-", "_")) for name in measured]
+        figures = [cell for make in makers for cell in make()]
+        rows.append(
+            [*cells.who(analysis, group)[: len(names)], *figures, _percent(cells.bare_fta(group.rates(0)))]
+        )
+    return Table(_title(comparison, chosen, groups), rows, widest.warnings)
+
+
+def _title(comparison: Comparison, chosen: Sequence[str], groups: Sequence[GroupAnalysis]) -> str:
+    names = sorted({"all folds" if group.name == ALL_FOLDS else group.name for group in groups})
+    elsewhere = f" on {comparison.group}" * (comparison.widest.group != comparison.group)
+    parts = {
+        "accuracy": "accuracy with its standard error over the folds",
+        "tar": "TAR at a FAR as the ROC is usually read",
+        "hter": f"HTER{elsewhere} at {comparison.origin}",
+        "min-dcf": f"DCF at {comparison.costs}",
+        "act-dcf": f"DCF at {comparison.costs}",
+        "intervals": f"95% {intervals_text([comparison.tests_over_people(group) for group in groups])}",
+    }
+    said = dict.fromkeys(text for name, text in parts.items() if name in chosen)
+    return "; ".join([f"On {' and '.join(names)}, rates in percent", *said])
+
+
+def _percent(cell: Cell, heading: str = "") -> Cell:
+    """Without its sign and its counts."""
+    return replace(cell, heading=heading or cell.heading, text=cell.text.partition(" (")[0].replace("%", ""))
+
+
+def _short(cell: Cell) -> Cell:
+    key, value = next(iter(cell.values.items()))
+    if cell.text == NOTHING:
+        return replace(cell, values={**cell.values, key: None})
+    return replace(cell, text=cells.number_text(value, 3))
