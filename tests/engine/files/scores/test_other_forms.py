@@ -135,9 +135,10 @@ def test_two_columns_of_ids_can_be_named(file):
     assert scores.genuine.tolist() == [True, False] and scores.columns[CLAIMED][1] == "a"
 
 
-def test_an_id_in_two_spellings_gets_a_warning(file):
+def test_ids_that_differ_in_case_are_one_and_lost_zeros_get_a_warning(file):
     scores = read_scores(file("ANNA Anna x .9\nAnna Anna y .8\n007 7 z .1"))
-    assert scores.genuine.sum() == 1 and "ANNA and Anna; 007 and 7" in scores.notes[0]
+    assert scores.genuine.tolist() == [True, True, False]
+    assert "one person: ANNA and Anna" in scores.notes[0] and "different people: 007 and 7" in scores.notes[1]
 
 
 @pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1), (1, 0, 2)])

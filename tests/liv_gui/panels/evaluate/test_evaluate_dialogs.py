@@ -134,12 +134,9 @@ def test_fusing_and_the_compact_table(opened, until, qtbot, tmp_path):
     until(lambda: len(opened.bench.analyses) == 4)
     opened.results.figures.tabs.set_index(2)
     rows = {row["system"]: row for row in figures(opened)}
-    assert (
-        rows["fused"]["cllr"]
-        < rows["ours"]["cllr"]
-        < rows["theirs calibrated"]["cllr"]
-        < rows["theirs"]["cllr"]
-    )
+    assert (rows["fused"]["cllr"] < rows["ours"]["cllr"] < rows["theirs calibrated"]["cllr"] < 1) and rows[
+        "theirs"
+    ]["cllr"] is None
     opened.exports.actions()[1].trigger()
     save_as(opened, qtbot, tmp_path / "t.tex")
     assert f"fused & {100 * rows['fused']['eer']:.2f} &" in (tmp_path / "t.tex").read_text(encoding="utf-8")
