@@ -1,7 +1,7 @@
 """The questions that one system answers about one gallery."""
 
 import threading
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +18,7 @@ from engine.recognition.decision import (
     identify,
 )
 from engine.recognition.grounds import grounds_of
-from engine.recognition.roster import Roster
+from engine.recognition.roster import Roster, Sessions
 from engine.systems.capabilities import AdaptsToCondition
 from engine.systems.conditions import Condition
 from engine.systems.system import Scores, System
@@ -129,22 +129,32 @@ class Recogniser:
         return None if found.name is None else found.candidates[0]
 
     def mismatched(self, name: str) -> list[int]:
-        """The ids of samples that are more likely somebody else than `name`, by the other samples."""
+        """The ids of samples that are more likely somebody else than `name`, by the other samples.
+
+        A stranger makes the others look doubtful too, so they are judged again without the worst.
+        """
         with self._lock:
             sessions = self._roster.sessions(name)[1]
-            samples = [sample for session in sessions for sample in session]
-            if len(samples) < 2 or not self.system.calibrated:
+            doubtful = [sample for session in sessions for sample in session]
+            if len(doubtful) < 2 or not self.system.calibrated:
                 return []
-            summaries = self._roster.summaries(sessions)
-            doubtful = []
-            for index, session in enumerate(sessions):
-                for sample in session:
-                    others = np.delete(summaries, index, axis=0)
-                    if rest := tuple(other for other in session if other != sample):
-                        others = np.vstack([others, self._roster.summaries((rest,))])
-                    if self.system.compare(others, self._roster.summaries(((sample,),))).llr[0] < 0:
-                        doubtful.append(sample)
-            return doubtful
+            odd: list[int] = []
+            while ratios := {one: llr for one, llr in self._against_the_rest(doubtful, sessions) if llr < 0}:
+                if sum(map(len, sessions)) == 2:  # nothing says which of the two is right
+                    return sorted([*odd, *ratios])
+                odd.append(min(ratios, key=ratios.__getitem__))
+                doubtful = [sample for sample in ratios if sample != odd[-1]]
+                sessions = tuple(filter(None, (tuple(s for s in own if s != odd[-1]) for own in sessions)))
+            return sorted(odd)
+
+    def _against_the_rest(self, samples: list[int], sessions: Sessions) -> Iterator[tuple[int, float]]:
+        summaries = self._roster.summaries(sessions)
+        for index, session in enumerate(sessions):
+            for sample in (sample for sample in session if sample in samples):
+                others = np.delete(summaries, index, axis=0)
+                if rest := tuple(other for other in session if other != sample):
+                    others = np.vstack([others, self._roster.summaries((rest,))])
+                yield sample, self.system.compare(others, self._roster.summaries(((sample,),))).llr[0]
 
     def _compare(self, name: str, probe: Floats, condition: str) -> Scores:
         system, sessions = self.system, self._roster.sessions(name)[1]

@@ -6,7 +6,7 @@ import pytest
 
 from engine.errors import Cancelled, NoFaceError
 from engine.files.media.images import write_image
-from engine.gallery import Gallery
+from engine.gallery import Gallery, Sample
 from engine.recognition.enrolment.checks import doubts_about
 from engine.recognition.enrolment.collector import MOST_SAMPLES, PROMPTS, Collector
 from engine.recognition.enrolment.files import enrol_folders, gather
@@ -158,3 +158,12 @@ def test_doubts_about_a_double_and_about_a_stranger_among_the_samples(att_faces,
         assert doubts_about(recogniser, "anne").lookalike.name == "Ann"
         gallery.add_samples("Bo", gather(pictures(att_faces, "s22", 9), localiser).samples)
         assert [record.origin for record in doubts_about(recogniser, "Bo").mismatched] == ["9.pgm"]
+
+
+@pytest.mark.parametrize(("own", "stranger"), [("s3", "s22"), ("s7", "s13"), ("s12", "s30")])
+def test_the_warning_names_the_stranger_alone(att_face, own, stranger):
+    faces = {"one": att_face(own, 1), "stranger": att_face(stranger, 1), "two": att_face(own, 2)}
+    with Gallery() as gallery:
+        gallery.enrol("Ann", [Sample(face, origin=name) for name, face in faces.items()])
+        doubts = doubts_about(Recogniser(gallery, load_system("liv-landmarks")), "Ann")
+    assert [record.origin for record in doubts.mismatched] == ["stranger"]
