@@ -13,7 +13,9 @@ INSTALLS = [
     (WINDOWS, "", ("3.11", "3.14"), LOCKED),
     (APPLE_SILICON, "14.0", ("3.11", "3.14"), LOCKED),
     (INTEL_MAC, "14.0", ("3.11", "3.13"), LOCKED),
-    (APPLE_SILICON, "13.0", ("3.11", "3.13"), ()),
+    ("x86_64-manylinux_2_34", "", ("3.11", "3.14"), LOCKED),
+    ("aarch64-manylinux_2_39", "", ("3.11", "3.14"), LOCKED),
+    ("x86_64-manylinux_2_28", "", ("3.11", "3.13"), ()),
     (INTEL_MAC, "13.0", ("3.11", "3.13"), ()),
 ]
 
@@ -21,14 +23,14 @@ INSTALLS = [
 def resolves(platform: str, macos: str, python: str, options: tuple[str, ...]) -> bool:
     command = [sys.executable, "-m", "uv", "pip", "compile", "pyproject.toml", "--extra", "samples"]
     command += ["--only-binary", ":all:", "--python-platform", platform, "--python-version", python, *options]
-    variables = {**os.environ, "MACOSX_DEPLOYMENT_TARGET": macos or "14.0"}
+    variables = {**os.environ, "MACOSX_DEPLOYMENT_TARGET": macos or "14.0", "UV_PYTHON_DOWNLOADS": "never"}
     done = subprocess.run(command, cwd=CHECKOUT, env=variables, capture_output=True, text=True, timeout=600)
     print(f"  {platform} {macos}, Python {python}:", done.stderr if done.returncode else "wheels for all")
     return done.returncode == 0
 
 
 if __name__ == "__main__":
-    print("Wheels for Windows and macOS:")
+    print("Wheels for other computers:")
     outcomes = [
         resolves(platform, macos, python, options)
         for platform, macos, pythons, options in INSTALLS

@@ -23,3 +23,12 @@ class StorageError(LivError):
 
 class Cancelled(LivError):
     """Raised by a progress listener to stop the work that reports to it."""
+
+
+def fault_of_file(error: Exception) -> InputError:
+    """Why one file of a batch is left out, foreseen or not. An error of the whole work is raised."""
+    if isinstance(error, InputError):
+        return error
+    if isinstance(error, LivError):
+        raise error
+    return InputError(f"It could not be processed ({type(error).__name__}: {error}).")

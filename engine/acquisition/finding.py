@@ -14,6 +14,7 @@ from engine.files.media.occasion import UNKNOWN_OCCASION, Occasion, picture_occa
 from engine.files.media.video import is_video, read_frames
 from engine.vision.face import Face, FaceImage
 from engine.vision.localiser import GOOD_QUALITY, Localiser
+from engine.vision.scheme import LEFT_PUPIL, RIGHT_PUPIL
 from engine.vision.tracking.tracker import Tracker
 
 T = TypeVar("T")
@@ -22,6 +23,9 @@ NO_FACE = "No face was found"
 FROM_THE_LEFT = "from the left"
 _BYSTANDER_WIDTH = 0.5  # of the widest face: somebody narrower stands over twice as far away
 _TURNS = (3, 1, 2)  # a camera is held on its side more often than upside down
+_CLEAR = 0.75  # nearly every open, upright face is clearer, and no fit to an upside-down one
+_TURNING_MARGIN = 0.15  # most pictures are upright, so a turn must do better by this much
+_SURE_QUALITY, _SUBJECT_SHARE = 0.95, 0.25  # a turn needs a sure face, or one that is the picture's subject
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +56,23 @@ class Followed(Generic[T]):
 
 
 def find_in_picture(image: Pixels, localiser: Localiser) -> Sighting:
-    """A picture without a well-fitted face is turned, until it shows one. Else it stays as it is."""
-    faces = localiser.locate(image)
-    if not _sound(faces):
-        for turns in _TURNS:
-            upright = turned(image, turns)
-            if _sound(found := localiser.locate(upright)):
-                return Sighting(upright, found, turns=turns)
-    return Sighting(image, faces)
+    """The picture stays as it is, unless a turn shows a much clearer face.
+
+    An upside-down face can pass for an upright one that is partly hidden, so a good fit settles nothing.
+    """
+    best = Sighting(image, localiser.locate(image))
+    needed = _clarity(best.faces) + _TURNING_MARGIN
+    for turns in _TURNS:
+        if _clarity(best.faces) >= _CLEAR:
+            break
+        upright = turned(image, turns)
+        found = localiser.locate(upright)
+        # Three more searches give three more chances to find a face in foliage.
+        smallest = _SUBJECT_SHARE * min(image.shape[:2])
+        credible = [face for face in found if face.quality >= _SURE_QUALITY or face.box.width >= smallest]
+        if (clarity := _clarity(credible)) > needed:
+            best, needed = Sighting(upright, found, turns=turns), clarity
+    return best
 
 
 def find_in_file(path: Path, localiser: Localiser, *, videos: bool = True) -> Iterator[Sighting]:
@@ -127,6 +140,18 @@ def longest_track(
 
 def _sound(faces: Sequence[Face]) -> list[Face]:
     return [face for face in faces if face.quality >= GOOD_QUALITY]
+
+
+def _clarity(faces: Sequence[Face]) -> float:
+    """Of the best upright face: its quality, times the share of its landmarks that show and fit."""
+    clarities = [0.0]
+    for face in _sound(faces):
+        across, down = face.points[RIGHT_PUPIL] - face.points[LEFT_PUPIL]
+        if abs(down) < 2 * across:  # a fit may have rolled all the way to a face that lies on its side
+            clarities.append(
+                face.quality * (1.0 if face.confidences is None else float(face.confidences.mean()))
+            )
+    return max(clarities)
 
 
 def _remark(seen: Sighting, face: Face) -> str:

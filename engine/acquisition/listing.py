@@ -12,9 +12,9 @@ from typing import Any, Generic, Self, TypeVar
 
 from engine.acquisition.finding import Followed, Sighting, find_in_file
 from engine.acquisition.orientation import turning_note
-from engine.errors import InputError, NoFaceError
+from engine.errors import InputError, NoFaceError, fault_of_file
 from engine.files.guard import note_inputs
-from engine.files.media.images import files_below, is_picture
+from engine.files.media.images import files_below, is_picture, is_unread_picture
 from engine.files.media.video import is_video
 from engine.progress import Progress, Step, silent
 from engine.vision.localiser import Localiser
@@ -89,8 +89,8 @@ class FileList:
         for done, path in enumerate(self.files):
             try:
                 taken = take(path, sightings(path, Step("Finding faces", done, len(self.files))))
-            except InputError as error:
-                taken = LeftOut.of(path, error)
+            except Exception as error:
+                taken = LeftOut.of(path, fault_of_file(error))
             if isinstance(taken, LeftOut):
                 acquired.left_out.append(taken)
             else:
@@ -117,7 +117,11 @@ def list_files(paths: Sequence[Path], *, videos: bool = True) -> FileList:
         inside = [path]
         if path.is_dir():
             below = files_below(path, lambda folder, error: left_out.append(LeftOut.of(folder, error)))
-            inside = [file for file in below if is_picture(file) or (videos and is_video(file))]
+            inside = [
+                file
+                for file in below
+                if is_picture(file) or is_unread_picture(file) or (videos and is_video(file))
+            ]
         if not inside and path not in (left.path for left in left_out):
             left_out.append(LeftOut(path, f"There is no picture{' or video' if videos else ''} in it"))
         for file in inside:

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -31,6 +31,7 @@ _NEW_ERROR = 0.12  # bold print can pass for a face, but not for a well-fitted o
 _HOPELESS_PRESENCE = 0.02
 _SMALLEST_FACE = 40
 _FACES_ACROSS = 40  # in a large photograph, the first search is for faces at least this share of its side
+_GROUP_RANGE = 4  # the nearest face of a group may be this many times as wide as the farthest
 _MOST_REFUSALS = 24  # candidates come strongest first, so after this many in a row the rest are false too
 _SMALLEST_PUPIL_DISTANCE = 6
 _EYES = [*LEFT_EYE, *RIGHT_EYE]
@@ -84,14 +85,28 @@ class Localiser:
         """The faces of a grey or RGB picture, largest first.
 
         `smallest_face` is the side of a box in pixels. By default it grows with the picture. A picture
-        that shows no face at first is searched again, more closely.
+        that shows no face at first, or a small one, is searched again, more closely.
         """
         check_picture(image)
+        if min(image.shape[:2]) < min(_SMALLEST_FACE, max(image.shape) / _FACES_ACROSS):
+            return []  # a line, and no picture
         grey = to_grey(image)
-        for candidates in self._searches(grey, smallest_face):
-            if fits := self.confirm(grey, promising(candidates)):
-                return largest_first(as_face(fit) for fit in fits)
-        return []
+        usual = max(math.sqrt(grey.size) / _FACES_ACROSS, _SMALLEST_FACE)
+        size = smallest_face or min(usual, min(grey.shape) / 2)
+        fits = self.confirm(grey, promising(self.detector.detect(grey, size)))
+        fits = fits or self.confirm(
+            grey, promising(self._lenient_detector.detect(grey, 1.25 * size, stride=1))
+        )
+        # Behind a small face there may be people who were too small to be found.
+        while not smallest_face and size > 1.2 * _SMALLEST_FACE:
+            widths = [Pose.of_box(fit.shape).box.width for fit in fits]
+            if min(widths, default=size if size == usual else math.inf) > _GROUP_RANGE * size:
+                break
+            size = max(size / 2.5, _SMALLEST_FACE)
+            fits += self.confirm(
+                grey, promising(self.detector.detect(grey, size)), [fit.shape for fit in fits]
+            )
+        return largest_first(as_face(fit) for fit in fits)
 
     def refit(
         self, image: Pixels, points: Floats, pinned: Mapping[int, Sequence[float]] | None = None
@@ -138,15 +153,6 @@ class Localiser:
                 break
         sure = [fit for fit in fits if fit.assessment.presence >= _FURTHER_PRESENCE]
         return sure if sure or known else fits
-
-    def _searches(self, grey: Pixels, smallest_face: float | None) -> Iterator[list[Detection]]:
-        """The usual search, a lenient one for hard faces, and in a large photograph one for small ones."""
-        usual = max(math.sqrt(grey.size) / _FACES_ACROSS, _SMALLEST_FACE)
-        size = smallest_face or min(usual, min(grey.shape) / 2)
-        yield self.detector.detect(grey, size)
-        yield self._lenient_detector.detect(grey, 1.25 * size, stride=1)
-        if not smallest_face and usual > 1.2 * _SMALLEST_FACE:
-            yield self.detector.detect(grey, max(usual / 2.5, _SMALLEST_FACE))
 
     @property
     def _refines(self) -> bool:

@@ -9,10 +9,10 @@ import numpy as np
 
 from engine.arrays import Pixels
 from engine.errors import InputError
+from engine.files.media.colours import shown
 
 MAX_FRAME_PIXELS = 8192 * 8192
 _USUAL_RATE = 25.0
-_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
 class Decoder:
@@ -30,7 +30,7 @@ class Decoder:
         except Exception:
             self.close()
             raise
-        self._converter = av.video.reformatter.VideoReformatter()
+        self._title = title
 
     @property
     def rate(self) -> float:
@@ -51,12 +51,16 @@ class Decoder:
                 yield from self.track.decode(packet)
 
     def picture(self, frame: av.VideoFrame) -> Pixels:
-        """In RGB as a player shows it: with square pixels, and upright."""
-        width = max(round(frame.width * self._pixel_shape), 1)
-        image = self._converter.reformat(frame, width, frame.height, "rgb24", interpolation="BICUBIC")
-        pixels = np.ascontiguousarray(image.to_ndarray(), np.uint8)
-        turns = round(frame.rotation / 90) % 4
-        return np.asarray(cv2.rotate(pixels, _TURNS[turns]), np.uint8) if turns else pixels
+        """In RGB as a player shows it: with square pixels, and turned or mirrored as its tag says."""
+        try:
+            pixels = shown(frame, max(round(frame.width * self._pixel_shape), 1))
+        except av.FFmpegError as error:
+            raise InputError(
+                f"The colours of {self._title} are coded in a way that cannot be converted, such as YCgCo or "
+                "ICtCp. Export it again in BT.709."
+            ) from error
+        matrix = frame.side_data.get("DISPLAYMATRIX")
+        return pixels if matrix is None else _displayed(pixels, np.frombuffer(bytes(matrix), np.int32))
 
     def close(self) -> None:
         self.container.close()
@@ -67,3 +71,13 @@ class Decoder:
             if track.codec_context is not None and not track.disposition & cover:
                 return track
         raise av.InvalidDataError(0, "It has no picture that can be decoded")
+
+
+def _displayed(pixels: Pixels, matrix: np.ndarray) -> Pixels:
+    """The matrix takes a stored (x, y) to (a x + c y, b x + d y). Turns are rounded to quarters."""
+    a, b, _, c, d = matrix[:5].tolist()
+    image: np.ndarray = pixels
+    if abs(b) + abs(c) > abs(a) + abs(d):
+        image, a, d = cv2.transpose(image), c, b
+    image = cv2.flip(image, 1) if a < 0 else image
+    return np.asarray(cv2.flip(image, 0) if d < 0 else image, np.uint8)

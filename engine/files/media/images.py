@@ -4,12 +4,13 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 import numpy as np
-import pi_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+import pillow_heif
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from engine.arrays import Pixels
 from engine.errors import InputError
@@ -18,15 +19,38 @@ from engine.files.guard import note_inputs
 
 MAX_PIXELS = 170_000_000
 PICTURE_SUFFIXES = frozenset(
-    {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg"}
+    {".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg"}
     | {".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}
 )
 _FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "TIFF", "WEBP", "HEIF", "AVIF", "JPEG2000")
-_CLUTTER = frozenset({"thumbs.db", "desktop.ini", "__macosx"})
+UNREAD_SUFFIXES = frozenset(
+    {".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".erf", ".iiq", ".kdc", ".mrw", ".nef", ".nrw", ".orf"}
+    | {".pef", ".raf", ".raw", ".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f"}
+    | {".bpg", ".dcm", ".exr", ".hdr", ".jxl", ".jxr", ".pcx", ".psd", ".qoi", ".ras", ".tga", ".wdp", ".xcf"}
+)
+"""Cameras' raw files and other pictures that cannot be read. They are named wherever they are left out."""
+_CLUTTER = re.compile(
+    r"\..*|(eh)?thumbs\.db|desktop\.ini|__macosx|\$recycle\.bin|recycler|system volume information"
+    r"|@eadir|@tmp|@sharebin|#recycle|#snapshot"  # Synology
+    r"|@__thumb|@recycle|@recently-snapshot|@transcode"  # QNAP
+    r"|lost\+found|~snapshot|network trash folder|temporary items",
+    re.IGNORECASE | re.DOTALL,
+)
+_Turn = Image.Transpose
+_UPRIGHT_BY_TAG = {
+    2: _Turn.FLIP_LEFT_RIGHT,
+    3: _Turn.ROTATE_180,
+    4: _Turn.FLIP_TOP_BOTTOM,
+    5: _Turn.TRANSPOSE,
+    6: _Turn.ROTATE_270,
+    7: _Turn.TRANSVERSE,
+    8: _Turn.ROTATE_90,
+}
 
-pi_heif.register_heif_opener()
+pillow_heif.register_heif_opener()
 # MAX_PIXELS is checked below; Pillow would otherwise warn about every 100-megapixel photo.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")  # about mistyped tags, which cost nothing
 
 
 def read_image(path: Path) -> Pixels:
@@ -52,20 +76,24 @@ def open_picture(file: Path | IO[bytes]) -> Image.Image:
 
 def write_image(path: Path, image: Pixels) -> None:
     """Write in the format that the suffix names."""
-    if path.suffix.lower() not in PICTURE_SUFFIXES:
+    if Image.registered_extensions().get(path.suffix.lower()) not in _FORMATS:
         raise InputError(f"Cannot tell a picture format from the name {path.name}. End it in .png or .jpg.")
     with replacing(path, private=True) as scratch:
         Image.fromarray(image).save(scratch, quality=95)
 
 
 def is_clutter(path: Path) -> bool:
-    """Whether this is something that an operating system left in a folder."""
-    return path.name.startswith(".") or path.name.lower() in _CLUTTER
+    """Whether this is something that an operating system or a NAS left in a folder."""
+    return _CLUTTER.fullmatch(path.name) is not None
 
 
 def is_picture(path: Path) -> bool:
     """Judged by the name alone."""
     return path.suffix.lower() in PICTURE_SUFFIXES and not is_clutter(path)
+
+
+def is_unread_picture(path: Path) -> bool:
+    return path.suffix.lower() in UNREAD_SUFFIXES and not is_clutter(path)
 
 
 def natural_key(path: Path) -> list[tuple[str, int]]:
@@ -106,27 +134,63 @@ def files_below(
         unreadable(folder, error)
 
 
-def list_pictures(folder: Path, *, recursive: bool = False) -> list[Path]:
+def list_pictures(folder: Path, *, recursive: bool = False, unread_too: bool = False) -> list[Path]:
     entries = files_below(folder) if recursive else folder_entries(folder)
-    return [entry for entry in entries if is_picture(entry) and not entry.is_dir()]
+    pictures = (entry for entry in entries if is_picture(entry) or (unread_too and is_unread_picture(entry)))
+    return [entry for entry in pictures if not entry.is_dir()]
 
 
 def _decode(stream: IO[bytes], name: str) -> Pixels:
-    too_large = f"{name} has more than {MAX_PIXELS // 1_000_000} megapixels. Reduce it first."
+    unread = (
+        f"{name} is a camera's raw file, or in another format that is not read. Export it as JPEG or PNG."
+    )
+    named_unread = is_unread_picture(Path(name))
     try:
         with open_picture(stream) as picture:
             if picture.width * picture.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            ImageOps.exif_transpose(picture, in_place=True)
-            return _to_rgb(picture)
+            if picture.format == "TIFF" and (named_unread or _is_preview(picture)):
+                raise InputError(unread)
+            return _tone_mapped(_to_rgb(_upright(picture)), picture.info.get("nclx_profile") or {})
+    except InputError:
+        raise
     except Image.DecompressionBombError:
-        raise InputError(too_large) from None
-    except UnidentifiedImageError:
         raise InputError(
-            f"{name} is empty, damaged or not a picture. Use JPEG, PNG, HEIC, WebP, TIFF, BMP or PGM."
+            f"{name} has more than {MAX_PIXELS // 1_000_000} megapixels. Reduce it first."
         ) from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+    except UnidentifiedImageError:
+        unknown = f"{name} is empty, damaged or not a picture. Use JPEG, PNG, HEIC, WebP, TIFF, BMP or PGM."
+        raise InputError(unread if named_unread else unknown) from None
+    except Exception as error:  # Pillow answers damage with any kind of error
         raise InputError(f"{name} is cut short or damaged ({error}). Copy it again.") from error
+
+
+def _is_preview(tiff: Image.Image) -> bool:
+    """Raw files are TIFF files whose first picture, the one that Pillow reads, is a thumbnail."""
+    tags = tiff.getexif()
+    return ExifTags.Base.DNGVersion in tags or bool(tags.get(ExifTags.Base.NewSubfileType, 0) & 1)
+
+
+def _upright(picture: Image.Image) -> Image.Image:
+    """Pillow's `exif_transpose` writes every tag again, and fails on any that is mistyped."""
+    picture.load()  # which turns a TIFF, and drops its tag
+    turn = None
+    with suppress(Exception):
+        turn = _UPRIGHT_BY_TAG.get(int(picture.getexif()[ExifTags.Base.Orientation]))
+    return picture if turn is None else picture.transpose(turn)
+
+
+def _tone_mapped(image: Pixels, profile: dict[str, int]) -> Pixels:
+    if not profile:
+        return image
+    from engine.files.media import colours  # loads FFmpeg, which most pictures do not need
+
+    curve = profile["transfer_characteristics"]
+    return (
+        colours.tone_mapped(image, curve, profile["color_primaries"])
+        if curve in colours.HDR_CURVES
+        else image
+    )
 
 
 def _to_rgb(picture: Image.Image) -> Pixels:

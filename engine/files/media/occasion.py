@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from PIL import ExifTags, Image
+from PIL import ExifTags
 
 from engine.files.media.images import open_picture
 
@@ -50,15 +50,7 @@ def picture_occasion(path: Path) -> Occasion:
         with open_picture(path) as picture:
             exif = picture.getexif()
             tags = {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
-    except (
-        OSError,
-        ValueError,
-        SyntaxError,
-        EOFError,
-        RuntimeError,
-        TypeError,
-        Image.DecompressionBombError,
-    ):
+    except Exception:  # Pillow answers a mistyped tag with any kind of error
         return UNKNOWN_OCCASION
     make, model, serial, taken, zone = (
         _text(tags.get(name))

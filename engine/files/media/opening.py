@@ -7,7 +7,7 @@ from pathlib import Path
 from engine.errors import InputError
 from engine.files.media.addresses import is_address, without_secrets
 from engine.files.media.cameras import CameraSource
-from engine.files.media.images import is_picture, list_pictures
+from engine.files.media.images import is_picture, is_unread_picture, list_pictures
 from engine.files.media.source import PictureSource, Source
 from engine.files.media.streams import StreamSource
 from engine.files.media.video import VideoFile, is_video
@@ -40,7 +40,7 @@ def open_source(name: str | Path) -> Source:
         raise InputError(f"{path} does not exist. Check the path, or choose another source.")
     if not is_folder:
         return VideoFile(path) if is_video(path) else PictureSource([path], path.name)
-    pictures = list_pictures(path, recursive=True)
+    pictures = list_pictures(path, recursive=True, unread_too=True)
     if not pictures:
         raise InputError(f"There are no pictures in {path}. Choose another folder, or open a video itself.")
     return PictureSource(pictures, path.resolve().name)
@@ -51,8 +51,8 @@ def open_several(paths: Sequence[Path]) -> Source:
     pictures = []
     for path in paths:
         if path.is_dir():
-            pictures += list_pictures(path, recursive=True)
-        elif is_picture(path) and not is_video(path):
+            pictures += list_pictures(path, recursive=True, unread_too=True)
+        elif (is_picture(path) or is_unread_picture(path)) and not is_video(path):
             pictures.append(path)
     if not pictures:
         return open_source(next(filter(is_video, paths), paths[0]))

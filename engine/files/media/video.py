@@ -33,7 +33,7 @@ def is_video(path: Path) -> bool:
     try:
         with Image.open(path, formats=["GIF"]) as picture:
             return bool(getattr(picture, "is_animated", False))
-    except (OSError, ValueError, EOFError, IndexError, Image.DecompressionBombError):
+    except Exception:
         return False  # reading it as a picture tells what is wrong
 
 

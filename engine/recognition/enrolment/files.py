@@ -9,7 +9,8 @@ from pathlib import Path
 from engine.acquisition.finding import Sighting, contenders
 from engine.acquisition.listing import LeftOut, list_files
 from engine.errors import InputError
-from engine.files.media.images import folder_entries, is_picture, subfolders
+from engine.files.databases.protocol import name_some
+from engine.files.media.images import folder_entries, is_picture, is_unread_picture, subfolders
 from engine.files.media.video import is_video
 from engine.gallery import Gallery, Sample
 from engine.gallery.values import checked_name
@@ -63,8 +64,12 @@ def enrol_folders(
             f"{folder} has no subfolders. Put each person's pictures in a folder with their name."
         )
     report = FolderReport()
-    if any(entry.is_file() and (is_picture(entry) or is_video(entry)) for entry in folder_entries(folder)):
-        report.left_out.append(("", LeftOut(folder, "Files that are in no person's folder were ignored")))
+    files = (entry for entry in folder_entries(folder) if entry.is_file())
+    if loose := [
+        file.name for file in files if is_picture(file) or is_unread_picture(file) or is_video(file)
+    ]:
+        reason = f"Files that are in no person's folder were ignored: {name_some(loose)}"
+        report.left_out.append(("", LeftOut(folder, reason)))
     waiting: list[tuple[Path, list[Sample]]] = []
     for done, own in enumerate(folders):
         try:

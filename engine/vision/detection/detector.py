@@ -27,6 +27,7 @@ TILTS = (0.0, -0.56, 0.56)
 _PREFIXES = ("", "masked.")
 _CASCADE_WEIGHTS = (1.0, 0.3)  # half a face says less, about where a face is too
 _MARGIN = 5  # pixels of repeated edge around each level, for faces that the frame cuts
+_MOST_ELONGATED, _SHORTEST_PIECE = 4, 256
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,7 @@ class Detector:
         """Candidate faces, strongest first. The cascade is lenient: `Localiser` weeds out the false ones."""
         base, to_image = _reduced(image, WINDOW / max(smallest_face, WINDOW / 2))
         windows = []
-        for tilt in tilts:
-            turned, to_base = _turned(base, tilt)
+        for turned, to_base in (view for tilt in tilts for view in _tilted_views(base, tilt)):
             for level, step in pyramid(turned):
                 codes = census.census(level)
                 for cascade, weight in zip(self.cascades, _CASCADE_WEIGHTS, strict=False):
@@ -128,6 +128,16 @@ def _reduced(image: Pixels, factor: float) -> tuple[Pixels, Pose]:
         grey, remaining = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), 2 * remaining
     reduced = cv2.resize(grey, None, fx=remaining, fy=remaining)
     return np.asarray(reduced, np.uint8), Pose(1 / factor, (1 + 1j) * (0.5 / factor - 0.5))
+
+
+def _tilted_views(image: Pixels, tilt: float) -> Iterator[tuple[Pixels, Pose]]:
+    """A turned strip would fill a square of its length, so it is turned in pieces that share any face."""
+    overlap, length = sorted(image.shape)
+    step = max(_MOST_ELONGATED * overlap, _SHORTEST_PIECE) if tilt else length
+    for start in range(0, max(length - overlap, 1), step):
+        wide, part = image.shape[1] == length, slice(start, start + step + overlap)
+        turned, back = _turned(image[:, part] if wide else image[part], tilt)
+        yield turned, Pose(back.factor, back.centre + (start if wide else 1j * start))
 
 
 def _turned(image: Pixels, tilt: float) -> tuple[Pixels, Pose]:

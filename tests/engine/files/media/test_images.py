@@ -3,7 +3,6 @@ import struct
 import zlib
 
 import numpy as np
-import pi_heif
 import pillow_heif
 import pytest
 from hypothesis import given
@@ -12,7 +11,8 @@ from PIL import Image
 from skimage.data import astronaut
 
 from engine.errors import InputError, StorageError
-from engine.files.media.images import decode_image, list_pictures, read_image, write_image
+from engine.files.media.images import PICTURE_SUFFIXES, decode_image, list_pictures, read_image, write_image
+from engine.files.media.occasion import picture_occasion
 from tests.staging import encode_png
 
 PORTRAIT = astronaut()[20:220, 140:301]
@@ -43,11 +43,9 @@ def test_phone_photos_come_out_upright(tmp_path, orientation, suffix):
     path = tmp_path / f"photo{suffix}"
     small = PORTRAIT[::3, ::3]
     options = {} if suffix == ".tiff" else {"quality": 95}
-    pillow_heif.register_heif_opener()  # to write the file, which the program's own library then reads
     Image.fromarray(np.ascontiguousarray(STORED[orientation](small))).save(
         path, exif=exif.tobytes(), **options
     )
-    pi_heif.register_heif_opener()
     assert difference(read_image(path), small) < 5
 
 
@@ -102,6 +100,46 @@ def test_a_truncated_picture_is_named(kind, share):
         decode_image(content[: int(len(content) * share)], "holiday photo")
 
 
+def with_exif(path, image, *tags):
+    """Each tag is a number, a type, a count and four bytes of value."""
+    entries = b"".join(struct.pack("<HHI4s", *tag) for tag in tags)
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, len(tags)) + entries + bytes(4)
+    Image.fromarray(np.ascontiguousarray(image)).save(path, quality=95, exif=exif)
+    return path
+
+
+@pytest.mark.filterwarnings("ignore:::PIL.TiffImagePlugin")
+@pytest.mark.parametrize("tag", [0x010F, 0x011A, 0x0128, 0x0132, 0x8769, 0x8825])
+def test_a_mistyped_tag_costs_neither_the_picture_nor_its_turn(tmp_path, tag):
+    for kind, count in ((1, 4), (2, 4), (3, 2), (4, 1), (7, 4), (9, 1), (11, 1)):
+        tags = (0x0112, 3, 1, b"\6"), (tag, kind, count, b"ab\xff\xff")
+        path = with_exif(tmp_path / "photo.jpg", np.rot90(PORTRAIT), *tags)
+        assert difference(read_image(path), PORTRAIT) < 5
+        assert picture_occasion(path).time is None
+
+
+@pytest.mark.parametrize(
+    ("name", "tags"), [("a.dng", {}), ("a.tif", {50706: b"\1\4\0\0"}), ("a.tif", {254: 1})]
+)
+def test_the_thumbnail_of_a_raw_file_never_stands_in_for_it(tmp_path, name, tags):
+    Image.fromarray(PORTRAIT).save(tmp_path / name, "TIFF", tiffinfo=tags)
+    with pytest.raises(InputError, match=rf"{name} is a camera's raw file"):
+        read_image(tmp_path / name)
+
+
+def test_an_hdr_photograph_is_tone_mapped(tmp_path):
+    wall = np.full((64, 64, 3), 148, np.uint8)  # in PQ, 58% is the white of a sheet of paper
+    profile = {"transfer_characteristics": 16, "color_primaries": 9, "matrix_coefficients": 9}
+    pillow_heif.from_pillow(Image.fromarray(wall)).save(tmp_path / "a.hif", **profile)
+    assert read_image(tmp_path / "a.hif").min() > 180
+
+
+@pytest.mark.parametrize("suffix", sorted(PICTURE_SUFFIXES))
+def test_every_format_that_is_read_is_written(tmp_path, suffix):
+    write_image(tmp_path / f"a{suffix}", PORTRAIT)
+    assert difference(read_image(tmp_path / f"a{suffix}"), PORTRAIT) < 5
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"gone\.jpg: No such file"):
         read_image(tmp_path / "gone.jpg")
@@ -117,6 +155,10 @@ def test_listing_skips_clutter_and_counts_naturally(tmp_path):
         "a.txt",
         "in/1.png",
         "__MACOSX/1.png",
+        "in/@eaDir/SYNOPHOTO_THUMB_M.jpg",
+        "#recycle/1.png",
+        "@Recycle/1.png",
+        "$RECYCLE.BIN/1.png",
     ]:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()

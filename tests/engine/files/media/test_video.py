@@ -65,17 +65,59 @@ def test_seeking_lands_on_the_frame_asked_for(tmp_path):
         assert clip.read() is None
 
 
-@pytest.mark.parametrize(
-    ("matrix", "clockwise_turns"), [((0, 1, -1, 0), 1), ((-1, 0, 0, -1), 2), ((0, -1, 1, 0), 3)]
-)
-def test_a_phone_video_is_turned_upright(tmp_path, matrix, clockwise_turns):
+DISPLAYED = {
+    (0, 1, -1, 0): lambda image: np.rot90(image, -1),
+    (-1, 0, 0, -1): lambda image: np.rot90(image, 2),
+    (0, -1, 1, 0): np.rot90,
+    (-1, 0, 0, 1): np.fliplr,
+    (1, 0, 0, -1): np.flipud,
+    (0, 1, 1, 0): lambda image: image.transpose(1, 0, 2),
+    (0, -1, -1, 0): lambda image: np.rot90(image, 2).transpose(1, 0, 2),
+}
+
+
+@pytest.mark.parametrize("matrix", DISPLAYED)
+def test_a_phone_video_is_turned_and_mirrored_as_its_tag_says(tmp_path, matrix):
     path = write_clip(tmp_path / "phone.mp4", 3)
     stored = next(read_frames(path)).image
     content = bytearray(path.read_bytes())
     a, b, c, d = (value << 16 for value in matrix)
     struct.pack_into(">5i", content, content.rindex(b"tkhd") + 44, a, b, 0, c, d)
     path.write_bytes(content)
-    assert np.array_equal(next(read_frames(path)).image, np.rot90(stored, -clockwise_turns))
+    assert np.array_equal(next(read_frames(path)).image, DISPLAYED[matrix](stored))
+
+
+def coded_wall(path, yuv, **tags):
+    """A clip of one colour, from 8-bit codes of limited range."""
+    with av.open(str(path), "w") as video:
+        track = video.add_stream("ffv1", 25, width=32, height=32, pix_fmt="yuv444p")
+        frame = av.VideoFrame.from_ndarray(np.tile(np.uint8(yuv)[:, None, None], (32, 32)), "yuv444p")
+        for name, value in {"color_range": 1, **tags}.items():
+            setattr(track.codec_context, name, value)
+            setattr(frame, name, value)
+        video.mux([*track.encode(frame), *track.encode()])
+    return path
+
+
+def test_the_stated_matrix_gives_the_colour(tmp_path):
+    red = coded_wall(tmp_path / "hd.mkv", (63, 102, 240), colorspace=1)
+    assert next(read_frames(red)).image[0, 0].tolist() == pytest.approx([255, 0, 0], abs=3)
+
+
+@pytest.mark.parametrize(("curve", "paper", "shadow"), [(16, 143, 60), (18, 180, 40)], ids=["PQ", "HLG"])
+def test_hdr_is_not_washed_out(tmp_path, curve, paper, shadow):
+    tags = {"colorspace": 9, "color_primaries": 9, "color_trc": curve}
+    light, dark = (
+        next(read_frames(coded_wall(tmp_path / "hdr.mkv", (code, 128, 128), **tags))).image.mean()
+        for code in (paper, shadow)
+    )
+    assert light - dark > 1.1 * (paper - shadow) * 255 / 219
+
+
+@pytest.mark.parametrize("colorspace", [8, 10, 14], ids=["YCgCo", "BT.2020-CL", "ICtCp"])
+def test_colours_that_cannot_be_converted_are_named(tmp_path, colorspace):
+    with pytest.raises(InputError, match=r"colours of .*odd\.mkv"):
+        next(read_frames(coded_wall(tmp_path / "odd.mkv", (90, 128, 128), colorspace=colorspace)))
 
 
 @pytest.mark.parametrize("suffix", [".mkv", ".mp4", ".avi", ".gif"])

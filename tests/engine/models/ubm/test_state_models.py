@@ -2,7 +2,6 @@ import itertools
 
 import numpy as np
 import pytest
-from hmmlearn.hmm import GMMHMM
 from scipy.special import logsumexp
 from scipy.stats import norm
 from sklearn.mixture import GaussianMixture
@@ -63,7 +62,7 @@ def test_the_gmm_takes_the_em_step_of_scikit_learn():
 
 
 def hmmlearn_chain(model):
-    peer = GMMHMM(4, 3, covariance_type="diag")
+    peer = pytest.importorskip("hmmlearn.hmm").GMMHMM(4, 3, covariance_type="diag")
     peer.startprob_, peer.transmat_ = np.eye(4)[0], np.diag(CHAIN.stay) + np.diag(1 - CHAIN.stay[:-1], 1)
     peer.weights_, peer.means_ = model.mixtures.weights, model.mixtures.means
     peer.covars_ = model.mixtures.variances
