@@ -1,5 +1,6 @@
 """scikit-learn's conventions around the EM loop. Each model supplies its steps."""
 
+import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
 from functools import partial
@@ -14,15 +15,27 @@ from engine.arrays import Floats, Integers
 from engine.errors import InputError, ModelError
 from engine.files.model_file import Arrays, ModelFile, read_model
 from engine.models.em import run_em
+from engine.models.liv import trials as many
 from engine.models.liv.labelled import Labelled, check_samples, gather, rows_by_person
 from engine.models.liv.latent import LatentModel, Parts
 from engine.progress import Progress, silent
 
 Model = TypeVar("Model", bound=LatentModel[Any])
+_MOST_ITERATIONS = 1000
 
 
 class NotFittedError(ModelError, AttributeError):
     """An estimator was used before `fit`."""
+
+
+class ConvergenceWarning(UserWarning):
+    """EM ran out of iterations while it was still gaining."""
+
+
+# Our own systems stop early on purpose, and show the likelihood as it rises.
+warnings.filterwarnings(
+    "ignore", category=ConvergenceWarning, module=r"engine\.(systems|models\.liv\.diagonal)"
+)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -31,16 +44,18 @@ class Estimator(ABC, Generic[Model]):
 
     Parameters: `max_iter` EM iterations at most; `tol`, the gain in log-likelihood for each value of X
     below which EM stops; `min_noise`, a floor under the noise variances, in X's units squared;
-    `random_state`, the seed of the starting point.
+    `random_state`, the seed of the starting point; `normalise_length`, whether every sample is first
+    centred on the mean of training and scaled to length 1, as is usual for embeddings.
 
     After `fit`: `mean_` (d,), `n_features_in_`, `n_iter_`, `converged_`, and `log_likelihoods_`, which holds
     the value at the start and after each iteration.
     """
 
-    max_iter: int = 30
+    max_iter: int = _MOST_ITERATIONS
     tol: float = 1e-6
     min_noise: float = 0.0
     random_state: int | None = 0
+    normalise_length: bool = False
 
     _whole_numbers: ClassVar[dict[str, int]] = {}
     """A model's own parameters, each with its least value."""
@@ -69,7 +84,11 @@ class Estimator(ABC, Generic[Model]):
     def fit(self, X: ArrayLike, y: ArrayLike, *, progress: Progress = silent) -> Self:
         """Learn from (n, d) samples and the n labels of the people they show. A failure changes nothing."""
         self._check_parameters()
-        data = gather(check_samples(X, self._features, type(self).__name__), y, self.min_noise)
+        samples = check_samples(X, self._features, type(self).__name__)
+        if self.normalise_length and samples.shape[1] < 2:
+            raise InputError("One feature has no direction, so its length cannot be normalised.")
+        centre = samples.mean(axis=0, dtype=np.float64) if self.normalise_length else None
+        data = gather(_normalised(samples, centre), y, self.min_noise)
 
         def expect(model: Model) -> tuple[float, Any]:
             evidence, posterior = self._expect(model, data)
@@ -85,11 +104,17 @@ class Estimator(ABC, Generic[Model]):
             tolerance=self.tol * data.samples.size,
             measure_last=True,
         )
-        return self._keep(result.model.shifted(data.centre), result.log_likelihoods, result.converged)
+        if self.tol and self.max_iter and not result.converged:
+            message = (
+                f"{type(self).__name__} has not converged in {self.max_iter} iterations. Raise max_iter."
+            )
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return self._keep(result.model.shifted(data.centre), centre, result.log_likelihoods, result.converged)
 
     def save(self, path: Path | str) -> None:
         """Write the parameters and what was learned as a model file, which holds no pickle."""
         arrays = {**self._arrays(), "log_likelihoods": self.log_likelihoods_}
+        arrays |= {} if self._centre is None else {"centre": self._centre}
         parameters = {name: np.asarray(value).tolist() for name, value in self.get_params().items()}
         ModelFile(type(self).__name__, arrays, parameters, extras={"converged": bool(self.converged_)}).save(
             Path(path)
@@ -101,9 +126,8 @@ class Estimator(ABC, Generic[Model]):
         stored = read_model(Path(path), cls.__name__)
         try:
             loaded = cls(**stored.settings)
-            loaded._keep(
-                loaded._restored(stored.arrays), stored.arrays["log_likelihoods"], stored.extras["converged"]
-            )
+            model, centre = loaded._restored(stored.arrays), stored.arrays.get("centre")
+            loaded._keep(model, centre, stored.arrays["log_likelihoods"], stored.extras["converged"])
             loaded.log_evidence(loaded.mean_[None])  # arrays that do not fit each other fail here
         except (LookupError, TypeError, ValueError) as error:
             raise ModelError(
@@ -112,8 +136,8 @@ class Estimator(ABC, Generic[Model]):
             ) from error
         return loaded
 
-    def _keep(self, model: Model, log_likelihoods: ArrayLike, converged: bool) -> Self:
-        self._fitted, self.n_features_in_ = model, len(model.mean)
+    def _keep(self, model: Model, centre: Floats | None, log_likelihoods: ArrayLike, converged: bool) -> Self:
+        self._fitted, self._centre, self.n_features_in_ = model, centre, len(model.mean)
         self.log_likelihoods_, self.converged_ = np.array(log_likelihoods), converged
         self.n_iter_ = len(self.log_likelihoods_) - 1
         return self
@@ -137,10 +161,28 @@ class Estimator(ABC, Generic[Model]):
         """The natural log-likelihood ratio of "same person" to "different people" for two sets of rows."""
         return self.model_.log_ratio(self._checked(gallery), self._checked(probe))
 
+    def log_ratios(self, gallery: ArrayLike, probes: ArrayLike, trials: ArrayLike | None = None) -> Floats:
+        """`log_ratio` of each entry of the gallery with each probe, as a (gallery, probes) matrix.
+
+        An entry is a row, or on a side that is a list of 2-D arrays, one person's several rows. With (t, 2)
+        `trials` of places in the gallery and among the probes, the result is the (t,) ratios of those.
+        """
+        sides, listed = (self._sets(gallery), self._sets(probes)), None
+        if trials is not None:
+            listed, counts = np.asarray(trials), [len(sizes) for _, sizes in sides]
+            whole = listed.ndim == 2 and listed.shape[1] == 2 and listed.dtype.kind in "iu"
+            if not whole or (listed < 0).any() or (listed >= counts).any():
+                raise InputError(
+                    "Give trials as rows of two whole numbers: a place in the gallery from 0 to "
+                    f"{counts[0] - 1}, and one among the probes from 0 to {counts[1] - 1}."
+                )
+        return many.log_ratios(self.model_, *sides, listed)
+
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """The log-likelihood of labelled samples, divided by their number."""
         samples = self._checked(X)
-        return sum(self.log_evidence(samples[own]) for own in rows_by_person(y, len(samples))) / len(samples)
+        people = rows_by_person(y, len(samples))
+        return float(sum(self.model_.statistics(samples[own]).log_evidence for own in people) / len(samples))
 
     def transform(self, X: ArrayLike) -> Floats:
         """The posterior mean of the identity variable, for each row on its own."""
@@ -183,15 +225,32 @@ class Estimator(ABC, Generic[Model]):
         return Tags(None, TargetTags(required=True), TransformerTags(), input_tags=shapes)
 
     def _checked(self, X: ArrayLike) -> Floats:
-        return check_samples(X, len(self.model_.mean), type(self).__name__)
+        return _normalised(check_samples(X, len(self.model_.mean), type(self).__name__), self._centre)
+
+    def _sets(self, side: Any) -> many.Sets:
+        if np.iterable(side) and getattr(side, "ndim", 3) == 3 and any(np.ndim(entry) == 2 for entry in side):
+            sets = [self._checked(entry) for entry in side]
+            return np.concatenate(sets), np.array([len(each) for each in sets])
+        samples = self._checked(side)
+        return samples, np.ones(len(samples), int)
 
     def _check_parameters(self) -> None:
         for name, least in {"max_iter": 0, **self._whole_numbers}.items():
-            _check_number(name, getattr(self, name), least, Integral)
+            if getattr(self, name) is not None or name not in ("n_identity", "n_noise"):
+                _check_number(name, getattr(self, name), least, Integral)
         for name in ("tol", "min_noise"):
             _check_number(name, getattr(self, name), 0, Real)
         if self.random_state is not None:
             _check_number("random_state", self.random_state, 0, Integral)
+
+
+def _normalised(samples: Floats, centre: Floats | None) -> Floats:
+    """A sample at the very centre stays there."""
+    if centre is None:
+        return samples
+    centred = samples - centre.astype(samples.dtype)
+    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
+    return centred / np.where(lengths > 0, lengths, 1)
 
 
 def _check_number(name: str, value: Any, least: int, kind: type[Any]) -> None:

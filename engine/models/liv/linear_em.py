@@ -22,9 +22,12 @@ class Posterior(NamedTuple):
     """(n, r): the mean of each sample's w."""
 
 
-def start(data: Labelled, n_identity: int, n_noise: int, random: np.random.Generator) -> LinearModel:
+def start(
+    data: Labelled, n_identity: int | None, n_noise: int | None, random: np.random.Generator
+) -> LinearModel:
     """Principal components between and within people, as many of them as the data support."""
     (count, features), people = data.samples.shape, len(data.counts)
+    n_identity, n_noise = (features if asked is None else asked for asked in (n_identity, n_noise))
     scale, means = np.sqrt(data.within_variance), data.means
     between = leading_factors(means / scale, min(n_identity, features, people - 1), random) / np.sqrt(people)
     # Half of the degrees of freedom within people are left for S, which would otherwise collapse.

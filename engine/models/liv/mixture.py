@@ -151,7 +151,7 @@ class MixtureOfFactorAnalysers(Estimator[MixtureModel]):
     """
 
     n_components: int = 2
-    n_identity: int = 32
+    n_identity: int | None = None
 
     _whole_numbers: ClassVar[dict[str, int]] = {"n_components": 1, "n_identity": 1}
 
@@ -171,7 +171,7 @@ class MixtureOfFactorAnalysers(Estimator[MixtureModel]):
     def noise_variance_(self) -> Floats:
         return np.array([one.noise_variance for one in self.model_.components])
 
-    def _noise_rank(self) -> int:
+    def _noise_rank(self) -> int | None:
         return 0
 
     def _arrays(self) -> Arrays:
@@ -213,7 +213,7 @@ class MixtureOfFactorAnalysers(Estimator[MixtureModel]):
 class MixtureOfPLDAs(MixtureOfFactorAnalysers):
     """Each component has its own G too. After `fit`, `noise_factors_` is (c, d, r)."""
 
-    n_noise: int = 32
+    n_noise: int | None = None
 
     _whole_numbers: ClassVar[dict[str, int]] = {"n_components": 1, "n_identity": 1, "n_noise": 0}
 
@@ -221,5 +221,5 @@ class MixtureOfPLDAs(MixtureOfFactorAnalysers):
     def noise_factors_(self) -> Floats:
         return np.array([one.noise_factors for one in self.model_.components])
 
-    def _noise_rank(self) -> int:
+    def _noise_rank(self) -> int | None:
         return self.n_noise

@@ -20,11 +20,12 @@ LINEAR_ARRAYS = ("mean", "identity_factors", "noise_factors", "noise_variance")
 class FactorAnalyser(Estimator[LinearModel]):
     """`x = mean + F h + e`: identity moves features together, and their noise is independent.
 
-    `n_identity` is the length of h, cut to what the data support. After `fit`: `identity_factors_` (d, k),
-    `noise_variance_` (d,), and `gains_` (k,), the falling signal-to-noise ratios of h's dimensions.
+    `n_identity` is the length of h: by default, and at most, all that the data support. After `fit`:
+    `identity_factors_` (d, k), `noise_variance_` (d,), and `gains_` (k,), the falling signal-to-noise ratios
+    of h's dimensions.
     """
 
-    n_identity: int = 64
+    n_identity: int | None = None
 
     _whole_numbers: ClassVar[dict[str, int]] = {"n_identity": 1}
 
@@ -60,10 +61,10 @@ class FactorAnalyser(Estimator[LinearModel]):
 class PLDA(FactorAnalyser):
     """`x = mean + F h + G w + e`: the noise has directions too, with a new w for every sample.
 
-    `n_noise` is the length of w, reduced to what the data support. After `fit`, `noise_factors_` is (d, r).
+    `n_noise` is the length of w, with the same default and limit. After `fit`, `noise_factors_` is (d, r).
     """
 
-    n_noise: int = 64
+    n_noise: int | None = None
 
     _whole_numbers: ClassVar[dict[str, int]] = {"n_identity": 1, "n_noise": 0}
 
