@@ -1,6 +1,7 @@
 """All that is costly to compute from a result, so that moving a threshold afterwards costs nothing."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -123,9 +124,11 @@ def share_a_scale(analyses: Sequence[Analysis]) -> bool:
 
 
 def _analyse_group(name: str, scores: ScoreSet) -> GroupAnalysis:
-    trials = Trials.of(*scores.split())
-    closed, opened = identification(scores)
-    errors, people = curves.error_curve(trials), PersonErrors(scores) if names_people(scores) else None
+    with ThreadPoolExecutor(1) as beside:  # among millions, the tallies take as long as all the rest
+        tallied = beside.submit(lambda: PersonErrors(scores) if names_people(scores) else None)
+        trials = Trials.of(*scores.split())
+        closed, opened = identification(scores)
+        errors, people = curves.error_curve(trials), tallied.result()
     along = np.linspace(0, len(errors.thresholds) - 1, _BAND_POINTS).round().astype(int)
     return GroupAnalysis(
         name=name,

@@ -75,6 +75,8 @@ def identification(scores: ScoreSet) -> tuple[Cmc | None, OpenSet | None]:
     if probe is None or model is None or len(probe.labels) == len(scores):
         return None, None
     people = columns if len(columns.get(CLAIMED, model).labels) > 1 else {}  # one name is only a stand-in
+    if len(probe.labels) * len(model.labels) > len(scores):  # a list of pairs, and no full table
+        return None, None
     probes = _told_apart(probe, people.get(PRESENTED, probe))
     models = _told_apart(model, people.get(CLAIMED, model))
     probe_count, model_count = int(probes.max()) + 1, int(models.max()) + 1
@@ -87,9 +89,11 @@ def identification(scores: ScoreSet) -> tuple[Cmc | None, OpenSet | None]:
     scored = ~np.isnan(best)
     if not compared.all() or not scored.any():
         return None, None
-    ahead = np.bincount(probes[~scores.genuine & (scores.scores >= best[probes])], minlength=probe_count)
+    ahead = np.bincount(probes[~scores.genuine & (scores.scores >= best.take(probes))], minlength=probe_count)
     closed = Cmc(np.bincount(ahead[scored], minlength=model_count).cumsum(), int(known.sum() - scored.sum()))
-    strangers = _best(scores, probes, ~known[probes], probe_count)
+    if known.all():
+        return closed, None
+    strangers = _best(scores, probes, ~known.take(probes), probe_count)
     strangers = np.sort(strangers[~np.isnan(strangers)]).clip(-HUGE, HUGE)
     own = best[scored].clip(-HUGE, HUGE)
     return closed, OpenSet(strangers, own, ahead[scored] + 1) if len(strangers) else None
@@ -104,8 +108,10 @@ def _best(scores: ScoreSet, probes: Integers, chosen: Booleans, count: int) -> F
 
 def _told_apart(names: Column, people: Column) -> Integers:
     """A number for each name, where two people may use the same name for their pictures."""
+    if names is people:
+        return names.codes
     owner = np.zeros(len(names.labels), people.codes.dtype)
     owner[names.codes] = people.codes
-    if (owner[names.codes] == people.codes).all():
+    if (owner.take(names.codes) == people.codes).all():
         return names.codes
     return np.unique(names.codes.astype(np.int64) * len(people.labels) + people.codes, return_inverse=True)[1]

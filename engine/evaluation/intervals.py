@@ -138,7 +138,7 @@ class PersonErrors:
         """FMR and FNMR, and (2, people): what each person's errors beyond their share add to them."""
         block = int(self._block_of(np.array([threshold]))[0])
         members = self._members[block]
-        below = self._below[block] + self._tally(members[self._scores.scores[members] < threshold])
+        below = self._below[block] + self._tally(members[self._scores.scores.take(members) < threshold])
         errors = np.array([self._totals[0] - below[0], below[1]])
         with np.errstate(invalid="ignore"):
             rates = errors.sum(axis=1) / self._totals.sum(axis=1)
@@ -153,10 +153,13 @@ class PersonErrors:
 
     def _tally(self, trials: Integers) -> Integers:
         """(2, people): in how many of these impostor trials, and of these genuine ones, each takes part."""
-        genuine, size = self._scores.genuine[trials], len(self.people)
-        claimed, presented = (number[codes[trials]] for number, codes in self._sides)
-        tally = np.bincount(claimed + size * genuine, minlength=2 * size).reshape(2, size)
-        tally[0] += np.bincount(presented[~genuine], minlength=size)
+        trials, tally = trials.astype(np.intp), np.zeros((2, len(self.people)), np.int64)
+        genuine = trials[self._scores.genuine.take(trials)]
+        for numbers, codes in self._sides:
+            own = np.bincount(codes.take(genuine), minlength=len(numbers))
+            tally[0, numbers] += np.bincount(codes.take(trials), minlength=len(numbers)) - own
+            tally[1, numbers] += own
+        tally[1] //= 2  # a genuine trial has its person on both sides
         return tally
 
 

@@ -213,7 +213,7 @@ def auc(trials: Trials) -> float:
 
 def cllr(trials: Trials) -> float:
     """The cost, in bits, of taking the scores as natural-log likelihood ratios. Saying nothing costs 1."""
-    nats = np.logaddexp(0, -trials.genuine).mean() + np.logaddexp(0, trials.impostor).mean()
+    nats = _mean_softplus(-trials.genuine[::-1]) + _mean_softplus(trials.impostor)
     return float(nats / (2 * np.log(2)))
 
 
@@ -238,6 +238,13 @@ def looks_like_ratios(trials: Trials) -> bool:
     """Whether scores may be log-likelihood ratios. Cosines, probabilities and distances are not."""
     lowest = min(trials.impostor[0], trials.genuine[0])
     return bool(lowest < 0 < trials.above_all and max(-lowest, trials.above_all) > _LARGEST_COSINE)
+
+
+def _mean_softplus(ascending: Floats) -> float:
+    """Of log(1 + e^x). For large x that is x to the last digit."""
+    small, large = np.split(ascending, [np.searchsorted(ascending, 40.0)])
+    terms = np.exp(small)
+    return float((np.log1p(terms, out=terms).sum() + large.sum()) / len(ascending))
 
 
 def _check_rate(fmr: float) -> None:

@@ -19,6 +19,7 @@ from engine.files.scores.choices import Reading, Unlabelled
 from engine.files.scores.keys import key_form
 from engine.files.scores.reading import BY_CONTENT, read_score_pair, read_scores
 from engine.files.scores.score_set import SCORE, ScoreSet
+from engine.files.tables import Table
 from engine.progress import Progress, silent
 
 _LARGEST_LIST = 50 << 20  # bytes; a larger file is not looked into before it is opened
@@ -56,7 +57,7 @@ def is_database(path: Path) -> bool:
         return not ((path / RUN_FILE).is_file() or _score_files(path))
     with suppress(InputError, OSError):
         if not path.match("pairs*.txt") and path.stat().st_size < _LARGEST_LIST:
-            form = key_form(path)
+            form = key_form(Table(path))
             places = range(form.layout.width)
             others = [at for at in places if form.is_numeric(at) and at not in form.label_candidates()]
             pictures = sum(is_picture(Path(cell)) for cell in form.names.example)
@@ -135,7 +136,7 @@ def _read_sources(files: Sequence[tuple[Path, Reading]], progress: Progress) -> 
                 raise InputError(
                     f"{path} is no half of a pair. --histogram takes a genuine and an impostor file."
                 )
-            sources.append(_Source(path, (path,), outcome, reading))
+            sources.append(_Source(_unzipped(path), (path,), outcome, reading))
     return sources
 
 
@@ -153,8 +154,13 @@ def _halves(read: Mapping[Path, ScoreSet | InputError]) -> dict[Path, Path]:
 
 
 def _read_pair(genuine: Path, impostor: Path, reading: Reading, progress: Progress) -> _Source:
-    named = genuine.with_name(f"{_GENUINE.sub('', genuine.stem).strip('-_. ')}_{genuine.suffix}")
+    plain = _unzipped(genuine)
+    named = plain.with_name(f"{_GENUINE.sub('', plain.stem).strip('-_. ')}_{plain.suffix}")
     return _Source(named, (genuine, impostor), read_score_pair(genuine, impostor, reading, progress), reading)
+
+
+def _unzipped(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
 def _partners(paths: Sequence[Path], first: re.Pattern[str], second: re.Pattern[str]) -> dict[Path, Path]:

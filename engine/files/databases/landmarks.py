@@ -11,7 +11,8 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.files.tables import NumberReader, line_error, open_text, parse_number, read_records
+from engine.files.table_files import TableFile
+from engine.files.tables import NumberReader, Table, line_error, parse_number
 
 _POINT_COUNT = 68
 _COORDINATES = [f"{axis}{point:02}" for point in range(_POINT_COUNT) for axis in "xy"]
@@ -22,7 +23,7 @@ def read_landmark_table(path: Path) -> dict[str, Floats]:
     """The first 68 points of each picture in MUCT's CSV, by name. Its hidden points, (0, 0), become NaN."""
     numbers = NumberReader(path, "the coordinate")
     shapes: dict[str, Floats] = {}
-    for line, row in read_records(path, ["name", "x00", "y00", "x67", "y67"]):
+    for line, row in Table(path).records(["name", "x00", "y00", "x67", "y67"]):
         if row["name"] in shapes:
             raise line_error(path, line, f"{row['name']} is listed twice. Keep one of the rows.")
         cells = [row.get(name, f"missing {name}") for name in _COORDINATES]
@@ -36,9 +37,9 @@ def read_pts(path: Path) -> Floats:
     """The (n, 2) points of a `.pts` file, which counts pixels from 1. Header and braces may be left out."""
     numbers = NumberReader(path, "the coordinate")
     declared = None
-    rows: list[Floats] = []
-    with open_text(path) as text:
-        lines = [line.partition("#")[0].strip() for line in text]
+    rows: dict[int, list[str]] = {}
+    with TableFile(path).open() as text:
+        lines = [line.partition("#")[0].lstrip("\ufeff").strip() for line in text]
     for line, content in enumerate(lines, 1):
         content = content.strip("{} \t\x1a")
         header = re.fullmatch(r"(?i)([a-z_]{4,})\s*[:\s]\s*(.*)|(\d+)", content)
@@ -49,11 +50,13 @@ def read_pts(path: Path) -> Floats:
             cells = re.split(r"\s*[,;]\s+|[\s;]+" if re.search(r"[\s;]", content) else ",", content)
             if len(cells) != 2:
                 raise line_error(path, line, "a point is an x and a y. Mend the line.")
-            rows.append(numbers.read(cells, [line, line]))
+            rows[line] = cells
     whole = "".join(lines)
     if whole.count("{") != whole.count("}") or not rows or declared not in (None, len(rows)):
         raise InputError(f"{path} is cut short or is not a .pts file, which has an x and a y on each line.")
-    points = np.array(rows)
+    points = numbers.read([cell for row in rows.values() for cell in row], np.repeat(list(rows), 2)).reshape(
+        -1, 2
+    )
     unmarked = (points == 0).all(axis=1) | (points == -1).all(axis=1)  # as annotation tools leave them
     return _with_gaps(np.where(unmarked[:, None], np.nan, points - 1))
 

@@ -18,7 +18,7 @@ from engine.files.databases.protocol import (
 from engine.files.media.images import PICTURE_SUFFIXES, list_pictures
 from engine.files.names import first_spellings
 from engine.files.scores.score_set import Column
-from engine.files.tables import line_error, read_records
+from engine.files.tables import Table, line_error
 
 _SAMPLE_COLUMNS = ("path", "subject_id")
 _TEMPLATE_COLUMNS = (*_SAMPLE_COLUMNS, "template_id")
@@ -104,7 +104,7 @@ class PictureFinder:
 
 
 def read_rows(path: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
-    rows = read_records(path, columns)
+    rows = Table(path).records(columns)
     if not rows:
         raise InputError(f"{path} has a header and no rows. Add them, or remove the file if it is optional.")
     for line, row in rows:

@@ -54,7 +54,7 @@ def lists_pictures(path: Path) -> bool:
     def fits(names: Sequence[str]) -> bool:
         return bool({*names} & {*_PATH} and {*names} & {*_SUBJECT})
 
-    return tables.find_header(tables.head_lines(path), fits) is not None
+    return tables.Table(path).find_header(fits) is not None
 
 
 def named_by_table(path: Path, root: Path) -> list[ListedPicture]:
@@ -105,8 +105,9 @@ def with_metadata(protocol: Protocol, path: Path) -> Protocol:
 
 def _columns(path: Path) -> tuple[str | None, str | None]:
     """The names of the columns of pictures and of people."""
-    head = tables.head_lines(path)
-    layout = tables.find_header(head, lambda names: len(names) > 1 and bool({*names} & {*_PATH, *_SUBJECT}))
+    layout = tables.Table(path).find_header(
+        lambda names: len(names) > 1 and bool({*names} & {*_PATH, *_SUBJECT})
+    )
     names = layout.header if layout else ()
     return _column(path, names, _PATH), _column(path, names, _SUBJECT)
 

@@ -1,6 +1,5 @@
 """Databases that are lists of pairs: LFW's `pairs.txt`, and rows of two pictures and a label."""
 
-import re
 from collections.abc import Mapping, Sequence
 from itertools import compress
 from pathlib import Path
@@ -19,14 +18,14 @@ from engine.files.databases.protocol import (
 )
 from engine.files.scores.keys import key_form, read_key
 from engine.files.scores.sides import sides_of
-from engine.files.tables import line_error, open_text
+from engine.files.tables import Table, line_error
 
 
 def read_pairs(path: Path, root: Path) -> Protocol:
     """LFW's list starts with the number of folds and of pairs."""
-    with open_text(path) as text:
-        cells = ((n, re.findall(r'[^\s,;"]+', line)) for n, line in enumerate(text, 1))
-        rows = [(number, row) for number, row in cells if row and not row[0].startswith("#")]
+    table = Table(path)
+    separator = max(table.heads, key=lambda each: sum(len(cells) for _, cells in table.heads[each]))
+    rows = [(n, list(filter(None, cells))) for n, cells in table.ragged(separator) if cells[0][:1] != "#"]
     counts = (n for n, (_, row) in enumerate(rows[:5]) if len(row) <= 2 and all(map(str.isdecimal, row)))
     start = next(counts, None)
     return _read_labelled(path, root) if start is None else _read_lfw(path, root, rows[start:])
@@ -38,10 +37,10 @@ def _read_labelled(path: Path, root: Path) -> Protocol:
         f"{path} is no database. Give rows of two pictures and a label, a table with the columns path and "
         "subject_id, or LFW's pairs.txt, which starts with the number of folds and of pairs."
     )
-    form = key_form(path)
+    form = key_form(Table(path))
     if form.layout.width < 3 or not form.label_candidates():
         raise refusal
-    key = read_key(path)
+    key = read_key(form)
     first, second = sides_of(key.columns)
     if first is None or second is None:
         raise refusal

@@ -11,7 +11,7 @@ from engine.files.scores.choices import ColumnNames, Reading
 from engine.files.scores.labels import LABEL, meaning, mostly_labels
 from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE, PROBE_KEY, QUALITY, SCORE
 from engine.files.scores.sides import paired_columns
-from engine.files.tables import Head, TableLayout, parse_number
+from engine.files.tables import Table, TableLayout, parse_number, without_empty_end
 
 POSITIONAL = {4: (CLAIMED, PRESENTED, PROBE_KEY, SCORE), 5: (CLAIMED, MODEL, PRESENTED, PROBE_KEY, SCORE)}
 _ALIASES = {
@@ -30,11 +30,15 @@ _INDEX = re.compile(r"|index|unnamed:_\d+")
 
 @dataclass(frozen=True)
 class ScoreForm:
-    path: Path
+    table: Table
     layout: TableLayout
     rows: Sequence[Sequence[str]]
     """The first ones."""
-    titles: Head = ()
+    notes: Sequence[str] = ()
+
+    @property
+    def path(self) -> Path:
+        return self.table.path
 
     @property
     def names(self) -> ColumnNames:
@@ -44,12 +48,6 @@ class ScoreForm:
     def standard(self) -> tuple[str, ...]:
         """The header in Bob's names."""
         return _standard(self.layout.header)
-
-    @property
-    def notes(self) -> list[str]:
-        return [
-            f"{self.path.name}: line {n} was taken as a title: {line.strip()[:60]}" for n, line in self.titles
-        ]
 
     def cells(self, place: int) -> list[str]:
         return [row[place] for row in self.rows]
@@ -67,6 +65,9 @@ class ScoreForm:
     def has_fractions(self, place: int) -> bool:
         values = (parse_number(cell) for cell in self.cells(place))
         return self.is_numeric(place) and any(value and value % 1 > 0 for value in values)
+
+    def is_measure(self, place: int) -> bool:
+        return self.has_fractions(place) and 2 * len(set(self.cells(place))) > len(self.rows)
 
     def label_candidates(self) -> list[int]:
         places = range(self.layout.width)
@@ -118,29 +119,37 @@ class ScoreForm:
         )
 
 
-def recognise(path: Path) -> ScoreForm:
-    head = tables.head_lines(path)
-    layout = tables.find_header(head, lambda names: SCORE in names and _is_labelled(_standard(names)))
-    return form_of(path, head, layout or _layout_by_rows(path, head))
+def recognise(table: Table) -> ScoreForm:
+    layout = table.find_header(lambda names: SCORE in names and _is_labelled(_standard(names)))
+    return form_of(table, layout or _layout_by_rows(table))
 
 
-def form_of(path: Path, head: Head, layout: TableLayout) -> ScoreForm:
+def form_of(table: Table, layout: TableLayout) -> ScoreForm:
     """Whatever stands above the table is a title, unless it looks like a damaged row."""
-    tables.check_header(path, layout)
-    rows = _rows(head, layout)
-    above = [(number, line) for number, line in head if number < layout.first_line]
-    for number, line in above:
-        _check_title(path, number, line, layout, rows)
-    return ScoreForm(path, layout, rows, above[:-1] if layout.header else above)
+    tables.check_header(table.path, layout)
+    rows, notes = _rows(table, layout), []
+    for line, cells in table.heads[layout.separator]:
+        if line < layout.first_line:
+            _check_title(table.path, line, cells := without_empty_end(cells), layout, rows)
+            notes.append(
+                f"{table.path.name}: line {line} was taken as a title: {layout.separator.join(cells)[:60]}"
+            )
+    return ScoreForm(table, layout, rows, notes[:-1] if layout.header else notes)
 
 
-def with_header(head: Head, layout: TableLayout) -> TableLayout:
+def with_header(table: Table, layout: TableLayout) -> TableLayout:
     """The line above the rows is their header if it has a cell for each column."""
-    line = next((line for number, line in reversed(head) if number < layout.first_line), "")
-    cells = _cells(line, layout.separator)
-    if len(cells) == layout.width - 1 and line.count('"') == 2 * len(cells) > 0:
-        cells.insert(0, "")  # R names no column of row names
-    names = tuple(map(tables.column_name, cells))
+    above = [
+        without_empty_end(cells) for line, cells in table.heads[layout.separator] if line < layout.first_line
+    ]
+    names = tuple(map(tables.column_name, above[-1] if above else ()))
+    starts = [row[0] for row in _rows(table, layout)]
+    if (
+        len(names) == layout.width - 1 > 1
+        and len(starts) > 1
+        and starts == [str(n + 1) for n in range(len(starts))]
+    ):
+        names = ("", *names)  # R names no column of row names
     distinct = len({*filter(None, names)}) == sum(map(bool, names))
     return replace(layout, header=names) if len(names) == layout.width and distinct else layout
 
@@ -157,13 +166,14 @@ def _standard(names: Sequence[str]) -> tuple[str, ...]:
     return tuple(standard)
 
 
-def _cells(line: str, separator: str, width: int = 0) -> list[str]:
-    return tables.without_empty_end(tables.split_row(line, separator), width)
-
-
-def _rows(head: Head, layout: TableLayout) -> list[list[str]]:
-    rows = (_cells(line, layout.separator, layout.width) for n, line in head if n >= layout.first_line)
-    return [row for row in rows if len(row) == layout.width and not tables.is_header(row, layout)]
+def _rows(table: Table, layout: TableLayout) -> list[list[str]]:
+    head = table.heads[layout.separator]
+    rows = (without_empty_end(cells, layout.width) for line, cells in head if line >= layout.first_line)
+    return [
+        row
+        for row in rows
+        if len(row) == layout.width and tuple(map(tables.column_name, row)) != layout.header
+    ]
 
 
 def _worth_as_row(cells: list[str], separator: str) -> int:
@@ -177,30 +187,35 @@ def _worth_as_row(cells: list[str], separator: str) -> int:
     return 1 + 2 * (len(cells) - 1 in numbers | labels) + 3 * both if numbers else 0
 
 
-def _layout_by_rows(path: Path, head: Head) -> TableLayout:
-    layout = tables.likeliest_layout(head, _worth_as_row)
+def _layout_by_rows(table: Table) -> TableLayout:
+    layout = table.likeliest_layout(_worth_as_row)
     if layout is None:
         raise InputError(
-            f"{path} holds no scores in a known form. Give a row for each trial with its score and label, "
-            f"or CSV with the columns {CLAIMED}, {PRESENTED} and {SCORE}."
+            f"{table.path} holds no scores in a known form. Give a row for each trial with its score and "
+            f"label, or CSV with the columns {CLAIMED}, {PRESENTED} and {SCORE}."
         )
-    lines = [line.strip() for number, line in head if number >= layout.first_line]
-    if layout.width == 1 and all("," in line for line in lines):
+    lines = [cells for line, cells in table.heads[","] if line >= layout.first_line]
+    if layout.width == 1 and all(len(cells) > 1 for cells in lines):
         # Labels and whole scores only look like decimal commas.
         commas = replace(layout, separator=",", width=2)
-        if with_header(head, commas).header or {line.partition(",")[0] for line in lines} == {"1", "-1"}:
+        if with_header(table, commas).header or {cells[0] for cells in lines} == {"1", "-1"}:
             layout = commas
-    return with_header(head, replace(layout, first_line=_first_row(head, layout)))
+    return with_header(table, replace(layout, first_line=_first_row(table, layout)))
 
 
-def _first_row(head: Head, layout: TableLayout) -> int:
+def _first_row(table: Table, layout: TableLayout) -> int:
     """The first with numbers where the rows have fractions. A header may have some elsewhere."""
-    form = ScoreForm(Path(), layout, _rows(head, layout))
+    form = ScoreForm(table, layout, _rows(table, layout))
     places = [at for at in range(layout.width) if form.has_fractions(at)]
     places = places or [at for at in range(layout.width) if form.is_numeric(at)][-1:]
-    for number, line in head:
-        cells = _cells(line, layout.separator, layout.width)
-        if len(cells) != layout.width or line.lstrip().startswith("#") or _is_numbering(cells, layout, form):
+    for number, cells in table.heads[layout.separator]:
+        cells = without_empty_end(cells, layout.width)
+        if (
+            not number
+            or len(cells) != layout.width
+            or cells[0][:1] == "#"
+            or _is_numbering(cells, layout, form)
+        ):
             continue
         possible = number >= layout.first_line or any(meaning(cell) is not None for cell in cells)
         if possible and any(parse_number(cells[at]) is not None for at in places):
@@ -217,13 +232,12 @@ def _is_numbering(cells: Sequence[str], layout: TableLayout, form: ScoreForm) ->
 
 
 def _check_title(
-    path: Path, number: int, line: str, layout: TableLayout, rows: Sequence[Sequence[str]]
+    path: Path, number: int, cells: Sequence[str], layout: TableLayout, rows: Sequence[Sequence[str]]
 ) -> None:
     """A damaged first row must not pass for a title or a header."""
-    cells = _cells(line, layout.separator) or [""]
     names = tuple(map(tables.column_name, cells))
     if names == layout.header and (
-        _is_labelled(_standard(names)) or all(map(str.isdecimal, filter(None, names)))
+        not number or _is_labelled(_standard(names)) or all(map(str.isdecimal, filter(None, names)))
     ):
         return
     if {CLAIMED, PRESENTED} & set(_standard(names)) and not layout.header:

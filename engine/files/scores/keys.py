@@ -85,13 +85,13 @@ class Key:
         return joined if found.all() else joined.take(found)
 
 
-def read_key(path: Path, asked: str = "", progress: Progress = silent) -> Key:
+def read_key(form: ScoreForm, asked: str = "", progress: Progress = silent) -> Key:
     """Rows of two ids and a label in any order, of labels alone, or of true pairs. `asked` is a column."""
-    form = key_form(path)
-    cells = read_cells(
-        path, form.layout, None, [at for at in range(form.layout.width) if not form.is_index(at)], progress
-    )
-    notes = tuple(form.notes)
+    path, notes = form.path, tuple(form.notes)
+    wanted = [at for at in range(form.layout.width) if not form.is_index(at)]
+    if len(others := [at for at in wanted if not form.is_measure(at)]) > 2:  # a list may bring scores along
+        wanted = others
+    cells = read_cells(form.table, form.layout, None, wanted, progress)
     if asked or LABEL in form.standard or {CLAIMED, PRESENTED} <= set(form.standard):
         found = interpret(form, cells, -1, asked)
         return Key(path, found.genuine, found.columns, notes)
@@ -99,7 +99,7 @@ def read_key(path: Path, asked: str = "", progress: Progress = silent) -> Key:
     label = label_column(cells, form.names, candidates)
     if form.layout.width == 2 and (label is None or len(cells.texts[label].labels) > 2):
         columns = {PROBE_KEY: cells.texts[min(cells.texts)], MODEL: cells.texts[1]}
-        return Key(path, np.ones(sum(cells.block_rows), bool), columns, notes, only_true_pairs=True)
+        return Key(path, np.ones(len(cells.texts[1].codes), bool), columns, notes, only_true_pairs=True)
     if label is None and not candidates:
         raise form.names.refusal(
             "has no column of labels", "Give rows of two ids and a label, such as 1 or 0"
@@ -109,19 +109,18 @@ def read_key(path: Path, asked: str = "", progress: Progress = silent) -> Key:
     return Key(path, genuine, with_people(named_columns(form, cells, [label]), genuine), notes)
 
 
-def key_form(path: Path) -> ScoreForm:
-    head = tables.head_lines(path)
-    layout = tables.likeliest_layout(head, _worth_as_row)
+def key_form(table: tables.Table) -> ScoreForm:
+    layout = table.likeliest_layout(_worth_as_row)
     if layout is None:
-        raise InputError(f"{path} lists no trials. Give rows of two ids and a label.")
-    lines = ((n, tables.split_row(line, layout.separator)) for n, line in head if n >= layout.first_line)
-    rows = {n: row for n, row in lines if len(tables.without_empty_end(row, layout.width)) == layout.width}
+        raise InputError(f"{table.path} lists no trials. Give rows of two ids and a label.")
+    lines = ((n, tables.without_empty_end(row, layout.width)) for n, row in table.heads[layout.separator])
+    rows = {n: row for n, row in lines if n >= layout.first_line and len(row) == layout.width}
     labels = [column for column in zip(*rows.values(), strict=True) if mostly_labels(column)]
     for skipped, number in enumerate(rows if labels else ()):
         if not all(_heads(column[skipped:]) for column in labels):
             layout = replace(layout, first_line=number)
             break
-    return form_of(path, head, with_header(head, layout))
+    return form_of(table, with_header(table, replace(layout, first_line=layout.first_line or 1)))
 
 
 def _worth_as_row(cells: list[str], separator: str) -> int:

@@ -3,28 +3,30 @@
 import zipfile
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import scipy.io
 
 from engine.arrays import Floats
 from engine.errors import InputError
 from engine.files import tables
+from engine.files.guard import note_inputs
 from engine.files.names import case_twins, first_spellings, name_keys, unclear_case
 from engine.files.npy import parse_array, read_array
 from engine.files.scores.choices import ChoiceNeeded
 from engine.files.scores.labels import meaning
 from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE_KEY, Column, ScoreSet
-from engine.files.tables import Head
+from engine.files.table_files import TableFile, matlab_variables
 
 _WIDEST_TABLE = 8  # with more columns of numbers alone, rows are no trials
 _LINES_LOOKED_AT, _MOST_TITLES = 20, 3
-
-_Shape = tuple[str, list[str], bool]
-"""The separator, the names of the columns, and whether each row starts with a name."""
+_ARRAYS = {"scores", "labels", "row_labels", "column_labels", "genuine", "impostor"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,21 +98,30 @@ class Matrix:
 
 
 def is_array(path: Path) -> bool:
+    """A MATLAB file is one if its variables have the names of an `.npz`'s arrays, and otherwise a table."""
+    if path.suffix.lower() == ".mat":
+        with suppress(Exception):  # the reader of tables names the fault
+            return {name for name, _, _ in scipy.io.whosmat(path)} <= _ARRAYS
     return path.suffix.lower() in (".npy", ".npz")
 
 
 def read_named_arrays(path: Path, *names: str) -> dict[str, Any]:
     """Those of the `names` that an `.npz` has, or without names all. A lone array goes by the first."""
     try:
+        note_inputs(path)
         if path.suffix.lower() == ".npy":
             return {(*names, "")[0]: parse_array(path.read_bytes(), path.name)}
+        if path.suffix.lower() == ".mat":
+            with path.open("rb") as file:
+                found = {name: np.atleast_1d(value) for name, value in matlab_variables(file).items()}
+            return dict(zip(names, found.values(), strict=False)) if len(found) == 1 and names else found
         with zipfile.ZipFile(path) as archive:
             held = [name.removesuffix(".npy") for name in archive.namelist()]
             arrays = {name: read_array(archive, name) for name in names or held if name in held}
             return {names[0]: read_array(archive, held[0])} if len(held) == 1 and names else arrays
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
-    except (ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    except (ValueError, TypeError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(
             f"{path} is damaged, or holds pickled objects ({error}). Save plain arrays."
         ) from error
@@ -120,8 +131,9 @@ def read_names(path: Path) -> list[str]:
     """One for each line, or for each entry of an array."""
     if is_array(path):
         return as_names(read_named_arrays(path, "labels").get("labels", np.empty(0)))
-    with tables.open_text(path) as text:
-        return [name for line in text if (name := line.strip().strip('"')) and not name.startswith("# ")]
+    with (file := TableFile(path)).open() as text:
+        names = (line.strip('" \t\n\ufeff') for line in islice(text, file.has_names, None))
+        return [name for name in names if name and not name.startswith("# ")]
 
 
 def as_names(array: np.ndarray) -> list[str]:
@@ -131,70 +143,48 @@ def as_names(array: np.ndarray) -> list[str]:
     return [f"{each:.15g}" if isinstance(each, float) else str(each) for each in values]
 
 
-def read_text_matrix(path: Path, *, certain: bool) -> Matrix | None:
+def read_text_matrix(table: tables.Table, *, certain: bool) -> Matrix | None:
     """Numbers, with or without names above and before them. Unless `certain`, None if it may be a table."""
-    with tables.open_text(path) as text:
-        numbered = enumerate(tables.whole_rows(text), 1)
-        lines = ((n, line) for n, line in numbered if line.strip(" \t\n,;") and not line.startswith("# "))
-        start: Head = list(islice(lines, _LINES_LOOKED_AT))
-        shape = next(
-            filter(None, (_below_titles(start, count, certain) for count in range(_MOST_TITLES + 1))), None
+    for titles, (separator, head) in product(range(_MOST_TITLES + 1), table.heads.items()):
+        above, rows = head[:titles], [cells for _, cells in head[titles:_LINES_LOOKED_AT]]
+        rows = [cells[:-1] for cells in rows] if not any(cells[-1] for cells in rows) else rows
+        titled = all(len(tables.without_empty_end(cells)) == 1 and not _numeric(cells) for _, cells in above)
+        if titled and len(rows) > 1 and (shape := _shape(rows, certain)):
+            header, named = shape
+            layout = tables.TableLayout(
+                separator, len(rows[1]), head[titles + (bool(header) or table.has_names)][0]
+            )
+            reader, names, blocks = tables.NumberReader(table.path, "the score"), [], []
+            for lines, columns in table.blocks(layout, layout.width - 1):
+                names += columns[0].tolist()
+                numbers = reader.read(pa.concat_arrays(columns[named:]), np.tile(lines, layout.width - named))
+                blocks.append(numbers.reshape(-1, len(lines)).T)
+            return Matrix(table.path, np.concatenate(blocks), names if named else None, header or None)
+    if certain:
+        raise InputError(
+            f"{table.path} is no matrix. Give a row of scores for each probe, all of one length."
         )
-        if shape is None:
-            if certain:
-                raise InputError(
-                    f"{path} is no matrix. Give a row of scores for each probe, all of one length."
-                )
-            return None
-        start, end, (separator, header, named) = shape
-        lines = ((number, line.rstrip("\n").removesuffix(end)) for number, line in lines)
-        reader, names, rows = tables.NumberReader(path, "the score"), [], []
-        width = len(tables.split_row(start[bool(header)][1], separator))
-        for part in (start[bool(header) :], lines):
-            for number, line in part:
-                cells = tables.split_row(line, separator)
-                if len(cells) != width:
-                    problem = f"{len(cells)} values where the other rows have {width}. Mend the line."
-                    raise tables.line_error(path, number, problem)
-                names.append(cells[0])
-                rows.append(reader.read(cells[named:], [number] * (width - named)))
-    return Matrix(path, np.array(rows), names if named else None, header or None)
+    return None
 
 
-def _below_titles(start: Head, titles: int, certain: bool) -> tuple[Head, str, _Shape] | None:
-    """The lines under some titles, any spare separator that ended them all, and their shape."""
-    below = [(number, line.rstrip("\n")) for number, line in start[titles:]]
-    end = next((mark for mark in ",;\t|" if all(line.endswith(mark) for _, line in below)), "")
-    below = [(number, line.removesuffix(end)) for number, line in below]
-    if (shape := _shape([line for _, line in below], certain)) is None:
+def _shape(lines: Sequence[list[str]], certain: bool) -> tuple[list[str], bool] | None:
+    """The names of the columns, and whether each row starts with a name."""
+    first, *rows = lines
+    width, starts = len(rows[0]), [row[0] for row in rows]
+    numeric = any(len(row) == width and _numeric(row[1:]) for row in rows[:3])
+    if width < 2 or len(first) not in (width - 1, width) or not numeric:
         return None
-    above = (tables.without_empty_end(tables.split_row(line, shape[0])) for _, line in start[:titles])
-    return (below, end, shape) if all(len(cells) == 1 and not _numeric(cells) for cells in above) else None
-
-
-def _shape(lines: Sequence[str], certain: bool) -> _Shape | None:
-    for separator in tables.SEPARATORS if len(lines) > 1 else ():
-        first, *rows = (tables.split_row(line, separator) for line in lines)
-        width, starts = len(rows[0]), [row[0] for row in rows]
-        if (
-            width < 2
-            or len(first) not in (width - 1, width)
-            or not any(len(row) == width and _numeric(row[1:]) for row in rows[:3])
-        ):
-            continue
-        header = first[1 - width :]
-        cornered = len(first) < width or not first[0]
-        whole = not any((tables.parse_number(name) or 0) % 1 for name in header)
-        crossing = (cornered or not _numeric(first[:1])) and whole and _share_a_name(header, starts)
-        labels = (
-            all(meaning(row[at]) is not None for row in rows if len(row) > at) for at in range(1, width)
-        )
-        wide = width > _WIDEST_TABLE and "score" not in map(str.lower, first)
-        if (crossing and (wide or not any(labels))) or (cornered and (certain or wide)):
-            return separator, header, True
-        if len(first) == width and (certain or (wide and _numeric([*first, *starts]))):
-            named = not _numeric(starts)
-            return separator, [] if _numeric(first[named:]) else first[named:], named
+    header = first[1 - width :]
+    cornered = len(first) < width or not first[0]
+    whole = not any((tables.parse_number(name) or 0) % 1 for name in header)
+    crossing = (cornered or not _numeric(first[:1])) and whole and _share_a_name(header, starts)
+    labels = (all(meaning(row[at]) is not None for row in rows if len(row) > at) for at in range(1, width))
+    wide = width > _WIDEST_TABLE and "score" not in map(str.lower, first)
+    if (crossing and (wide or not any(labels))) or (cornered and (certain or wide)):
+        return header, True
+    if len(first) == width and (certain or (wide and _numeric([*first, *starts]))):
+        named = not _numeric(starts)
+        return [] if _numeric(first[named:]) else first[named:], named
     return None
 
 

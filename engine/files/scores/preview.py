@@ -7,6 +7,7 @@ from pathlib import Path
 
 from engine.files.scores.forms import recognise
 from engine.files.scores.matrices import is_array, read_named_arrays
+from engine.files.tables import Table
 
 _MOST_ROWS, _MOST_COLUMNS = 30, 60
 
@@ -23,7 +24,7 @@ class Preview:
 def preview(path: Path) -> Preview:
     if is_array(path):
         return _of_arrays(path)
-    form = recognise(path)
+    form = recognise(Table(path))
     header = (form.layout.header or [""] * form.layout.width)[:_MOST_COLUMNS]
     choices = [name or str(place) for place, name in enumerate(header, 1)]
     return Preview(header, [row[:_MOST_COLUMNS] for row in form.rows[:_MOST_ROWS]], choices)

@@ -13,11 +13,12 @@ from engine.files.scores.cells import read_cells
 from engine.files.scores.choices import Reading, Unlabelled
 from engine.files.scores.columns import interpret, named_columns, unlabelled
 from engine.files.scores.forms import POSITIONAL, ScoreForm, recognise
-from engine.files.scores.keys import Key, read_key
+from engine.files.scores.keys import Key, key_form, read_key
 from engine.files.scores.labels import LABEL, meaning
 from engine.files.scores.matrices import Matrix, is_array, read_named_arrays
 from engine.files.scores.score_set import CLAIMED, Column, ScoreSet
 from engine.files.scores.sides import sides_of
+from engine.files.tables import Table
 from engine.progress import Progress, silent
 
 BY_CONTENT = Reading()
@@ -34,12 +35,14 @@ def read_scores(path: Path | str, reading: Reading = BY_CONTENT, progress: Progr
     path = Path(path)
     if is_array(path):
         scores, how = _from_arrays(path, reading, progress)
-    elif not (reading.score_column or reading.label_column) and (
-        matrix := matrices.read_text_matrix(path, certain=reading.row_labels is not None)
-    ):
-        scores, how = _from_matrix(matrix, reading, progress)
     else:
-        scores, how = _from_table(recognise(path), reading, progress)
+        table, chosen = Table(path), reading.score_column or reading.label_column
+        if not chosen and (
+            matrix := matrices.read_text_matrix(table, certain=reading.row_labels is not None)
+        ):
+            scores, how = _from_matrix(matrix, reading, progress)
+        else:
+            scores, how = _from_table(recognise(table), reading, progress)
     return _told(scores, f"{path.name}: {how}", reading)
 
 
@@ -90,10 +93,10 @@ def _may_be_counts(genuine: Floats, impostor: Floats, path: Path) -> bool:
 def _of_one_kind(path: Path, reading: Reading, progress: Progress) -> tuple[Floats, list[str]]:
     if is_array(path):
         return _numbers(path, read_named_arrays(path, "scores")).ravel(), []
-    form = recognise(path)
+    form = recognise(Table(path))
     place = form.score_column(replace(reading, label_column=""), last_by_custom=True)
     which = [f"{path.name}: scores from {form.names.title(place)}."] * (form.layout.width > 1)
-    return read_cells(path, form.layout, place, [], progress).numbers, [*form.notes, *which]
+    return read_cells(form.table, form.layout, place, [], progress).numbers, [*form.notes, *which]
 
 
 def _from_table(form: ScoreForm, reading: Reading, progress: Progress) -> Read:
@@ -110,12 +113,10 @@ def _from_table(form: ScoreForm, reading: Reading, progress: Progress) -> Read:
     wanted = [
         at
         for at in range(width)
-        if at != place
-        and not form.is_index(at)
-        and (asked or at in may_name or not _is_second_measure(form, at))
+        if at != place and not form.is_index(at) and (asked or at in may_name or not form.is_measure(at))
     ]
-    cells = read_cells(form.path, form.layout, place, wanted, progress)
-    aside = {at for at in form.qualities(reading) if at in wanted and _is_second_measure(form, at)}
+    cells = read_cells(form.table, form.layout, place, wanted, progress)
+    aside = {at for at in form.qualities(reading) if at in wanted and form.is_measure(at)}
     qualities = {form.names.key(at): cells.texts.pop(at) for at in sorted(aside)}  # they name no picture
     how = f"scores from {form.names.title(place)}"
     if reading.key is not None:
@@ -130,10 +131,6 @@ def _from_table(form: ScoreForm, reading: Reading, progress: Progress) -> Read:
     return _without_attacks(
         form.path, replace(scores, notes=(*form.notes, *scores.notes))
     ), f"{how}, {labels}"
-
-
-def _is_second_measure(form: ScoreForm, place: int) -> bool:
-    return form.has_fractions(place) and 2 * len(set(form.cells(place))) > len(form.rows)
 
 
 def _without_attacks(path: Path, scores: ScoreSet) -> ScoreSet:
@@ -161,7 +158,7 @@ def _with_key(
     if is_array(file):
         key = Key(file, _labels(file, read_named_arrays(file, "labels").get("labels", np.empty(0))), {})
     else:
-        key = read_key(file, reading.label_column, progress)
+        key = read_key(key_form(Table(file)), reading.label_column, progress)
     if None in (*sides_of(columns), *sides_of(key.columns)):
         trials = key.in_order(path, scores)
         return replace(trials, columns={**columns, **trials.columns}), f"labels from {file.name}, by order"

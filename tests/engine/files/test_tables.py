@@ -35,7 +35,7 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, notes, separa
         expected.append((text.getvalue().count("\n") + 1, f"p{number}", note.strip()))
         writer.writerow([f"p{number}", note, *"12345678"])
     with patch.object(tables, "_BLOCK_CHARACTERS", block):
-        rows = tables.read_records(saved(tmp_path_factory.getbasetemp(), text.getvalue()), ["name"])
+        rows = tables.Table(saved(tmp_path_factory.getbasetemp(), text.getvalue())).records(["name"])
     assert [(line, row["name"], row["long_note"]) for line, row in rows] == expected
 
 
@@ -64,6 +64,8 @@ def test_a_matrix_may_have_a_line_break_in_a_name(tmp_path):
 
 
 @pytest.mark.parametrize("header", ["Subject Id,gender", "subject_id ,gender ", "subject_id, gender"])
-def test_spaces_in_a_header_do_not_separate_its_names(header):
-    layout = tables.find_header([(1, header)], lambda names: len(names) > 1 and "subject" in names[0])
+def test_spaces_in_a_header_do_not_separate_its_names(tmp_path, header):
+    layout = tables.Table(saved(tmp_path, header)).find_header(
+        lambda names: len(names) > 1 and "subject" in names[0]
+    )
     assert (layout.separator, layout.header) == (",", ("subject_id", "gender"))

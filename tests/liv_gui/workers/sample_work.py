@@ -40,7 +40,7 @@ def crash(progress):
 
 
 def read(path, progress):
-    from engine.files.tables import open_text
+    from engine.files.table_files import TableFile
 
-    with open_text(path) as text:
+    with TableFile(path).open() as text:
         return text.read()

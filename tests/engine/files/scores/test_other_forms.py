@@ -9,7 +9,7 @@ from engine.errors import InputError
 from engine.evaluation import measures
 from engine.evaluation.identification import cmc
 from engine.evaluation.opening import Pairing, is_database, open_results
-from engine.files import tables
+from engine.files import table_files
 from engine.files.scores.choices import ChoiceNeeded, Reading
 from engine.files.scores.reading import read_score_pair, read_scores
 from engine.files.scores.score_set import CLAIMED, MODEL, PROBE_KEY
@@ -242,7 +242,7 @@ def test_a_histogram_of_impostors(file):
 
 
 def test_an_accent_far_into_a_large_file_sets_its_encoding(file, monkeypatch):
-    monkeypatch.setattr(tables, "_SAMPLE_BYTES", 64)
+    monkeypatch.setattr(table_files, "_SAMPLE_BYTES", 64)
     path = file("")
     for encoding in ("utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be"):
         path.write_bytes(("a b x 0.5\n" * 40 + "Zoë Zoë x 1\n" + "a b x 0.5\n" * 40).encode(encoding))

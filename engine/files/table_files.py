@@ -1,0 +1,205 @@
+"""Every form in which a table is saved, as text. The suffix chooses the library that reads a file."""
+
+import csv
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import filterfalse
+from pathlib import Path
+from typing import IO, Any, TextIO
+
+import charset_normalizer
+import numpy as np
+
+from engine.errors import InputError
+from engine.files.guard import note_inputs
+
+SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_SAMPLE_BYTES = 1 << 20
+_MANY = (list, dict, np.ndarray)
+_KINDS = {
+    b"%PDF": "a PDF document",
+    b"PK\3\4": "a zip archive, as an .xlsx, .ods, .npz, .docx or PyTorch file is",
+    b"\xd0\xcf\x11\xe0": "an Office file of the old kind, as an .xls or a locked workbook is",
+    b"\x1f\x8b": "compressed with gzip, and its name should end in .gz",
+    b"PAR1": "a Parquet file",
+    b"ARROW1": "a Feather file",
+    b"\x93NUMPY": "a NumPy array",
+    b"\x89HDF": "an HDF5 file",
+    b"MATLAB 7.3": "a MATLAB 7.3 file, which is HDF5 (save with -v7)",
+    b"MATLAB 5": "a MATLAB file",
+    b"SQLite format": "an SQLite database",
+    **dict.fromkeys(
+        (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!"), "compressed, but not with gzip"
+    ),
+    **dict.fromkeys((b"\x80\2", b"\x80\3", b"\x80\4", b"\x80\5"), "a Python pickle, which could run code"),
+    **dict.fromkeys((b"\x89PNG", b"\xff\xd8\xff", b"GIF8"), "a picture"),
+    **dict.fromkeys((b"RDX", b"X\n\0\0"), "a file of R's own"),
+    **dict.fromkeys((b"<?xml", b"<!DOCTYPE", b"<html"), "XML or a web page"),
+}
+
+
+class TableFile:
+    def __init__(self, path: Path) -> None:
+        note_inputs(path)
+        self.path, self._csv, self.has_names = path, None, False
+        """A form that `has_names` for its columns gets them as a first line."""
+        with self._bytes() as file:
+            start = file.peek(16)  # type: ignore[attr-defined]
+            kind = next((kind for mark, kind in _KINDS.items() if start.startswith(mark)), "")
+            if convert := _CONVERTERS.get(form_suffix(path)):
+                try:
+                    self._csv, self.has_names = convert(file)
+                except Exception as error:  # each library has errors of its own for a damaged file
+                    found = f" It is {kind}." * bool(kind)
+                    raise InputError(
+                        f"Cannot read {path} as a {form_suffix(path)} table: {error}.{found}"
+                    ) from error
+                self._encoding = "utf_8"
+            elif kind:
+                raise InputError(f"{path} is {kind}. Give text, CSV or one of {', '.join(_CONVERTERS)}.")
+            else:
+                self._encoding = _encoding(path, file)
+        self.size = path.stat().st_size if self._csv is None else len(self._csv)
+
+    @property
+    def is_text(self) -> bool:
+        """Any other form has become CSV, with commas."""
+        return self._csv is None
+
+    @contextmanager
+    def open(self) -> Iterator[TextIO]:
+        with self._bytes() as file:
+            yield io.TextIOWrapper(file if self._csv is None else io.BytesIO(self._csv), self._encoding)
+
+    @contextmanager
+    def _bytes(self) -> Iterator[IO[bytes]]:
+        try:
+            opener: Any = gzip.open if self.path.suffix.lower() == ".gz" else open
+            with opener(self.path, "rb") as file:
+                yield file
+        except UnicodeError as error:
+            raise InputError(
+                f"{self.path} is cut short or mixes encodings. Save it again in UTF-8."
+            ) from error
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise InputError(f"{self.path} is cut short or is not gzip ({error}). Copy it again.") from error
+        except OSError as error:
+            raise InputError(
+                f"Cannot read {self.path}: {error.strerror or error}. Check the path."
+            ) from error
+
+
+def form_suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def matlab_variables(file: IO[bytes]) -> dict[str, Any]:
+    from scipy.io.matlab import MatlabOpaque, loadmat
+
+    held = loadmat(file, simplify_cells=True)
+    if any(isinstance(value, MatlabOpaque) for value in held.values()):
+        raise ValueError("it holds a table or string object. Save it with writetable, or as plain arrays")
+    return {name: value for name, value in held.items() if not name.startswith("__")}
+
+
+def _encoding(path: Path, file: IO[bytes]) -> str:
+    """From a small file whole. Of a large one, from the first lines that are not all plain ASCII."""
+    sample = file.read(_SAMPLE_BYTES) + file.readline()
+    if sample.isascii() and b"\0" not in sample:
+        block = next(filterfalse(bytes.isascii, iter(lambda: file.read(_SAMPLE_BYTES), b"")), b"")
+        sample = block + file.readline() or sample
+    sample += bytes(-len(sample) % 4 * (len(sample) > _SAMPLE_BYTES))  # a wide line end may be cut
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0)
+    match = min(
+        matches, key=lambda each: each.encoding != "utf_8", default=None
+    )  # valid UTF-8 is no accident
+    if match is None:
+        raise InputError(f"{path} is cut short or is not a text file. Save it as text or CSV, in UTF-8.")
+    return match.encoding
+
+
+def _spreadsheet(file: IO[bytes]) -> tuple[bytes, bool]:
+    """Of several sheets, those that are hidden or hold only remarks are passed over."""
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+    book = CalamineWorkbook.from_filelike(file)
+    shown = (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible)
+    sheets = [sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height]
+    sheets = [sheet for sheet in sheets if min(sheet.height, sheet.width) > 1] or sheets
+    if len(sheets) != 1:
+        names = " and ".join(sheet.name for sheet in sheets)
+        raise ValueError(f"{names} hold tables. Save one as a file of its own" if sheets else "it is empty")
+    margin = sheets[0].start[1] if sheets[0].start else 0
+    return _csv(row[margin:] for row in sheets[0].to_python(skip_empty_area=False)), False
+
+
+def _parquet(file: IO[bytes]) -> tuple[bytes, bool]:
+    """pandas' index comes first, as in its CSV. Columns of lists are no part of a table."""
+    import pyarrow as pa
+    from pyarrow import csv, parquet
+
+    table, content = parquet.ParquetFile(pa.BufferReader(file.read())).read(), pa.BufferOutputStream()
+    plain = (field.name for field in table.schema if not pa.types.is_nested(field.type))
+    names = sorted(plain, key=lambda name: name != "__index_level_0__")
+    csv.write_csv(
+        table.select(names).rename_columns([n.replace("__index_level_0__", "") for n in names]), content
+    )
+    return content.getvalue().to_pybytes(), True
+
+
+def _of_values(held: Any) -> tuple[bytes, bool]:
+    """From rows, records or columns, as JSON and MATLAB hold them."""
+    held = held.tolist() if isinstance(held, np.ndarray) else held
+    if isinstance(held, list):
+        if not all(isinstance(row, dict) for row in held):
+            return _csv(row if isinstance(row, list | np.ndarray) else [row] for row in held), False
+        names = list(dict.fromkeys(name for row in held for name in row))
+        return _csv([names, *([row.get(name) for name in names] for row in held)]), True
+    parts: dict[str, Any] = {name: part for name, part in dict(held).items() if isinstance(part, _MANY)}
+    if "data" in parts and parts.keys() <= {
+        "data",
+        "columns",
+        "index",
+        "schema",
+    }:  # pandas' "split" and "table"
+        headed = "columns" in parts
+        return (_csv([parts["columns"], *parts["data"]]), True) if headed else _of_values(parts["data"])
+    if len(parts) == 1:
+        return _of_values(*parts.values())
+    if parts.keys() == {"genuine", "impostor"}:
+        return _of_values([{"label": kind, "score": score} for kind in parts for score in parts[kind]])
+    if all(isinstance(part, dict) for part in parts.values()):  # pandas' "columns", or its "index"
+        keys = list(dict.fromkeys(key for part in parts.values() for key in part))
+        if not all(map(str.isdecimal, keys)):
+            return _of_values([{"": name, **part} for name, part in parts.items()])
+        parts = {name: [part.get(key) for key in keys] for name, part in parts.items()}
+    if len({len(part) for part in parts.values()}) != 1:
+        sizes = ", ".join(f"{name} {len(part)}" for name, part in parts.items())
+        raise ValueError(f"its columns must have one length, and have {sizes or 'none'}")
+    return _csv([list(parts), *zip(*parts.values(), strict=True)]), True
+
+
+def _csv(rows: Iterable[Iterable[Any]]) -> bytes:
+    """Spreadsheets and MATLAB hold whole numbers, such as ids, as floats."""
+    text = io.StringIO()
+    cells = ([int(x) if isinstance(x, float) and x.is_integer() else x for x in row] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(cells)
+    return text.getvalue().encode(errors="replace")
+
+
+_CONVERTERS: dict[str, Callable[[IO[bytes]], tuple[bytes, bool]]] = {
+    **dict.fromkeys(SPREADSHEETS, _spreadsheet),
+    ".parquet": _parquet,
+    ".json": lambda file: _of_values(json.load(file)),
+    **dict.fromkeys(
+        (".jsonl", ".ndjson"), lambda file: _of_values([json.loads(x) for x in file if x.strip()])
+    ),
+    ".mat": lambda file: _of_values(matlab_variables(file)),
+}
+TABLE_PATTERNS = " ".join(f"*{suffix}" for suffix in (".csv", ".tsv", ".txt", ".gz", *_CONVERTERS))
+"""For a file dialog."""
