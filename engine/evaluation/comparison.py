@@ -26,6 +26,7 @@ from engine.evaluation.significance import (
     hter_confidence,
     names_people,
 )
+from engine.files.databases.protocol import IJB
 from engine.files.names import first_spellings
 from engine.files.scores.score_set import ScoreSet
 
@@ -108,7 +109,7 @@ class Comparison:
 
     @property
     def reported_fmrs(self) -> tuple[float, ...]:
-        ijb = any(each.result.record.get(BENCHMARK) == "IJB" for each in self.analyses)
+        ijb = any(each.result.record.get(BENCHMARK) == IJB for each in self.analyses)
         return tuple(dict.fromkeys(self.fmrs)) or (IJB_FARS if ijb else (DEFAULT_FMR,))
 
     @property
@@ -257,11 +258,8 @@ class Comparison:
 
         analyses = tuple(each.named(new(each.name)) for each in self.analyses)
         thresholds = {new(name): threshold for name, threshold in self.thresholds.items()}
-        parts, focus, rival = (
-            {new(name): of for name, of in self.parts.items()},
-            new(self.focus),
-            new(self.rival),
-        )
+        parts = {new(name): of for name, of in self.parts.items()}
+        focus, rival = new(self.focus), new(self.rival)
         return replace(self, analyses=analyses, thresholds=thresholds, focus=focus, rival=rival, parts=parts)
 
     def grouping_columns(self) -> list[str]:

@@ -13,10 +13,9 @@ from engine.files.databases.protocol import Group, ListedPicture, ListedTemplate
 from engine.files.scores.score_set import ScoreSet
 from engine.models.liv.diagonal import fit_diagonal_plda
 from engine.models.liv.labelled import check_people
+from engine.models.liv.trials import listed_products
 from engine.progress import Progress
 from engine.settings import setting
-
-_VALUES_AT_ONCE = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class EmbeddingSettings:
 
 @dataclass(frozen=True, eq=False)
 class EmbeddingScorer:
-    """A template is the mean of its pictures' vectors, each of length 1."""
+    """A template is the mean of its media, and a medium the mean of its pictures' vectors at length 1."""
 
     vectors: Mapping[str, Floats]
     """By the key of a listed picture."""
@@ -71,20 +70,17 @@ class EmbeddingScorer:
     def _score(self, group: Group) -> ScoreSet:
         enrolled, presented = self._factors(self._means(group.enrolled), self._means(group.probes))
         claimed, probes = group.trial_places()
-        if group.pairs is None:
-            scores = (presented @ enrolled.T)[probes, claimed]
-        else:
-            parts = np.array_split(
-                np.arange(len(claimed)), len(claimed) * enrolled.shape[1] // _VALUES_AT_ONCE + 1
-            )
-            scores = np.concatenate([np.vecdot(enrolled[claimed[at]], presented[probes[at]]) for at in parts])
+        scores = listed_products(presented, enrolled, probes, claimed)
         return replace(unscored(group), scores=self.calibration.apply(scores) if self.calibration else scores)
 
     def _means(self, templates: Sequence[ListedTemplate]) -> Floats:
         means = np.full((len(templates), len(next(iter(self.vectors.values())))), np.nan)
         for place, template in enumerate(templates):
-            if rows := [self.vectors[each.key] for each in template.samples if each.key in self.vectors]:
-                means[place] = _unit(np.array(rows)).mean(axis=0)
+            media = (
+                [self.vectors[s.key] for s in medium if s.key in self.vectors] for medium in template.media
+            )
+            if rows := [_unit(np.array(medium)).mean(axis=0) for medium in media if medium]:
+                means[place] = np.mean(rows, axis=0)
         return means
 
     def _factors(self, enrolled: Floats, presented: Floats) -> tuple[Floats, Floats]:

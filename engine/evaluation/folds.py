@@ -79,5 +79,5 @@ def _with_pairs(group: Group, kept: list[bool]) -> Group:
         tuple(group.enrolled[place] for place in first),
         tuple(group.probes[place] for place in second),
         tuple(zip(left.tolist(), right.tolist(), strict=True)),
-        labels=group.labels and tuple(compress(group.labels, kept)),
+        labels=None if group.labels is None else tuple(compress(group.labels, kept)),
     )

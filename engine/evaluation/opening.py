@@ -9,15 +9,18 @@ from itertools import cycle
 from pathlib import Path
 
 from engine.errors import InputError
-from engine.evaluation.results import FLIPPED, Result, with_distinct_names
+from engine.evaluation.results import BENCHMARK, FLIPPED, Result, with_distinct_names
 from engine.evaluation.saved_runs import RUN_FILE, SUFFIX, read_run
 from engine.files.atomic import tidy
+from engine.files.databases import ijb
+from engine.files.databases.benchmarks import benchmark_reader
 from engine.files.databases.naming import lists_pictures
+from engine.files.databases.protocol import IJB
 from engine.files.guard import note_inputs
 from engine.files.media.images import is_picture
 from engine.files.scores.choices import Reading, Unlabelled
-from engine.files.scores.keys import key_form
-from engine.files.scores.reading import BY_CONTENT, read_score_pair, read_scores
+from engine.files.scores.keys import Key, key_form
+from engine.files.scores.reading import BY_CONTENT, read_bare_scores, read_score_pair, read_scores, told
 from engine.files.scores.score_set import SCORE, ScoreSet
 from engine.files.tables import Table
 from engine.progress import Progress, silent
@@ -56,6 +59,8 @@ def is_database(path: Path) -> bool:
     if path.is_dir():
         return not ((path / RUN_FILE).is_file() or _score_files(path))
     with suppress(InputError, OSError):
+        if benchmark_reader(path):
+            return True
         if not path.match("pairs*.txt") and path.stat().st_size < _LARGEST_LIST:
             form = key_form(Table(path))
             places = range(form.layout.width)
@@ -98,6 +103,8 @@ def open_results(
         groups, name = dict(zip(("dev", "eval"), sources, strict=False)), _name(sources)
         record = {f"Scores, {group}": " and ".join(map(str, each.files)) for group, each in groups.items()}
         record |= {"Column": column} if (column := sources[0].reading.score_column) else {}
+        key = sources[0].reading.key
+        record |= {BENCHMARK: IJB} if key and ijb.lists_of(Path(key)) else {}
         record |= FLIPPED if sources[0].reading.distances else {}
         if sum(other == name for other, _ in places) > 1:
             name = f"{sources[0].path.absolute().parent.name}/{name}"
@@ -121,7 +128,9 @@ def _read_sources(files: Sequence[tuple[Path, Reading]], progress: Progress) -> 
     read: dict[tuple[Path, Reading], ScoreSet | InputError] = {}
     for path, reading in dict.fromkeys(files):
         try:
-            read[path, reading] = read_scores(path, reading, progress)
+            read[path, reading] = _in_a_benchmarks_order(path, reading, progress) or read_scores(
+                path, reading, progress
+            )
         except InputError as error:  # it may yet be one of a pair
             read[path, reading] = error
     partners = _halves({path: outcome for (path, _), outcome in read.items()})
@@ -138,6 +147,19 @@ def _read_sources(files: Sequence[tuple[Path, Reading]], progress: Progress) -> 
                 )
             sources.append(_Source(_unzipped(path), (path,), outcome, reading))
     return sources
+
+
+def _in_a_benchmarks_order(path: Path, reading: Reading, progress: Progress) -> ScoreSet | None:
+    """Bare scores whose key is a benchmark, which gives them its people and folds too. Otherwise None."""
+    reader = reading.key and not reading.label_column and benchmark_reader(Path(reading.key))
+    if not reader or (scores := read_bare_scores(path, reading, progress)) is None:
+        return None
+    from engine.evaluation.scoring import unscored  # loads the systems, which other scores do not need
+
+    protocol, key = reader(None), Path(reading.key or "")
+    trials = ScoreSet.joined([unscored(group) for group in protocol.groups.values()])
+    scored = Key(key, trials.genuine, trials.columns).in_order(path, scores)
+    return told(scored, f"{path.name}: the trials of {protocol.name}, by order", reading)
 
 
 def _halves(read: Mapping[Path, ScoreSet | InputError]) -> dict[Path, Path]:

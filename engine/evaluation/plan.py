@@ -46,12 +46,15 @@ class Plan:
     """How many of the cohort's scores adaptive S-norm uses."""
     condition: str = Condition.AUTO
     """Whether the two sides of a trial share a camera, room and light: "same", "different" or "auto"."""
+    train_embeddings: tuple[Path, ...] = ()
+    """The vectors of the training list, where `embeddings` lack them: a file for each of those."""
 
     def __post_init__(self) -> None:
         """A script may give paths as text, and a list or one name for a tuple."""
         for name in ("database", "root"):
             object.__setattr__(self, name, getattr(self, name) and Path(getattr(self, name)))
-        kinds: dict[str, Any] = {"systems": str, "embeddings": Path, "norms": str, "sweep": float}
+        kinds: dict[str, Any] = {"systems": str, "embeddings": Path, "train_embeddings": Path}
+        kinds |= {"norms": str, "sweep": float}
         for name, kind in kinds.items():
             given = getattr(self, name)
             object.__setattr__(
@@ -70,6 +73,14 @@ class Plan:
         if not self.systems and (self.sweep or self.localisation != AUTOMATIC):
             raise InputError(
                 "Embeddings come localised already. Leave out the localisation, or add a system."
+            )
+        if (self.arrangement.training or self.train_embeddings) and not (self.train or self.needs_cohort):
+            raise InputError(
+                "A training list serves training and normalisation. Ask for one, or leave it out."
+            )
+        if self.train_embeddings and len(self.train_embeddings) != len(self.embeddings):
+            raise InputError(
+                "Give the training list's vectors once for each file of embeddings, or not at all."
             )
         Condition.named(self.condition)
         check_norms(self.norms, self.top)

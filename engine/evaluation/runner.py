@@ -4,9 +4,11 @@ from collections.abc import Container, Mapping
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from functools import cached_property, partial
-from itertools import compress
+from itertools import compress, zip_longest
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 from engine import __version__
 from engine.acquisition.cached import AUTOMATIC
@@ -21,7 +23,7 @@ from engine.evaluation.intervals import intervals_of
 from engine.evaluation.measures import Trials
 from engine.evaluation.normalisation import Cohort, Scoring
 from engine.evaluation.plan import Plan
-from engine.evaluation.results import Result, SweepPoint, TrialPictures, with_distinct_names
+from engine.evaluation.results import BENCHMARK, Result, SweepPoint, TrialPictures, with_distinct_names
 from engine.evaluation.scoring import acquire_tested, score_protocol
 from engine.files import cache
 from engine.files.cache import Cache, digest
@@ -43,7 +45,10 @@ def evaluate(plan: Plan, progress: Progress = silent) -> list[Result]:
     plan.check()
     protocol = plan.checked_protocol()
     systems = [_system(asked, plan) for asked in dict.fromkeys(plan.systems)]
-    results = [each for file in plan.embeddings for each in _of_embeddings(file, plan, protocol, progress)]
+    files = zip_longest(plan.embeddings, plan.train_embeddings)
+    results = [
+        each for file, further in files for each in _of_embeddings(file, further, plan, protocol, progress)
+    ]
     if systems:
         run = _Run(plan, protocol, progress)
         results = [*(each for asked in systems for each in run.results(*asked)), *results]
@@ -80,7 +85,9 @@ class _Run:
 
     def __init__(self, plan: Plan, protocol: Protocol, progress: Progress) -> None:
         self._plan, self._protocol, self._progress = plan, protocol, progress
-        self._localisation = replace(plan.localisation, seed=plan.seed)
+        self._localisation = replace(
+            plan.localisation, seed=plan.seed, faces=plan.localisation.faces or protocol.faces
+        )
         self._exact = replace(self._localisation, perturbation=0.0)
         self._sweep = [replace(self._localisation, perturbation=amount) for amount in sorted(set(plan.sweep))]
         self.checkpoints = Cache.named(f"resume-{digest(__version__, replace(plan, alter_probe=None))}")
@@ -137,6 +144,8 @@ class _Run:
             warnings.append(
                 f"{label} was calibrated in one condition, so the one that is given changes nothing."
             )
+        if isinstance(asked, Recipe) and system.calibrated and not is_folded(self._protocol):
+            warnings += _calibrated_on_itself(label, self._protocol)
         if isinstance(asked, System) and system.card.pictures:
             places, marks = self._fingerprints
             for purpose, seen in seen_among(system.card, marks).items():
@@ -195,19 +204,32 @@ class _Run:
         return _record(self._plan, self._protocol, about)
 
 
-def _of_embeddings(file: Path, plan: Plan, protocol: Protocol, progress: Progress) -> list[Result]:
+def _of_embeddings(
+    file: Path, of_training: Path | None, plan: Plan, protocol: Protocol, progress: Progress
+) -> list[Result]:
     settings = settings_from(
         EmbeddingSettings, {"seed": plan.seed, **plan.settings}, "The PLDA of embeddings"
     )
     tested = {sample.key: sample.path for group in protocol.groups.values() for sample in group.samples}
     training = [sample.key for sample in protocol.train] if plan.train or plan.needs_cohort else []
-    embeddings = read_embeddings(file)
-    vectors, failures = embeddings.of(list(dict.fromkeys([*tested, *training])))
+    embeddings = read_embeddings(file, protocol.order)
+    vectors, failures = embeddings.of(list(dict.fromkeys([*tested, *(() if of_training else training)])))
+    if of_training and training:
+        further, lacking_further = read_embeddings(of_training).of(list(dict.fromkeys(training)))
+        if len(next(iter(further.values()))) != embeddings.vectors.shape[1]:
+            raise InputError(
+                f"The vectors of {of_training} and {file} differ in length. Use one network for both."
+            )
+        vectors, failures = further | vectors, failures | lacking_further
     if training and vectors.keys().isdisjoint(training):
-        raise InputError(f"{file} has no vectors for the training list, such as {training[0]}. Add them.")
+        raise InputError(
+            f"{file} has no vectors for the training list, such as {training[0]}. Add them, or give their "
+            "file with --train-embeddings."
+        )
     scorer = EmbeddingScorer(vectors)
     shape = " × ".join(map(str, embeddings.vectors.shape))
     about = {"Embeddings": f"{file}, {shape}, {digest(embeddings.vectors)[:12]}", "Model": "cosine"}
+    notes = [*protocol.notes, *_calibrated_on_itself(file.stem, protocol) * plan.train]
     if plan.train:
         scorer = scorer.trained(protocol.train, settings, progress).calibrated(protocol.groups["dev"])
         about |= {
@@ -225,12 +247,17 @@ def _of_embeddings(file: Path, plan: Plan, protocol: Protocol, progress: Progres
         name=file.stem,
         groups={},
         record=_record(plan, protocol, about),
-        notes=(*protocol.notes, *[lacking] * bool(failures)),
+        notes=(*notes, *[lacking] * bool(failures)),
         calibrated=plan.train,
         failures=failures,
         pictures=_pictures(protocol, failed, AUTOMATIC) if next(iter(tested.values())).is_file() else None,
     )
     return _under_each_norm(plain, scorer.score, plan, protocol)
+
+
+def _calibrated_on_itself(name: str, protocol: Protocol) -> list[str]:
+    warning = f"Warning: {name} was calibrated on these very trials, so its Cllr is optimistic."
+    return [] if "eval" in protocol.groups else [warning]
 
 
 def _under_each_norm(plain: Result, score: Scoring, plan: Plan, protocol: Protocol) -> list[Result]:
@@ -257,11 +284,18 @@ def _sweep_point(result: Result, perturbation: float) -> SweepPoint:
 def _record(plan: Plan, protocol: Protocol, about: Mapping[str, str]) -> dict[str, str]:
     return {
         "Protocol": f"{protocol.name}, lists {_lists_digest(protocol)}",
+        **({BENCHMARK: protocol.benchmark} if protocol.benchmark else {}),
+        **({"Media": "the pictures of one medium are pooled first"} if _pools_media(protocol) else {}),
         **about,
         "Seed": str(plan.seed),
         "Version": f"LIV Studio {__version__}",
         "Date": datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
     }
+
+
+def _pools_media(protocol: Protocol) -> bool:
+    templates = (each for group in protocol.groups.values() for each in (*group.enrolled, *group.probes))
+    return any(len(each.media) < len(each.samples) for each in templates)
 
 
 def _history(system: System) -> dict[str, str]:
@@ -274,8 +308,10 @@ def _lists_digest(protocol: Protocol) -> str:
     groups = [
         (
             [[(s.key, s.subject) for s in each.samples] for each in (*group.enrolled, *group.probes)],
-            group.pairs,
-            *([group.labels] if group.labels else []),
+            *(
+                digest(each) if isinstance(each, np.ndarray) else each
+                for each in (group.pairs, *([] if group.labels is None else [group.labels]))
+            ),
         )
         for group in protocol.groups.values()
     ]

@@ -93,12 +93,16 @@ class _GroupScorer:
         return _score_set(group, claimed, probes, scores)
 
     def _describe(self, template: ListedTemplate, alter: Alteration | None = None) -> Floats | None:
-        found = [(self.faces[self.places[sample.path]], sample.path) for sample in template.samples]
-        rows = [
-            self._features_of(alter(face) if alter else face, path)
-            for face, path in found
-            if face is not None
-        ]
+        """A row for each medium. Its pictures are pooled as the system pools the frames of a clip."""
+        rows = []
+        for medium in template.media:
+            found = [(self.faces[self.places[sample.path]], sample.path) for sample in medium]
+            own = [
+                self._features_of(alter(face) if alter else face, path)
+                for face, path in found
+                if face is not None
+            ]
+            rows += [self.system.summarise(np.stack(own))] if len(own) > 1 else own
         return np.stack(rows) if rows else None
 
     def _features_of(self, face: FaceImage, path: Path) -> Floats:
@@ -143,7 +147,7 @@ def _rows_by_probe(probes: Integers, possible: np.ndarray) -> dict[int, Integers
 def _score_set(group: Group, claimed: Integers, probes: Integers, scores: Floats) -> ScoreSet:
     enrolled = _template_columns(group.enrolled, claimed, CLAIMED, MODEL, "bio_ref_")
     presented = _template_columns(group.probes, probes, PRESENTED, PROBE, "probe_")
-    keys = Column.of(["+".join(sample.key for sample in probe.samples) for probe in group.probes])
+    keys = Column.of([_key(probe) for probe in group.probes])
     pairs = {name: Column.of(values) for name, values in group.pair_metadata.items() if name != "score"}
     people = Column.of([template.subject for template in (*group.enrolled, *group.probes)]).codes
     same_person = people[claimed] == people[len(group.enrolled) + probes]
@@ -152,6 +156,11 @@ def _score_set(group: Group, claimed: Integers, probes: Integers, scores: Floats
     if (genuine != same_person).any():  # labels that contradict each other say nothing of people
         del columns[CLAIMED], columns[PRESENTED]
     return ScoreSet(scores, genuine, columns)
+
+
+def _key(probe: ListedTemplate) -> str:
+    """One of IJB's may have hundreds of pictures, and goes by its id."""
+    return probe.id if probe.samples[0].medium else "+".join(sample.key for sample in probe.samples)
 
 
 def _template_columns(

@@ -17,85 +17,67 @@ import numpy as np
 from engine.errors import InputError
 from engine.files.guard import note_inputs
 
-SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _SAMPLE_BYTES = 1 << 20
 _MANY = (list, dict, np.ndarray)
 _KINDS = {
-    b"%PDF": "a PDF document",
-    b"PK\3\4": "a zip archive, as an .xlsx, .ods, .npz, .docx or PyTorch file is",
-    b"\xd0\xcf\x11\xe0": "an Office file of the old kind, as an .xls or a locked workbook is",
-    b"\x1f\x8b": "compressed with gzip, and its name should end in .gz",
-    b"PAR1": "a Parquet file",
-    b"ARROW1": "a Feather file",
-    b"\x93NUMPY": "a NumPy array",
-    b"\x89HDF": "an HDF5 file",
-    b"MATLAB 7.3": "a MATLAB 7.3 file, which is HDF5 (save with -v7)",
-    b"MATLAB 5": "a MATLAB file",
-    b"SQLite format": "an SQLite database",
-    **dict.fromkeys(
-        (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!"), "compressed, but not with gzip"
-    ),
-    **dict.fromkeys((b"\x80\2", b"\x80\3", b"\x80\4", b"\x80\5"), "a Python pickle, which could run code"),
-    **dict.fromkeys((b"\x89PNG", b"\xff\xd8\xff", b"GIF8"), "a picture"),
-    **dict.fromkeys((b"RDX", b"X\n\0\0"), "a file of R's own"),
-    **dict.fromkeys((b"<?xml", b"<!DOCTYPE", b"<html"), "XML or a web page"),
+    (b"%PDF",): "a PDF document",
+    (b"PK\3\4",): "a zip archive, as an .xlsx, .ods, .npz, .docx or PyTorch file is",
+    (b"\xd0\xcf\x11\xe0",): "an Office file of the old kind, as an .xls or a locked workbook is",
+    (b"\x1f\x8b",): "compressed with gzip, and its name should end in .gz",
+    (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!"): "compressed, but not with gzip",
+    (b"PAR1", b"ARROW1"): "a Parquet or Feather file",
+    (b"\x93NUMPY",): "a NumPy array",
+    (b"\x89HDF",): "an HDF5 file",
+    (b"MATLAB 7.3",): "a MATLAB 7.3 file, which is HDF5 (save with -v7)",
+    (b"MATLAB 5",): "a MATLAB file",
+    (b"SQLite format",): "an SQLite database",
+    (b"\x80\2", b"\x80\3", b"\x80\4", b"\x80\5"): "a Python pickle, which could run code",
+    (b"\x89PNG", b"\xff\xd8\xff", b"GIF8"): "a picture",
+    (b"RDX", b"X\n\0\0"): "a file of R's own",
+    (b"<?xml", b"<!DOCTYPE", b"<html"): "XML or a web page",
 }
+
+_Converted = tuple[bytes, int]
+"""CSV, and the number of its first line: 0 where that has names which the file keeps apart from its rows."""
 
 
 class TableFile:
     def __init__(self, path: Path) -> None:
         note_inputs(path)
-        self.path, self._csv, self.has_names = path, None, False
-        """A form that `has_names` for its columns gets them as a first line."""
+        self.path, suffix = path, Path(path.name.lower().removesuffix(".gz")).suffix
+        self.is_text = suffix not in _CONVERTERS
         with self._bytes() as file:
-            start = file.peek(16)  # type: ignore[attr-defined]
-            kind = next((kind for mark, kind in _KINDS.items() if start.startswith(mark)), "")
-            if convert := _CONVERTERS.get(form_suffix(path)):
-                try:
-                    self._csv, self.has_names = convert(file)
-                except Exception as error:  # each library has errors of its own for a damaged file
-                    found = f" It is {kind}." * bool(kind)
-                    raise InputError(
-                        f"Cannot read {path} as a {form_suffix(path)} table: {error}.{found}"
-                    ) from error
-                self._encoding = "utf_8"
-            elif kind:
-                raise InputError(f"{path} is {kind}. Give text, CSV or one of {', '.join(_CONVERTERS)}.")
-            else:
-                self._encoding = _encoding(path, file)
-        self.size = path.stat().st_size if self._csv is None else len(self._csv)
-
-    @property
-    def is_text(self) -> bool:
-        """Any other form has become CSV, with commas."""
-        return self._csv is None
+            start = file.peek(16)
+            kind = next((f"It is {kind}." for marks, kind in _KINDS.items() if start.startswith(marks)), "")
+            if self.is_text and kind:
+                raise InputError(f"Cannot read {path}. {kind} Give text, CSV or {', '.join(_CONVERTERS)}.")
+            self._encoding = _encoding(path, file) if self.is_text else "utf_8"
+            try:
+                self._csv, self.first_line = (b"", 1) if self.is_text else _CONVERTERS[suffix](file)
+            except Exception as error:  # each library has errors of its own for a damaged file
+                raise InputError(
+                    f"Cannot read {path} as a {suffix} table: {error}. {kind}".strip()
+                ) from error
+        self.size = len(self._csv) or path.stat().st_size
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
         with self._bytes() as file:
-            yield io.TextIOWrapper(file if self._csv is None else io.BytesIO(self._csv), self._encoding)
+            yield io.TextIOWrapper(file if self.is_text else io.BytesIO(self._csv), self._encoding)
 
     @contextmanager
-    def _bytes(self) -> Iterator[IO[bytes]]:
+    def _bytes(self) -> Iterator[Any]:
+        path = self.path
         try:
-            opener: Any = gzip.open if self.path.suffix.lower() == ".gz" else open
-            with opener(self.path, "rb") as file:
+            with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
                 yield file
         except UnicodeError as error:
-            raise InputError(
-                f"{self.path} is cut short or mixes encodings. Save it again in UTF-8."
-            ) from error
+            raise InputError(f"{path} is cut short or mixes encodings. Save it again in UTF-8.") from error
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise InputError(f"{self.path} is cut short or is not gzip ({error}). Copy it again.") from error
+            raise InputError(f"{path} is cut short or is not gzip ({error}). Copy it again.") from error
         except OSError as error:
-            raise InputError(
-                f"Cannot read {self.path}: {error.strerror or error}. Check the path."
-            ) from error
-
-
-def form_suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+            raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
 
 
 def matlab_variables(file: IO[bytes]) -> dict[str, Any]:
@@ -115,15 +97,12 @@ def _encoding(path: Path, file: IO[bytes]) -> str:
         sample = block + file.readline() or sample
     sample += bytes(-len(sample) % 4 * (len(sample) > _SAMPLE_BYTES))  # a wide line end may be cut
     matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0)
-    match = min(
-        matches, key=lambda each: each.encoding != "utf_8", default=None
-    )  # valid UTF-8 is no accident
-    if match is None:
+    if not matches:
         raise InputError(f"{path} is cut short or is not a text file. Save it as text or CSV, in UTF-8.")
-    return match.encoding
+    return min(matches, key=lambda each: each.encoding != "utf_8").encoding  # valid UTF-8 is no accident
 
 
-def _spreadsheet(file: IO[bytes]) -> tuple[bytes, bool]:
+def _spreadsheet(file: IO[bytes]) -> _Converted:
     """Of several sheets, those that are hidden or hold only remarks are passed over."""
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
@@ -135,10 +114,10 @@ def _spreadsheet(file: IO[bytes]) -> tuple[bytes, bool]:
         names = " and ".join(sheet.name for sheet in sheets)
         raise ValueError(f"{names} hold tables. Save one as a file of its own" if sheets else "it is empty")
     margin = sheets[0].start[1] if sheets[0].start else 0
-    return _csv(row[margin:] for row in sheets[0].to_python(skip_empty_area=False)), False
+    return _csv(row[margin:] for row in sheets[0].to_python(skip_empty_area=False)), 1
 
 
-def _parquet(file: IO[bytes]) -> tuple[bytes, bool]:
+def _parquet(file: IO[bytes]) -> _Converted:
     """pandas' index comes first, as in its CSV. Columns of lists are no part of a table."""
     import pyarrow as pa
     from pyarrow import csv, parquet
@@ -146,29 +125,22 @@ def _parquet(file: IO[bytes]) -> tuple[bytes, bool]:
     table, content = parquet.ParquetFile(pa.BufferReader(file.read())).read(), pa.BufferOutputStream()
     plain = (field.name for field in table.schema if not pa.types.is_nested(field.type))
     names = sorted(plain, key=lambda name: name != "__index_level_0__")
-    csv.write_csv(
-        table.select(names).rename_columns([n.replace("__index_level_0__", "") for n in names]), content
-    )
-    return content.getvalue().to_pybytes(), True
+    headings = [name.replace("__index_level_0__", "") for name in names]
+    csv.write_csv(table.select(names).rename_columns(headings), content)
+    return content.getvalue().to_pybytes(), 0
 
 
-def _of_values(held: Any) -> tuple[bytes, bool]:
+def _of_values(held: Any) -> _Converted:
     """From rows, records or columns, as JSON and MATLAB hold them."""
     held = held.tolist() if isinstance(held, np.ndarray) else held
     if isinstance(held, list):
         if not all(isinstance(row, dict) for row in held):
-            return _csv(row if isinstance(row, list | np.ndarray) else [row] for row in held), False
+            return _csv(row if isinstance(row, list | np.ndarray) else [row] for row in held), 1
         names = list(dict.fromkeys(name for row in held for name in row))
-        return _csv([names, *([row.get(name) for name in names] for row in held)]), True
+        return _csv([names, *([row.get(name) for name in names] for row in held)]), 0
     parts: dict[str, Any] = {name: part for name, part in dict(held).items() if isinstance(part, _MANY)}
-    if "data" in parts and parts.keys() <= {
-        "data",
-        "columns",
-        "index",
-        "schema",
-    }:  # pandas' "split" and "table"
-        headed = "columns" in parts
-        return (_csv([parts["columns"], *parts["data"]]), True) if headed else _of_values(parts["data"])
+    if {"columns", "data"} <= parts.keys():  # pandas' "split"
+        return _csv([parts["columns"], *parts["data"]]), 0
     if len(parts) == 1:
         return _of_values(*parts.values())
     if parts.keys() == {"genuine", "impostor"}:
@@ -181,7 +153,7 @@ def _of_values(held: Any) -> tuple[bytes, bool]:
     if len({len(part) for part in parts.values()}) != 1:
         sizes = ", ".join(f"{name} {len(part)}" for name, part in parts.items())
         raise ValueError(f"its columns must have one length, and have {sizes or 'none'}")
-    return _csv([list(parts), *zip(*parts.values(), strict=True)]), True
+    return _csv([list(parts), *zip(*parts.values(), strict=True)]), 0
 
 
 def _csv(rows: Iterable[Iterable[Any]]) -> bytes:
@@ -192,13 +164,11 @@ def _csv(rows: Iterable[Iterable[Any]]) -> bytes:
     return text.getvalue().encode(errors="replace")
 
 
-_CONVERTERS: dict[str, Callable[[IO[bytes]], tuple[bytes, bool]]] = {
-    **dict.fromkeys(SPREADSHEETS, _spreadsheet),
+_CONVERTERS: dict[str, Callable[[IO[bytes]], _Converted]] = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), _spreadsheet),
     ".parquet": _parquet,
     ".json": lambda file: _of_values(json.load(file)),
-    **dict.fromkeys(
-        (".jsonl", ".ndjson"), lambda file: _of_values([json.loads(x) for x in file if x.strip()])
-    ),
+    **dict.fromkeys((".jsonl", ".ndjson"), lambda f: _of_values([json.loads(x) for x in f if x.strip()])),
     ".mat": lambda file: _of_values(matlab_variables(file)),
 }
 TABLE_PATTERNS = " ".join(f"*{suffix}" for suffix in (".csv", ".tsv", ".txt", ".gz", *_CONVERTERS))

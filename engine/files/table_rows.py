@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -26,19 +26,14 @@ class Rows(NamedTuple):
     lines: Integers
     columns: list[pa.Array]
 
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        if len(parts) == 1:
-            return parts[0]
-        columns = [pa.concat_arrays(same) for same in zip(*(part.columns for part in parts), strict=True)]
-        whole = cls(np.concatenate([part.lines for part in parts]), columns)
-        return whole.take(whole.lines.argsort())
+    def without(self, unwanted: Booleans) -> "Rows":
+        if not unwanted.any():
+            return self
+        return Rows(self.lines[~unwanted], [column.filter(~unwanted) for column in self.columns])
 
-    def take(self, places: Integers) -> Self:
-        return type(self)(self.lines[places], [column.take(places) for column in self.columns])
-
-    def without(self, unwanted: Booleans) -> Self:
-        return self.take(np.flatnonzero(~unwanted)) if unwanted.any() else self
+    def has_width(self, width: int) -> bool:
+        """Any further cells must be empty."""
+        return len(self.columns) >= width and bool(self.equal([""] * len(self.columns), width).all())
 
     def equal(self, cells: Sequence[str], start: int = 0) -> Booleans:
         """Which rows have these cells, from column `start` on."""
@@ -73,15 +68,11 @@ def split_rows(text: str, separator: str, first_line: int) -> tuple[list[Rows], 
     if quoted and sum(len(part.lines) for part in parts) != text.count("\n") + 1:
         parts = _parsed((text := _row_by_row(text, separator)) + "\n", separator, first_line)
     if not text.isascii() or any(space in text for space in f" \t{CELL_BREAK}" if space != separator):
-        parts = [Rows(lines, [_trimmed(each, text) for each in columns]) for lines, columns in parts]
-    filled = (part.without(part.equal([""] * len(part.columns))) for part in parts)
-    return [part for part in filled if len(part.lines)], text, sum(len(part.lines) for part in parts) - quoted
-
-
-def _trimmed(cells: pa.Array, text: str) -> pa.Array:
-    return pc.utf8_trim_whitespace(
-        pc.replace_substring(cells, CELL_BREAK, "\n") if CELL_BREAK in text else cells
-    )
+        for _, columns in parts:
+            mended = (pc.replace_substring(each, CELL_BREAK, "\n") for each in columns)
+            columns[:] = map(pc.utf8_trim_whitespace, mended if CELL_BREAK in text else columns)
+    count = sum(len(part.lines) for part in parts) - quoted
+    return [part.without(part.equal([""] * len(part.columns))) for part in parts], text, count
 
 
 def _row_by_row(text: str, separator: str) -> str:
@@ -103,17 +94,14 @@ def _parsed(text: str, separator: str, first_line: int, width: int = 0) -> list[
     usual = text[text.rfind("\n", 0, len(text) // 2) + 1 : text.find("\n", len(text) // 2)]
     names = [str(place) for place in range(width or re.sub(r'"[^"]*"', "", usual).count(separator) + 1)]
     content, quote = text.encode(), '"' in text and '"'
-    table = csv.read_csv(
-        pa.BufferReader(content),
-        csv.ReadOptions(use_threads=False, block_size=len(content) + 1, column_names=names),
-        csv.ParseOptions(
-            delimiter=separator, quote_char=quote, ignore_empty_lines=False, invalid_row_handler=set_aside
-        ),
-        csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
-    )
+    parsing = csv.ParseOptions(delimiter=separator, quote_char=quote, ignore_empty_lines=False)
+    parsing.invalid_row_handler = set_aside
+    reading = csv.ReadOptions(use_threads=False, block_size=len(content) + 1, column_names=names)
+    as_text = csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string()))
+    table = csv.read_csv(pa.BufferReader(content), reading, parsing, as_text).combine_chunks()
     aside = [place for rows in others.values() for place in rows]
     lines = np.delete(np.arange(first_line, first_line + table.num_rows + len(aside)), aside)
-    parts = [Rows(lines, [each.chunk(0) for each in table.combine_chunks().columns])] if len(lines) else []
+    parts = [Rows(lines, [each.chunk(0) for each in table.columns])] if len(lines) else []
     for count, rows in others.items() if not width else ():
         (part,) = _parsed("\n".join(rows.values()) + "\n", separator, 0, count)
         parts.append(Rows(np.array(list(rows))[part.lines] + first_line, part.columns))

@@ -25,8 +25,6 @@ _SEPARATORS = ("\t", ";", "|", " ", ",")
 _BLANK = ' \t\n,;|"\xa0\x1a'
 _HEAD_LINES, _HEAD_CHARACTERS, _LONGEST_CELL = 200, 1 << 19, 1 << 16
 _BLOCK_CHARACTERS = 1 << 21
-_ROW_OR_COMMENT = "this may be a row or a comment. Put a space after the #, or quotes around the cell."
-_SWALLOWED = "a quote opens here and closes on line {}, round what look like rows. Remove it."
 MISSING = ("", "na", "n/a", "#n/a", "none", "null")
 
 
@@ -37,7 +35,7 @@ class TableLayout:
     separator: str
     width: int
     first_line: int
-    """Of the rows. Lines count from 1, and the names that a file such as Parquet keeps apart are line 0."""
+    """Of the rows."""
     header: tuple[str, ...] = ()
 
 
@@ -46,26 +44,21 @@ class Table(TableFile):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self.separators = _SEPARATORS if self.is_text else (",",)
-        lines, filled, size = [], 0, 0
+        start, filled = "", 0
         with self.open() as text:
-            while (
-                filled < _HEAD_LINES and (size < _HEAD_CHARACTERS or filled < 8) and (line := text.readline())
+            while filled < (_HEAD_LINES if len(start) < _HEAD_CHARACTERS else 8) and (
+                line := text.readline()
             ):
-                lines.append(line)
-                filled, size = (
-                    filled + bool(line.strip(_BLANK) and not re.match(COMMENT, line)),
-                    size + len(line),
-                )
-        self.heads = {separator: self.ragged(separator, "".join(lines)) for separator in self.separators}
+                start += line
+                filled += bool(line.strip(_BLANK) and not re.match(COMMENT, line))
+        self.heads = {each: self.ragged(each, start) for each in (_SEPARATORS if self.is_text else ",")}
 
     def ragged(self, separator: str, text: str | None = None) -> list[Row]:
         """Rows of any widths: of the whole file, or of the `text` that it starts with."""
         if text is None:
             with self.open() as file:
                 text = file.read()
-        parts = split_rows(text, separator, int(not self.has_names))[0]
-        return sorted(row for part in parts for row in part.listed() if "".join(row[1]).strip(_BLANK))
+        return _listed(split_rows(text, separator, self.first_line)[0])
 
     def find_header(self, fits: Callable[[Sequence[str]], bool]) -> TableLayout | None:
         """The layout under the first line whose column names `fits` accepts."""
@@ -88,95 +81,72 @@ class Table(TableFile):
                     firsts.setdefault((separator, len(cells)), line)
         return next((TableLayout(*form, firsts[form]) for form, _ in totals.most_common(1)), None)
 
-    def blocks(
-        self, layout: TableLayout, numeric: int | None = None, progress: Progress = silent
-    ) -> Iterator[Rows]:
-        """The rows, a few megabytes at a time. Column `numeric` helps to tell a comment from a row."""
-        line, above = (
-            int(not self.has_names),
-            [cells for n, cells in self.heads[layout.separator] if n < layout.first_line],
-        )
+    def blocks(self, layout: TableLayout, progress: Progress = silent) -> Iterator[Rows]:
+        """The rows, a few megabytes at a time."""
+        line, width, megabytes = self.first_line, layout.width, max(self.size >> 20, 1)
+        above = [cells for number, cells in self.heads[layout.separator] if number < layout.first_line]
+        header = above[-1][:width] if layout.header else None  # files that were joined end to end repeat it
         with self.open() as file:
-            while text := file.read(_BLOCK_CHARACTERS * (1 + layout.width // 300)) + file.readline():
+            while text := file.read(_BLOCK_CHARACTERS * (1 + width // 300)) + file.readline():
                 quotes, end = text.count('"') if '"' in text else 0, len(text) + _LONGEST_CELL
                 while quotes % 2 and len(text) < end and (more := file.readline()):
                     text, quotes = text + more, quotes + more.count('"')
                 parts, text, count = split_rows(text, layout.separator, line)
-                if fitting := self._fitting(parts, text, line, layout, numeric):
-                    rows = Rows.joined(fitting)  # files that were joined end to end repeat their header
-                    yield rows.without(rows.equal(above[-1])) if layout.header else rows
-                line, megabytes = line + count, max(self.size >> 20, 1)
-                progress(
-                    Step(f"Reading {self.path.name}", min(file.buffer.tell() >> 20, megabytes), megabytes)
-                )
+                parts = [part.without(part.lines < layout.first_line) for part in parts]
+                parts = [part for part in parts if len(part.lines)]
+                doubtful = CELL_BREAK in text or ("#" in text and re.search(r"(?m)^\s*#", text))
+                if doubtful or len(parts) > 1 or not all(part.has_width(width) for part in parts):
+                    parts = self._checked(_listed(parts), dict(enumerate(text.split("\n"), line)), layout)
+                for rows in (Rows(lines, columns[:width]) for lines, columns in parts):
+                    yield rows.without(rows.equal(header)) if header else rows
+                line, done = line + count, min(file.buffer.tell() >> 20, megabytes)
+                progress(Step(f"Reading {self.path.name}", done, megabytes))
 
     def records(self, required: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
         """Each row's line and its cells by column name, if the header has the `required` names."""
-        layout = self.find_header(lambda names: set(required) <= set(names))
+        path, layout = self.path, self.find_header(lambda names: set(required) <= set(names))
         if layout is None:
             raise InputError(
-                f"{self.path} has no header that names {', '.join(required)}. Add it as the first line."
+                f"{path} has no header that names {', '.join(required)}. Add it as the first line."
             )
-        check_header(self.path, layout)
+        check_header(path, layout)
         for line, cells in self.heads[layout.separator]:
             if line < layout.first_line - 1 and len(without_empty_end(cells)) == layout.width:
                 raise line_error(
-                    self.path, line, "a row stands above the header. Move it down, or put # before it."
+                    path, line, "a row stands above the header. Move it down, or put # before it."
                 )
         rows = (row for block in self.blocks(layout) for row in block.listed())
         return [(line, dict(zip(layout.header, cells, strict=True))) for line, cells in rows]
 
-    def _fitting(
-        self, parts: list[Rows], text: str, first: int, layout: TableLayout, numeric: int | None
-    ) -> list[Rows]:
-        """Raises for a line that is neither a row of the layout nor a comment."""
-        width, fitting, faults = layout.width, [], []
-        lines = (
-            text.split("\n") if CELL_BREAK in text or ("#" in text and re.search(r"(?m)^\s*#", text)) else []
-        )
-        if not lines and first >= layout.first_line and all(len(part.columns) == width for part in parts):
-            return parts
-        hashed = [n for n, line in enumerate(lines, first) if line.lstrip().startswith("#")]
-        for part in (part.without(part.lines < layout.first_line) for part in parts):
-            fits = part.equal([""] * len(part.columns), width) & (len(part.columns) >= width)
-            remark = np.isin(part.lines, hashed)
-            for line, cells in part.take(np.flatnonzero(fits & remark)).listed():
-                if numeric is None or parse_number(cells[numeric]) is not None:
-                    faults.append(
-                        (
-                            line,
-                            _ROW_OR_COMMENT,
-                        )
-                    )
-            for line, cells in part.take(np.flatnonzero(~fits & ~remark)).listed():
-                mixed = (
-                    layout.separator == "\t" and split_rows(" ".join(cells), " ", line)[0]
-                )  # tabs and spaces
-                if mixed and len(mixed[0].columns) == width:
-                    fitting += mixed
-                elif "".join(cells).strip(_BLANK):
-                    count = len(without_empty_end(cells, width))
-                    values = f"{count} value{'s' * (count > 1)}"
-                    faults.append(
-                        (line, f"{values} where the other rows have {width}. Mend or remove the line.")
-                    )
-            if (fits & ~remark).any():
-                fitting.append(Rows(part.lines, part.columns[:width]).without(~fits | remark))
-        for number, whole in enumerate(lines if CELL_BREAK in text and width > 1 else (), first):
+    def _checked(self, rows: Sequence[Row], lines: Mapping[int, str], layout: TableLayout) -> list[Rows]:
+        """Without remarks. Raises for any other line that is no row of the layout."""
+        kept, width = [], layout.width
+        for number, cells in rows:
+            line, cells, problem = lines[number], without_empty_end(cells, width), ""
+            if len(cells) != width and layout.separator == "\t":  # tabs and spaces are often mixed
+                cells = line.split() if len(line.split()) == width else cells
             pieces = [
-                piece.count(layout.separator) for piece in whole.split(CELL_BREAK) if piece.strip(_BLANK)
+                each.count(layout.separator) + 1 for each in line.split(CELL_BREAK) if each.strip(_BLANK)
             ]
-            if len(pieces) > 1 and set(pieces) == {width - 1}:
-                last = number + whole.count(CELL_BREAK)
-                faults.append(
-                    (
-                        number,
-                        _SWALLOWED.format(last),
-                    )
-                )
-        if faults:
-            raise line_error(self.path, *min(faults))
-        return fitting
+            if line.lstrip().startswith("#"):
+                if len(cells) != width:
+                    continue
+                problem = "this may be a row or a comment. Put a space after the #, or quote the cell."
+            elif len(cells) != width:
+                values = f"{len(cells)} value{'s' * (len(cells) > 1)}"
+                problem = f"{values} where the other rows have {width}. Mend or remove the line."
+            elif len(pieces) > 1 and set(pieces) == {width}:
+                last = number + line.count(CELL_BREAK)
+                problem = f"a quote opens here and closes on line {last}, round several rows. Remove it."
+            if problem:
+                raise line_error(self.path, number, problem)
+            kept.append((number, *cells))
+        numbers, *columns = zip(*kept, strict=True) if kept else [()]
+        return [Rows(np.array(numbers), [pa.array(each, pa.string()) for each in columns])] * bool(kept)
+
+
+def _listed(parts: Sequence[Rows]) -> list[Row]:
+    return sorted(row for part in parts for row in part.listed() if "".join(row[1]).strip(_BLANK))
 
 
 def column_name(cell: str) -> str:
@@ -247,10 +217,8 @@ class NumberReader:
             self._marks[mark] = (line, cell)
             if len(self._marks) == 2:
                 (earlier, other), _ = self._marks.values()
-                problem = (
-                    f"{cell} has another decimal mark than {other} on line {earlier}. Use one throughout."
-                )
-                raise line_error(self._path, line, problem)
+                problem = f"{cell} has another decimal mark than {other} on line {earlier}."
+                raise line_error(self._path, line, f"{problem} Use one throughout.")
         return value
 
 

@@ -53,6 +53,10 @@ def add_commands(subparsers: Subparsers) -> None:
         help="learn new models from the training list, or one for each fold of a list of pairs",
     )
     training("--set", action="append", default=[], type=assignment, metavar="NAME=VALUE", help="a setting")
+    listed = "a table of path and subject_id, or a folder of people, in place of the database's own"
+    training("--train-list", type=Path, metavar="LIST", help=listed)
+    vectors = "that list's vectors, if --embeddings lacks them; once for each of those"
+    training("--train-embeddings", action="append", default=[], type=Path, metavar="FILE.npz", help=vectors)
     training("--allow-overlap", action="store_true", help="allow people in both training and test")
     localisation = parser.add_argument_group("localisation (automatic by default)")
     source = localisation.add_mutually_exclusive_group().add_argument
@@ -76,7 +80,7 @@ def add_commands(subparsers: Subparsers) -> None:
 
 def add_database(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    kinds = "a protocol folder or name, a folder of people, a list of pairs, or a table of pictures"
+    kinds = "a protocol folder or name, a benchmark, a folder of people, or a list of pairs or pictures"
     add("database", nargs="?", type=Path, metavar="DATABASE", help=kinds)
     add("--samples", action="store_true", help="use the sample faces in place of a DATABASE")
     add("--root", type=Path, metavar="DIR", help="the folder that the listed paths start from")
@@ -85,7 +89,7 @@ def add_database(parser: argparse.ArgumentParser) -> None:
 def _add_arrangement(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("from pictures to trials").add_argument
     add("--pattern", default="", help='of the file names in a flat folder, such as "{subject}_{light}_*"')
-    add("--metadata", type=Path, metavar="FILE", help="a CSV with further columns by path or by subject_id")
+    add("--metadata", type=Path, metavar="FILE", help="a table with further columns by path or by subject_id")
     splits = "training (50/25/25, the default), everybody (0/50/50), dev, or percentages of train/dev/eval"
     add("--split", default="", help=splits)
     add("--enrol", type=positive, metavar="N", help="how many pictures of a person enrol (default: half)")
@@ -120,9 +124,15 @@ def _plan(arguments: argparse.Namespace) -> "Plan":
         dev_only=arguments.dev_only,
         sweep=() if arguments.sweep is None else tuple(arguments.sweep) or DEFAULT_SWEEP,
         arrangement=Arrangement(
-            arguments.pattern, arguments.metadata, arguments.split, arguments.enrol, arguments.all_pairs
+            arguments.pattern,
+            arguments.metadata,
+            arguments.split,
+            arguments.enrol,
+            arguments.all_pairs,
+            training=arguments.train_list,
         ),
         embeddings=tuple(arguments.embeddings),
+        train_embeddings=tuple(arguments.train_embeddings),
         norms=tuple(arguments.norm or Plan.norms),
         top=arguments.top or Plan.top,
         condition=arguments.condition,

@@ -1,4 +1,7 @@
-"""A user's own vectors for the pictures of a database: an `.npz` with the arrays `paths` and `vectors`."""
+"""A user's own vectors for the pictures of a database: an `.npz` with the arrays `paths` and `vectors`.
+
+For a list of pairs or IJB, an `.npy` of vectors in the list's order will do.
+"""
 
 import zipfile
 import zlib
@@ -14,6 +17,7 @@ from engine.errors import InputError
 from engine.files.databases.lists import bare_key
 from engine.files.databases.protocol import name_some
 from engine.files.npy import read_array
+from engine.files.scores.matrices import read_named_arrays
 
 _HOW = "Write it with np.savez(file, paths=np.array(paths, dtype=str), vectors=vectors)."
 
@@ -70,7 +74,22 @@ def holds_embeddings(file: Path) -> bool:
     return False
 
 
-def read_embeddings(file: Path) -> Embeddings:
+def read_embeddings(file: Path, order: Sequence[str] = ()) -> Embeddings:
+    """`order` has the key of each row of an `.npy`."""
+    if file.suffix.lower() != ".npy":
+        return _checked(file, *_with_paths(file))
+    if not order:
+        raise InputError(f"{file} has no paths, which only a list of pairs or IJB can do without. {_HOW}")
+    vectors, places = read_named_arrays(file, "vectors")["vectors"], {key: n for n, key in enumerate(order)}
+    if vectors.shape[:1] != (len(order),):
+        raise InputError(
+            f"{file} has the shape {vectors.shape}. Give a row for each of the list's {len(order)} pictures."
+        )
+    whole = _checked(file, order, vectors)
+    return Embeddings(file, list(places), whole.vectors[list(places.values())])
+
+
+def _with_paths(file: Path) -> tuple[list[str], Floats]:
     try:
         with zipfile.ZipFile(file) as archive:
             names = [name.removesuffix(".npy") for name in archive.namelist()]
@@ -88,6 +107,10 @@ def read_embeddings(file: Path) -> Embeddings:
         raise InputError(
             f"{file} is no .npz of plain arrays ({error}); pickles are never read. {_HOW}"
         ) from error
+    return texts, vectors
+
+
+def _checked(file: Path, texts: Sequence[str], vectors: Floats) -> Embeddings:
     if vectors.ndim < 2 or len(vectors) != len(texts) or not vectors.size or vectors.dtype.kind not in "iuf":
         raise InputError(
             f"{file} has {len(texts)} paths, and vectors of shape {vectors.shape} and type {vectors.dtype}. "

@@ -1,13 +1,17 @@
-"""Databases that are lists of pairs: LFW's `pairs.txt`, and rows of two pictures and a label."""
+"""Databases that are lists of pairs, and the plainest of them: rows of two pictures and a label."""
 
-from collections.abc import Mapping, Sequence
-from itertools import compress
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from scipy.cluster.hierarchy import DisjointSet
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
+from engine.arrays import Booleans, Integers
 from engine.errors import InputError
-from engine.files.databases.lists import PictureFinder
+from engine.files.databases.lists import PictureFinder, bare_key
 from engine.files.databases.protocol import (
     Group,
     ListedPicture,
@@ -16,121 +20,124 @@ from engine.files.databases.protocol import (
     name_some,
     parts_of,
 )
+from engine.files.names import first_spellings
 from engine.files.scores.keys import key_form, read_key
+from engine.files.scores.score_set import CLAIMED, FOLD, PRESENTED
 from engine.files.scores.sides import sides_of
-from engine.files.tables import Table, line_error
+from engine.files.tables import Table
+
+FOLDS = 10
 
 
-def read_pairs(path: Path, root: Path) -> Protocol:
-    """LFW's list starts with the number of folds and of pairs."""
-    table = Table(path)
-    separator = max(table.heads, key=lambda each: sum(len(cells) for _, cells in table.heads[each]))
-    rows = [(n, list(filter(None, cells))) for n, cells in table.ragged(separator) if cells[0][:1] != "#"]
-    counts = (n for n, (_, row) in enumerate(rows[:5]) if len(row) <= 2 and all(map(str.isdecimal, row)))
-    start = next(counts, None)
-    return _read_labelled(path, root) if start is None else _read_lfw(path, root, rows[start:])
+@dataclass(frozen=True)
+class PairList:
+    """Pictures go by their keys."""
+
+    first: Sequence[str]
+    second: Sequence[str]
+    genuine: Sequence[bool]
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    people: Mapping[str, str] | None = None
+    """Who is in each picture, if the list says so."""
+
+    def protocol(
+        self, name: str, find: Callable[[str], Path], parts: Mapping[str, Sequence[int]] | None = None
+    ) -> Protocol:
+        """`parts` are the rows of dev and eval. By default all is dev."""
+        people, notes = (self.people, []) if self.people else self._inferred_people(name)
+        pictures = {key: ListedPicture(find(key), subject, key) for key, subject in people.items()}
+        groups = {part: self._group(pictures, rows) for part, rows in (parts or {"dev": self._rows}).items()}
+        order = tuple(key for pair in zip(self.first, self.second, strict=True) for key in pair)
+        return Protocol(name, (), groups, tuple(notes), order=order)
+
+    @property
+    def _rows(self) -> range:
+        return range(len(self.genuine))
+
+    def _group(self, pictures: Mapping[str, ListedPicture], rows: Sequence[int]) -> Group:
+        sides, places = [], []
+        for keys in (self.first, self.second):
+            numbers: dict[str, int] = {}
+            places.append([numbers.setdefault(keys[row], len(numbers)) for row in rows])
+            sides.append(tuple(ListedTemplate.of(pictures[key]) for key in numbers))
+        columns = {name: tuple(values[row] for row in rows) for name, values in self.columns.items()}
+        labels = tuple(self.genuine[row] for row in rows)
+        implied = all(
+            (pictures[self.first[n]].subject == pictures[self.second[n]].subject) == self.genuine[n]
+            for n in rows
+        )
+        pairs = tuple(zip(*places, strict=True))
+        return Group(sides[0], sides[1], pairs, columns, None if self.people and implied else labels)
+
+    def _inferred_people(self, name: str) -> tuple[Mapping[str, str], list[str]]:
+        """From folders or file names if those agree with every label, or else from the genuine pairs."""
+        keys = list(dict.fromkeys(key for pair in zip(self.first, self.second, strict=True) for key in pair))
+        for source, pattern in (("folders", r"/[^/]*$"), ("file names", r"_\d+$")):
+            people = {key: re.sub(pattern, "", bare_key(key)) for key in keys}
+            if all((people[self.first[n]] == people[self.second[n]]) == self.genuine[n] for n in self._rows):
+                return people, [f"The people of {name} were taken from its {source}."]
+        places = {key: place for place, key in enumerate(keys)}
+        first, second = (np.array([places[key] for key in side]) for side in (self.first, self.second))
+        genuine = np.array(self.genuine)
+        owners = joined_by(first, second, genuine, len(keys))
+        notes = [f"{name} names no people, so pictures that genuine pairs join count as one."]
+        if odd := [
+            f"{self.first[n]} {self.second[n]}"
+            for n in np.flatnonzero((owners[first] == owners[second]) & ~genuine).tolist()
+        ]:
+            notes.append(
+                f"Warning: genuine pairs join the two sides of these impostor pairs: {name_some(odd)}."
+            )
+        return {key: keys[owner] for key, owner in zip(keys, owners.tolist(), strict=True)}, notes
 
 
-def _read_labelled(path: Path, root: Path) -> Protocol:
-    """All is dev, unless a column says dev and eval, or gives folds as LFW does."""
+def joined_by(first: Integers, second: Integers, genuine: Booleans, count: int) -> Integers:
+    """For each of `count` items, the first of those that genuine pairs join it to."""
+    links = coo_array((genuine[genuine], (first[genuine], second[genuine])), (count, count))
+    components = connected_components(links, directed=False)[1]
+    return np.unique(components, return_index=True)[1][components]
+
+
+def consecutive_folds(count: int, folds: int = FOLDS) -> list[str]:
+    """Of `count` rows. The first folds take any that are left over, as in scikit-learn's KFold."""
+    return [str(fold) for fold, rows in enumerate(np.array_split(range(count), folds), 1) for _ in rows]
+
+
+def halves(folds: Sequence[str]) -> dict[str, list[int]]:
+    """The rows of the first half of the folds as dev, and the rest as eval."""
+    names = list(dict.fromkeys(folds))
+    later = set(names[(len(names) + 1) // 2 :])
+    return parts_of(["test" if fold in later else "dev" for fold in folds])
+
+
+def labelled_pairs(table: Table) -> tuple[PairList, tuple[str, ...]]:
+    """From rows of two pictures and a label, with notes on how they were read."""
     refusal = InputError(
-        f"{path} is no database. Give rows of two pictures and a label, a table with the columns path and "
-        "subject_id, or LFW's pairs.txt, which starts with the number of folds and of pairs."
+        f"{table.path} is no database. Give rows of two pictures and a label, a table with the columns path "
+        "and subject_id, or the list of a benchmark such as LFW's pairs.txt."
     )
-    form = key_form(Table(path))
+    form = key_form(table)
     if form.layout.width < 3 or not form.label_candidates():
         raise refusal
     key = read_key(form)
     first, second = sides_of(key.columns)
     if first is None or second is None:
         raise refusal
-    sides, labels = (first.texts(), second.texts()), key.genuine.tolist()
+    sides, people = (first.texts(), second.texts()), None
     further = {name: each.texts() for name, each in key.columns.items() if each not in (first, second)}
-    finder, person = PictureFinder(root), _people(*sides, labels)
-    pictures = {name: ListedPicture(finder.find(name), subject, name) for name, subject in person.items()}
-    groups = {
-        name: _paired(
-            [pictures[sides[0][row]] for row in rows],
-            [pictures[sides[1][row]] for row in rows],
-            {column: [values[row] for row in rows] for column, values in further.items()},
-            tuple(labels[row] for row in rows),
-        )
-        for name, rows in _parts(further, len(labels)).items()
-    }
-    notes = [*key.notes, f"{path.name} names no people, so pictures that genuine pairs join count as one."]
-    if odd := [
-        f"{a} {b}" for a, b, same in zip(*sides, labels, strict=True) if not same and person[a] == person[b]
-    ]:
-        notes.append(f"Warning: genuine pairs join the two sides of these impostor pairs: {name_some(odd)}.")
-    return Protocol(path.stem, (), groups, tuple(notes))
+    if {CLAIMED, PRESENTED} <= further.keys():
+        subjects = [*further.pop(CLAIMED), *further.pop(PRESENTED)]
+        spelling = first_spellings(subjects, keep_case=True)
+        people = {
+            name: spelling[subject] for name, subject in zip([*sides[0], *sides[1]], subjects, strict=True)
+        }
+    return PairList(*sides, key.genuine.tolist(), further, people), key.notes
 
 
-def _people(first: Sequence[str], second: Sequence[str], genuine: Sequence[bool]) -> dict[str, str]:
-    """For each picture, the first of those that it is joined to."""
-    person = {name: name for pair in zip(first, second, strict=True) for name in pair}
-    joined = DisjointSet(person)
-    for one, other in compress(zip(first, second, strict=True), genuine):
-        joined.merge(one, other)
-    firsts: dict[str, str] = {}
-    return {name: firsts.setdefault(joined[name], name) for name in person}
-
-
-def _parts(columns: Mapping[str, Sequence[str]], count: int) -> Mapping[str, Sequence[int]]:
-    for values in columns.values():
-        if parts := parts_of(values):
-            return {name: rows for name, rows in parts.items() if name != "train"}
-    folds = list(dict.fromkeys(columns.get("fold", ())))
-    later = set(folds[(len(folds) + 1) // 2 :])
-    halves = ("test" if fold in later else "dev" for fold in columns.get("fold", ()))
-    return parts_of(list(halves)) if folds else {"dev": range(count)}
-
-
-def _read_lfw(path: Path, root: Path, rows: Sequence[tuple[int, list[str]]]) -> Protocol:
-    """The first half of the folds is dev and the rest eval. Each trial keeps its fold as metadata."""
-    folds, each = [1, *map(int, rows[0][1])][-2:]
-    rows = rows[1:]
-    if not rows or len(rows) != 2 * folds * each:
-        raise InputError(f"{path} announces {2 * folds * each} pairs and has {len(rows)}. Use a whole copy.")
-    pictures = PictureFinder(root / "lfw" if (root / "lfw").is_dir() else root)
-    pairs = [
-        (*_lfw_pair(path, line, row, index // each % 2 == 0, pictures), str(index // (2 * each) + 1))
-        for index, (line, row) in enumerate(rows)
-    ]
-    middle = (folds + 1) // 2 * 2 * each
-    halves = {"dev": pairs[:middle], "eval": pairs[middle:]}
-    columns = {name: zip(*half, strict=True) for name, half in halves.items() if half}
-    groups = {
-        name: _paired(first, second, {"fold": folds}) for name, (first, second, folds) in columns.items()
-    }
-    return Protocol(f"LFW {path.stem}", (), groups)
-
-
-def _lfw_pair(
-    path: Path, line: int, row: list[str], same: bool, pictures: PictureFinder
-) -> tuple[ListedPicture, ListedPicture]:
-    cells = [*row[:2], row[0], *row[2:]] if same and len(row) > 1 else row
-    if len(cells) != 4 or not (cells[1].isdecimal() and cells[3].isdecimal()):
-        form = "name n1 n2" if same else "name1 n1 name2 n2"
-        raise line_error(path, line, f'this part of the fold has rows of the form "{form}". Mend the line.')
-
-    def sample(name: str, number: str) -> ListedPicture:
-        key = f"{name}/{name}_{int(number):04}"
-        return ListedPicture(pictures.find(key), name, key)
-
-    return sample(*cells[:2]), sample(*cells[2:])
-
-
-def _paired(
-    first: Sequence[ListedPicture],
-    second: Sequence[ListedPicture],
-    metadata: Mapping[str, Sequence[str]],
-    labels: tuple[bool, ...] | None = None,
-) -> Group:
-    def side(listed: Sequence[ListedPicture]) -> tuple[tuple[ListedTemplate, ...], list[int]]:
-        distinct: Mapping[str, ListedPicture] = {sample.key: sample for sample in listed}
-        places = {key: place for place, key in enumerate(distinct)}
-        templates = tuple(map(ListedTemplate.of, distinct.values()))
-        return templates, [places[sample.key] for sample in listed]
-
-    (enrolled, left), (probes, right) = side(first), side(second)
-    return Group(enrolled, probes, tuple(zip(left, right, strict=True)), metadata, labels)
+def read_pairs(table: Table, root: Path) -> Protocol:
+    """All is dev, unless a column says dev and eval, or gives folds as LFW does."""
+    pairs, notes = labelled_pairs(table)
+    parts = next(filter(None, map(parts_of, pairs.columns.values())), None)
+    parts = parts or (halves(pairs.columns[FOLD]) if FOLD in pairs.columns else {})
+    tested = {name: rows for name, rows in parts.items() if name != "train"}
+    return pairs.protocol(table.path.stem, PictureFinder(root).find, tested).noting(*notes)

@@ -8,10 +8,12 @@ from typing import Self
 
 import numpy as np
 
-from engine.arrays import Integers
+from engine.arrays import Booleans, Integers
 from engine.errors import InputError
 from engine.files.names import case_twins, first_spellings, listed_twins, unclear_case
 
+IJB = "IJB"
+_MEDIA = ("media", "media_id", "medium", "medium_id")
 _PARTS = {
     **dict.fromkeys(("train", "training", "world"), "train"),
     **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev"),
@@ -26,6 +28,8 @@ class ListedPicture:
     key: str
     """The picture's path as the list gives it."""
     metadata: Mapping[str, str] = field(default_factory=dict)
+    medium: str = ""
+    """The video or photograph that it was taken from. A column of the metadata may say so instead."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,19 @@ class ListedTemplate:
         return self.samples[0].subject
 
     @property
+    def media(self) -> list[list[ListedPicture]]:
+        """Its pictures by their medium. One that names none is a medium of its own."""
+        names = [
+            s.medium or next((s.metadata[key] for key in _MEDIA if key in s.metadata), "")
+            for s in self.samples
+        ]
+        spelling = first_spellings(names) if len(set(names)) > 1 else {names[0]: names[0]}
+        media: dict[str | int, list[ListedPicture]] = {}
+        for place, (name, sample) in enumerate(zip(names, self.samples, strict=True)):
+            media.setdefault(place if name in ("", "unknown") else spelling[name], []).append(sample)
+        return list(media.values())
+
+    @property
     def metadata(self) -> dict[str, str]:
         """Where the pictures differ in a column, their values are joined by "+"."""
         return {
@@ -58,10 +75,10 @@ class Group:
 
     enrolled: tuple[ListedTemplate, ...]
     probes: tuple[ListedTemplate, ...]
-    pairs: tuple[tuple[int, int], ...] | None = None
-    """Places in `enrolled` and `probes`. None compares every probe with everyone."""
+    pairs: tuple[tuple[int, int], ...] | Integers | None = None
+    """Places in `enrolled` and `probes`. None compares every probe with everyone. Millions are an array."""
     pair_metadata: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    labels: tuple[bool, ...] | None = None
+    labels: tuple[bool, ...] | Booleans | None = None
     """Which pairs are genuine, where the list says that in place of who the people are."""
     each_pair_once: bool = False
     """Whether the probes are the enrolled pictures, and each meets only those before it."""
@@ -78,7 +95,7 @@ class Group:
     def trial_places(self) -> tuple[Integers, Integers]:
         """For each trial, the place of its enrolled template and of its probe."""
         if self.pairs is not None:
-            claimed, probes = np.array(self.pairs, np.int32).T
+            claimed, probes = np.asarray(self.pairs, np.int32).T
         elif self.each_pair_once:
             probes, claimed = (side.astype(np.int32) for side in np.tril_indices(len(self.probes), -1))
         else:
@@ -89,7 +106,8 @@ class Group:
     def trial_counts(self) -> tuple[int, int]:
         """Impostor and genuine."""
         if self.labels is not None:
-            return self.labels.count(False), self.labels.count(True)
+            genuine = int(np.count_nonzero(self.labels))
+            return len(self.labels) - genuine, genuine
         if self.pairs is not None:
             genuine = sum(
                 self.enrolled[one].subject == self.probes[other].subject for one, other in self.pairs
@@ -111,6 +129,12 @@ class Protocol:
     """By name: "dev", and "eval" if there is one."""
     notes: tuple[str, ...] = ()
     """What a reader of the results should know."""
+    benchmark: str = ""
+    """The published benchmark whose form it has, if any."""
+    faces: str | None = None
+    """Which of a picture's several faces it means, if its form says so."""
+    order: tuple[str, ...] = ()
+    """The keys of the pictures as its list gives them, for vectors that come without paths."""
 
     def only(self, group: str) -> Self:
         return replace(self, groups={group: self.groups[group]})
@@ -136,7 +160,9 @@ class Protocol:
         for name, group in self.groups.items():
             impostor, genuine = group.trial_counts()
             people = len(_subjects(group.samples))
-            lines.append(f"{name}: {people} people, {genuine} genuine and {impostor} impostor trials")
+            folds = len(set(group.pair_metadata.get("fold", ())))
+            trials = f"{genuine} genuine and {impostor} impostor trials" + f" in {folds} folds" * (folds > 1)
+            lines.append(f"{name}: {people} people, {trials}")
         return "\n".join(lines)
 
     def check(
@@ -159,7 +185,11 @@ class Protocol:
             warnings += _pictures_used_twice(name, group)
         if training:
             problems += _too_little_training(self.train)
-        if shared := _subjects(self.train) & _subjects(tested):
+        keys, paths = {sample.key for sample in tested}, {sample.path for sample in tested}
+        twice = {
+            each.subject for each in self.train if (each.path in paths if pictures else each.key in keys)
+        }
+        if shared := _subjects(self.train) & _subjects(tested) | twice:
             overlap = f"People are in both training and test: {name_some(sorted(shared))}."
             if training and not allow_overlap:
                 problems.append(
@@ -254,7 +284,7 @@ def _pictures_used_twice(name: str, group: Group) -> list[str]:
 def _too_little_training(train: Sequence[ListedPicture]) -> list[str]:
     pictures = Counter(sample.subject for sample in train)
     if not pictures:
-        return ["It has no training list. Add one, or evaluate the shipped models."]
+        return ["It has no training list. Give one with --train-list, or evaluate without training."]
     if len(pictures) < 2:
         return ["Its training list has one person. Differences between people need at least two."]
     if max(pictures.values()) < 2:

@@ -5,9 +5,11 @@ from pathlib import Path
 
 from engine.errors import InputError
 from engine.files.databases import naming
+from engine.files.databases.benchmarks import benchmark_reader
 from engine.files.databases.lists import is_protocol_folder, read_protocol_folder
 from engine.files.databases.pairs import read_pairs
 from engine.files.databases.people import (
+    EVERYBODY,
     TRAINING,
     by_person,
     enrolled_and_probed,
@@ -20,6 +22,8 @@ from engine.files.databases.people import (
 from engine.files.databases.protocol import Group, ListedPicture, Protocol, name_some, parts_of
 from engine.files.databases.shipped import PROTOCOLS, shipped_protocol
 from engine.files.media.images import files_below, is_unread_picture
+from engine.files.names import first_spellings
+from engine.files.tables import Table
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ class Arrangement:
     """Compare each picture of a group once with every other."""
     usual_split: str = TRAINING
     """Where no `split` is given, and the database has none of its own."""
+    training: Path | None = None
+    """A table of pictures or a folder of people, which takes the place of the database's training list."""
 
 
 _AS_IT_IS = Arrangement()
@@ -62,6 +68,8 @@ def open_database(
             raise InputError(
                 f"{protocol.name} has lists of its own. Leave out the split, pattern and enrolment."
             )
+    if arrangement.training is not None:
+        protocol = _trained_on(protocol, Path(arrangement.training), root)
     if arrangement.metadata is not None:
         protocol = naming.with_metadata(protocol, Path(arrangement.metadata))
     if arrangement.all_pairs:
@@ -77,8 +85,9 @@ def names_people_alone(path: Path, root: Path | None = None, arrangement: Arrang
     if is_shipped(path, root) or not path.exists():
         return False
     if path.is_file():
-        return naming.lists_pictures(path)
-    return not is_protocol_folder(path) and (bool(arrangement.pattern) or not (path / "pairs.txt").is_file())
+        return not benchmark_reader(path) and naming.lists_pictures(path)
+    listed = not arrangement.pattern and ((path / "pairs.txt").is_file() or benchmark_reader(path))
+    return not (is_protocol_folder(path) or listed)
 
 
 def is_shipped(path: Path, root: Path | None = None) -> bool:
@@ -95,8 +104,22 @@ def _listed(path: Path, root: Path | None) -> Protocol:
         raise InputError(f"{path} does not exist. Check the path, or name one of {', '.join(PROTOCOLS)}.")
     if is_protocol_folder(path):
         return read_protocol_folder(path, root or path)
-    pairs = path if path.is_file() else path / "pairs.txt"
-    return read_pairs(pairs, root or pairs.parent)
+    pairs = path / "pairs.txt" if (path / "pairs.txt").is_file() else path
+    reader = benchmark_reader(pairs)
+    return reader(root) if reader else read_pairs(Table(pairs), root or pairs.parent)
+
+
+def _trained_on(protocol: Protocol, path: Path, root: Path | None) -> Protocol:
+    """The list's paths start from its own folder, or else from the `root`. Its ids are the protocol's."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Check the path of the training list.")
+    pictures, notes = _named_pictures(path, None, "")
+    if root and path.is_file() and pictures and not pictures[0].path.is_file():
+        pictures, notes = _named_pictures(path, root, "")
+    tested = (sample.subject for group in protocol.groups.values() for sample in group.samples)
+    spelling = first_spellings([*tested, *(each.subject for each in pictures)])
+    train = tuple(replace(each, subject=spelling[each.subject]) for each in pictures)
+    return replace(protocol, train=train).noting(*notes)
 
 
 def _dealt(path: Path, root: Path | None, seed: int, arrangement: Arrangement) -> Protocol:
@@ -104,7 +127,7 @@ def _dealt(path: Path, root: Path | None, seed: int, arrangement: Arrangement) -
     as_listed = path.is_file() and not arrangement.split
     if as_listed and (protocol := _as_the_table_says(path, pictures, arrangement.enrol)):
         return protocol.noting(*notes)
-    split = arrangement.split or arrangement.usual_split
+    split = arrangement.split or (EVERYBODY if arrangement.training else arrangement.usual_split)
     return split_people(path, by_person(pictures), split, seed, arrangement.enrol).noting(*notes)
 
 

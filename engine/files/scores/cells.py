@@ -27,7 +27,7 @@ class Cells:
 
     def error(self, row: int, problem: str) -> InputError:
         """It names the row's line, which is looked up only now."""
-        lines = np.concatenate([block.lines for block in self.table.blocks(self.layout, self.numeric)])
+        lines = np.concatenate([block.lines for block in self.table.blocks(self.layout)])
         return line_error(self.table.path, lines[row], problem)
 
 
@@ -47,16 +47,14 @@ def read_cells(
                     coded[place].append(coder.submit(pa.concat_arrays(blocks).dictionary_encode))
                     blocks.clear()
 
-        for lines, columns in table.blocks(layout, numeric, progress):
+        for lines, columns in table.blocks(layout, progress):
             numbers += [] if numeric is None else [reader.read(columns[numeric], lines)]
             rows += len(lines)
             for place, blocks in waiting.items():
                 blocks.append(columns[place])
             code(_BLOCKS_CODED_AT_ONCE)
         if not rows:
-            raise InputError(
-                f"{table.path} has no rows of ordinary trials. Check that it was written to the end."
-            )
+            raise InputError(f"{table.path} has no rows of trials. Check that it was written to the end.")
         code(1)
         joined = (Column.joined([each.result() for each in coded.pop(place)]) for place in wanted)
         texts = [Column.spelled_alike(column, keep_case=True)[0] for column in joined]

@@ -75,10 +75,8 @@ class ScoreForm:
 
     def qualities(self, reading: Reading) -> set[int]:
         """The columns that are named as qualities, and the one that was asked for with its twin."""
-        keys, asked = (
-            [self.names.key(at) for at in range(self.layout.width)],
-            tables.column_name(reading.quality),
-        )
+        keys = [self.names.key(at) for at in range(self.layout.width)]
+        asked = tables.column_name(reading.quality)
         pairs = (pair for stem, pair in paired_columns(keys).items() if asked in (stem, *pair))
         wanted = {asked, f"column_{asked}", *next(pairs, ())}
         return {at for at, key in enumerate(keys) if key in wanted or re.search(QUALITY, key)}
@@ -131,24 +129,17 @@ def form_of(table: Table, layout: TableLayout) -> ScoreForm:
     for line, cells in table.heads[layout.separator]:
         if line < layout.first_line:
             _check_title(table.path, line, cells := without_empty_end(cells), layout, rows)
-            notes.append(
-                f"{table.path.name}: line {line} was taken as a title: {layout.separator.join(cells)[:60]}"
-            )
+            title = layout.separator.join(cells)[:60]
+            notes.append(f"{table.path.name}: line {line} was taken as a title: {title}")
     return ScoreForm(table, layout, rows, notes[:-1] if layout.header else notes)
 
 
 def with_header(table: Table, layout: TableLayout) -> TableLayout:
     """The line above the rows is their header if it has a cell for each column."""
-    above = [
-        without_empty_end(cells) for line, cells in table.heads[layout.separator] if line < layout.first_line
-    ]
-    names = tuple(map(tables.column_name, above[-1] if above else ()))
-    starts = [row[0] for row in _rows(table, layout)]
-    if (
-        len(names) == layout.width - 1 > 1
-        and len(starts) > 1
-        and starts == [str(n + 1) for n in range(len(starts))]
-    ):
+    above = [cells for line, cells in table.heads[layout.separator] if line < layout.first_line]
+    names = tuple(map(tables.column_name, without_empty_end(above[-1]) if above else ()))
+    numbers = {row[0] for row in _rows(table, layout) if row[0].isdecimal()}
+    if len(names) == layout.width - 1 > 1 and len(numbers) == len(_rows(table, layout)) > 2:
         names = ("", *names)  # R names no column of row names
     distinct = len({*filter(None, names)}) == sum(map(bool, names))
     return replace(layout, header=names) if len(names) == layout.width and distinct else layout
@@ -210,12 +201,8 @@ def _first_row(table: Table, layout: TableLayout) -> int:
     places = places or [at for at in range(layout.width) if form.is_numeric(at)][-1:]
     for number, cells in table.heads[layout.separator]:
         cells = without_empty_end(cells, layout.width)
-        if (
-            not number
-            or len(cells) != layout.width
-            or cells[0][:1] == "#"
-            or _is_numbering(cells, layout, form)
-        ):
+        no_row = not number or len(cells) != layout.width or cells[0].startswith("#")
+        if no_row or _is_numbering(cells, layout, form):
             continue
         possible = number >= layout.first_line or any(meaning(cell) is not None for cell in cells)
         if possible and any(parse_number(cells[at]) is not None for at in places):

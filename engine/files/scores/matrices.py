@@ -132,7 +132,7 @@ def read_names(path: Path) -> list[str]:
     if is_array(path):
         return as_names(read_named_arrays(path, "labels").get("labels", np.empty(0)))
     with (file := TableFile(path)).open() as text:
-        names = (line.strip('" \t\n\ufeff') for line in islice(text, file.has_names, None))
+        names = (line.strip('" \t\n\ufeff') for line in islice(text, 1 - file.first_line, None))
         return [name for name in names if name and not name.startswith("# ")]
 
 
@@ -151,11 +151,10 @@ def read_text_matrix(table: tables.Table, *, certain: bool) -> Matrix | None:
         titled = all(len(tables.without_empty_end(cells)) == 1 and not _numeric(cells) for _, cells in above)
         if titled and len(rows) > 1 and (shape := _shape(rows, certain)):
             header, named = shape
-            layout = tables.TableLayout(
-                separator, len(rows[1]), head[titles + (bool(header) or table.has_names)][0]
-            )
+            start = head[titles + (bool(header) or not table.first_line)][0]
+            layout = tables.TableLayout(separator, len(rows[1]), start)
             reader, names, blocks = tables.NumberReader(table.path, "the score"), [], []
-            for lines, columns in table.blocks(layout, layout.width - 1):
+            for lines, columns in table.blocks(layout):
                 names += columns[0].tolist()
                 numbers = reader.read(pa.concat_arrays(columns[named:]), np.tile(lines, layout.width - named))
                 blocks.append(numbers.reshape(-1, len(lines)).T)

@@ -43,7 +43,7 @@ def read_scores(path: Path | str, reading: Reading = BY_CONTENT, progress: Progr
             scores, how = _from_matrix(matrix, reading, progress)
         else:
             scores, how = _from_table(recognise(table), reading, progress)
-    return _told(scores, f"{path.name}: {how}", reading)
+    return told(scores, f"{path.name}: {how}", reading)
 
 
 def read_score_pair(
@@ -68,10 +68,19 @@ def read_score_pair(
         )
     taken = "the impostors' histogram" if reading.histogram else "the impostors'"
     how = f"{genuine.name} was taken as the genuine scores, and {impostor.name} as {taken}"
-    return _told(ScoreSet.of(false, true).noting(*notes), how, reading)
+    return told(ScoreSet.of(false, true).noting(*notes), how, reading)
 
 
-def _told(scores: ScoreSet, how: str, reading: Reading) -> ScoreSet:
+def read_bare_scores(path: Path, reading: Reading, progress: Progress) -> Floats | None:
+    """None if the file holds more than one list of numbers."""
+    if is_array(path):
+        scores = _numbers(path, read_named_arrays(path, "scores"))
+        return scores.ravel() if scores.size in scores.shape and not reading.score_column else None
+    return _of_one_kind(path, reading, progress)[0] if recognise(Table(path)).layout.width == 1 else None
+
+
+def told(scores: ScoreSet, how: str, reading: Reading) -> ScoreSet:
+    """With a note on `how` they were read."""
     if reading.distances:
         scores, how = scores.flipped(), f"{how}, as distances"
     genuine, failed = np.count_nonzero(scores.genuine), np.count_nonzero(np.isnan(scores.scores))

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QSpinBox
 
 from engine.files.databases.people import EVERYBODY, TRAINING
 from engine.files.databases.reading import Arrangement
+from engine.files.table_files import TABLE_PATTERNS
 from liv_gui.widgets.basics import named, set_tip, switch
 from liv_gui.widgets.file_dialogs import browse_button, typed_path
 
@@ -25,7 +26,7 @@ class ArrangementFields(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.pattern = QLineEdit(placeholderText="Of a flat folder: {subject}_{light}_*")
-        self.metadata = named(QLineEdit(placeholderText="A CSV of further columns"), "Metadata")
+        self.metadata = named(QLineEdit(placeholderText="A table of further columns"), "Metadata")
         set_tip(self.metadata, "By path or by subject_id. Its columns can then break the errors down.")
         self.split = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self.split.addItems(list(_SPLITS))
@@ -43,7 +44,7 @@ class ArrangementFields(QObject):
             edited.connect(self.changed)
 
     def rows(self) -> list[tuple[Any, ...]]:
-        browse = browse_button(self.metadata, "Choose the metadata", "Tables (*.csv *.tsv *.txt)")
+        browse = browse_button(self.metadata, "Choose the metadata", f"Tables ({TABLE_PATTERNS})")
         return [
             ("File names", self.pattern, self.metadata, browse),
             ("Split", self.split, self.enrol, self.all_pairs, None),

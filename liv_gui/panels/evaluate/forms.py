@@ -21,6 +21,7 @@ _FIELDS = {
     "--histogram": "Histogram",
     "--quality": "Quality",
     "--train-list": "Training list",
+    "--train-embeddings": "Training vectors",
     "--root": "Picture root",
     "--pattern": "File names",
 }

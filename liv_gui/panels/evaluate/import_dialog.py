@@ -14,6 +14,7 @@ from engine.evaluation.opening import open_results
 from engine.evaluation.results import Result
 from engine.files.scores.choices import Reading
 from engine.files.scores.preview import Preview, preview
+from engine.files.table_files import TABLE_PATTERNS
 from engine.progress import Step
 from liv_gui.panels.evaluate.forms import chooser, form, naming_fields, select
 from liv_gui.panels.evaluate.table_view import TableView
@@ -26,7 +27,7 @@ from liv_gui.widgets.file_dialogs import browse_button, typed_path
 from liv_gui.workers.worker import Worker
 
 _TYPING_MILLISECONDS = 300
-_LISTS = "Lists (*.txt *.csv *.tsv *.lst *.npy *trials*)"
+_LISTS = f"Lists ({TABLE_PATTERNS} *.lst *.npy *.bin *trials*)"
 _NO_ROWS = Preview([], [], [])
 _FILES = {
     "key": ("Key", "A list of trials with their labels, joined by ids or else by order"),

@@ -19,6 +19,7 @@ from engine.files.databases.samples import samples_installed
 from engine.files.media.images import is_picture
 from engine.files.media.video import is_video
 from engine.files.scores.choices import ChoiceNeeded
+from engine.files.table_files import TABLE_PATTERNS
 from liv_gui.panels.evaluate import work
 from liv_gui.panels.evaluate.chart_view import ChartView
 from liv_gui.panels.evaluate.export_menu import ExportMenu
@@ -209,7 +210,7 @@ class EvaluatePage(Page):
             menu.addAction("Close all", partial(bench.remove, [each.name for each in bench.analyses]))
 
     def _choose_files(self, chosen: Callable[[list[Path]], object]) -> None:
-        kind = f"Scores and runs (*.csv *.tsv *.txt *.npy *.npz *{SUFFIX} scores-*)"
+        kind = f"Scores and runs ({TABLE_PATTERNS} *.npy *.npz *{SUFFIX} scores-*)"
         ask_for_several(self, "Open scores or a run", kind, chosen)
 
     def _evaluate(self, evaluation: Callable[..., Any]) -> None:

@@ -24,6 +24,7 @@ from engine.files.databases.people import EVERYBODY
 from engine.files.databases.protocol import Protocol
 from engine.files.databases.samples import samples_installed
 from engine.files.databases.shipped import PROTOCOLS
+from engine.files.table_files import TABLE_PATTERNS
 from engine.systems.conditions import Condition
 from liv_gui.panels.evaluate.arrangement_fields import ArrangementFields
 from liv_gui.panels.evaluate.forms import TickList, chooser, form, naming_fields
@@ -73,8 +74,9 @@ class RunForm(CardFrame):
         self.add((row((left, 5), (right, 2), gap=16), 1))
         for shrinking in (*self.findChildren(QComboBox), self.overlap, self.top):
             zoom.sized(shrinking.setMinimumWidth, 100)
-        for edited in (self.database.textChanged, self.root.textChanged, self.seed.valueChanged):
-            edited.connect(self._recheck)
+        for edited in (self.database, self.root, self.training_list):
+            edited.textChanged.connect(self._recheck)
+        self.seed.valueChanged.connect(self._recheck)
         for toggled in (self.train, self.overlap, *self.norms.values()):
             toggled.toggled.connect(self._recheck)
         self.arrangement.changed.connect(self._recheck)
@@ -120,11 +122,13 @@ class RunForm(CardFrame):
             condition=self.condition.currentData(),
         )
         if plan.train or plan.needs_cohort:
-            return plan
+            vectors = typed_path(self.training_vectors) if plan.embeddings else None
+            arrangement = replace(plan.arrangement, training=typed_path(self.training_list))
+            return replace(plan, arrangement=arrangement, train_embeddings=(vectors,) if vectors else ())
         return replace(plan, arrangement=replace(plan.arrangement, usual_split=EVERYBODY))
 
     def _make_systems(self) -> QVBoxLayout:
-        kind = "Embeddings (*.npz)"
+        kind = "Embeddings (*.npz *.npy)"
         ask = partial(ask_for_several, self, "Choose files of embeddings", kind, self.add_embeddings)
         own = "Your own system's vectors: an .npz with the arrays paths and vectors. It needs no pictures."
         self.embeddings_button = button("Add embeddings…", ask, icon="add", tip=own)
@@ -142,7 +146,7 @@ class RunForm(CardFrame):
         )
 
     def _make_fields(self) -> QFormLayout:
-        kinds = "A protocol, a folder of people, or a list of pairs or pictures"
+        kinds = "A protocol, a benchmark, a folder of people, or a list of pairs or pictures"
         self.database = QLineEdit(placeholderText=kinds)
         self.root = QLineEdit(placeholderText="Where the listed paths start, if not in the database")
         self.landmarks = QLineEdit(
@@ -163,6 +167,19 @@ class RunForm(CardFrame):
         self.overlap = switch(
             "Allow people in both training and test", tip="Only for protocols that mean it, such as XM2VTS's."
         )
+        self.training_list = QLineEdit(placeholderText="In place of the database's own")
+        set_tip(
+            self.training_list, "A table of path and subject_id, or a folder of people. It is the cohort too."
+        )
+        self.training_vectors = named(
+            QLineEdit(placeholderText="Its embeddings, if apart"), "Training vectors"
+        )
+        self._training_fields = [
+            self.training_list,
+            browse_button(self.training_list, "Choose a training list", f"Tables ({TABLE_PATTERNS})"),
+            self.training_vectors,
+            browse_button(self.training_vectors, "Choose the training list's vectors", "Embeddings (*.npz)"),
+        ]
         self.condition = chooser(
             _CONDITIONS, "Whether the two sides of a trial share a camera, room and light."
         )
@@ -173,7 +190,7 @@ class RunForm(CardFrame):
             browse_button(self.landmarks, "Choose a file of landmarks", "CSV or XML (*.csv *.xml)"),
         ]
         pairs = browse_button(
-            self.database, "Choose a list of pairs or pictures", "Lists (*.txt *.csv *.tsv)"
+            self.database, "Choose a list of pairs or pictures", f"Lists and packs ({TABLE_PATTERNS} *.bin)"
         )
         names = ((name, partial(self.database.setText, name)) for name in PROTOCOLS)
         self.shipped = menu_button("Ours", None, *names)
@@ -188,6 +205,7 @@ class RunForm(CardFrame):
             ("Landmarks", self.landmarks, *self._landmark_buttons),
             ("Perturbation", self.perturbation, self.sweep, None),
             ("Training", self.train, self.overlap, None),
+            ("Training list", *self._training_fields),
             ("Condition", self.condition, label("Seed", "muted"), named(self.seed, "Seed"), None),
         )
 
@@ -219,6 +237,9 @@ class RunForm(CardFrame):
         for spoiling in (self.faces, self.perturbation, self.sweep):
             spoiling.setEnabled(pictures and mode != LocalisationMode.ALIGNED)
         self.overlap.setEnabled(self.train.isChecked())
+        learns = self.train.isChecked() or any(tick.isChecked() for tick in self.norms.values())
+        for place, field in enumerate(self._training_fields):
+            field.setEnabled(learns and (place < 2 or not ticked.isdisjoint(self._embeddings)))
         self.top.setEnabled(self.norms["as"].isChecked())
         self.run_button.setEnabled(self._sound and bool(ticked))
 
