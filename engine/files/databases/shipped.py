@@ -10,6 +10,8 @@ from engine.files.locations import resources_folder
 
 # By name: what its root is, and the folder in which the database is often unpacked there.
 PROTOCOLS = {
+    "cfp-days": ("CFP's folder Data/Images", "Data/Images"),
+    "georgia-tech": ("Georgia Tech's folder of s01 to s50", "gt_db"),
     "lfw-days": ("LFW's folder of people", "lfw"),
     "london": ("the London set, with a folder per person", "london"),
     "muct-light": ("the folder that holds MUCT's jpg", "muct"),
