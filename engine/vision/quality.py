@@ -1,5 +1,7 @@
-"""How well a picture shows a face: its size, sharpness, light and pose."""
+"""How well a picture shows a face: the one scale on which enrolment, calibration and the verdict judge it."""
 
+import math
+from enum import Enum
 from typing import NamedTuple
 
 import cv2
@@ -12,6 +14,21 @@ from engine.vision.registration import Window, register, transform_points, windo
 
 # About the size of a distant face, so that near and far faces are judged on the same detail.
 _INNER_FACE = Window(40, 44, 24.0, 10.0)
+MARKED, TOO_POOR = 0.35, 1.0
+"""A shortfall that is worth a word, and the most that enrolment allows."""
+
+
+class Flaw(Enum):
+    """Each name is a word of the commands' JSON."""
+
+    SMALL = "the face is small"
+    BLURRED = "the face is blurred"
+    TURNED = "the head is turned"
+    DARK = "the face is dark"
+    WASHED_OUT = "the face is washed out"
+    PATTERNED = "lines or glare lie across the face"
+    COVERED = "the face is partly covered"
+    UNUSUAL = "the face is unlike those that the system was calibrated on"
 
 
 class Quality(NamedTuple):
@@ -38,6 +55,31 @@ class Quality(NamedTuple):
         return cls(
             grey, scheme.pupil_distance(face.points), sharpness, shadow, median, highlight, _pose(face)
         )
+
+    def shortfalls(self, covered: float = 0.0) -> dict[Flaw, float]:
+        """Each is 0 for none of a flaw and `TOO_POOR` at its limit. The share `covered` is hidden.
+
+        Only a calibration can tell what is unusual, so here nothing is.
+        """
+        return {
+            Flaw.SMALL: _beyond(math.log(self.pupil_distance + 1e-3), math.log(32), math.log(16)),
+            Flaw.BLURRED: _beyond(self.sharpness, 0.36, 0.235),  # a Gaussian of 8% of the pupil distance
+            Flaw.TURNED: _beyond(abs(float(self.pose[0])), 0.2, 0.45),  # the nose is nearly under one eye
+            Flaw.DARK: _beyond(math.log(self.highlight + 1), math.log(81), math.log(37)),
+            Flaw.WASHED_OUT: _beyond(self.median, 230, 250),
+            Flaw.PATTERNED: _beyond(self.sharpness, 0.54, 0.9),
+            Flaw.COVERED: _beyond(covered, 0, 0.9),
+            Flaw.UNUSUAL: 0.0,
+        }
+
+    @property
+    def score(self) -> float:
+        """From 0 to 1: sharpness, less for every shortfall. It ranks faces, and is no probability."""
+        return min(self.sharpness / 0.54, 1.0) * math.exp(-sum(self.shortfalls().values()))
+
+
+def _beyond(value: float, fine: float, limit: float) -> float:
+    return min(max((value - fine) / (limit - fine), 0.0), 3.0)
 
 
 def inner_face(face: FaceImage) -> Floats:

@@ -13,7 +13,7 @@ from engine.arrays import Pixels
 from engine.errors import NoFaceError
 from engine.files.media.occasion import UNKNOWN_OCCASION, Occasion
 from engine.gallery import Sample
-from engine.recognition.enrolment.quality import Assessment, Skip, assess
+from engine.recognition.enrolment.quality import Assessment, Obstacle, Skip, advice_on, assess
 from engine.vision.face import Face, FaceImage
 
 MOST_SAMPLES = 12
@@ -38,7 +38,7 @@ class Advice:
     """What to show after a frame."""
 
     prompt: str
-    skipped: Skip | None
+    skipped: Obstacle | None
     kept: int
     progress: float
     """From 0 to 1. It advances only while the face is usable."""
@@ -69,7 +69,7 @@ class Collector:
         *,
         continuous: bool = True,
     ) -> None:
-        self.skipped: Counter[Skip] = Counter()
+        self.skipped: Counter[Obstacle] = Counter()
         self.usable = 0
         self._localiser, self._origin, self._continuous = localiser, origin, continuous
         self._occasion = occasion
@@ -81,7 +81,7 @@ class Collector:
         """Consider a frame. `seconds` is its time, and `track` the face that the user picked, if any."""
         meant = [face for face in faces if track is not None and face.track == track]
         meant = meant or contenders(faces)
-        skipped: Skip | None = Skip.SEVERAL if meant else Skip.NO_FACE
+        skipped: Obstacle | None = Skip.SEVERAL if meant else Skip.NO_FACE
         if len(meant) == 1:
             look = assess(image, meant[0])
             skipped = look.fault or self._use(_Kept(look, seconds))
@@ -98,14 +98,14 @@ class Collector:
         return tuple(kept.look.face for kept in self._kept)
 
     @property
-    def obstacle(self) -> Skip:
+    def obstacle(self) -> Obstacle:
         """The commonest reason why frames were unusable. If a face was seen, it is about that face."""
         reasons = [skip for skip, _ in self.skipped.most_common() if skip not in (Skip.SIMILAR, Skip.NO_FACE)]
         return reasons[0] if reasons else Skip.NO_FACE
 
     def samples(self) -> list[Sample]:
         if not self._kept:
-            raise NoFaceError(f"Nothing could be enrolled. {self.obstacle.value}.")
+            raise NoFaceError(f"Nothing could be enrolled. {advice_on(self.obstacle)}.")
         # Named by content, so that a clip enrolled twice is still one session.
         session = hashlib.sha256(self.faces[0].image.tobytes()).hexdigest()[:16] if self._continuous else ""
         return [

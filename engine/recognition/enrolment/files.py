@@ -16,7 +16,7 @@ from engine.gallery import Gallery, Sample
 from engine.gallery.values import checked_name
 from engine.progress import Progress, Step, silent
 from engine.recognition.enrolment.collector import Collector
-from engine.recognition.enrolment.quality import Skip, assess
+from engine.recognition.enrolment.quality import Skip, advice_on, assess
 from engine.vision.localiser import Localiser
 
 _MOST_CHOICES = 8  # of a clip's tracks: the shorter ones are passers-by, or fragments of the longer
@@ -109,7 +109,7 @@ def _from_picture(path: Path, sightings: Iterator[Sighting], localiser: str) -> 
     looks = [assess(seen.image, face) for face in contenders(seen.faces)]
     choices = [[Sample(look.face, localiser, path.name, occasion=seen.occasion)] for look in looks]
     fault = looks[0].fault if len(looks) == 1 else Skip.SEVERAL if looks else Skip.NO_FACE
-    return choices[0] if fault is None else LeftOut(path, fault.value, choices)
+    return choices[0] if fault is None else LeftOut(path, advice_on(fault), choices)
 
 
 def _from_video(path: Path, sightings: Iterator[Sighting], localiser: str) -> list[Sample] | LeftOut:
@@ -126,4 +126,4 @@ def _from_video(path: Path, sightings: Iterator[Sighting], localiser: str) -> li
         return alone.samples()
     longest = sorted(in_company.values(), key=lambda pair: -pair[1].usable)[:_MOST_CHOICES]
     choices = [own.samples() for _, own in sorted(longest, key=lambda pair: pair[0]) if own.usable]
-    return LeftOut(path, (Skip.SEVERAL if choices else alone.obstacle).value, choices)
+    return LeftOut(path, advice_on(Skip.SEVERAL if choices else alone.obstacle), choices)

@@ -14,6 +14,7 @@ from engine.recognition.enrolment.quality import Skip, assess
 from engine.recognition.recogniser import Recogniser
 from engine.systems.registry import load_system
 from engine.vision.localiser import Localiser
+from engine.vision.quality import Flaw
 from engine.vision.scheme import NOSE_TIP, pupil_distance
 from tests.staging import people_folder, pictures, scene, write_clip, write_scene
 
@@ -41,13 +42,13 @@ def noisy(image, seed):
 
 SPOILERS = {
     None: lambda image, face: (image // 2, face),
-    Skip.DARK: lambda image, face: (image // 8, face),
-    Skip.BRIGHT: lambda image, face: (cv2.convertScaleAbs(image, alpha=3), face),
-    Skip.BLURRED: lambda image, face: (cv2.GaussianBlur(image, (0, 0), 4.5), face),
-    Skip.SMALL: lambda image, face: (image[::3, ::3].copy(), replace(face, points=face.points / 3)),
+    Flaw.DARK: lambda image, face: (image // 8, face),
+    Flaw.WASHED_OUT: lambda image, face: (cv2.convertScaleAbs(image, alpha=3), face),
+    Flaw.BLURRED: lambda image, face: (cv2.GaussianBlur(image, (0, 0), 4.5), face),
+    Flaw.SMALL: lambda image, face: (image[::3, ::3].copy(), replace(face, points=face.points / 3)),
     Skip.CUT_OFF: lambda image, face: (image[: int(face.points[NOSE_TIP, 1])], face),
     Skip.POOR_FIT: lambda image, face: (image, replace(face, quality=0.1)),
-    Skip.TURNED: lambda image, face: (image, turned(face, 0.8)),
+    Flaw.TURNED: lambda image, face: (image, turned(face, 0.8)),
 }
 
 
