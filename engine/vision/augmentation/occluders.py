@@ -157,6 +157,21 @@ def lower_occluder(face: FaceImage, random: np.random.Generator) -> Occluder:
     )
 
 
+def spectacles(random: np.random.Generator) -> Occluder:
+    """A dark frame without lenses, from round to square and from wire to horn."""
+    width, height, rim, squareness, row = random.uniform((12.5, 8, 0.5, 2, 19), (15.5, 12.5, 1.9, 6, 23))
+
+    def region(x: Floats, y: Floats) -> Booleans:
+        across, down = np.abs(x - 34.5), np.abs(y - row)
+        radius = ((np.abs(across - 17.5) / width) ** squareness + (down / height) ** squareness) ** (
+            1 / squareness
+        )
+        arms = (np.abs(y - row + height / 3) < rim) & (radius > 1) & (across < 40)
+        return arms | (np.abs(radius - 1) * height < rim)
+
+    return Occluder(region, _dark_glass, 0)
+
+
 class _Drawing:
     """A region made of strokes and polygons, whose points are x + iy in the window."""
 
