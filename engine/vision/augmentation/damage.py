@@ -20,8 +20,8 @@ from engine.vision.face import FaceImage
 Damage = Callable[[FaceImage, Generator, Generator], FaceImage]
 
 
-def _showing(face: FaceImage, image: Floats) -> FaceImage:
-    return replace(face, image=np.clip(image + 0.5, 0, 255).astype(np.uint8))
+def _showing(face: FaceImage, image: np.ndarray) -> FaceImage:
+    return replace(face, image=np.clip(image + np.float32(0.5), 0, 255).astype(np.uint8))
 
 
 def _log_uniform(random: Generator, low: float, high: float) -> float:
@@ -45,9 +45,7 @@ def _exposed(face: FaceImage, shared: Generator, own: Generator) -> FaceImage:
 
 def _blurred(face: FaceImage, shared: Generator, own: Generator) -> FaceImage:
     spread, stretch = _log_uniform(shared, 0.025, 0.2) * _pupils(face), np.exp(shared.normal(0, 0.25))
-    return replace(
-        face, image=cv2.GaussianBlur(face.image, (0, 0), spread * stretch, sigmaY=spread / stretch)
-    )
+    return _showing(face, cv2.GaussianBlur(face.image, (0, 0), spread * stretch, sigmaY=spread / stretch))
 
 
 def _noisy(face: FaceImage, shared: Generator, own: Generator) -> FaceImage:
@@ -62,7 +60,7 @@ def _compressed(face: FaceImage, shared: Generator, own: Generator) -> FaceImage
         face.image, [max(round(factor * side), 8) for side in size], interpolation=cv2.INTER_AREA
     )
     encoded = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, int(_log_uniform(shared, 8, 60))])[1]
-    return replace(face, image=cv2.resize(np.asarray(cv2.imdecode(encoded, cv2.IMREAD_UNCHANGED)), size))
+    return _showing(face, cv2.resize(np.asarray(cv2.imdecode(encoded, cv2.IMREAD_UNCHANGED)), size))
 
 
 def _striped(face: FaceImage, shared: Generator, own: Generator) -> FaceImage:
@@ -81,10 +79,10 @@ def _watermarked(face: FaceImage, shared: Generator, own: Generator) -> FaceImag
         text = "".join(map(chr, shared.integers(ord("A"), ord("Z"), 24)))
         cv2.putText(ink, text, (0, row), cv2.FONT_HERSHEY_SIMPLEX, height, 255, round(2.5 * height))
     turn = cv2.getRotationMatrix2D((side / 2, side / 2), shared.choice([0, shared.uniform(-45, 45)]), 1)
-    ink = cv2.resize(
+    mark = cv2.resize(
         cv2.warpAffine(ink, turn, ink.shape), face.image.shape[1::-1], interpolation=cv2.INTER_AREA
     )
-    opacity = _layer(face, ink / 255 * shared.uniform(0.2, 0.7))
+    opacity = _layer(face, mark / 255 * shared.uniform(0.2, 0.7))
     return _showing(face, face.image * (1 - opacity) + opacity * shared.choice([255, 255, 0]))
 
 
@@ -100,13 +98,13 @@ def _warped(face: FaceImage, shared: Generator, own: Generator) -> FaceImage:
     """A wide lens, or a camera above or below. It gives strangers the same build."""
     size = face.image.shape[1::-1]
     moves = cv2.resize(shared.standard_normal((5, 5, 2), "f"), size, interpolation=cv2.INTER_CUBIC)
-    moves *= shared.uniform(0.03, 0.09) * _pupils(face)
+    moves = moves * np.float32(shared.uniform(0.03, 0.09) * _pupils(face))
     y, x = np.indices(size[::-1], np.float32)
     image = cv2.remap(
         face.image, x + moves[..., 0], y + moves[..., 1], cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT
     )
     columns, rows = face.points.clip(0, np.subtract(size, 1)).astype(int).T
-    return replace(face, image=image, points=face.points - moves[rows, columns])
+    return replace(_showing(face, image), points=face.points - moves[rows, columns])
 
 
 DAMAGE: dict[str, Damage] = {
