@@ -1,4 +1,4 @@
-"""Score files: speed and agreement beside bob.measure, and ten million scores on the Evaluate page.
+"""Scores: speed and agreement beside bob.measure, PLDA's matrix, and ten million scores on the page.
 
 bob.measure needs an environment of its own:
     python -m venv bob && bob/bin/pip install bob.measure "numpy<2" "scipy<1.14" "setuptools<81"
@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 from report import Result, argument_parser, median_seconds, show
 
+from engine import PLDA
 from engine.evaluation import curves, measures
 from engine.evaluation.analysis import analyse
 from engine.evaluation.measures import Trials
@@ -71,6 +72,20 @@ def beside_bob(folder: Path, peer_python: Path | None) -> list[Result]:
             Result("Largest difference from the peer's EPC", abs(epc.error() - peer["epc"]).max(), "")
         )
     return results
+
+
+def plda_matrix(features: int, size: int = 3000) -> Result:
+    """With every dimension kept, beside the product of the same two arrays."""
+    random, people = np.random.default_rng(0), np.repeat(np.arange(2 * features), 4)
+    samples = random.normal(size=(2 * features, features))[people] + random.normal(
+        size=(len(people), features)
+    )
+    model = PLDA(max_iter=2, tol=0).fit(samples, people)
+    gallery, probes = random.normal(size=(2, size, features))
+    ours = median_seconds(lambda: model.log_ratios(gallery, probes), repeats=5)
+    product = median_seconds(lambda: gallery @ probes.T, repeats=5)
+    name = f"{size:,} by {size:,} PLDA scores of {features} features"
+    return Result(name, ours, "s", "ratio <= 3", "a matrix product", product)
 
 
 def write_large_file(path: Path, count: int) -> None:
@@ -167,6 +182,7 @@ def main() -> None:
         write_large_file(Path(folder) / "large.csv", arguments.scores)
         results += on_the_page(Path(folder) / "large.csv")
         results.append(reading_pairs(Path(folder) / "large.csv", arguments.scores))
+    results += [plda_matrix(features) for features in (128, 512)]
     show(results, arguments.json)
 
 

@@ -1,5 +1,8 @@
 """Two researchers' scores of the same trials, each in a form of their own."""
 
+import csv
+from pathlib import Path
+
 import numpy as np
 
 
@@ -28,3 +31,22 @@ def write_two_measures(path, seed=0):
         rows.append(f"e{one},p{other},{cosine:.4f},{np.sqrt(2 - 2 * cosine):.4f},{one == other}")
     path.write_text("\n".join(rows) + "\n")
     return path
+
+
+def write_pairs(path, folds=range(1, 5), failing=0.0, seed=0):
+    """BFW's form. Impostors of one group score higher, and so do true claims of high quality."""
+    random, rows = np.random.default_rng(seed), []
+    for fold, number in ((fold, number) for fold in folds for number in range(100)):
+        one = 20 * fold + random.integers(20)
+        other = one if number % 2 else 20 * fold + (one + random.integers(1, 20)) % 20
+        groups, quality = ("XY"[one % 2], "XY"[other % 2]), random.random(2).round(3)
+        score = random.normal(
+            0.6 * quality.min() + 0.2 if one == other else 0.15 * (groups[0] == groups[1]), 0.1
+        )
+        pictures = f"{one}/{fold}_{number}a.jpg", f"{other}/{fold}_{number}b.jpg"
+        cosine = "" if random.random() < failing else round(score, 4)
+        rows.append([fold, *pictures, int(one == other), one, other, cosine, *groups, *quality])
+    header = ["fold", "p1", "p2", "label", "id1", "id2", "score", "a1", "a2", "sharp1", "sharp2"]
+    with Path(path).open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([header, *rows])
+    return rows

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.evaluation.groups import columns_called
-from engine.files.scores.score_set import OWN_QUALITY, QUALITY, ScoreSet
+from engine.evaluation.groups import columns_called, is_quality
+from engine.files.scores.score_set import OWN_QUALITY, ScoreSet
 from engine.files.scores.sides import paired_columns
 from engine.files.tables import parse_number
 
@@ -35,9 +35,9 @@ class DiscardCurve:
 
 
 def quality_columns(scores: ScoreSet) -> list[str]:
-    """Those that are named as qualities, a pair by its common name. Our own measure comes last."""
+    """Those that are named as qualities or hold measures, a pair by its common name. Ours comes last."""
     stems = {side: stem for stem, pair in paired_columns(scores.columns).items() for side in pair}
-    names = (stems.get(name, name) for name in scores.columns if re.search(QUALITY, name))
+    names = (stems.get(name, name) for name in scores.columns if is_quality(name, scores.columns[name]))
     return sorted(dict.fromkeys(names), key=OWN_QUALITY.__eq__)
 
 

@@ -25,12 +25,13 @@ from engine.files.scores.score_set import (
     ScoreSet,
 )
 from engine.files.scores.sides import paired_columns
-from engine.files.tables import column_name
+from engine.files.tables import column_name, parse_number
 
 MOST_VALUES = 10_000
 _PROBES, _ENROLLED = "probe_", "bio_ref_"
-_IDS = (CLAIMED, MODEL, PRESENTED, PROBE, PROBE_KEY)
+_IDS = (CLAIMED, FOLD, MODEL, PRESENTED, PROBE, PROBE_KEY)
 _UNKNOWN = ("", "unknown")
+_MOST_LEVELS = 24
 _MOST_SLIPS = 0.05  # of genuine trials may differ in what still describes people
 
 
@@ -48,13 +49,17 @@ def is_unknown(value: str) -> bool:
     return value.strip().lower() in _UNKNOWN
 
 
+def is_quality(name: str, column: Column) -> bool:
+    return re.search(QUALITY, name) is not None or _is_measure(name, column)
+
+
 def grouping_columns(scores: ScoreSet) -> list[str]:
     """The columns that divide the trials into some groups: metadata first, then people and templates.
 
     What describes people also stands without its side, which keeps the impostors within each group.
     """
     names = [name for name, column in scores.columns.items() if 1 < len(column.labels) <= MOST_VALUES]
-    names = [name for name in names if not (re.search(QUALITY, name) and "." in scores.columns[name][0])]
+    names = [name for name in names if not _is_measure(name, scores.columns[name])]
     stems = {side: stem for stem, pair in paired_columns(names).items() for side in pair}
     bare = (stems.get(name) or _without_side(name) for name in names if name not in _IDS)
     of_people = [name for name in dict.fromkeys(bare) if _sides_agree(scores, name) is not None]
@@ -128,7 +133,7 @@ def _values(scores: ScoreSet, name: str) -> list[Column]:
 
 def _sides_agree(scores: ScoreSet, name: str) -> Booleans | None:
     """The trials whose two sides have one value, if the column describes people and groups several."""
-    if name != _without_side(name):
+    if name != _without_side(name) or name == FOLD:
         return None
     values, *twin = _values(scores, name)
     if twin:
@@ -136,6 +141,8 @@ def _sides_agree(scores: ScoreSet, name: str) -> Booleans | None:
         known = _is_known(values) & _is_known(twin[0])
     elif {CLAIMED, PRESENTED} <= scores.columns.keys():
         sides = scores.columns[PRESENTED], scores.columns[CLAIMED]
+        if name in scores.columns and _holds_for_both(values, *sides):
+            return np.ones(len(scores), bool)
         found = (_of_other_side(values, *people) for people in (sides, sides[::-1]))
         if (guess := next((each for each in found if each is not None), None)) is None:
             return None
@@ -147,9 +154,25 @@ def _sides_agree(scores: ScoreSet, name: str) -> Booleans | None:
     return same if slips <= _MOST_SLIPS * telling.sum() and (same & ~scores.genuine).any() else None
 
 
+def _is_measure(name: str, column: Column) -> bool:
+    """Numbers with fractions, and too many of them for groups unless they are named as qualities."""
+    many = len(column.labels) > _MOST_LEVELS or re.search(QUALITY, name)
+    return (
+        name not in _IDS
+        and bool(many)
+        and any((parse_number(x) or 0) % 1 > 0 for x in column.labels[:5].tolist())
+    )
+
+
 def _is_known(values: Column) -> Booleans:
     unknown = pc.is_in(comparable(values.labels), pa.array(_UNKNOWN))
     return ~unknown.to_numpy(zero_copy_only=False)[values.codes]
+
+
+def _holds_for_both(values: Column, *sides: Column) -> bool:
+    """Whether each person keeps to one value on whichever side, as where a list pairs people of one race."""
+    people = Column.joined([pa.DictionaryArray.from_arrays(side.codes, side.labels) for side in sides])
+    return _of_other_side(Column(np.tile(values.codes, 2), values.labels), people, people) is not None
 
 
 def _of_other_side(values: Column, people: Column, others: Column) -> Integers | None:

@@ -18,6 +18,7 @@ from engine.errors import InputError
 from engine.evaluation import measures
 from engine.evaluation.breakdown import counted
 from engine.evaluation.embedding_scores import EmbeddingScorer, EmbeddingSettings
+from engine.evaluation.face_quality import quality_of_trials, with_quality
 from engine.evaluation.folds import folds_of, is_folded, score_by_fold
 from engine.evaluation.intervals import intervals_of
 from engine.evaluation.measures import Trials
@@ -52,6 +53,8 @@ def evaluate(plan: Plan, progress: Progress = silent) -> list[Result]:
     if systems:
         run = _Run(plan, protocol, progress)
         results = [*(each for asked in systems for each in run.results(*asked)), *results]
+        qualities = quality_of_trials(protocol, run.faces, progress)
+        results = [with_quality(each, qualities) for each in results]
         run.checkpoints.clear()
         cache.trim()
     return with_distinct_names(results)
@@ -91,7 +94,7 @@ class _Run:
         self._exact = replace(self._localisation, perturbation=0.0)
         self._sweep = [replace(self._localisation, perturbation=amount) for amount in sorted(set(plan.sweep))]
         self.checkpoints = Cache.named(f"resume-{digest(__version__, replace(plan, alter_probe=None))}")
-        self._faces = acquire_tested(self._protocol, self._exact, progress)
+        self.faces = acquire_tested(self._protocol, self._exact, progress)
 
     def results(self, label: str, asked: System | Recipe) -> list[Result]:
         if isinstance(asked, System):
@@ -101,16 +104,16 @@ class _Run:
                 self._trained_by_fold(asked) if is_folded(self._protocol) else self._trained(asked)
             )
         system = next(iter(systems.values()))
-        failed = {self._faces.paths[place]: why for place, why in self._faces.failures.items()}
+        failed = {self.faces.paths[place]: why for place, why in self.faces.failures.items()}
         plain = Result(
             name=label,
             groups={},
             record={**self._record(system), **history},
-            notes=(*self._protocol.notes, *self._faces.notes, *self._warnings(label, asked, system)),
+            notes=(*self._protocol.notes, *self.faces.notes, *self._warnings(label, asked, system)),
             calibrated=system.calibrated,
             failures={str(path): why for path, why in failed.items()},
             pictures=_pictures(self._protocol, failed, self._localisation),
-            several_faces=self._faces.several,
+            several_faces=self.faces.several,
         )
 
         def under(localisation: Localisation) -> list[Result]:
@@ -149,7 +152,7 @@ class _Run:
         if isinstance(asked, System) and system.card.pictures:
             places, marks = self._fingerprints
             for purpose, seen in seen_among(system.card, marks).items():
-                paths = {self._faces.paths[place] for place in compress(places, seen)}
+                paths = {self.faces.paths[place] for place in compress(places, seen)}
                 for name, group in self._protocol.groups.items():
                     own = {sample.path for sample in group.samples}
                     if count := len(own & paths):
@@ -161,8 +164,8 @@ class _Run:
 
     @cached_property
     def _fingerprints(self) -> tuple[list[int], Booleans]:
-        places = [place for place in range(len(self._faces)) if place not in self._faces.failures]
-        return places, fingerprints(self._faces.take(places))
+        places = [place for place in range(len(self.faces)) if place not in self.faces.failures]
+        return places, fingerprints(self.faces.take(places))
 
     def _trained_by_fold(self, recipe: Recipe) -> tuple[dict[str, System], dict[str, str]]:
         systems, sizes = {}, []
@@ -190,7 +193,7 @@ class _Run:
         }
 
     def _record(self, system: System) -> dict[str, str]:
-        localisation, faces = str(self._localisation), self._faces
+        localisation, faces = str(self._localisation), self.faces
         if self._exact.mode in (LocalisationMode.AUTOMATIC, LocalisationMode.EYES):
             localisation += f"; localiser {self._exact.source().fingerprint(Path())}"
         about = {

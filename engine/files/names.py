@@ -1,6 +1,6 @@
 """The one rule by which ids and attributes are compared: spaces and Unicode form mean nothing.
 
-Letter case means nothing either, unless a caller finds that two such ids may be two people.
+Letter case and a closing full stop mean nothing either, unless two such ids may be two people.
 """
 
 from collections.abc import Iterable, Sequence
@@ -11,16 +11,17 @@ import pyarrow.compute as pc
 
 from engine.errors import InputError
 
-_UNSEEN = r"[\s\p{Z}\p{Cf}]+"  # spaces of every width, and marks such as the soft hyphen
+# Spaces of every width, marks such as the soft hyphen, and the colour codes of a terminal.
+_UNSEEN = r"\x1b\[[\d;]*m|[\p{Z}\p{Cf}\p{Cc}]"
 
 
 def comparable(names: pa.Array, *, keep_case: bool = False) -> pa.Array:
     """Texts that are equal where the names are."""
     content = np.frombuffer(names.buffers()[2] or b"", np.int8)
     if content.min(initial=127) > ord(" "):  # plain ASCII, as most long lists are
-        return names if keep_case else pc.ascii_lower(names)
+        return names if keep_case else pc.ascii_rtrim(pc.ascii_lower(names), ".")
     plain = pc.replace_substring_regex(pc.utf8_normalize(names, "NFKD"), _UNSEEN, "")
-    return plain if keep_case else pc.utf8_lower(pc.utf8_upper(plain))
+    return plain if keep_case else pc.utf8_rtrim(pc.utf8_lower(pc.utf8_upper(plain)), ".")
 
 
 def name_keys(names: Iterable[str], *, keep_case: bool = False) -> dict[str, str]:

@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import filterfalse
@@ -156,6 +157,14 @@ def _of_values(held: Any) -> _Converted:
     return _csv([list(parts), *zip(*parts.values(), strict=True)]), 0
 
 
+def _json_lines(file: IO[bytes]) -> _Converted:
+    """As one list, in which a fault keeps its line."""
+    lines = (
+        line and b"," + line for line in map(bytes.strip, file.read().removeprefix(BOM_UTF8).splitlines())
+    )
+    return _of_values(json.loads(b"[0%s]" % b"\n".join(lines))[1:])
+
+
 def _csv(rows: Iterable[Iterable[Any]]) -> bytes:
     """Spreadsheets and MATLAB hold whole numbers, such as ids, as floats."""
     text = io.StringIO()
@@ -168,7 +177,7 @@ _CONVERTERS: dict[str, Callable[[IO[bytes]], _Converted]] = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), _spreadsheet),
     ".parquet": _parquet,
     ".json": lambda file: _of_values(json.load(file)),
-    **dict.fromkeys((".jsonl", ".ndjson"), lambda f: _of_values([json.loads(x) for x in f if x.strip()])),
+    **dict.fromkeys((".jsonl", ".ndjson"), _json_lines),
     ".mat": lambda file: _of_values(matlab_variables(file)),
 }
 TABLE_PATTERNS = " ".join(f"*{suffix}" for suffix in (".csv", ".tsv", ".txt", ".gz", *_CONVERTERS))

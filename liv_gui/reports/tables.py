@@ -22,6 +22,7 @@ _DISCARDED = (0, 0.05, 0.1, 0.2, 0.3)
 
 
 def rates_table(comparison: Comparison, *, both_groups: bool = True) -> Table:
+    """The page shows one group, and has the paper's own interval in `bootstrap_table` alone."""
     rows, groups = [], _groups(comparison, both_groups)
     over_people = [comparison.tests_over_people(group) for _, group in groups]
     for analysis, group in groups:
@@ -30,9 +31,8 @@ def rates_table(comparison: Comparison, *, both_groups: bool = True) -> Table:
         at = Cell("Threshold", f"{threshold:.5g}", {"threshold": threshold}, explanation)
         rates = group.rates(threshold)
         errors = cells.error_rates(rates, comparison.intervals(analysis, group))
-        rows.append(
-            [*cells.who(analysis, group), at, *errors, *[cells.papers_interval(rates)] * any(over_people)]
-        )
+        papers = [cells.papers_interval(rates)] if both_groups and any(over_people) else []
+        rows.append([*cells.who(analysis, group), at, *errors, *papers])
     title = f"Errors with the threshold at {comparison.origin}; {intervals_text(over_people)}"
     return Table(title, rows, comparison.warnings)
 
@@ -49,6 +49,7 @@ def overall_table(comparison: Comparison, *, both_groups: bool = True) -> Table:
         row = [
             *cells.who(analysis, group),
             cells.eer(group.eer),
+            cells.bare_fta(group.rates(0)),
             *[cells.accuracy(analysis.folds)] * any(other.folds for other in comparison.analyses),
             *(cells.fnmr_at_fmr(group, fmr) for fmr in rates),
             *(cells.tar_at_far(group, far) for far in rates),
@@ -61,7 +62,7 @@ def overall_table(comparison: Comparison, *, both_groups: bool = True) -> Table:
             row += [cells.rank(group, rank) for rank in sorted({1, comparison.rank})]
         if any(other.open_set for _, other in groups):
             row += [cells.detected(group, fpir) for fpir in rates]
-        rows.append([*row, cells.bare_fta(group.rates(0))])
+        rows.append(row)
     return Table(f"Measures over all thresholds, with DCF at {comparison.costs}", rows, comparison.warnings)
 
 

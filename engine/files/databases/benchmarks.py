@@ -65,11 +65,14 @@ def _list_reader(table: Table) -> Reader | None:
 
 def _rows(table: Table, *, whole: bool = True) -> list[Row]:
     """These lists have rows of several widths, and no spaces in their names."""
-    separator = max(
-        table.heads, key=lambda each: sum(len(cells) - 1 for _, cells in table.heads[each] if all(cells[:2]))
-    )
+
+    def splits(separator: str) -> int:
+        return sum(len(cells) - 1 for _, cells in table.heads[separator] if not cells[0].endswith((",", ";")))
+
+    separator = max(table.heads, key=splits)
     rows = table.ragged(separator) if whole else table.heads[separator]
-    return [(line, list(filter(None, cells))) for line, cells in rows if not cells[0].startswith("#")]
+    numbered = ((line, cells) for line, cells in rows if cells[0][:1] != "#" or cells[-1].isdecimal())
+    return [(line, list(filter(None, cells))) for line, cells in numbered]
 
 
 def _below_titles(rows: Sequence[Row], fits: Callable[[Sequence[str]], bool]) -> Sequence[Row]:

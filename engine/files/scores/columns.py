@@ -11,14 +11,13 @@ from engine.arrays import Booleans
 from engine.files import tables
 from engine.files.scores.cells import Cells
 from engine.files.scores.choices import ChoiceNeeded, Unlabelled
-from engine.files.scores.forms import POSITIONAL, ScoreForm
+from engine.files.scores.forms import FILE_NAME, POSITIONAL, ScoreForm
 from engine.files.scores.labels import LABEL, in_words, label_column, read_labels
 from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE_KEY, SCORE, Column
 from engine.files.scores.sides import same_people, sides_of, with_people
 
 _ENROLLED = re.compile(r"enrol|ref|gallery|template|model")
 _PROBED = re.compile(r"probe|test|query")
-_FILE_NAME = r"(?i)\.(jpe?g|png|bmp|tiff?|p[gp]m|webp|wav|flac|sph|m4a|mp[34]|avi|npy)$"
 _FRACTION = r"^[-+]?\d*[.,]\d+([eE][-+]?\d+)?$"
 
 
@@ -156,7 +155,7 @@ def _share_names(cells: Cells, one: int, other: int) -> bool:
 
 
 def _names_files(column: Column) -> bool:
-    return bool(pc.all(pc.match_substring_regex(column.labels[:100], _FILE_NAME)).as_py())
+    return bool(pc.all(pc.match_substring_regex(column.labels[:100], FILE_NAME)).as_py())
 
 
 def _is_measure(column: Column | None, form: ScoreForm) -> bool:

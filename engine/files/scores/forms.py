@@ -24,6 +24,7 @@ _ALIASES = {
     "test_label": PROBE_KEY,
     "probe_reference_id": PROBE,
 }
+FILE_NAME = r"(?i)\.(jpe?g|png|bmp|tiff?|p[gp]m|webp|wav|flac|sph|m4a|mp[34]|avi|npy)$"
 _MEASURE = re.compile(r"score|sim|dist|llr|cos|hamming|euclid|match")
 _INDEX = re.compile(r"|index|unnamed:_\d+")
 
@@ -232,7 +233,8 @@ def _check_title(
         cause = f"lacks {missing}" if missing else "does not fit the rows"
         raise tables.line_error(path, number, f"the header {cause}. Add or rename a column.")
     starts = {*(row[0] for row in rows), "1", "-1"} - {""}
-    if cells[0] in starts or any(re.match(r"[-+]?\d*[.,]\d+(?![.\d])", cell) for cell in cells[-1:]):
+    pair = sum(re.search(FILE_NAME, cell) is not None for cell in cells) > 1
+    if pair or cells[0] in starts or any(re.match(r"[-+]?\d*[.,]\d+(?![.\d])", cell) for cell in cells[-1:]):
         problem = (
             f"this is not a row like those from line {layout.first_line} on. Mend it, or put # before it."
         )

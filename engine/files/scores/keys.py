@@ -42,6 +42,7 @@ class Key:
         """Both files name the two sides, in any order. Unless `headed`, pyeer's probe is first."""
         (one, other), (first, second) = sides_of(columns), sides_of(self.columns)
         assert one and other and first and second
+        first, second = Column.spelled_alike(first, second)
         listed = _pair_codes(first.codes, second.codes, second)
         straight, crossed = (
             _places(_pair_codes(a.codes_in(first), b.codes_in(second), second), listed)

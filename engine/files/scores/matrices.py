@@ -1,5 +1,6 @@
 """Scores of every row against every column, from text or from an array, and other arrays of scores."""
 
+import re
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -73,12 +74,12 @@ class Matrix:
         if list(people[0]) != list(people[1]) or len(set(people[0])) == shape[0]:
             enrolled = set(people[1])
             strangers = [name for name in people[0] if name not in enrolled]
-            lone = (
-                f"; no column is of {len(strangers)} rows, the last being {strangers[-1]}"
-                if strangers
-                else ""
-            )
-            return trials, f"genuine where a row's label equals a column's{lone}"
+            if strangers and re.fullmatch(r"(?i)(grand )?(totals?|sum|mean|average):?", strangers[-1]):
+                raise InputError(f"The row {strangers[-1]} of {self.path} is no probe. Remove it.")
+            lone = [
+                f"; no column is of {len(strangers)} rows, the last being {last}" for last in strangers[-1:]
+            ]
+            return trials, f"genuine where a row's label equals a column's{''.join(lone)}"
         return self.without_self_comparisons(trials, "genuine where a row's label equals a column's")
 
     def without_self_comparisons(self, trials: ScoreSet, words: str) -> tuple[ScoreSet, str]:

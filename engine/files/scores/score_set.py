@@ -44,18 +44,17 @@ class Column:
 
     @classmethod
     def spelled_alike(cls, *columns: "Column", keep_case: bool = False) -> list["Column"]:
-        """With the first spelling, in any of them, for all the texts that are one name."""
+        """With the commonest spelling, in any of them, for all the texts that are one name."""
         texts = pa.concat_arrays([column.labels for column in columns])
         keys = comparable(texts, keep_case=keep_case)
-        if keys.equals(texts):
+        if keys.equals(texts) or len(keys.unique()) == len(texts.unique()):
             return list(columns)
-        firsts, alike = texts.take(pc.index_in(keys, keys)), []
+        uses = np.concatenate([np.bincount(each.codes, minlength=len(each.labels)) for each in columns])
+        order = np.argsort(-uses, kind="stable")
+        usual, alike = texts.take(order).take(pc.index_in(keys, keys.take(order))), []
         for column in columns:
-            own, firsts = firsts[: len(column.labels)].dictionary_encode(), firsts[len(column.labels) :]
-            merged = len(own.dictionary) < len(own)
-            alike.append(
-                cls(own.indices.to_numpy()[column.codes] if merged else column.codes, own.dictionary)
-            )
+            own, usual = usual[: len(column.labels)].dictionary_encode(), usual[len(column.labels) :]
+            alike.append(cls(own.indices.to_numpy()[column.codes], own.dictionary))
         return alike
 
     def __getitem__(self, trial: int) -> str:

@@ -20,6 +20,7 @@ SPELLINGS = [
     "Ren\xe9\xa0Li",
     "Ren\xe9  Li",
     "Ren\xe9Li",
+    "Ren\xe9 Li.",
     "Ren\xe9 Li\u200b",
     "REN\xc9 LI",
     "\uff32en\xe9 Li",
@@ -40,6 +41,7 @@ def test_spaces_form_and_case_mean_nothing_and_letters_do(name, space):
     other = space.join(unicodedata.normalize("NFD", name.upper()))
     spelling = first_spellings([name, other, f"{name}x"])
     assert spelling[other] == name != spelling[f"{name}x"]
+    assert set(first_spellings([name, f"\x1b[1m{name}\x1b[0m\0"]).values()) == {name}
     assert len(set(first_spellings(["é", "e"]).values())) == 2
 
 
@@ -50,7 +52,7 @@ def test_in_scores_keys_matrices_and_fusion(tmp_path, other):
         saved(tmp_path, "a.csv", header, f"{NAME},{other},x,2", f"{NAME},Bo,y,1", f"Bo,{NAME},x,0")
     )
     assert ours.genuine.tolist() == [True, False, False]
-    key = saved(tmp_path, "key.csv", "Bo,x,no", f"{other},y,no", f"{other},x,yes")
+    key = saved(tmp_path, "key.csv", "Bo,x,no", f"{other},y,no", f"{NAME},x,yes")
     theirs = read_scores(
         saved(tmp_path, "b.csv", f"{NAME},y,.5", f"{NAME},x,.7", "Bo,x,.1"), Reading(key=key)
     )

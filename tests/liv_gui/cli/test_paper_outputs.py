@@ -10,9 +10,10 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from PIL import Image, ImageFilter
 
 from tests.commands import command_runner, svg_texts
-from tests.score_files import write_two_systems
+from tests.score_files import write_pairs, write_two_systems
 
 BOTH = "ours-dev.csv ours-eval.csv theirs-dev.txt theirs-eval.txt"
 
@@ -22,25 +23,6 @@ def liv(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_two_systems(tmp_path)
     return command_runner(capsys)
-
-
-def write_pairs(path, folds=range(1, 5), failing=0.0, seed=0):
-    """BFW's form. Impostors of one group score higher, and so do true claims of high quality."""
-    random, rows = np.random.default_rng(seed), []
-    for fold, number in ((fold, number) for fold in folds for number in range(100)):
-        one = 20 * fold + random.integers(20)
-        other = one if number % 2 else 20 * fold + (one + random.integers(1, 20)) % 20
-        groups, quality = ("XY"[one % 2], "XY"[other % 2]), random.random(2).round(3)
-        score = random.normal(
-            0.6 * quality.min() + 0.2 if one == other else 0.15 * (groups[0] == groups[1]), 0.1
-        )
-        pictures = f"{one}/{fold}_{number}a.jpg", f"{other}/{fold}_{number}b.jpg"
-        cosine = "" if random.random() < failing else round(score, 4)
-        rows.append([fold, *pictures, int(one == other), one, other, cosine, *groups, *quality])
-    header = ["fold", "p1", "p2", "label", "id1", "id2", "score", "a1", "a2", "sharp1", "sharp2"]
-    with Path(path).open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([header, *rows])
-    return rows
 
 
 def drawn(liv, words):
@@ -188,3 +170,21 @@ def test_groups_keep_their_systems_colour_and_one_spelling(liv):
     liv(f"fuse {BOTH} --out fused")
     liv("plot det ours-eval.csv fused/scores-eval.csv --out a.svg")
     assert svg_texts("a.svg")[-2:] == ["ours-eval", "fused-eval"]
+
+
+def test_a_run_brings_our_own_measure_of_quality(liv, att_faces):
+    for person, number in np.ndindex(4, 4):
+        picture = Image.open(att_faces / f"s{person + 1}" / f"{number + 1}.pgm")
+        Path(f"faces/{person}").mkdir(parents=True, exist_ok=True)
+        picture.filter(ImageFilter.GaussianBlur(5 * (number == 3))).save(f"faces/{person}/{number}.png")
+    liv("evaluate faces --split dev --aligned --system eigenfaces --no-report --out run")
+    rows = list(
+        csv.DictReader(Path("run/eigenfaces/scores-dev.csv").read_text(encoding="utf-8").splitlines())
+    )
+    sharp, blurred = (
+        [float(r["probe_face_quality"]) for r in rows if f"{n}.png" in r["probe_key"]] for n in (2, 3)
+    )
+    assert 0 <= max(blurred) < min(sharp) <= 1
+    for source in ("run", "run/eigenfaces/scores-dev.csv"):
+        liv(f"plot discard {source} --out a.svg")
+        assert "face_quality" in " ".join(svg_texts("a.svg"))

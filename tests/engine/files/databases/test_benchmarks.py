@@ -13,7 +13,9 @@ from sklearn.model_selection import KFold
 import engine
 from engine import Arrangement, InputError, Plan, Reading
 from engine.evaluation.analysis import analyse
+from engine.evaluation.groups import group_by
 from engine.evaluation.opening import is_database
+from engine.evaluation.scoring import unscored
 from engine.files.databases.reading import open_database
 
 # Two folds, each of two genuine pairs and then two impostor pairs: (person, picture) twice.
@@ -57,7 +59,7 @@ def lfw_rows():
     return [(a, m, n) if a == b else (a, m, b, n) for (a, m), (b, n) in PAIRS]
 
 
-@pytest.mark.parametrize("separator", ["\t", " ", ",", ";"])
+@pytest.mark.parametrize("separator", ["\t", " ", ",", ", ", ";"])
 def test_rfw_one_list_or_all(tmp_path, separator):
     for race in ("African", "Asian"):
         touch(tmp_path / "test/data" / race, "{0}/{0}_{1:04}.jpg")
@@ -69,6 +71,14 @@ def test_rfw_one_list_or_all(tmp_path, separator):
     assert whole.groups["dev"].pair_metadata["race"] == ("African",) * 8 + ("Asian",) * 8 and is_database(
         listed
     )
+
+
+def test_a_column_of_the_pair_keeps_people_who_stand_on_one_side_alone(tmp_path):
+    for race in ("African", "Asian"):
+        write(tmp_path / f"txts/{race}/{race}_pairs.txt", [*lfw_rows(), ("e", 1, 2), ("f", 1, "g", 1)])
+    trials = unscored(open_database(tmp_path).groups["dev"])
+    assert [len(places) for places in group_by(trials, "race").places.values()] == [10, 10]
+    assert sum(map(len, group_by(trials, "fold").places.values())) == 20
 
 
 def test_calfw_numbers_its_folds_and_cplfw_does_not(tmp_path):

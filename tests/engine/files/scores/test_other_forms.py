@@ -296,4 +296,14 @@ def test_a_matrix_names_a_damaged_cell_and_rows_of_nobody_enrolled(tmp_path):
     with pytest.raises(InputError, match=r"line 2: the score '#DIV/0!'"):
         read_scores(tmp_path / "m.csv")
     (tmp_path / "m.csv").write_text(f"{MATRIX}Total,6,8,5\n")
-    assert "no column is of 1 rows, the last being Total" in read_scores(tmp_path / "m.csv").notes[-1]
+    with pytest.raises(InputError, match="row Total"):
+        read_scores(tmp_path / "m.csv")
+    (tmp_path / "m.csv").write_text(f"{MATRIX}d,6,8,5\n")
+    assert "no column is of 1 rows, the last being d" in read_scores(tmp_path / "m.csv").notes[-1]
+
+
+@pytest.mark.parametrize("label", ["", "n/a", "#DIV/0!"])
+def test_a_first_pair_without_a_label_does_not_pass_for_the_header(file, label):
+    key = file([HEADER[:3], ("x.wav", "y.wav", label), *(row[:3] for row in rows())], "trials", ",")
+    with pytest.raises(InputError, match="line 2"):
+        read_scores(file([(*row[:2], row[3]) for row in TRIALS]), Reading(key=key))
