@@ -16,6 +16,7 @@ from engine.files.media.images import natural_key
 from engine.files.names import comparable
 from engine.files.scores.score_set import (
     CLAIMED,
+    FOLD,
     MODEL,
     PRESENTED,
     PROBE,
@@ -29,7 +30,7 @@ from engine.files.tables import column_name, parse_number
 
 MOST_VALUES = 10_000
 _PROBES, _ENROLLED = "probe_", "bio_ref_"
-_IDS = (CLAIMED, FOLD, MODEL, PRESENTED, PROBE, PROBE_KEY)
+_IDS = (CLAIMED, MODEL, PRESENTED, PROBE, PROBE_KEY)
 _UNKNOWN = ("", "unknown")
 _MOST_LEVELS = 24
 _MOST_SLIPS = 0.05  # of genuine trials may differ in what still describes people
