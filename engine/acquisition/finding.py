@@ -26,6 +26,7 @@ _TURNS = (3, 1, 2)  # a camera is held on its side more often than upside down
 _CLEAR = 0.75  # nearly every open, upright face is clearer, and no fit to an upside-down one
 _TURNING_MARGIN = 0.15  # most pictures are upright, so a turn must do better by this much
 _SURE_QUALITY, _SUBJECT_SHARE = 0.95, 0.25  # a turn needs a sure face, or one that is the picture's subject
+_LEAST_SHOWING = 0.4  # of that subject's landmarks: a mask hides half
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +70,12 @@ def find_in_picture(image: Pixels, localiser: Localiser) -> Sighting:
         found = localiser.locate(upright)
         # Three more searches give three more chances to find a face in foliage.
         smallest = _SUBJECT_SHARE * min(image.shape[:2])
-        credible = [face for face in found if face.quality >= _SURE_QUALITY or face.box.width >= smallest]
+        credible = [
+            face
+            for face in found
+            if face.quality >= _SURE_QUALITY
+            or (face.box.width >= smallest and _showing(face) >= _LEAST_SHOWING)
+        ]
         if (clarity := _clarity(credible)) > needed:
             best, needed = Sighting(upright, found, turns=turns), clarity
     return best
@@ -148,10 +154,12 @@ def _clarity(faces: Sequence[Face]) -> float:
     for face in _sound(faces):
         across, down = face.points[RIGHT_PUPIL] - face.points[LEFT_PUPIL]
         if abs(down) < 2 * across:  # a fit may have rolled all the way to a face that lies on its side
-            clarities.append(
-                face.quality * (1.0 if face.confidences is None else float(face.confidences.mean()))
-            )
+            clarities.append(face.quality * _showing(face))
     return max(clarities)
+
+
+def _showing(face: Face) -> float:
+    return 1.0 if face.confidences is None else float(face.confidences.mean())
 
 
 def _remark(seen: Sighting, face: Face) -> str:

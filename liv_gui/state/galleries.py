@@ -203,17 +203,21 @@ class Galleries(Background):
     def _watch(self) -> None:
         """Notice what other programs do. A gallery that cannot be read is reported by whoever needs it."""
         watched = inode = seen = None
+        last_revision = 0
         while not self._ended.wait(_WATCH_SECONDS):
             gallery = self.current
             if gallery.path is None:
                 continue
             with suppress(StorageError, OSError):
                 present = gallery.path.stat().st_ino if gallery.path.exists() else None
-                replaced = gallery is watched and inode not in (None, present)  # as from a backup
-                watched, inode = gallery, present
+                moved_over = gallery is watched and inode not in (None, present)
+                revision = 0 if moved_over else gallery.revision
+                # A backup is moved or, as on Windows, copied over the file.
+                replaced = moved_over or (gallery is watched and revision < last_revision)
+                watched, inode, last_revision = gallery, present, revision
                 if replaced:
                     self._on_gui_thread(self._open_again, gallery)
-                elif (now := (gallery, gallery.revision, gallery.undo_label)) != seen:
+                elif (now := (gallery, revision, gallery.undo_label)) != seen:
                     seen = now
                     self._on_gui_thread(self.changed.emit)
 

@@ -100,7 +100,7 @@ class PictureFinder:
             raise InputError(
                 f"{path} may be {name_some([m.name for m in matches])}. List it with its extension."
             )
-        return path if path in matches else matches[0]
+        return next((match for match in matches if match == path), matches[0])  # as the folder spells it
 
 
 def read_rows(path: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, str]]]:

@@ -27,10 +27,18 @@ def test_no_upside_down_face_passes_for_an_upright_one(localiser, att_faces):
 
 
 @pytest.mark.parametrize(
-    "name", ["cid22-1044329.jpg", "cid22-2020432.jpg", "cid22-2062426.jpg", "cid22-3DPieChart.jpg"]
+    "name",
+    [
+        "cid22-333963.jpg",
+        "cid22-1044329.jpg",
+        "cid22-2020432.jpg",
+        "cid22-2062426.jpg",
+        "cid22-3DPieChart.jpg",
+    ],
 )
 def test_turning_finds_no_face_where_there_is_none(localiser, shared_data, name):
-    assert not find_in_picture(read_image(shared_data / "negatives" / name), localiser).faces
+    image = read_image(shared_data / "negatives" / name)
+    assert [find_in_picture(each, localiser).turns for each in (image, cv2.flip(image, 1))] == [0, 0]
 
 
 def test_the_back_rows_of_a_class_are_found_too(localiser, att_faces):

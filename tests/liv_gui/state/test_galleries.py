@@ -1,6 +1,9 @@
 """The window beside other programs that use the same gallery."""
 
+import os
+import shutil
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -46,15 +49,19 @@ def test_every_page_follows_a_rename_and_a_removal(enrolled, window, until, att_
     assert errors == []
 
 
-def test_a_gallery_that_is_restored_from_a_copy_is_opened_again(enrolled, window, until, tmp_path):
+@pytest.mark.parametrize("restore", [os.replace, shutil.copyfile])
+def test_a_gallery_that_is_restored_from_a_copy_is_opened_again(enrolled, window, until, tmp_path, restore):
+    if restore is os.replace and sys.platform == "win32":
+        pytest.skip("Windows moves nothing over an open file")
     with Gallery(tmp_path / "copy") as copy:
         copy.enrol("Cleo", noise_samples(1))
     claim = window.show_page("live").decisions.claim
     until(lambda: claim.currentText() == "Ana")
     main(["people", "remove", "Ana"])
     until(lambda: claim.currentText() == "Ben")
-    (tmp_path / "copy").replace(default_gallery_path())
-    until(lambda: claim.currentText() == "Cleo")
+    before = window.galleries.current
+    restore(tmp_path / "copy", default_gallery_path())
+    until(lambda: claim.currentText() == "Cleo" and window.galleries.current is not before)
 
 
 def test_opening_waits_for_a_writer_off_the_gui_thread_and_loses_no_enrolment(window, until, tmp_path):

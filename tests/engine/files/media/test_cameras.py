@@ -52,9 +52,9 @@ def test_a_replugged_camera_is_found_under_its_new_number_and_no_other_is_taken(
     assert other.open_handles == fake_camera.open_handles == 0
 
 
-def test_on_linux_a_camera_goes_by_its_lasting_link(fake_camera, tmp_path, monkeypatch):
+def test_on_linux_a_camera_goes_by_its_lasting_link(fake_camera, tmp_path, monkeypatch, symlink):
     fake_camera.path = str(tmp_path / "video0")
-    (tmp_path / "usb-serial-123").symlink_to("video0")
+    symlink(tmp_path / "usb-serial-123", "video0")
     monkeypatch.setattr(cameras, "_LASTING_LINKS", tmp_path)
     assert [camera.path for camera in cameras.list_cameras()] == [str(tmp_path / "usb-serial-123")]
 

@@ -120,3 +120,7 @@ def test_every_way_from_a_file_to_a_face_carries_its_occasion(att_faces, tmp_pat
     for path, occasion in zip(files, expected, strict=True):
         with open_source(path) as source:
             assert source.read().occasion == occasion
+
+
+def test_a_cameras_photographs_and_videos_name_one_camera():
+    assert Occasion("Canon EOS 5D, serial 042").camera == Occasion("Canon EOS 5D").camera == "Canon EOS 5D"
