@@ -55,7 +55,7 @@ def circumstances_of(face: FaceImage, occasion: Occasion, covered: float) -> Flo
         _between(abs(seen.pose[0]), 0.1, 0.45),
         _between(np.log(seen.highlight + 1), np.log(110), np.log(36)),
     )
-    code = 1 + zlib.crc32(occasion.source.encode(errors="replace")) % (_SOURCE_CODES - 1)
+    code = 1 + zlib.crc32(occasion.camera.encode(errors="replace")) % (_SOURCE_CODES - 1)
     source = 0 if not occasion.source else code if occasion.names_camera else -code
     minutes = 0 if occasion.time is None else (occasion.time - _YEAR_2000) / 60
     return LAYOUT.pack(

@@ -122,5 +122,9 @@ def test_every_way_from_a_file_to_a_face_carries_its_occasion(att_faces, tmp_pat
             assert source.read().occasion == occasion
 
 
-def test_a_cameras_photographs_and_videos_name_one_camera():
-    assert Occasion("Canon EOS 5D, serial 042").camera == Occasion("Canon EOS 5D").camera == "Canon EOS 5D"
+def test_a_cameras_photographs_and_videos_count_as_one_camera(att_face):
+    system, face = load_system("liv-landmarks"), att_face("s3", 1)
+    photograph, video, other = (
+        system.describe(face, Occasion(name, NOON)) for name in ("EOS 5D, serial 042", "EOS 5D", "EOS 6D")
+    )
+    assert photograph.tolist() == video.tolist() != other.tolist()
