@@ -59,6 +59,8 @@ def test_downloaded_weights_make_liv_deep_available(file_server, window, qtbot, 
         run(qtbot, dialog, dialog.download_button)
     assert dialog.name.text() == "sface.onnx (sface)" and "Uncalibrated" in dialog.banner.text
     assert dialog.learn_button.isEnabled()
+    run(qtbot, dialog, dialog.gallery_button)
+    assert "The gallery would serve with 20 people" in dialog.banner.text
     assert [choice.remedy for choice in window.systems.choices if choice.name == "liv-deep"] == [None]
     qtbot.mouseClick(dialog.use_button, Qt.MouseButton.LeftButton)
     assert window.systems.current == "liv-deep"
