@@ -69,7 +69,8 @@ def fuse(results: Sequence[Result], prior: float = 0.5, name: str = "") -> Fused
         ),
         *[f"Warning: {name} makes no error on dev, which then says little about how sure to be."]
         * fusion.separable,
-        f"{name} was learned on dev, so its figures there are optimistic.",
+        "Warning: " * ("eval" not in matched)
+        + f"{name} was learned on dev, so its figures there are optimistic.",
     ]
     groups = {
         g: replace(each.trials, scores=fusion.apply(each.scores), notes=()) for g, each in matched.items()

@@ -25,7 +25,8 @@ from engine.files.scores.score_set import SCORE, ScoreSet
 from engine.files.tables import Table
 from engine.progress import Progress, silent
 
-_LARGEST_LIST = 50 << 20  # bytes; a larger file is not looked into before it is opened
+# In bytes, as text and in other forms. A larger file is not looked into before it is opened.
+_LARGEST_LIST, _LARGEST_PACKED = 50 << 20, 2 << 20
 _DEV = re.compile(r"(?i)(?<![a-z])dev(?:el(?:opment)?)?(?![a-z])")
 _EVAL = re.compile(r"(?i)(?<![a-z])(?:eval(?:uation)?|test)(?![a-z])")
 _GENUINE = re.compile(r"(?i)(?<![a-z])(?<!non.)(?:gen(?:uines?)?|true|pos(?:itives?)?|mated|target)(?![a-z])")
@@ -58,10 +59,11 @@ def is_database(path: Path) -> bool:
     """Whether a path is something to evaluate on, and not scores to open."""
     if path.is_dir():
         return not ((path / RUN_FILE).is_file() or _score_files(path))
+    largest = _LARGEST_LIST if path.suffix.lower() in ("", ".csv", ".tsv", ".txt") else _LARGEST_PACKED
     with suppress(InputError, OSError):
         if benchmark_reader(path):
             return True
-        if not path.match("pairs*.txt") and path.stat().st_size < _LARGEST_LIST:
+        if not path.match("pairs*.txt") and path.stat().st_size < largest:
             form = key_form(Table(path))
             places = range(form.layout.width)
             others = [at for at in places if form.is_numeric(at) and at not in form.label_candidates()]

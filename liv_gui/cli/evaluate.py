@@ -2,6 +2,7 @@
 
 import argparse
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -152,8 +153,8 @@ def _evaluate(parser: argparse.ArgumentParser, arguments: argparse.Namespace) ->
     from liv_gui.reports.table_formats import save_tables
 
     plan = _plan(arguments)
-    if arguments.by:
-        _check_columns(plan.checked_protocol(), arguments.by)
+    if arguments.by or arguments.quality:
+        _check_columns(plan, arguments.by, arguments.quality)
     if arguments.check:
         _describe(plan.checked_protocol(), arguments.json)
         return
@@ -193,14 +194,20 @@ def _earlier_run(folder: Path, results: list["Result"]) -> list[Path]:
     return files
 
 
-def _check_columns(protocol: "Protocol", columns: list[str]) -> None:
-    """A mistyped --by is refused before the run, and not after it."""
-    from engine.evaluation.breakdown import breakdown
-    from engine.evaluation.scoring import unscored
+def _check_columns(plan: "Plan", columns: list[str], quality: str) -> None:
+    """A mistyped --by or --quality is refused before the run, and not after it."""
+    import numpy as np
 
-    trials = unscored(protocol.groups.get("eval", protocol.groups["dev"]))
+    from engine.evaluation.discard import discard_curve
+    from engine.evaluation.groups import group_by
+    from engine.evaluation.scoring import unscored
+    from engine.files.scores.score_set import OWN_QUALITY
+
+    trials = unscored(list(plan.checked_protocol().groups.values())[-1])
     for column in columns:
-        breakdown(trials, column, 0)
+        group_by(trials, column)
+    if quality and not (quality == OWN_QUALITY and plan.systems):
+        discard_curve(replace(trials, scores=np.zeros(len(trials))), 0, quality)
 
 
 def _describe(protocol: "Protocol", as_json: bool) -> None:

@@ -1,6 +1,6 @@
 """The table for a paper: a row for each system, with the columns that the user chooses."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from liv_gui.reports import cells
 from liv_gui.reports.cells import NOTHING, Cell, Table
 from liv_gui.reports.tables import intervals_text
 
+_ALWAYS_IN_SCRIPTS = ("hter", "fnmr", "min-dcf", "act-dcf", "cllr")
+
 
 class _Row(NamedTuple):
     comparison: Comparison
@@ -19,6 +21,10 @@ class _Row(NamedTuple):
     group: GroupAnalysis
     """All the folds of a list, or else the group on show."""
     with_intervals: bool
+
+    def cells_of(self, columns: Sequence[str]) -> list[Cell]:
+        """Each is made by the method of its name."""
+        return [cell for name in columns for cell in getattr(self, name.replace("-", "_"))()]
 
     def eer(self) -> list[Cell]:
         return [_percent(cells.eer(self.group.eer)), *self._interval("eer", self.group.eer_threshold, "hter")]
@@ -100,11 +106,13 @@ def compact_table(comparison: Comparison) -> Table:
     names = sorted({group.name for group in groups})
     for analysis, group in zip(comparison.analyses, groups, strict=True):
         row = _Row(comparison, analysis, group, "intervals" in chosen)
-        makers: list[Callable[[], list[Cell]]] = [getattr(row, name.replace("-", "_")) for name in measured]
-        figures = [cell for make in makers for cell in make()]
-        rows.append(
-            [*cells.who(analysis, group)[: len(names)], *figures, _percent(cells.bare_fta(group.rates(0)))]
-        )
+        failures = _percent(cells.bare_fta(group.rates(0)))
+        if not comparison.columns:  # scripts find these whatever the scores are
+            plain = row._replace(with_intervals=False).cells_of(_ALWAYS_IN_SCRIPTS)
+            failures = replace(
+                failures, values={k: v for cell in (*plain, failures) for k, v in cell.values.items()}
+            )
+        rows.append([*cells.who(analysis, group)[: len(names)], *row.cells_of(measured), failures])
     return Table(_title(comparison, chosen, groups), rows, widest.warnings)
 
 

@@ -24,7 +24,7 @@ from engine.files.tables import Table, line_error
 Reader = Callable[[Path | None], Protocol]
 """From the user's root, if any."""
 _MOST_TITLES = 4
-_LARGEST_LIST = 50 << 20  # bytes
+_LARGEST_LIST = 4 << 20  # bytes; ten times the longest, and still quick to look into
 _PICTURE_FOLDERS = ("", "aligned images", "images")  # of CALFW and CPLFW
 
 
@@ -48,9 +48,11 @@ def benchmark_reader(path: Path) -> Reader | None:
 
 
 def _list_reader(table: Table) -> Reader | None:
-    if table.path.name.lower().partition(".")[0].endswith("_ann"):
-        return partial(_annotated, table)
     head = _rows(table, whole=False)
+    if table.path.name.lower().partition(".")[0].endswith("_ann") and any(
+        len(cells) == 3 and cells[0] in ("0", "1") and is_picture(Path(cells[2])) for _, cells in head
+    ):
+        return partial(_annotated, table)
     if any(len(cells) <= 2 and all(map(str.isdecimal, cells)) for _, cells in head[:_MOST_TITLES]) and any(
         _is_lfw_row(cells) for _, cells in head
     ):

@@ -177,6 +177,7 @@ def test_a_run_brings_our_own_measure_of_quality(liv, att_faces):
         picture = Image.open(att_faces / f"s{person + 1}" / f"{number + 1}.pgm")
         Path(f"faces/{person}").mkdir(parents=True, exist_ok=True)
         picture.filter(ImageFilter.GaussianBlur(5 * (number == 3))).save(f"faces/{person}/{number}.png")
+    assert "no column 'sharp'" in liv("evaluate faces --split dev --quality sharp --check", status=1).err
     liv("evaluate faces --split dev --aligned --system eigenfaces --no-report --out run")
     rows = list(
         csv.DictReader(Path("run/eigenfaces/scores-dev.csv").read_text(encoding="utf-8").splitlines())

@@ -220,6 +220,12 @@ def test_fold_accuracy_of_an_annotation_list_from_vectors_or_scores_in_its_order
         )
 
 
+def test_scores_of_a_neural_network_are_no_annotation_list(tmp_path):
+    assert not is_database(
+        write(tmp_path / "scores_ann.txt", [(1, "a.jpg", "b.jpg", 0.5), (0, "a.jpg", "c.jpg", 0.25)])
+    )
+
+
 def test_ijb_averages_each_medium_first(tmp_path):
     random = np.random.default_rng(1)
     members = [(f"{n}.jpg", 10 + n % 6, 100 + n % 6 + 6 * (n % 5 == 0)) for n in range(60)]

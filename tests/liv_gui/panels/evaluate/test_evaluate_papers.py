@@ -37,7 +37,7 @@ def test_all_folds_the_columns_and_the_kind_of_interval(page, until, files):
     figures.options.intervals.activated.emit(1)
     assert shown(page)["intervals_over"] == "trials"
     figures.tabs.buttons[2].click()
-    assert {"fold_accuracy", "tar_at_far_0.01", "fta"} <= shown(page).keys() and "cllr" not in shown(page)
+    assert {"fold_accuracy", "tar_at_far_0.01", "fta"} <= shown(page).keys() and shown(page)["cllr"] is None
     for name in ("tar", "intervals"):
         figures.options.columns[name].click()
     assert "tar_at_far_0.01" not in shown(page) and shown(page)["eer_low"] < shown(page)["eer"]
