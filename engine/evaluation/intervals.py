@@ -18,7 +18,7 @@ from scipy.special import ndtri, stdtr, stdtrit
 from engine.arrays import Floats, Integers
 from engine.errors import InputError
 from engine.evaluation.breakdown import counted
-from engine.evaluation.measures import Rates
+from engine.evaluation.measures import Rates, Trials, fnmr_at_fmr
 from engine.evaluation.significance import (
     LEVEL,
     Interval,
@@ -161,6 +161,16 @@ class PersonErrors:
             tally[1, numbers] += own
         tally[1] //= 2  # a genuine trial has its person on both sides
         return tally
+
+
+def fnmr_at_fmr_interval(trials: Trials, fmr: float, at_its_threshold: Intervals) -> Interval:
+    """The threshold of an FMR is uncertain too. What FNMR does across that FMR's interval adds in squares."""
+    fnmr, (low, high) = fnmr_at_fmr(trials, fmr), at_its_threshold.fnmr
+    stricter, looser = (fnmr_at_fmr(trials, end) for end in at_its_threshold.fmr)
+    below, above = np.hypot(
+        [fnmr - low, high - fnmr], [max(fnmr - looser, 0), max(stricter - fnmr, 0)]
+    ).tolist()
+    return Interval(max(fnmr - below, 0.0), min(fnmr + above, 1.0))
 
 
 def intervals_of(scores: ScoreSet, threshold: float) -> Intervals:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from engine.evaluation import measures
 from engine.evaluation.analysis import ALL_FOLDS, Analysis, GroupAnalysis
 from engine.evaluation.comparison import Comparison
+from engine.evaluation.intervals import Intervals, fnmr_at_fmr_interval
 from engine.evaluation.results import BENCHMARK
 from liv_gui.reports import cells
 from liv_gui.reports.cells import NOTHING, Cell, Table
@@ -27,25 +28,32 @@ class _Row(NamedTuple):
         return [cell for name in columns for cell in getattr(self, name.replace("-", "_"))()]
 
     def eer(self) -> list[Cell]:
-        return [_percent(cells.eer(self.group.eer)), *self._interval("eer", self.group.eer_threshold, "hter")]
+        return [_percent(cells.eer(self.group.eer)), *self._hter_interval("eer", self.group.eer_threshold)]
 
     def hter(self) -> list[Cell]:
         """Never on the folds that chose its threshold, unless those are on show."""
         shown = self._replace(group=self.comparison.shown(self.analysis))
         rates, threshold = self.comparison.rates(self.analysis), self.comparison.threshold(self.analysis)
-        return [_percent(cells.hter(rates)), *shown._interval("hter", threshold, "hter")]
+        return [_percent(cells.hter(rates)), *shown._hter_interval("hter", threshold)]
 
     def fnmr(self) -> list[Cell]:
         row = []
         for fmr in self.comparison.reported_fmrs:
             row.append(_percent(cells.fnmr_at_fmr(self.group, fmr), f"FNMR@{100 * fmr:g}%"))
-            threshold = measures.fmr_threshold(self.group.trials, fmr)
-            row += self._interval(f"fnmr_at_fmr_{fmr:g}", threshold, "fnmr")
+            if self.with_intervals:
+                row.append(self._cell(f"fnmr_at_fmr_{fmr:g}", self._fnmr_interval(fmr)))
         return row
 
     def tar(self) -> list[Cell]:
-        rates = self.comparison.reported_fmrs
-        return [_percent(cells.tar_at_far(self.group, far), f"TAR@{100 * far:g}%") for far in rates]
+        """Its interval reaches as far as that of FNMR, the other way."""
+        row, trials = [], self.group.trials
+        for far in self.comparison.reported_fmrs:
+            row.append(_percent(cells.tar_at_far(self.group, far), f"TAR@{100 * far:g}%"))
+            if self.with_intervals:
+                total = measures.tar_at_far(trials, far) + measures.fnmr_at_fmr(trials, far)
+                low, high = self._fnmr_interval(far)
+                row.append(self._cell(f"tar_at_far_{far:g}", (max(total - high, 0), min(total - low, 1))))
+        return row
 
     def accuracy(self) -> list[Cell]:
         return [_percent(cells.accuracy(self.analysis.folds), "Accuracy")]
@@ -68,12 +76,19 @@ class _Row(NamedTuple):
     def min_cllr(self) -> list[Cell]:
         return [_short(cells.min_cllr(self.group))]
 
-    def _interval(self, key: str, threshold: float, rate: str) -> list[Cell]:
-        if not self.with_intervals:
-            return []
+    def _intervals(self, threshold: float) -> Intervals:
         at = replace(self.comparison, thresholds={self.analysis.name: threshold})
-        intervals = at.intervals(self.analysis, self.group)
-        return [cells.interval_of(key, getattr(intervals, rate), intervals.over_people)]
+        return at.intervals(self.analysis, self.group)
+
+    def _hter_interval(self, key: str, threshold: float) -> list[Cell]:
+        return [self._cell(key, self._intervals(threshold).hter)] if self.with_intervals else []
+
+    def _fnmr_interval(self, fmr: float) -> tuple[float, float]:
+        trials = self.group.trials
+        return fnmr_at_fmr_interval(trials, fmr, self._intervals(measures.fmr_threshold(trials, fmr)))
+
+    def _cell(self, key: str, ends: tuple[float, float]) -> Cell:
+        return cells.interval_of(key, ends, self.comparison.tests_over_people(self.group))
 
 
 def compact_columns(comparison: Comparison) -> tuple[str, ...]:

@@ -75,6 +75,19 @@ def test_the_interval_over_people_covers_the_truth_where_the_one_over_trials_doe
     assert (np.mean(theirs) < 0.8) == bool(personal)
 
 
+def test_the_intervals_of_eer_and_of_fnmr_at_an_fmr_allow_for_their_thresholds():
+    random, covered = np.random.default_rng(5), []
+    truths = stats.norm.cdf(-1), *[stats.norm.cdf(stats.norm.isf(0.01) - 2)] * 2
+    for _ in range(200):
+        trials = measures.Trials.of(random.normal(size=1000), random.normal(2, size=1000))
+        thresholds = measures.eer_threshold(trials), measures.fmr_threshold(trials, 0.01)
+        equal, fixed = (Intervals.of_trials(measures.rates(trials, at)) for at in thresholds)
+        found = equal.hter, intervals.fnmr_at_fmr_interval(trials, 0.01, fixed), fixed.fnmr
+        covered.append([low <= truth <= high for (low, high), truth in zip(found, truths, strict=True)])
+    eer, fnmr, at_a_fixed_threshold = np.mean(covered, axis=0)
+    assert min(eer, fnmr) >= 0.92 and at_a_fixed_threshold < 0.7
+
+
 def test_the_test_over_people_keeps_its_level_and_finds_a_real_difference():
     random, alarms, finds = np.random.default_rng(2), [], []
     for _ in range(100):

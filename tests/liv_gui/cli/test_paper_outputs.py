@@ -110,6 +110,7 @@ def test_the_compact_table_holds_what_is_asked_for(liv):
         row[key] == whole[key] for key in ("fold_accuracy", "tar_at_far_0.1", "tar_at_far_0.01", "eer")
     )
     assert row["eer_low"] < row["eer"] < row["eer_high"] and "hter" not in row
+    assert row["tar_at_far_0.1_low"] < row["tar_at_far_0.1"] < row["tar_at_far_0.1_high"]
     assert re.search(r"Accuracy +TAR@1% +FNMR@1% +EER", liv("metrics s.csv --compact").out)
     assert "none of eer" in liv("metrics s.csv --columns speed", status=2).err
 
