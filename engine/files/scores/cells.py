@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from engine.arrays import Floats
 from engine.errors import InputError
@@ -44,7 +45,7 @@ def read_cells(
             for place, blocks in waiting.items():
                 if len(blocks) >= least:
                     wait(coded[place][-1:])  # so that texts do not pile up
-                    coded[place].append(coder.submit(pa.concat_arrays(blocks).dictionary_encode))
+                    coded[place].append(coder.submit(_coded, blocks.copy()))
                     blocks.clear()
 
         for lines, columns in table.blocks(layout, progress):
@@ -62,3 +63,13 @@ def read_cells(
     del numbers
     pa.default_memory_pool().release_unused()
     return cells
+
+
+def _coded(blocks: Sequence[pa.Array]) -> pa.DictionaryArray:
+    """Most files go probe by probe, and a run of one name is looked up only once."""
+    if len(pc.run_end_encode(blocks[0][:1000]).values) > 100:
+        return pa.concat_arrays(blocks).dictionary_encode()
+    runs = [pc.run_end_encode(block) for block in blocks]
+    names = pa.concat_arrays([each.values for each in runs]).dictionary_encode()
+    lengths = np.concatenate([np.diff(each.run_ends, prepend=0) for each in runs])
+    return pa.DictionaryArray.from_arrays(names.indices.to_numpy().repeat(lengths), names.dictionary)
