@@ -118,11 +118,15 @@ def test_a_run_that_is_written_again_keeps_nothing_of_the_earlier_one(att_faces)
     faces = people_folder(Path("faces"), att_faces, {f"p{n}": f"s{n}" for n in range(1, 13)}, 4)
     command = ["evaluate", str(faces), "--train", "--no-report", "--system", "eigenfaces"]
     more = ["--system", "fisherfaces", "--bootstrap", "--compact", "--by", "subject_id", "--sweep", "0.1"]
-    assert cli.main([*command, *more, "--out", "run"]) == 0
+    assert cli.main([*command, *more, "--quality", "face_quality", "--out", "run"]) == 0
     mine = {"results-by-hand.csv", "notes", "notes/1.txt"}
     for name in mine - {"notes"}:
         write_bytes(Path("run", name), b"mine")
-    assert files_below("run") > {"fisherfaces/scores-eval.csv", "results-by-subject_id.csv"}
+    assert files_below("run") > {
+        "fisherfaces/scores-eval.csv",
+        "results-by-subject_id.csv",
+        "results-discard.csv",
+    }
     for out in ("run", "fresh"):
         assert cli.main([*command, "--dev-only", "--out", out]) == 0
     assert files_below("run") == files_below("fresh") | mine
