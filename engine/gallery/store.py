@@ -183,6 +183,7 @@ class Gallery:
                     raise InputError("A person needs at least one sample. Keep one, or remove the person.")
             for sample_id in doomed:
                 _delete_sample(edit, sample_id)
+        cache.erase()
 
     def remove(self, *names: str) -> None:
         """Delete people with their pictures and features, and empty the cache of evaluation and training."""
@@ -362,9 +363,10 @@ class Gallery:
                     edit.revision = _advance(connection) if edit else 0
             finally:
                 self._edit = None
+            self._by_thread.change = edit.revision
             if edit:
                 self._history.append(edit)
-                self._own_revision = self._by_thread.change = edit.revision
+                self._own_revision = edit.revision
 
     def _drop_stale_history(self) -> None:
         if self.revision != self._own_revision:

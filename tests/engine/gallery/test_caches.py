@@ -92,12 +92,13 @@ def test_no_bad_bit_changes_an_entry_of_the_evaluation_cache():
     assert answers == {None, "{'features': [0.0, 1.0, 2.0], 'turns': 2}"}
 
 
-def test_removing_a_person_erases_their_faces_from_the_cache(tmp_path, att_faces):
+@pytest.mark.parametrize("whole_person", [True, False])
+def test_removing_erases_the_faces_from_the_cache(tmp_path, att_faces, whole_person):
     faces = acquire([att_faces / "s3" / "1.pgm"])
     (cache_folder() / "evaluation-1").mkdir()
     (cache_folder() / "evaluation-1" / "face.npz").touch()
     with Gallery(tmp_path / "g") as gallery:
-        gallery.enrol("Ana", [Sample(faces[0])])
+        samples = gallery.enrol("Ana", [Sample(faces[0]), *noise_samples(1)])
         assert len(list(cache_folder().rglob("*.npz"))) == 2
-        gallery.remove("Ana")
+        gallery.remove("Ana") if whole_person else gallery.remove_samples(samples[:1])
     assert list(cache_folder().rglob("*.npz")) == []

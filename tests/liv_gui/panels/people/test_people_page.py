@@ -242,3 +242,13 @@ def test_an_undo_that_comes_too_late_takes_nothing_back(page, qtbot, until):
     qtbot.mouseClick(window.notice.action_button, LEFT)
     until(lambda: "Other changes" in window.notice.text)
     assert [person.name for person in gallery.people()] == ["Ann", "Bo"]
+
+
+def test_a_change_that_changes_nothing_offers_no_undo_of_the_one_before(page, until):
+    window, gallery = page.window(), page.window().galleries.current
+    window.galleries.enrol("Ann", lambda: noise_samples(1), False, print, print)
+    window.galleries.change_and_announce(
+        gallery, lambda: gallery.remove_samples([]), lambda _: "None.", print
+    )
+    until(lambda: window.notice.text == "None.")
+    assert not window.notice.action_button.isVisible()
