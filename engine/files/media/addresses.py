@@ -4,6 +4,7 @@ import re
 from itertools import takewhile
 
 _HOST = re.compile(r"([\w-]+(\.[\w-]+)+|localhost|\[[0-9a-f:.]+\])(:\d+)?", re.IGNORECASE)
+_PLAIN_HOST = re.compile(r"[\w.-]+(:\d+)?")
 _USUAL_WORDS = (
     "api|av|axis|bin|cam|camera|cgi|ch|channel|channels|feed|h|hls|image|index|jpeg|jpg|live|m|main|media|"
     "mjpeg|mjpg|mp|onvif|playlist|preview|profile|sdp|stream|streaming|sub|ts|u|video"
@@ -27,9 +28,12 @@ def without_secrets(address: str) -> str:
     scheme, rest = address.split("://", 1)
     authority, path, query = re.split(r"([/][^?#]*|(?=[?#])|$)", rest, maxsplit=1)
     host = authority.rpartition("@")[2]
-    if "@" in path + query and not _HOST.fullmatch(host):  # the password may hold a slash
-        host = re.split(r"[/?#]", rest.rpartition("@")[2])[0]
-        return f"{scheme}://{host if _HOST.fullmatch(host) else '…'}"
+    if "@" in path + query:  # a password holds a slash, or stands in the path and holds an @
+        readings = {host, re.split(r"[/?#]", rest.rpartition("@")[2])[0]}
+        hosts = [each for each in readings if _HOST.fullmatch(each)]
+        return f"{scheme}://{hosts[0] if len(hosts) == 1 else '…'}"
+    if not (_HOST.fullmatch(host) or _PLAIN_HOST.fullmatch(host)):
+        return f"{scheme}://…"
     parts = path.split("/")[1:]
     if len(parts) != 1 or not _LONE_NAME.fullmatch(parts[0]):
         parts = list(takewhile(_USUAL_PART.fullmatch, parts))
