@@ -58,9 +58,9 @@ def note_choices(notes: Sequence[str], number: int | None) -> None:
 def _landmarks(arguments: argparse.Namespace) -> int:
     from engine.acquisition.finding import find_in_file
     from engine.acquisition.given import PtsWriter
-    from engine.acquisition.listing import list_files
+    from engine.acquisition.listing import LeftOut, list_files
     from engine.acquisition.orientation import turning_note
-    from engine.errors import InputError
+    from engine.errors import fault_of_file
     from engine.vision.localiser import Localiser, Method
 
     localiser = Localiser.load(arguments.detector, arguments.shape_model, Method(arguments.method))
@@ -90,8 +90,10 @@ def _landmarks(arguments: argparse.Namespace) -> int:
                     writer.write(
                         path, seen.frame, [face.points for face in sorted(faces, key=lambda f: f.box.x)]
                     )
-        except InputError as error:  # one bad file does not cost the others
-            note(f"liv: {error}")
+        except OSError:  # of the output, such as a pipe that was closed
+            raise
+        except Exception as error:  # one bad file does not cost the others
+            note(f"liv: {LeftOut.of(path, fault_of_file(error))}")
             status = 1
     return status
 

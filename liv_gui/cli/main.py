@@ -4,6 +4,7 @@ import argparse
 import importlib
 import io
 import os
+import re
 import signal
 import sys
 import threading
@@ -12,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from engine import __version__
-from engine.errors import LivError
+from engine.errors import InputError, LivError
 from engine.files.atomic import tidy
 from engine.files.guard import guarding
 from engine.files.privacy import protect_own_folders
@@ -86,6 +87,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(arguments: argparse.Namespace) -> int:
     protect_own_folders()
     paths = list(_paths_among(vars(arguments).values()))
+    if any(re.match(r"(https?|rtsps?|rtmp):/", path.as_posix(), re.IGNORECASE) for path in paths):
+        # As a missing file it would be printed, with its password.
+        raise InputError("This command takes files, and no address. `liv open` plays a stream.")
     for folder in {place for path in paths for place in (path, *path.parents[:2])}:  # run/gmm/scores-dev.csv
         tidy(folder)
     with _unwinding_on_signals(), guarding(paths):

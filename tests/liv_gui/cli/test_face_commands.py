@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 from skimage.data import astronaut
 
+from engine.vision.localiser import Localiser
 from liv_gui.cli.main import main
 
 
@@ -48,6 +49,20 @@ def test_landmarks_are_those_of_the_upright_picture(liv, tmp_path, blank):
     np.testing.assert_allclose(turned["faces"][0]["points"], points, atol=2)
     assert wall == {"file": str(blank), "frame": 0, "faces": []}
     assert "gone.jpg" in liv("landmarks", tmp_path / "gone.jpg", blank, status=1)
+
+
+def test_landmarks_go_on_past_a_file_that_fails_in_an_unforeseen_way(att_faces, blank, monkeypatch, capsys):
+    locate = Localiser.locate
+    monkeypatch.setattr(Localiser, "locate", lambda own, image: locate(own, image) if image.std() else {}[0])
+    assert main(["landmarks", str(blank), str(att_faces / "s3" / "1.pgm")]) == 1
+    output, errors = capsys.readouterr()
+    assert "wall.png: It could not be processed" in errors and "face at" in output
+
+
+@pytest.mark.parametrize("command", ["landmarks", "identify", "enroll Ann", "group"])
+def test_a_command_for_files_does_not_print_a_streams_password(liv, command):
+    refusal = liv(*command.split(), "rtsp://me:hunter2@127.0.0.1/live", status=1)
+    assert "`liv open`" in refusal and "hunter2" not in refusal
 
 
 def test_systems_are_listed(liv):
