@@ -20,6 +20,7 @@ from engine.files.guard import note_inputs
 MAX_PIXELS = 170_000_000
 PICTURE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg"}
+    | {".apng", ".j2c", ".j2k", ".jpc", ".jpf", ".jpx", ".mpo"}
     | {".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}
 )
 _FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "TIFF", "WEBP", "HEIF", "AVIF", "JPEG2000")
@@ -27,6 +28,7 @@ UNREAD_SUFFIXES = frozenset(
     {".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".erf", ".iiq", ".kdc", ".mrw", ".nef", ".nrw", ".orf"}
     | {".pef", ".raf", ".raw", ".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f"}
     | {".bpg", ".dcm", ".exr", ".hdr", ".jxl", ".jxr", ".pcx", ".psd", ".qoi", ".ras", ".tga", ".wdp", ".xcf"}
+    | {".avifs", ".dcr", ".dib", ".fff", ".gpr", ".heics", ".heifs", ".mef", ".mos", ".pam", ".pfm", ".sgi"}
 )
 """Cameras' raw files and other pictures that cannot be read. They are named wherever they are left out."""
 _CLUTTER = re.compile(
@@ -76,7 +78,7 @@ def open_picture(file: Path | IO[bytes]) -> Image.Image:
 
 def write_image(path: Path, image: Pixels) -> None:
     """Write in the format that the suffix names."""
-    if Image.registered_extensions().get(path.suffix.lower()) not in _FORMATS:
+    if Image.registered_extensions().get(path.suffix.lower()) not in (*_FORMATS, "MPO"):
         raise InputError(f"Cannot tell a picture format from the name {path.name}. End it in .png or .jpg.")
     with replacing(path, private=True) as scratch:
         Image.fromarray(image).save(scratch, quality=95)

@@ -140,6 +140,16 @@ def test_every_format_that_is_read_is_written(tmp_path, suffix):
     assert difference(read_image(tmp_path / f"a{suffix}"), PORTRAIT) < 5
 
 
+def test_no_usual_name_of_a_format_that_is_read_is_passed_over(tmp_path):
+    kinds = {"JPEG", "MPO", "PNG", "PPM", "BMP", "DIB", "GIF", "TIFF", "WEBP", "HEIF", "AVIF", "JPEG2000"}
+    files = {
+        tmp_path / f"a{suffix}" for suffix, kind in Image.registered_extensions().items() if kind in kinds
+    }
+    for file in files:
+        file.touch()
+    assert len(files) > 20 and set(list_pictures(tmp_path, unread_too=True)) == files
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"gone\.jpg: No such file"):
         read_image(tmp_path / "gone.jpg")
