@@ -9,8 +9,8 @@ from engine.acquisition.cached import AUTOMATIC, Faces
 from engine.acquisition.localisation import Localisation, LocalisationMode
 from engine.errors import InputError
 from engine.files.databases import samples as att
-from engine.files.databases.people import read_people
-from engine.files.databases.protocol import ListedPicture, Protocol
+from engine.files.databases.people import read_people, unread_pictures
+from engine.files.databases.protocol import ListedPicture, Protocol, name_some
 from engine.files.databases.reading import is_protocol_folder, open_database
 from engine.files.model_file import ModelFile
 from engine.progress import Progress, silent
@@ -52,8 +52,10 @@ def train_on_database(
     ]
     assert isinstance(trained.data.faces, Faces)
     facts += trained.data.faces.notes
-    if faces < len(train):
-        facts.append(f"{len(train) - faces} of the {len(train)} training pictures gave no face.")
+    used = set(trained.data.faces.paths)
+    if lost := [picture.key for picture in train if picture.path not in used]:
+        facts.append(f"{len(lost)} of the {len(train)} training pictures gave no face: {name_some(lost)}.")
+    facts += unread_pictures(database.path) if database.path else ()
     terms = [f"{att.CREDIT}." if database.path is None else f"The terms of {title} apply to this model."]
     card = replace(trained.system.card, data=[*facts, _calibration_sentence(trained)], terms=terms)
     return trained.system.with_card(card).model

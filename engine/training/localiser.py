@@ -9,9 +9,9 @@ from engine.acquisition.given import DlibDataset, is_usable, open_landmarks
 from engine.errors import InputError
 from engine.files.databases.protocol import name_some
 from engine.files.databases.reading import is_protocol_folder, read_protocol_folder
-from engine.files.media.images import list_pictures, natural_key
+from engine.files.media.images import list_pictures, natural_key, read_image
 from engine.files.model_file import Card, ModelFile
-from engine.progress import Progress, silent
+from engine.progress import Progress, Step, silent
 from engine.vision.augmentation.annotated import AnnotatedImage
 from engine.vision.detection.detector import Detector
 from engine.vision.detection.training import DetectorSettings, train_detector
@@ -69,23 +69,37 @@ def train_on_annotations(
     held_out: Collection[Path] = (),
 ) -> ModelFile:
     annotated, title = annotated_faces(annotations), annotations.path.resolve().name
-    annotated = [face for face in annotated if face.path not in held_out]
+    scenery = annotations.negatives
+    listed = [] if scenery is None else list_pictures(scenery, recursive=True, unread_too=True)
+    unread = _unreadable([*(face.path for face in annotated), *listed], progress)
+    annotated = [face for face in annotated if face.path not in held_out and face.path not in unread]
+    negatives = [path for path in listed if path not in unread]
     faces = [face for face in annotated if is_usable(face.points)]
     pictures = len({face.path for face in faces})
     among = f"{len(faces)} faces in " if len(faces) > pictures else ""
-    facts, negatives = [f"Trained on {among}{pictures} annotated pictures of {title}."], []
+    facts = [f"Trained on {among}{pictures} annotated pictures of {title}."]
+    if unread:
+        facts.append(f"Pictures that cannot be read were left out: {name_some([p.name for p in unread])}.")
     if sparse := len(annotated) - len(faces):
         facts.append(f"Left out for lack of half their landmarks: {sparse} of the {len(annotated)} faces.")
-    if annotations.negatives is not None:
-        negatives = list_pictures(annotations.negatives, recursive=True)
+    if scenery is not None:
         if not negatives:
-            raise InputError(
-                f"{annotations.negatives} holds no pictures. Choose a folder of faceless pictures."
-            )
-        facts.append(f"{len(negatives)} pictures without faces, from {annotations.negatives.resolve().name}.")
+            raise InputError(f"{scenery} holds no pictures. Choose a folder of faceless pictures.")
+        facts.append(f"{len(negatives)} pictures without faces, from {scenery.resolve().name}.")
     card = Card(data=facts, terms=[f"The terms of {title} apply to this model."])
     part = PARTS[kind]
     return part.train(faces, negatives, settings or part.settings_class(), card=card, progress=progress)
+
+
+def _unreadable(paths: list[Path], progress: Progress) -> list[Path]:
+    distinct, unread = list(dict.fromkeys(paths)), []
+    for done, path in enumerate(distinct, 1):
+        try:
+            read_image(path)
+        except InputError:
+            unread.append(path)
+        progress(Step("Reading pictures", done, len(distinct)))
+    return unread
 
 
 def annotated_faces(annotations: Annotations) -> list[AnnotatedImage]:

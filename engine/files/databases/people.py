@@ -16,7 +16,7 @@ from engine.files.databases.protocol import (
     name_some,
     spelled_alike,
 )
-from engine.files.media.images import list_pictures, subfolders
+from engine.files.media.images import files_below, is_unread_picture, list_pictures, subfolders
 
 People = Mapping[str, Sequence[ListedPicture]]
 
@@ -103,6 +103,14 @@ def loose_pictures(folder: Path) -> tuple[str, ...]:
     """A note on the pictures that `read_people` leaves out, if there are any."""
     loose = [picture.name for picture in list_pictures(folder)]
     return (f"Pictures in nobody's folder were left out: {name_some(loose)}.",) if loose else ()
+
+
+def unread_pictures(path: Path) -> tuple[str, ...]:
+    """A note on the pictures in and below a folder whose formats are not read, if there are any."""
+    below = files_below(path) if path.is_dir() else ()
+    unread = [file.relative_to(path) for file in below if is_unread_picture(file)]
+    note = f"Raw files and other pictures that cannot be read were left out: {name_some(unread)}."
+    return (note,) if unread else ()
 
 
 def sample_protocol() -> Protocol:

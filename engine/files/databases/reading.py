@@ -18,10 +18,10 @@ from engine.files.databases.people import (
     respelled,
     sample_protocol,
     split_people,
+    unread_pictures,
 )
 from engine.files.databases.protocol import Group, ListedPicture, Protocol, name_some, parts_of
 from engine.files.databases.shipped import PROTOCOLS, shipped_protocol
-from engine.files.media.images import files_below, is_unread_picture
 from engine.files.names import first_spellings
 from engine.files.tables import Table
 
@@ -143,11 +143,8 @@ def _named_pictures(
         notes = (f"Pictures that do not fit the pattern were left out: {name_some(others)}.",) * bool(others)
     else:
         pictures, notes = pictures_in_folders(path), loose_pictures(path)
-    below = files_below(path) if path.is_dir() else ()
-    if unread := [file.relative_to(path) for file in below if is_unread_picture(file)]:
-        notes += (f"Raw files and other pictures that cannot be read were left out: {name_some(unread)}.",)
     pictures, merged = respelled(path, pictures)
-    return pictures, (*notes, *merged)
+    return pictures, (*notes, *unread_pictures(path), *merged)
 
 
 def _as_the_table_says(path: Path, pictures: list[ListedPicture], enrol: int | None) -> Protocol | None:

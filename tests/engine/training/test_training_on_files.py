@@ -4,7 +4,7 @@ import pytest
 from engine.acquisition.localisation import Localisation
 from engine.errors import InputError
 from engine.files.databases import samples
-from engine.files.media.images import write_image
+from engine.files.media.images import list_pictures, write_image
 from engine.training.catalogue import make_settings, own_model_path, summarise_model
 from engine.training.databases import TrainingDatabase, train_on_database
 from engine.training.localiser import PARTS, Annotations, train_on_annotations
@@ -96,3 +96,18 @@ def test_a_part_of_the_localiser_is_trained_from_pts_files_and_put_in_place(
     image = scene(att_faces / "s1" / "1.pgm")
     points = shipped.locate(image)[0].points
     assert np.abs(own.refit(image, points).points - points).mean() < 8
+
+
+def test_a_picture_that_cannot_be_read_is_named_and_does_not_end_training(att_faces, tmp_path):
+    folder, scenery = annotated_folder(tmp_path / "faces", att_faces), tmp_path / "scenery"
+    write_image(scenery / "wall.png", np.full((200, 200, 3), 90, np.uint8))
+    damaged = [list_pictures(folder, recursive=True)[0], scenery / "cut.jpg", scenery / "raw.nef"]
+    for path in damaged:
+        path.write_bytes(b"\xff\xd8")
+    settings = make_settings("shape", {"scenes_per_face": 2, "stages": 1, "components": 3})
+    card = " ".join(train_on_annotations("shape", Annotations(folder, negatives=scenery), settings).card.data)
+    assert "5 annotated pictures" in card and all(path.name in card for path in damaged)
+    for path in list_pictures(folder, recursive=True):
+        path.write_bytes(b"")
+    with pytest.raises(InputError):
+        train_on_annotations("shape", Annotations(folder), settings)

@@ -45,3 +45,12 @@ def test_bad_input_is_explained_and_writes_nothing(tmp_path, monkeypatch, capsys
     assert main(["train", *arguments]) == 1
     assert cause in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_pictures_that_cannot_be_read_are_named(att_faces, tmp_path, capsys):
+    faces = people_folder(tmp_path / "faces", att_faces, {"Ann": "s3", "Bo": "s4"}, 3)
+    for name in ("broken.jpg", "raw.dng"):
+        (faces / "Ann" / name).write_bytes(b"\xff\xd8")
+    assert main(["train", "eigenfaces", str(faces), "--aligned", "--out", str(tmp_path / "model")]) == 0
+    card = capsys.readouterr().out
+    assert "Trained on 6 faces" in card and "broken.jpg" in card and "raw.dng" in card
