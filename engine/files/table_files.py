@@ -8,19 +8,20 @@ import zlib
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import filterfalse
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import Any, TextIO
 
-import charset_normalizer
+import chardet
 import numpy as np
+import pyarrow as pa
 
 from engine.errors import InputError
 from engine.files.guard import note_inputs
 
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_SAMPLE_BYTES = 1 << 20
+# Vietnamese Windows has nearly every Latin letter's byte, and would win wherever accents are few.
+_DETECTION: dict[str, Any] = {"encoding_era": chardet.EncodingEra.MODERN_WEB, "exclude_encodings": ["cp1258"]}
 _MANY = (list, dict, np.ndarray)
+_PANDAS_INDEX = "__index_level_0__"
 _KINDS = {
     (b"%PDF",): "a PDF document",
     (b"PK\3\4",): "a zip archive, as an .xlsx, .ods, .npz, .docx or PyTorch file is",
@@ -45,69 +46,58 @@ _Converted = tuple[bytes, int]
 
 class TableFile:
     def __init__(self, path: Path) -> None:
-        note_inputs(path)
         self.path, suffix = path, Path(path.name.lower().removesuffix(".gz")).suffix
-        self.is_text = suffix not in _CONVERTERS
-        with self._bytes() as file:
-            start = file.peek(16)
-            kind = next((f"It is {kind}." for marks, kind in _KINDS.items() if start.startswith(marks)), "")
-            if self.is_text and kind:
-                raise InputError(f"Cannot read {path}. {kind} Give text, CSV or {', '.join(_CONVERTERS)}.")
-            self._encoding = _encoding(path, file) if self.is_text else "utf_8"
-            try:
-                self._csv, self.first_line = (b"", 1) if self.is_text else _CONVERTERS[suffix](file)
-            except Exception as error:  # each library has errors of its own for a damaged file
-                raise InputError(
-                    f"Cannot read {path} as a {suffix} table: {error}. {kind}".strip()
-                ) from error
-        self.size = len(self._csv) or path.stat().st_size
+        self.is_text, content = suffix not in _CONVERTERS, read_bytes(path)
+        kind = next((f" It is {kind}." for marks, kind in _KINDS.items() if content.startswith(marks)), "")
+        if self.is_text and kind:
+            raise InputError(f"Cannot read {path}.{kind} Give text, CSV or {', '.join(_CONVERTERS)}.")
+        try:
+            content, self.first_line = (content, 1) if self.is_text else _CONVERTERS[suffix](content)
+        except Exception as error:  # each library has errors of its own for a damaged file
+            raise InputError(f"Cannot read {path} as a {suffix} table: {error}.{kind}") from error
+        self.size, on_disk = len(content), self.is_text and path.suffix.lower() != ".gz"
+        self._content = None if on_disk else content  # ten million rows are not held twice
+        found = chardet.detect(content, max_bytes=1 << 25, **_DETECTION)["encoding"]
+        self._encoding = "utf-8" if found in ("ascii", None) else str(found)
+        guess = (
+            f"{path.name} is not in UTF-8, and was read as {found}. If names look wrong, save it in UTF-8."
+        )
+        self.notes = () if self._encoding.lower().startswith("utf") else (guess,)
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
-        with self._bytes() as file:
-            yield io.TextIOWrapper(file if self.is_text else io.BytesIO(self._csv), self._encoding)
-
-    @contextmanager
-    def _bytes(self) -> Iterator[Any]:
-        path = self.path
         try:
-            with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-                yield file
+            with self.path.open("rb") if self._content is None else io.BytesIO(self._content) as file:
+                yield io.TextIOWrapper(file, self._encoding)
         except UnicodeError as error:
-            raise InputError(f"{path} is cut short or mixes encodings. Save it again in UTF-8.") from error
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise InputError(f"{path} is cut short or is not gzip ({error}). Copy it again.") from error
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
+            problem = "is cut short, mixes encodings or is not a text file"
+            raise InputError(f"{self.path} {problem}. Save it as text or CSV, in UTF-8.") from error
 
 
-def matlab_variables(file: IO[bytes]) -> dict[str, Any]:
+def read_bytes(path: Path) -> bytes:
+    note_inputs(path)
+    try:
+        return gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{path} is cut short or is not gzip ({error}). Copy it again.") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
+
+
+def matlab_variables(content: bytes) -> dict[str, Any]:
     from scipy.io.matlab import MatlabOpaque, loadmat
 
-    held = loadmat(file, simplify_cells=True)
+    held = loadmat(io.BytesIO(content), simplify_cells=True)
     if any(isinstance(value, MatlabOpaque) for value in held.values()):
         raise ValueError("it holds a table or string object. Save it with writetable, or as plain arrays")
     return {name: value for name, value in held.items() if not name.startswith("__")}
 
 
-def _encoding(path: Path, file: IO[bytes]) -> str:
-    """From a small file whole. Of a large one, from the first lines that are not all plain ASCII."""
-    sample = file.read(_SAMPLE_BYTES) + file.readline()
-    if sample.isascii() and b"\0" not in sample:
-        block = next(filterfalse(bytes.isascii, iter(lambda: file.read(_SAMPLE_BYTES), b"")), b"")
-        sample = block + file.readline() or sample
-    sample += bytes(-len(sample) % 4 * (len(sample) > _SAMPLE_BYTES))  # a wide line end may be cut
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0)
-    if not matches:
-        raise InputError(f"{path} is cut short or is not a text file. Save it as text or CSV, in UTF-8.")
-    return min(matches, key=lambda each: each.encoding != "utf_8").encoding  # valid UTF-8 is no accident
-
-
-def _spreadsheet(file: IO[bytes]) -> _Converted:
+def _spreadsheet(content: bytes) -> _Converted:
     """Of several sheets, those that are hidden or hold only remarks are passed over."""
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-    book = CalamineWorkbook.from_filelike(file)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     shown = (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible)
     sheets = [sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height]
     sheets = [sheet for sheet in sheets if min(sheet.height, sheet.width) > 1] or sheets
@@ -118,17 +108,15 @@ def _spreadsheet(file: IO[bytes]) -> _Converted:
     return _csv(row[margin:] for row in sheets[0].to_python(skip_empty_area=False)), 1
 
 
-def _parquet(file: IO[bytes]) -> _Converted:
+def _parquet(content: bytes) -> _Converted:
     """pandas' index comes first, as in its CSV. Columns of lists are no part of a table."""
-    import pyarrow as pa
     from pyarrow import csv, parquet
 
-    table, content = parquet.ParquetFile(pa.BufferReader(file.read())).read(), pa.BufferOutputStream()
+    table, text = parquet.ParquetFile(pa.BufferReader(content)).read(), io.BytesIO()
     plain = (field.name for field in table.schema if not pa.types.is_nested(field.type))
-    names = sorted(plain, key=lambda name: name != "__index_level_0__")
-    headings = [name.replace("__index_level_0__", "") for name in names]
-    csv.write_csv(table.select(names).rename_columns(headings), content)
-    return content.getvalue().to_pybytes(), 0
+    names = sorted(plain, key=lambda name: name != _PANDAS_INDEX)
+    csv.write_csv(table.select(names).rename_columns([n.replace(_PANDAS_INDEX, "") for n in names]), text)
+    return text.getvalue(), 0
 
 
 def _of_values(held: Any) -> _Converted:
@@ -157,11 +145,9 @@ def _of_values(held: Any) -> _Converted:
     return _csv([list(parts), *zip(*parts.values(), strict=True)]), 0
 
 
-def _json_lines(file: IO[bytes]) -> _Converted:
+def _json_lines(content: bytes) -> _Converted:
     """As one list, in which a fault keeps its line."""
-    lines = (
-        line and b"," + line for line in map(bytes.strip, file.read().removeprefix(BOM_UTF8).splitlines())
-    )
+    lines = (line.strip() and b"," + line for line in content.removeprefix(BOM_UTF8).splitlines())
     return _of_values(json.loads(b"[0%s]" % b"\n".join(lines))[1:])
 
 
@@ -173,12 +159,12 @@ def _csv(rows: Iterable[Iterable[Any]]) -> bytes:
     return text.getvalue().encode(errors="replace")
 
 
-_CONVERTERS: dict[str, Callable[[IO[bytes]], _Converted]] = {
+_CONVERTERS: dict[str, Callable[[bytes], _Converted]] = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), _spreadsheet),
     ".parquet": _parquet,
-    ".json": lambda file: _of_values(json.load(file)),
+    ".json": lambda content: _of_values(json.loads(content)),
     **dict.fromkeys((".jsonl", ".ndjson"), _json_lines),
-    ".mat": lambda file: _of_values(matlab_variables(file)),
+    ".mat": lambda content: _of_values(matlab_variables(content)),
 }
 TABLE_PATTERNS = " ".join(f"*{suffix}" for suffix in (".csv", ".tsv", ".txt", ".gz", *_CONVERTERS))
 """For a file dialog."""

@@ -126,7 +126,7 @@ def recognise(table: Table) -> ScoreForm:
 def form_of(table: Table, layout: TableLayout) -> ScoreForm:
     """Whatever stands above the table is a title, unless it looks like a damaged row."""
     tables.check_header(table.path, layout)
-    rows, notes = _rows(table, layout), []
+    rows, notes = _rows(table, layout), list(table.notes)
     for line, cells in table.heads[layout.separator]:
         if line < layout.first_line:
             _check_title(table.path, line, cells := without_empty_end(cells), layout, rows)

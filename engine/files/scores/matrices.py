@@ -113,8 +113,9 @@ def read_named_arrays(path: Path, *names: str) -> dict[str, Any]:
         if path.suffix.lower() == ".npy":
             return {(*names, "")[0]: parse_array(path.read_bytes(), path.name)}
         if path.suffix.lower() == ".mat":
-            with path.open("rb") as file:
-                found = {name: np.atleast_1d(value) for name, value in matlab_variables(file).items()}
+            found = {
+                name: np.atleast_1d(value) for name, value in matlab_variables(path.read_bytes()).items()
+            }
             return dict(zip(names, found.values(), strict=False)) if len(found) == 1 and names else found
         with zipfile.ZipFile(path) as archive:
             held = [name.removesuffix(".npy") for name in archive.namelist()]

@@ -9,7 +9,6 @@ from engine.errors import InputError
 from engine.evaluation import measures
 from engine.evaluation.identification import cmc
 from engine.evaluation.opening import Pairing, is_database, open_results
-from engine.files import table_files
 from engine.files.scores.choices import ChoiceNeeded, Reading
 from engine.files.scores.reading import read_score_pair, read_scores
 from engine.files.scores.score_set import CLAIMED, MODEL, PROBE_KEY
@@ -241,12 +240,31 @@ def test_a_histogram_of_impostors(file):
         read_score_pair(paths[0], file("0.5", "other.txt"), Reading(histogram=True))
 
 
-def test_an_accent_far_into_a_large_file_sets_its_encoding(file, monkeypatch):
-    monkeypatch.setattr(table_files, "_SAMPLE_BYTES", 64)
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be"])
+def test_an_accent_far_into_a_large_file_sets_its_encoding(file, encoding):
     path = file("")
-    for encoding in ("utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be"):
-        path.write_bytes(("a b x 0.5\n" * 40 + "Zoë Zoë x 1\n" + "a b x 0.5\n" * 40).encode(encoding))
-        assert read_scores(path).columns[CLAIMED][40] == "Zoë"
+    path.write_bytes(("a b x 0.5\n" * 120_000 + "Zoë Zoë x 1\n" + "a b x 0.5\n" * 40).encode(encoding))
+    assert read_scores(path).columns[CLAIMED][120_000] == "Zoë"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1250", ["Dvořák", "Smith"]),
+        ("cp1250", ["Łukasz", "Wałęsa"]),
+        ("cp1251", ["Иванов", "Петров"]),
+        ("cp1252", ["Müller", "Søren"]),
+        ("gbk", ["王伟", "李娜"]),
+        ("utf-8", ["é", "b"]),
+    ],
+)
+def test_names_keep_their_letters_and_a_code_page_is_named(file, encoding, names):
+    path = file("")
+    text = "claimed_id,real_id,score\n" + "".join(f"{a},{b},0.{a == b:d}\n" for a in names for b in names)
+    path.write_bytes(text.encode(encoding))
+    scores = read_scores(path)
+    assert scores.columns[CLAIMED].labels.tolist() == names
+    assert ("is not in UTF-8, and was read as" in scores.notes[0]) == (encoding != "utf-8")
 
 
 def test_lists_of_pictures_are_no_scores(file):
