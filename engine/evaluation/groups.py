@@ -172,7 +172,7 @@ def _is_known(values: Column) -> Booleans:
 
 def _holds_for_both(values: Column, *sides: Column) -> bool:
     """Whether each person keeps to one value on whichever side, as where a list pairs people of one race."""
-    people = Column.joined([pa.DictionaryArray.from_arrays(side.codes, side.labels) for side in sides])
+    people = Column.joined(sides)
     return _of_other_side(Column(np.tile(values.codes, 2), values.labels), people, people) is not None
 
 

@@ -65,11 +65,12 @@ def is_database(path: Path) -> bool:
             return True
         if not path.match("pairs*.txt") and path.stat().st_size < largest:
             form = key_form(Table(path))
-            places = range(form.layout.width)
-            others = [at for at in places if form.is_numeric(at) and at not in form.label_candidates()]
-            pictures = sum(is_picture(Path(cell)) for cell in form.names.example)
-            pairs = pictures == 2 and bool(form.label_candidates()) and (bool(form.standard) or not others)
-            scored = SCORE in form.standard or any(map(form.has_fractions, places))
+            others = [at for at in form.places if form.is_numeric(at) and at not in form.label_candidates()]
+            pictures = sum(is_picture(Path(cell)) for cell in form.example)
+            pairs = (
+                pictures == 2 and bool(form.label_candidates()) and (bool(form.layout.header) or not others)
+            )
+            scored = SCORE in form.names or any(map(form.has_fractions, form.places))
             return not scored and (pairs or lists_pictures(path))
     return path.match("pairs*.txt")
 
@@ -160,7 +161,7 @@ def _in_a_benchmarks_order(path: Path, reading: Reading, progress: Progress) -> 
 
     protocol, key = reader(None), Path(reading.key or "")
     trials = ScoreSet.joined([unscored(group) for group in protocol.groups.values()])
-    scored = Key(key, trials.genuine, trials.columns).in_order(path, scores)
+    scored = Key(key, trials).label(path, scores, {})[0]
     return told(scored, f"{path.name}: the trials of {protocol.name}, by order", reading)
 
 

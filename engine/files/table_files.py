@@ -59,9 +59,7 @@ class TableFile:
         self._content = None if on_disk else content  # ten million rows are not held twice
         found = chardet.detect(content, max_bytes=1 << 25, **_DETECTION)["encoding"]
         self._encoding = "utf-8" if found in ("ascii", None) else str(found)
-        guess = (
-            f"{path.name} is not in UTF-8, and was read as {found}. If names look wrong, save it in UTF-8."
-        )
+        guess = f"{path.name} is not in UTF-8, and was read as {found}. Check its accents, or save as UTF-8."
         self.notes = () if self._encoding.lower().startswith("utf") else (guess,)
 
     @contextmanager
@@ -151,12 +149,15 @@ def _json_lines(content: bytes) -> _Converted:
     return _of_values(json.loads(b"[0%s]" % b"\n".join(lines))[1:])
 
 
+def as_csv(rows: Iterable[Iterable[Any]]) -> str:
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
 def _csv(rows: Iterable[Iterable[Any]]) -> bytes:
     """Spreadsheets and MATLAB hold whole numbers, such as ids, as floats."""
-    text = io.StringIO()
     cells = ([int(x) if isinstance(x, float) and x.is_integer() else x for x in row] for row in rows)
-    csv.writer(text, lineterminator="\n").writerows(cells)
-    return text.getvalue().encode(errors="replace")
+    return as_csv(cells).encode(errors="replace")
 
 
 _CONVERTERS: dict[str, Callable[[bytes], _Converted]] = {

@@ -27,9 +27,8 @@ class Rows(NamedTuple):
     columns: list[pa.Array]
 
     def without(self, unwanted: Booleans) -> "Rows":
-        if not unwanted.any():
-            return self
-        return Rows(self.lines[~unwanted], [column.filter(~unwanted) for column in self.columns])
+        kept = ~unwanted
+        return self if kept.all() else Rows(self.lines[kept], [each.filter(kept) for each in self.columns])
 
     def has_width(self, width: int) -> bool:
         """Any further cells must be empty."""

@@ -3,8 +3,6 @@
 Every other line is a row, or an error that names it.
 """
 
-import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -17,7 +15,7 @@ import pyarrow.compute as pc
 
 from engine.arrays import Floats, Integers
 from engine.errors import InputError
-from engine.files.table_files import TableFile
+from engine.files.table_files import TableFile, as_csv
 from engine.files.table_rows import CELL_BREAK, COMMENT, Row, Rows, split_rows
 from engine.progress import Progress, Step, silent
 
@@ -46,29 +44,40 @@ class Table(TableFile):
         super().__init__(path)
         start, filled = "", 0
         with self.open() as text:
-            while filled < (_HEAD_LINES if len(start) < _HEAD_CHARACTERS else 8) and (
-                line := text.readline()
-            ):
+            for line in text:
                 start += line
                 filled += bool(line.strip(_BLANK) and not re.match(COMMENT, line))
+                if filled >= (_HEAD_LINES if len(start) < _HEAD_CHARACTERS else 8):
+                    break
         self.heads = {each: self.ragged(each, start) for each in (_SEPARATORS if self.is_text else ",")}
 
-    def ragged(self, separator: str, text: str | None = None) -> list[Row]:
-        """Rows of any widths: of the whole file, or of the `text` that it starts with."""
-        if text is None:
-            with self.open() as file:
-                text = file.read()
+    def ragged(self, separator: str, text: str) -> list[Row]:
+        """Rows of any widths, from the file's `text` or its start."""
         return _listed(split_rows(text, separator, self.first_line)[0])
 
+    def head_rows(self, layout: TableLayout) -> dict[int, list[str]]:
+        """Those that have the layout's width, by their lines."""
+        rows = {line: without_empty_end(cells, layout.width) for line, cells in self.heads[layout.separator]}
+        return {line: cells for line, cells in rows.items() if len(cells) == layout.width}
+
+    def above(self, layout: TableLayout) -> list[Row]:
+        """The titles and the header."""
+        head = self.heads[layout.separator]
+        return [(line, without_empty_end(cells)) for line, cells in head if line < layout.first_line]
+
     def find_header(self, fits: Callable[[Sequence[str]], bool]) -> TableLayout | None:
-        """The layout under the first line whose column names `fits` accepts."""
-        layouts = []
-        for separator in sorted(self.heads, key=" ".__eq__):  # a name may have spaces in it, or round it
-            for line, cells in self.heads[separator]:
-                if fits(names := tuple(map(column_name, without_empty_end(cells)))):
-                    layouts.append(TableLayout(separator, len(names), line + 1, names))
-                    break
-        return min(layouts, key=lambda layout: layout.first_line, default=None)
+        """The layout under the first line whose column names `fits` accepts. A name may hold spaces."""
+        layouts = (
+            TableLayout(separator, len(names), line + 1, names)
+            for separator, head in self.heads.items()
+            for line, cells in head
+            if fits(names := tuple(map(column_name, without_empty_end(cells))))
+        )
+        return min(layouts, key=lambda each: (each.first_line, each.separator == " "), default=None)
+
+    def check_header(self, layout: TableLayout) -> None:
+        for name in (name for name in layout.header if name and layout.header.count(name) > 1):
+            raise line_error(self.path, layout.first_line - 1, f"two columns are called {name}. Rename one.")
 
     def likeliest_layout(self, worth: Callable[[list[str], str], int]) -> TableLayout | None:
         """The separator and width under which the lines' cells are `worth` most, from the first such line."""
@@ -76,7 +85,8 @@ class Table(TableFile):
         firsts: dict[tuple[str, int], int] = {}
         for separator, head in self.heads.items():
             for line, cells in ((line, without_empty_end(cells)) for line, cells in head):
-                if not cells[0].startswith("#") and (value := worth(cells, separator)):
+                no_row = cells[0].startswith("#") or (separator == " " and cells[0].endswith(","))
+                if not no_row and (value := worth(cells, separator)):
                     totals[separator, len(cells)] += value
                     firsts.setdefault((separator, len(cells)), line)
         return next((TableLayout(*form, firsts[form]) for form, _ in totals.most_common(1)), None)
@@ -84,8 +94,7 @@ class Table(TableFile):
     def blocks(self, layout: TableLayout, progress: Progress = silent) -> Iterator[Rows]:
         """The rows, a few megabytes at a time."""
         line, width, megabytes = self.first_line, layout.width, max(self.size >> 20, 1)
-        above = [cells for number, cells in self.heads[layout.separator] if number < layout.first_line]
-        header = above[-1][:width] if layout.header else None  # files that were joined end to end repeat it
+        header = self.above(layout)[-1][1] if layout.header else None  # files that were joined repeat it
         with self.open() as file:
             while text := file.read(_BLOCK_CHARACTERS * (1 + width // 300)) + file.readline():
                 quotes, end = text.count('"') if '"' in text else 0, len(text) + _LONGEST_CELL
@@ -96,53 +105,46 @@ class Table(TableFile):
                 parts = [part for part in parts if len(part.lines)]
                 doubtful = CELL_BREAK in text or ("#" in text and re.search(r"(?m)^\s*#", text))
                 if doubtful or len(parts) > 1 or not all(part.has_width(width) for part in parts):
-                    parts = self._checked(_listed(parts), dict(enumerate(text.split("\n"), line)), layout)
-                for rows in (Rows(lines, columns[:width]) for lines, columns in parts):
-                    yield rows.without(rows.equal(header)) if header else rows
+                    lines = dict(enumerate(text.split("\n"), line))
+                    rows = {n: self._checked(n, lines[n], cells, layout) for n, cells in _listed(parts)}
+                    kept = [number for number, cells in rows.items() if cells]
+                    columns = [pa.array([rows[n][at] for n in kept], pa.string()) for at in range(width)]
+                    parts = [Rows(np.array(kept), columns)] if kept else []
+                for part in (Rows(each.lines, each.columns[:width]) for each in parts):
+                    yield part.without(part.equal(header)) if header else part
                 line, done = line + count, min(file.buffer.tell() >> 20, megabytes)
                 progress(Step(f"Reading {self.path.name}", done, megabytes))
 
     def records(self, required: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
         """Each row's line and its cells by column name, if the header has the `required` names."""
-        path, layout = self.path, self.find_header(lambda names: set(required) <= set(names))
+        layout = self.find_header(lambda names: set(required) <= set(names))
         if layout is None:
-            raise InputError(
-                f"{path} has no header that names {', '.join(required)}. Add it as the first line."
-            )
-        check_header(path, layout)
-        for line, cells in self.heads[layout.separator]:
-            if line < layout.first_line - 1 and len(without_empty_end(cells)) == layout.width:
-                raise line_error(
-                    path, line, "a row stands above the header. Move it down, or put # before it."
-                )
+            raise InputError(f"{self.path} has no header that names {', '.join(required)}. Add it as line 1.")
+        self.check_header(layout)
+        for line in (line for line, cells in self.above(layout)[:-1] if len(cells) == layout.width):
+            raise line_error(self.path, line, "a row is above the header. Move it down, or put # before it.")
         rows = (row for block in self.blocks(layout) for row in block.listed())
         return [(line, dict(zip(layout.header, cells, strict=True))) for line, cells in rows]
 
-    def _checked(self, rows: Sequence[Row], lines: Mapping[int, str], layout: TableLayout) -> list[Rows]:
-        """Without remarks. Raises for any other line that is no row of the layout."""
-        kept, width = [], layout.width
-        for number, cells in rows:
-            line, cells, problem = lines[number], without_empty_end(cells, width), ""
-            if len(cells) != width and layout.separator == "\t":  # tabs and spaces are often mixed
-                cells = line.split() if len(line.split()) == width else cells
-            pieces = [
-                each.count(layout.separator) + 1 for each in line.split(CELL_BREAK) if each.strip(_BLANK)
-            ]
-            if line.lstrip().startswith("#"):
-                if len(cells) != width:
-                    continue
-                problem = "this may be a row or a comment. Put a space after the #, or quote the cell."
-            elif len(cells) != width:
-                values = f"{len(cells)} value{'s' * (len(cells) > 1)}"
-                problem = f"{values} where the other rows have {width}. Mend or remove the line."
-            elif len(pieces) > 1 and set(pieces) == {width}:
-                last = number + line.count(CELL_BREAK)
-                problem = f"a quote opens here and closes on line {last}, round several rows. Remove it."
-            if problem:
-                raise line_error(self.path, number, problem)
-            kept.append((number, *cells))
-        numbers, *columns = zip(*kept, strict=True) if kept else [()]
-        return [Rows(np.array(numbers), [pa.array(each, pa.string()) for each in columns])] * bool(kept)
+    def _checked(self, number: int, line: str, cells: list[str], layout: TableLayout) -> list[str]:
+        """The cells of a row, or none for a remark. Raises for any other line."""
+        width, cells = layout.width, without_empty_end(cells, layout.width)
+        if len(cells) != width and layout.separator == "\t" and len(line.split()) == width:
+            cells = line.split()  # tabs and spaces are often mixed
+        pieces = [each.count(layout.separator) + 1 for each in line.split(CELL_BREAK) if each.strip(_BLANK)]
+        if line.lstrip().startswith("#"):
+            if len(cells) != width:
+                return []
+            problem = "this may be a row or a comment. Put a space after the #, or quote the cell."
+        elif len(cells) != width:
+            values = f"{len(cells)} value{'s' * (len(cells) > 1)}"
+            problem = f"{values} where the other rows have {width}. Mend or remove the line."
+        elif len(pieces) > 1 and set(pieces) == {width}:
+            last = number + line.count(CELL_BREAK)
+            problem = f"a quote opens here and closes on line {last}, round several rows. Remove it."
+        else:
+            return cells
+        raise line_error(self.path, number, problem)
 
 
 def _listed(parts: Sequence[Rows]) -> list[Row]:
@@ -159,12 +161,6 @@ def without_empty_end(cells: list[str], width: int = 0) -> list[str]:
     while end > width and not cells[end - 1]:
         end -= 1
     return cells[:end]
-
-
-def check_header(path: Path, layout: TableLayout) -> None:
-    for name in layout.header:
-        if name and layout.header.count(name) > 1:
-            raise line_error(path, layout.first_line - 1, f"two columns are called {name}. Rename one.")
 
 
 def line_error(path: Path, line: int, problem: str) -> InputError:
@@ -190,11 +186,10 @@ class NumberReader:
 
     def __init__(self, path: Path, what: str) -> None:
         self._path, self._what = path, what
-        self._marks: dict[str, tuple[int, str]] = {}
-        """The line and the cell in which each decimal mark was first seen."""
+        self._marks: dict[str, str] = {}  # where each decimal mark was first seen
 
     def read(self, texts: pa.Array | Sequence[str], lines: Sequence[int] | Integers) -> Floats:
-        cells, marks = texts if isinstance(texts, pa.Array) else pa.array(texts, pa.string()), "."
+        cells, marks = pa.array(texts, pa.string()), "."
         try:
             values = cells.cast(pa.float64())
         except pa.ArrowInvalid:
@@ -212,13 +207,10 @@ class NumberReader:
         value = parse_number(cell)
         if value is None:
             raise line_error(self._path, line, f"{self._what} {cell[:40]!r} is not a number. Correct it.")
-        mark = max(".,", key=cell.rfind)
-        if mark in cell and mark not in self._marks:
-            self._marks[mark] = (line, cell)
-            if len(self._marks) == 2:
-                (earlier, other), _ = self._marks.values()
-                problem = f"{cell} has another decimal mark than {other} on line {earlier}."
-                raise line_error(self._path, line, f"{problem} Use one throughout.")
+        if (mark := max(".,", key=cell.rfind)) in cell and mark not in self._marks:
+            for other in self._marks.values():
+                raise line_error(self._path, line, f"{cell} has another decimal mark than {other}. Use one.")
+            self._marks[mark] = f"{cell} on line {line}"
         return value
 
 
@@ -230,10 +222,5 @@ def as_text_cell(text: str) -> str:
 
 def csv_text(header: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
     """A small table as CSV, in which text stays text."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(as_text_cell, header))
-    for row in rows:
-        cells = (row.get(name, "") for name in header)
-        writer.writerow(as_text_cell(cell) if isinstance(cell, str) else cell for cell in cells)
-    return text.getvalue()
+    lines = [header, *([row.get(name, "") for name in header] for row in rows)]
+    return as_csv([as_text_cell(cell) if isinstance(cell, str) else cell for cell in line] for line in lines)

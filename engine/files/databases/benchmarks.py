@@ -72,7 +72,8 @@ def _rows(table: Table, *, whole: bool = True) -> list[Row]:
         return sum(len(cells) - 1 for _, cells in table.heads[separator] if not cells[0].endswith((",", ";")))
 
     separator = max(table.heads, key=splits)
-    rows = table.ragged(separator) if whole else table.heads[separator]
+    with table.open() as text:
+        rows = table.ragged(separator, text.read()) if whole else table.heads[separator]
     numbered = ((line, cells) for line, cells in rows if cells[0][:1] != "#" or cells[-1].isdecimal())
     return [(line, list(filter(None, cells))) for line, cells in numbered]
 

@@ -8,11 +8,12 @@ from engine.errors import InputError
 from engine.files.databases.lists import PictureFinder
 from engine.files.databases.pairs import joined_by
 from engine.files.databases.protocol import IJB, Group, ListedPicture, ListedTemplate, Protocol
-from engine.files.scores.cells import read_cells
+from engine.files.scores.cells import Cells
 from engine.files.scores.keys import key_form
 from engine.files.scores.labels import read_labels
 from engine.files.scores.score_set import Column
 from engine.files.tables import Table, TableLayout, line_error
+from engine.progress import silent
 
 _MEMBERS, _PAIRS = "*tid_mid*", "*pair_label*"
 
@@ -36,10 +37,10 @@ def read_ijb(members: Path, pairs: Path, root: Path | None) -> Protocol:
     finder = PictureFinder(home / "loose_crop" if (home / "loose_crop").is_dir() else root or members.parent)
     ids = Column.of([template for _, template, _ in rows])
     form = key_form(Table(pairs))
-    if form.layout.width != 3:
+    if form.width != 3:
         raise InputError(f"{pairs} is no list of IJB's pairs. Give rows of two templates and a label.")
-    cells = read_cells(form.table, form.layout, None, range(3))
-    genuine, sides = read_labels(cells, 2), [cells.texts[0], cells.texts[1]]
+    cells = Cells(form, None, form.places, silent)
+    genuine, sides = read_labels(cells.texts[2], cells.error), [cells.texts[0], cells.texts[1]]
     first, second = (side.codes_in(ids) for side in sides)
     for side, places in zip(sides, (first, second), strict=True):
         if places.min() < 0:

@@ -117,9 +117,9 @@ def labelled_pairs(table: Table) -> tuple[PairList, tuple[str, ...]]:
         "and subject_id, or the list of a benchmark such as LFW's pairs.txt."
     )
     form = key_form(table)
-    if form.layout.width < 3 or not form.label_candidates():
+    if form.width < 3 or not form.label_candidates():
         raise refusal
-    key = read_key(form)
+    key = read_key(form).trials
     first, second = sides_of(key.columns)
     if first is None or second is None:
         raise refusal

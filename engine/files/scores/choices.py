@@ -1,11 +1,13 @@
 """What a user can say about how scores are to be read, and the refusals that ask for it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from engine.errors import InputError
-from engine.files.tables import column_name
+from engine.files.scores.score_set import ScoreSet
+
+Read = tuple[ScoreSet, str]
+"""The trials, and how they were read."""
 
 
 @dataclass(frozen=True)
@@ -38,38 +40,3 @@ class ChoiceNeeded(InputError):
 
 class Unlabelled(ChoiceNeeded):
     """Scores with nothing that tells their kinds apart, as in one file of pyeer's pair."""
-
-
-@dataclass(frozen=True)
-class ColumnNames:
-    """How the columns of one file are spoken of."""
-
-    path: Path
-    header: Sequence[str]
-    example: Sequence[str]
-    """The first row."""
-
-    def title(self, place: int) -> str:
-        name = self.header[place] if self.header else ""
-        return f"column {place + 1}" + (f" ({name})" if name else "")
-
-    def key(self, place: int) -> str:
-        """Its name among the columns of the scores."""
-        return (self.header[place] if self.header else "") or f"column_{place + 1}"
-
-    def place(self, asked: str, option: str) -> int:
-        name = column_name(asked)
-        if name and name in self.header:
-            return self.header.index(name)
-        if name.isdecimal() and 1 <= int(name) <= len(self.example):
-            return int(name) - 1
-        raise self.refusal(f"has no column {asked!r}", f"Give {option} a name, or a number from 1")
-
-    def refusal(self, problem: str, remedy: str, kind: type[ChoiceNeeded] = ChoiceNeeded) -> ChoiceNeeded:
-        listed = [f"  {self.title(place)}: {cell[:40]}" for place, cell in enumerate(self.example[:12])]
-        more = [f"  and {len(self.example) - 12} more"] * (len(self.example) > 12)
-        lines = [f"{self.path} {problem}. {remedy}. Its first row is", *listed, *more]
-        return kind("\n".join(lines), self.path)
-
-    def either(self, places: Sequence[int]) -> str:
-        return " or ".join(map(self.title, places[:4])) + " or others" * (len(places) > 4)

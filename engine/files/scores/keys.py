@@ -8,39 +8,43 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Booleans, Floats, Integers
+from engine.arrays import Floats, Integers
 from engine.errors import InputError
-from engine.files import tables
-from engine.files.scores.cells import read_cells
-from engine.files.scores.columns import interpret, named_columns
-from engine.files.scores.forms import ScoreForm, form_of, with_header
-from engine.files.scores.labels import LABEL, label_column, meaning, mostly_labels, read_labels
+from engine.files.scores.cells import Cells
+from engine.files.scores.choices import Read
+from engine.files.scores.columns import interpret, label_column
+from engine.files.scores.forms import ScoreForm, checked_form, is_labelled, with_header
+from engine.files.scores.labels import meaning, mostly_labels
 from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE_KEY, Column, ScoreSet
-from engine.files.scores.sides import sides_of, with_people
+from engine.files.scores.sides import sides_of
+from engine.files.tables import Table, parse_number
 from engine.progress import Progress, silent
 
 
 @dataclass(frozen=True, eq=False)
 class Key:
     path: Path
-    genuine: Booleans
-    columns: Mapping[str, Column]
-    notes: tuple[str, ...] = ()
+    trials: ScoreSet
+    """Their scores mean nothing."""
     only_true_pairs: bool = False
     """As in pyeer's CMC files: `query template`, and every trial that is not listed is an impostor's."""
 
-    def in_order(self, path: Path, scores: Floats) -> ScoreSet:
-        if self.only_true_pairs or len(scores) != len(self.genuine):
-            kind = "pairs without labels" if self.only_true_pairs else "trials"
-            raise InputError(
-                f"{path} has {len(scores)} scores without ids, and {self.path} has {len(self.genuine)} "
-                f"{kind}. Give a key with a label for each score, in the same order."
-            )
-        return ScoreSet(scores, self.genuine, self.columns, self.notes)
+    def label(self, path: Path, scores: Floats, columns: Mapping[str, Column], headed: bool = True) -> Read:
+        """By the two ids where both files have them, and otherwise by order."""
+        key, kind = self.trials, "true pairs" if self.only_true_pairs else "labels"
+        if None not in (*sides_of(columns), *sides_of(key.columns)):
+            trials = self._by_ids(path, scores, columns, headed)
+            return trials, f"{kind} from {self.path.name}, by the two ids"
+        if len(scores) != len(key) or self.only_true_pairs:
+            listed = f"{len(key)} {'pairs without labels' if self.only_true_pairs else 'trials'}"
+            problem = f"{path} has {len(scores)} scores without ids, and {self.path} has {listed}."
+            raise InputError(f"{problem} Give a key with a label for each score, in the same order.")
+        trials = replace(key, scores=scores, columns={**columns, **key.columns})
+        return trials, f"labels from {self.path.name}, by order"
 
-    def by_ids(self, path: Path, scores: Floats, columns: Mapping[str, Column], headed: bool) -> ScoreSet:
+    def _by_ids(self, path: Path, scores: Floats, columns: Mapping[str, Column], headed: bool) -> ScoreSet:
         """Both files name the two sides, in any order. Unless `headed`, pyeer's probe is first."""
-        (one, other), (first, second) = sides_of(columns), sides_of(self.columns)
+        (one, other), (first, second), key = sides_of(columns), sides_of(self.trials.columns), self.trials
         assert one and other and first and second
         first, second = Column.spelled_alike(first, second)
         listed = _pair_codes(first.codes, second.codes, second)
@@ -50,84 +54,63 @@ class Key:
         )
         lead = np.count_nonzero(crossed >= 0) - np.count_nonzero(straight >= 0)
         swapped = lead > 0 or (lead == 0 and self.only_true_pairs and not headed)
-        places = crossed if swapped else straight
-        found = places >= 0
-        if not found.any():
+        places, twins = crossed if swapped else straight, _places(listed, listed)
+        if not (found := places >= 0).any():
             raise InputError(
                 f"No trial of {path}, such as {one[0]} {other[0]}, is in {self.path}, whose first is "
                 f"{first[0]} {second[0]}. Spell the ids alike."
             )
-        twins = _places(listed, listed)
-        if (clash := self.genuine != self.genuine[twins]).any():
+        if (clash := key.genuine != key.genuine[twins]).any():
             trial = int(clash.argmax())
             raise InputError(f"{self.path} lists {first[trial]} {second[trial]} with both labels. Keep one.")
-        uses = np.bincount(places[found], minlength=len(listed))
-        gaps = {
-            f"of the trials in {self.path.name} have no score in {path.name}": (
-                uses[twins] == 0,
-                first,
-                second,
-            ),
-            f"of the scores in {path.name} have no trial in {self.path.name}": (~found, one, other),
-        }
-        notes = [
-            f"Warning: {gap.sum()} {words} and are left out, such as {a[gap.argmax()]} {b[gap.argmax()]}."
-            for words, (gap, a, b) in list(gaps.items())[: 1 if self.only_true_pairs else 2]
-            if gap.any()
-        ]
+        uses, notes, name = np.bincount(places[found], minlength=len(listed)), list(key.notes), self.path.name
+        for gap, words, a, b in [
+            (uses[twins] == 0, f"of the trials in {name} have no score in {path.name}", first, second),
+            (~found, f"of the scores in {path.name} have no trial in {name}", one, other),
+        ][: 1 if self.only_true_pairs else 2]:
+            if gap[at := int(gap.argmax())]:
+                notes.append(f"Warning: {gap.sum()} {words} and are left out, such as {a[at]} {b[at]}.")
         if again := int((uses - np.bincount(twins, minlength=len(listed))).clip(0).sum()):
             notes.append(f"Warning: {path.name} repeats {again} trials, and each counts every time.")
         sides = dict(zip((MODEL, PROBE_KEY), (other, one) if swapped else (one, other), strict=True))
         if self.only_true_pairs:
-            return ScoreSet(scores, found, {**columns, **sides}, (*self.notes, *notes))
-        of_key = {name: column.take(places) for name, column in self.columns.items()}
+            return ScoreSet(scores, found, {**columns, **sides}, tuple(notes))
+        of_key = {name: column.take(places) for name, column in key.columns.items()}
         own = {name: column for name, column in columns.items() if name not in (CLAIMED, PRESENTED)}
-        joined = ScoreSet(scores, self.genuine[places], {**own, **of_key, **sides}, (*self.notes, *notes))
+        joined = ScoreSet(scores, key.genuine[places], {**own, **of_key, **sides}, tuple(notes))
         return joined if found.all() else joined.take(found)
 
 
 def read_key(form: ScoreForm, asked: str = "", progress: Progress = silent) -> Key:
     """Rows of two ids and a label in any order, of labels alone, or of true pairs. `asked` is a column."""
-    path, notes = form.path, tuple(form.notes)
-    wanted = [at for at in range(form.layout.width) if not form.is_index(at)]
+    wanted = [at for at in form.places if not form.is_index(at)]
     if len(others := [at for at in wanted if not form.is_measure(at)]) > 2:  # a list may bring scores along
         wanted = others
-    cells = read_cells(form.table, form.layout, None, wanted, progress)
-    if asked or LABEL in form.standard or {CLAIMED, PRESENTED} <= set(form.standard):
-        found = interpret(form, cells, -1, asked)
-        return Key(path, found.genuine, found.columns, notes)
-    candidates = form.label_candidates()
-    label = label_column(cells, form.names, candidates)
-    if form.layout.width == 2 and (label is None or len(cells.texts[label].labels) > 2):
-        columns = {PROBE_KEY: cells.texts[min(cells.texts)], MODEL: cells.texts[1]}
-        return Key(path, np.ones(len(cells.texts[1].codes), bool), columns, notes, only_true_pairs=True)
-    if label is None and not candidates:
-        raise form.names.refusal(
-            "has no column of labels", "Give rows of two ids and a label, such as 1 or 0"
-        )
-    label = candidates[-1] if label is None else label
-    genuine = read_labels(cells, label)
-    return Key(path, genuine, with_people(named_columns(form, cells, [label]), genuine), notes)
+    cells, candidates = Cells(form, None, wanted, progress), form.label_candidates()
+    if not (asked or is_labelled(form.names)):
+        label = label_column(cells, candidates) if form.width == 2 else None
+        if form.width == 2 and (label is None or len(cells.texts[label].labels) > 2):
+            columns = {PROBE_KEY: cells.texts[wanted[0]], MODEL: cells.texts[wanted[-1]]}
+            pairs = ScoreSet(cells.numbers, np.ones(len(cells.numbers), bool), columns)
+            return Key(form.path, pairs.noting(*form.notes), only_true_pairs=True)
+        if not candidates:
+            raise form.refusal("has no column of labels", "Give rows of two ids and a label, such as 1 or 0")
+    return Key(form.path, interpret(cells, asked)[0].noting(*form.notes))
 
 
-def key_form(table: tables.Table) -> ScoreForm:
+def key_form(table: Table) -> ScoreForm:
     layout = table.likeliest_layout(_worth_as_row)
     if layout is None:
         raise InputError(f"{table.path} lists no trials. Give rows of two ids and a label.")
-    lines = ((n, tables.without_empty_end(row, layout.width)) for n, row in table.heads[layout.separator])
-    rows = {n: row for n, row in lines if n >= layout.first_line and len(row) == layout.width}
+    rows = {line: row for line, row in table.head_rows(layout).items() if line >= layout.first_line}
     labels = [column for column in zip(*rows.values(), strict=True) if mostly_labels(column)]
-    for skipped, number in enumerate(rows if labels else ()):
-        if not all(_heads(column[skipped:]) for column in labels):
-            layout = replace(layout, first_line=number)
-            break
-    return form_of(table, with_header(table, replace(layout, first_line=layout.first_line or 1)))
+    starts = (line for skipped, line in enumerate(rows) if not all(_heads(c[skipped:]) for c in labels))
+    first_line = next(starts, layout.first_line) or 1
+    return checked_form(table, with_header(table, replace(layout, first_line=first_line)))
 
 
 def _worth_as_row(cells: list[str], separator: str) -> int:
     """A row is likelier if it has several cells and a label, and if that stands at one end."""
-    if separator == " " and cells[0].endswith(","):
-        return 0
     labels = [meaning(cell) is not None for cell in cells]
     return 1 + (len(cells) > 1) + 2 * any(labels) + (labels[0] or labels[-1])
 
@@ -135,9 +118,9 @@ def _worth_as_row(cells: list[str], separator: str) -> int:
 def _heads(labels: Sequence[str]) -> bool:
     """Whether the first cell names the column, as "same" does above 1 and 0, or above yes and no."""
     first, *rest = (label.lower() for label in labels)
-    if meaning(first) is None or tables.parse_number(first) is not None or first in rest:
+    if meaning(first) is None or parse_number(first) is not None or first in rest:
         return meaning(first) is None
-    return any(tables.parse_number(label) is not None or meaning(label) == meaning(first) for label in rest)
+    return any(parse_number(label) is not None or meaning(label) == meaning(first) for label in rest)
 
 
 def _pair_codes(first: Integers, second: Integers, of_second: Column) -> Integers:

@@ -1,14 +1,14 @@
 """Scores of every row against every column, from text or from an array, and other arrays of scores."""
 
+import io
 import re
-import zipfile
-import zlib
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, product
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 import pyarrow as pa
@@ -17,17 +17,18 @@ import scipy.io
 from engine.arrays import Floats
 from engine.errors import InputError
 from engine.files import tables
-from engine.files.guard import note_inputs
-from engine.files.names import case_twins, first_spellings, name_keys, unclear_case
+from engine.files.names import name_keys
 from engine.files.npy import parse_array, read_array
-from engine.files.scores.choices import ChoiceNeeded
+from engine.files.scores.choices import ChoiceNeeded, Read
+from engine.files.scores.keys import Key
 from engine.files.scores.labels import meaning
 from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE_KEY, Column, ScoreSet
-from engine.files.table_files import TableFile, matlab_variables
+from engine.files.scores.sides import same_people
+from engine.files.table_files import TableFile, matlab_variables, read_bytes
 
 _WIDEST_TABLE = 8  # with more columns of numbers alone, rows are no trials
 _LINES_LOOKED_AT, _MOST_TITLES = 20, 3
-_ARRAYS = {"scores", "labels", "row_labels", "column_labels", "genuine", "impostor"}
+ARRAYS = ("scores", "labels", "row_labels", "column_labels", "genuine", "impostor")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,9 @@ class Matrix:
     rows: Sequence[str] | None = None
     columns: Sequence[str] | None = None
 
+    def __str__(self) -> str:
+        return "a matrix of {} probes by {} enrolled".format(*self.scores.shape)
+
     def sides(self) -> dict[str, Column]:
         """Of every cell, row by row: the names of its column and row, or else their numbers."""
         height, width = self.scores.shape
@@ -47,86 +51,79 @@ class Matrix:
         probes, models = np.divmod(np.arange(height * width, dtype=np.int32), width)
         return {MODEL: Column.of(columns).take(models), PROBE_KEY: Column.of(rows).take(probes)}
 
-    def labelled(self, rows: Sequence[str] | None, columns: Sequence[str] | None) -> tuple[ScoreSet, str]:
-        """The trials, given who is in each row and column, and how they were found."""
-        shape, given = self.scores.shape, (rows or self.rows or (), columns or rows or self.columns or ())
-        exact = first_spellings([*given[0], *given[1]], keep_case=True)
-        for twins in case_twins({exact[name] for name in given[0]} & {exact[name] for name in given[1]})[:1]:
-            if given[0] != given[1] or all(given[0].count(name) > 1 for name in twins):
-                raise unclear_case(self.path, sorted(twins), "each has genuine trials of its own")
-        spelling = first_spellings(exact)
-        people = [[spelling[name] for name in side] for side in given]
-        if not people[0] or not set(people[0]) & set(people[1]):
-            raise ChoiceNeeded(
-                f"{self.path} is a matrix of {shape[0]} × {shape[1]} scores without labels. "
-                "Give who is in each row and column with --row-labels and --column-labels, or give a --key.",
-                self.path,
-            )
-        if tuple(map(len, people)) != shape:
-            raise InputError(
-                f"{self.path} has {shape[0]} rows and {shape[1]} columns, for {len(people[0])} and "
-                f"{len(people[1])} labels. Give one for each, with --row-labels and --column-labels."
-            )
-        who = Matrix(self.path, self.scores, *people).sides()
-        named = (self if rows else Matrix(self.path, self.scores)).sides()
-        both = {**named, CLAIMED: who[MODEL], PRESENTED: who[PROBE_KEY]}
-        trials = ScoreSet(self.scores.ravel(), both[CLAIMED].equals(both[PRESENTED]), both)
-        if list(people[0]) != list(people[1]) or len(set(people[0])) == shape[0]:
-            enrolled = set(people[1])
-            strangers = [name for name in people[0] if name not in enrolled]
-            if strangers and re.fullmatch(r"(?i)(grand )?(totals?|sum|mean|average):?", strangers[-1]):
+    def labelled(self, rows: Sequence[str] | None, columns: Sequence[str] | None) -> Read:
+        """Given who is in each row and column."""
+        shape, people = self.scores.shape, (rows or self.rows or (), columns or rows or self.columns or ())
+        probes, enrolled = (list(map(name_keys(side).get, side)) for side in people)
+        if (known := set(enrolled)).isdisjoint(probes):
+            remedy = "Give who is in each row and column with --row-labels and --column-labels, or a --key."
+            raise ChoiceNeeded(f"{self.path} is {self}, without labels. {remedy}", self.path)
+        if (len(probes), len(enrolled)) != shape:
+            sizes = f"{shape[0]} rows and {shape[1]} columns, for {len(probes)} and {len(enrolled)} labels"
+            raise InputError(f"{self.path} has {sizes}. Give one each in --row-labels and --column-labels.")
+        who, how = Matrix(self.path, self.scores, *people).sides(), ""
+        sides = (self if rows else Matrix(self.path, self.scores)).sides()
+        sides |= {CLAIMED: who[MODEL], PRESENTED: who[PROBE_KEY]}
+        trials = ScoreSet(self.scores.ravel(), np.zeros(self.scores.size, bool), sides)
+        if probes == enrolled and len(known) < len(probes):
+            trials, how = self._without_self_comparisons(trials)
+        elif strangers := [name for name, key in zip(people[0], probes, strict=True) if key not in known]:
+            if re.fullmatch(r"(?i)(grand )?(totals?|sum|mean|average):?", strangers[-1]):
                 raise InputError(f"The row {strangers[-1]} of {self.path} is no probe. Remove it.")
-            lone = [
-                f"; no column is of {len(strangers)} rows, the last being {last}" for last in strangers[-1:]
-            ]
-            return trials, f"genuine where a row's label equals a column's{''.join(lone)}"
-        return self.without_self_comparisons(trials, "genuine where a row's label equals a column's")
+            how = f"; no column is of {len(strangers)} rows, the last being {strangers[-1]}"
+        one, other, notes = same_people(self.path.name, trials.columns[CLAIMED], trials.columns[PRESENTED])
+        sides = {**trials.columns, CLAIMED: one, PRESENTED: other}
+        trials = ScoreSet(trials.scores, one.equals(other), sides, tuple(notes))
+        return trials, f"{self}, genuine where a row's label equals a column's{how}"
 
-    def without_self_comparisons(self, trials: ScoreSet, words: str) -> tuple[ScoreSet, str]:
+    def listed(self, key: Key) -> Read:
+        """Given a list of its cells, row by row unless both have names."""
+        named = self.sides() if self.rows and self.columns else {}
+        trials, how = key.label(self.path, self.scores.ravel(), named)
+        return replace(trials, columns=trials.columns or self.sides()), f"{self}, {how}"
+
+    def masked(self, key: Key) -> Read:
+        """Given an array with a label for each cell."""
+        (trials, how), mask = self.listed(key), key.trials.genuine.reshape(self.scores.shape)
+        of_itself = np.array_equal(mask, mask.T) and mask.diagonal().all() and mask.sum() > len(mask)
+        trials, words = self._without_self_comparisons(trials) if of_itself else (trials, "")
+        return trials, how + words
+
+    def _without_self_comparisons(self, trials: ScoreSet) -> Read:
         """Where one set of samples was compared with itself."""
-        size, diagonal = len(self.scores), self.scores.diagonal()
-        tolerance = 1e-5 * np.nanmax(abs(self.scores), initial=0, where=np.isfinite(self.scores))
-        if np.allclose(self.scores, self.scores.T, 0, tolerance, equal_nan=True):
-            return trials.take(
-                np.tri(size, k=-1, dtype=bool).ravel()
-            ), f"{words}; symmetric, so each pair once"
-        best = (diagonal >= np.fmax.reduce(self.scores, 1)).all() or (
-            diagonal <= np.fmin.reduce(self.scores, 1)
-        ).all()
+        scores, size, diagonal = self.scores, len(self.scores), self.scores.diagonal()
+        tolerance = 1e-5 * np.nanmax(abs(scores), initial=0, where=np.isfinite(scores))
+        if np.allclose(scores, scores.T, 0, tolerance, equal_nan=True):
+            return trials.take(np.tri(size, k=-1, dtype=bool).ravel()), "; symmetric, so each pair once"
+        best = (diagonal >= np.fmax.reduce(scores, 1)).all() or (diagonal <= np.fmin.reduce(scores, 1)).all()
         if best or np.allclose(diagonal, diagonal[0], 0, tolerance, equal_nan=True):
-            return trials.take(~np.eye(size, dtype=bool).ravel()), f"{words}; without the diagonal"
-        return trials, f"{words}; with the diagonal"
+            return trials.take(~np.eye(size, dtype=bool).ravel()), "; without the diagonal"
+        return trials, "; with the diagonal"
 
 
 def is_array(path: Path) -> bool:
     """A MATLAB file is one if its variables have the names of an `.npz`'s arrays, and otherwise a table."""
     if path.suffix.lower() == ".mat":
         with suppress(Exception):  # the reader of tables names the fault
-            return {name for name, _, _ in scipy.io.whosmat(path)} <= _ARRAYS
+            return {name for name, _, _ in scipy.io.whosmat(path)} <= set(ARRAYS)
     return path.suffix.lower() in (".npy", ".npz")
 
 
 def read_named_arrays(path: Path, *names: str) -> dict[str, Any]:
     """Those of the `names` that an `.npz` has, or without names all. A lone array goes by the first."""
+    content, suffix = read_bytes(path), path.suffix.lower()
     try:
-        note_inputs(path)
-        if path.suffix.lower() == ".npy":
-            return {(*names, "")[0]: parse_array(path.read_bytes(), path.name)}
-        if path.suffix.lower() == ".mat":
-            found = {
-                name: np.atleast_1d(value) for name, value in matlab_variables(path.read_bytes()).items()
-            }
-            return dict(zip(names, found.values(), strict=False)) if len(found) == 1 and names else found
-        with zipfile.ZipFile(path) as archive:
+        if suffix == ".npz":
+            archive = ZipFile(io.BytesIO(content))
             held = [name.removesuffix(".npy") for name in archive.namelist()]
-            arrays = {name: read_array(archive, name) for name in names or held if name in held}
-            return {names[0]: read_array(archive, held[0])} if len(held) == 1 and names else arrays
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
-    except (ValueError, TypeError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(
-            f"{path} is damaged, or holds pickled objects ({error}). Save plain arrays."
-        ) from error
+            if len(held) > 1:
+                return {name: read_array(archive, name) for name in names or held if name in held}
+            content = archive.read(archive.namelist()[0])
+        found = matlab_variables(content) if suffix == ".mat" else {"": parse_array(content, "the array")}
+    except Exception as error:  # each library has errors of its own for a damaged file
+        raise InputError(f"{path} is damaged, or has pickled objects: {error}. Save plain arrays.") from error
+    keys = names[:1] if len(found) == 1 and names else found
+    return dict(zip(keys, map(np.atleast_1d, found.values()), strict=True))
 
 
 def read_names(path: Path) -> list[str]:
@@ -139,9 +136,7 @@ def read_names(path: Path) -> list[str]:
 
 
 def as_names(array: np.ndarray) -> list[str]:
-    values = (
-        each.decode(errors="replace") if isinstance(each, bytes) else each for each in array.ravel().tolist()
-    )
+    values = (x.decode(errors="replace") if isinstance(x, bytes) else x for x in array.ravel().tolist())
     return [f"{each:.15g}" if isinstance(each, float) else str(each) for each in values]
 
 
@@ -162,9 +157,7 @@ def read_text_matrix(table: tables.Table, *, certain: bool) -> Matrix | None:
                 blocks.append(numbers.reshape(-1, len(lines)).T)
             return Matrix(table.path, np.concatenate(blocks), names if named else None, header or None)
     if certain:
-        raise InputError(
-            f"{table.path} is no matrix. Give a row of scores for each probe, all of one length."
-        )
+        raise InputError(f"{table.path} is no matrix. Give a row of scores for each probe, of one length.")
     return None
 
 
@@ -178,7 +171,8 @@ def _shape(lines: Sequence[list[str]], certain: bool) -> tuple[list[str], bool] 
     header = first[1 - width :]
     cornered = len(first) < width or not first[0]
     whole = not any((tables.parse_number(name) or 0) % 1 for name in header)
-    crossing = (cornered or not _numeric(first[:1])) and whole and _share_a_name(header, starts)
+    shared = set(name_keys(header).values()) & set(name_keys(starts).values())
+    crossing = (cornered or not _numeric(first[:1])) and whole and shared
     labels = (all(meaning(row[at]) is not None for row in rows if len(row) > at) for at in range(1, width))
     wide = width > _WIDEST_TABLE and "score" not in map(str.lower, first)
     if (crossing and (wide or not any(labels))) or (cornered and (certain or wide)):
@@ -191,7 +185,3 @@ def _shape(lines: Sequence[list[str]], certain: bool) -> tuple[list[str], bool] 
 
 def _numeric(cells: Sequence[str]) -> bool:
     return all(tables.parse_number(cell) is not None for cell in cells)
-
-
-def _share_a_name(some: Sequence[str], others: Sequence[str]) -> bool:
-    return not set(name_keys(some).values()).isdisjoint(name_keys(others).values())

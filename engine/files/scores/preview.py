@@ -22,19 +22,13 @@ class Preview:
 
 
 def preview(path: Path) -> Preview:
-    if is_array(path):
-        return _of_arrays(path)
-    form = recognise(Table(path))
-    header = (form.layout.header or [""] * form.layout.width)[:_MOST_COLUMNS]
-    choices = [name or str(place) for place, name in enumerate(header, 1)]
-    return Preview(header, [row[:_MOST_COLUMNS] for row in form.rows[:_MOST_ROWS]], choices)
-
-
-def _of_arrays(path: Path) -> Preview:
+    if not is_array(path):
+        form = recognise(Table(path))
+        header, rows = form.header[:_MOST_COLUMNS], [row[:_MOST_COLUMNS] for row in form.rows[:_MOST_ROWS]]
+        return Preview(header, rows, [name or str(place) for place, name in enumerate(header, 1)])
     arrays = read_named_arrays(path)
     if len(arrays) == 1 and (matrix := next(iter(arrays.values()))).ndim == 2:
         corner = matrix[:_MOST_ROWS, :_MOST_COLUMNS].astype(str)
         return Preview([""] * corner.shape[1], corner.tolist(), [])
     columns = [array.ravel()[:_MOST_ROWS].astype(str).tolist() for array in arrays.values()]
-    rows = list(zip_longest(*columns, fillvalue=""))
-    return Preview(list(arrays), rows, list(arrays) if len(arrays) > 1 else [])
+    return Preview([*arrays], [*zip_longest(*columns, fillvalue="")], [*arrays] if len(arrays) > 1 else [])

@@ -1,6 +1,6 @@
 """Scored trials with what is known about each, held compactly enough for tens of millions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -34,13 +34,17 @@ class Column:
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Column":
-        return cls.joined([pa.array(texts, pa.string()).dictionary_encode()])
+        return cls.coded(pa.array(texts, pa.string()).dictionary_encode())
 
     @classmethod
-    def joined(cls, blocks: Sequence[pa.DictionaryArray]) -> "Column":
+    def coded(cls, texts: pa.DictionaryArray) -> "Column":
+        return cls(texts.indices.to_numpy(), texts.dictionary)
+
+    @classmethod
+    def joined(cls, parts: Iterable["Column"]) -> "Column":
         """Labels come in the order of their first appearance."""
-        whole = pa.chunked_array(blocks).combine_chunks()
-        return cls(whole.indices.to_numpy(), whole.dictionary)
+        blocks = [pa.DictionaryArray.from_arrays(part.codes, part.labels, safe=False) for part in parts]
+        return cls.coded(pa.chunked_array(blocks).combine_chunks())
 
     @classmethod
     def spelled_alike(cls, *columns: "Column", keep_case: bool = False) -> list["Column"]:
@@ -107,15 +111,9 @@ class ScoreSet:
     def joined(cls, parts: Sequence["ScoreSet"]) -> Self:
         """The trials of all, with the columns that all have."""
         shared = [name for name in parts[0].columns if all(name in part.columns for part in parts)]
-        columns = {
-            name: Column.joined(
-                [pa.DictionaryArray.from_arrays(p.columns[name].codes, p.columns[name].labels) for p in parts]
-            )
-            for name in shared
-        }
-        return cls(
-            np.concatenate([p.scores for p in parts]), np.concatenate([p.genuine for p in parts]), columns
-        )
+        columns = {name: Column.joined(part.columns[name] for part in parts) for name in shared}
+        scores, genuine = zip(*((part.scores, part.genuine) for part in parts), strict=True)
+        return cls(np.concatenate(scores), np.concatenate(genuine), columns)
 
     def __len__(self) -> int:
         return len(self.scores)
