@@ -21,7 +21,9 @@ def comparable(names: pa.Array, *, keep_case: bool = False) -> pa.Array:
     if content.min(initial=127) > ord(" "):  # plain ASCII, as most long lists are
         return names if keep_case else pc.ascii_rtrim(pc.ascii_lower(names), ".")
     plain = pc.replace_substring_regex(pc.utf8_normalize(names, "NFKD"), _UNSEEN, "")
-    return plain if keep_case else pc.utf8_rtrim(pc.utf8_lower(pc.utf8_upper(plain)), ".")
+    if keep_case:
+        return plain
+    return pc.utf8_rtrim(pc.replace_substring(pc.utf8_lower(pc.utf8_upper(plain)), "ß", "ss"), ".")
 
 
 def name_keys(names: Iterable[str], *, keep_case: bool = False) -> dict[str, str]:

@@ -17,6 +17,7 @@ from engine.files.atomic import replacing
 from engine.files.databases.protocol import name_some
 from engine.files.guard import note_inputs
 from engine.files.media.occasion import Occasion
+from engine.files.names import case_twins
 from engine.gallery.packing import PackedFace, pack, unpack
 from engine.gallery.store import SUFFIX as GALLERY_SUFFIX
 from engine.gallery.store import Gallery
@@ -27,7 +28,7 @@ from engine.gallery.values import (
     checked_name,
     checked_prior,
     checked_time,
-    name_key,
+    stored_key,
 )
 from engine.progress import Progress, Step, silent
 
@@ -104,13 +105,14 @@ def import_people(
         for done, (_, numbers) in enumerate(contents):
             for _ in _read_samples(archive, path, numbers, version):
                 progress(Step("Checking", done, len(contents)))
-        imported = []
+        imported, twins = [], set(itertools.chain(*case_twins(person.name for person, _ in contents)))
         with gallery.batch(f"Import {path.name}"):
             for done, (person, numbers) in enumerate(contents):
                 progress(Step("Importing", done, len(contents)))
-                imported.append(
-                    _store(gallery, person, _read_samples(archive, path, numbers, version), duplicates)
-                )
+                samples = _read_samples(archive, path, numbers, version)
+                # Two people whose names an earlier release told apart stay two.
+                apart = person.name in twins and not _is_enrolled_as(gallery, person.name)
+                imported.append(_store(gallery, person, samples, "rename" if apart else duplicates))
     return [person for person in imported if person.samples]
 
 
@@ -182,7 +184,7 @@ def _read_manifest(archive: zipfile.ZipFile, path: Path) -> tuple[int, list[tupl
             raise ValueError(f"{name} has no samples")
         contents.append((Person(name, count, checked_prior(entry["prior"])), range(first, first + count)))
         first += count
-    if len({name_key(person.name) for person, _ in contents}) < max(len(contents), 1):
+    if len({stored_key(person.name) for person, _ in contents}) < max(len(contents), 1):
         raise ValueError("it lists nobody, or somebody twice")
     return manifest["version"], contents
 
@@ -204,6 +206,10 @@ def _read_samples(archive: zipfile.ZipFile, path: Path, numbers: range, version:
             corrected = _field(details, "corrected", bool)
             sample = Sample(unpack(face), localiser, origin, session, corrected, occasion=occasion)
         yield sample
+
+
+def _is_enrolled_as(gallery: Gallery, name: str) -> bool:
+    return stored_key(name) in {stored_key(person.name) for person in gallery.people()}
 
 
 def _store(gallery: Gallery, person: Person, samples: Iterator[Sample], duplicates: Duplicates) -> Person:

@@ -17,6 +17,7 @@ from engine.files import cache
 from engine.files.locations import data_folder
 from engine.files.media.addresses import without_secrets
 from engine.files.media.occasion import Occasion
+from engine.files.names import name_keys
 from engine.gallery.database import GalleryFile, migrate, version_of
 from engine.gallery.edits import Edit
 from engine.gallery.packing import PackedFace, pack, pack_features, unpack, unpack_features
@@ -27,8 +28,8 @@ from engine.gallery.values import (
     checked_name,
     checked_prior,
     checked_time,
-    name_key,
     storable,
+    stored_key,
 )
 
 SUFFIX = ".livgallery"
@@ -97,7 +98,7 @@ class Gallery:
 
     def __contains__(self, name: str) -> bool:
         with self._database.transaction() as connection:
-            return _find(connection, name) is not None
+            return bool(_find(connection, name))
 
     def people(self) -> list[Person]:
         with self._database.transaction() as connection:
@@ -159,7 +160,7 @@ class Gallery:
         """Add a new person, and return the ids of their samples."""
         name, packed = checked_name(name), _packed(samples)
         with self._editing(f"Enrol {name}", create=True) as edit:
-            person = edit.insert("people", None, self.check_new_name(name), name_key(name), 1.0)
+            person = edit.insert("people", None, self.check_new_name(name), stored_key(name), 1.0)
             return _append(edit, person, packed)
 
     def add_samples(self, name: str, samples: Iterable[Sample]) -> list[int]:
@@ -198,9 +199,9 @@ class Gallery:
         new_name = checked_name(new_name)
         with self._editing(f"Rename {name}") as edit:
             person = _person_id(edit.connection, name)
-            if _find(edit.connection, new_name) not in (None, person):
+            if _find(edit.connection, new_name).keys() - {person}:
                 raise InputError(f"{new_name} is already enrolled. Choose another name, or merge the two.")
-            edit.update("people", person, name=new_name, name_key=name_key(new_name))
+            edit.update("people", person, name=new_name, name_key=stored_key(new_name))
 
     def merge(self, name: str, into: str) -> None:
         """Give all of one person's samples to another, and remove the first."""
@@ -387,19 +388,25 @@ def _advance(connection: sqlite3.Connection) -> int:
     return int(connection.execute(_REVISION).fetchone()[0])
 
 
-def _find(connection: sqlite3.Connection, name: str) -> int | None:
-    row = connection.execute("SELECT id FROM people WHERE name_key = ?", (name_key(name),)).fetchone()
-    return None if row is None else int(row[0])
+def _find(connection: sqlite3.Connection, name: str) -> dict[int, str]:
+    """By id. An earlier release may have stored two names that are one now, and each still finds its own."""
+    if own := dict(connection.execute("SELECT id, name FROM people WHERE name_key = ?", (stored_key(name),))):
+        return own
+    people = dict(connection.execute("SELECT id, name FROM people"))
+    keys = name_keys([name, *people.values()])
+    return {person: other for person, other in people.items() if keys[other] == keys[name]}
 
 
 def _person_id(connection: sqlite3.Connection, name: str) -> int:
-    person = _find(connection, name)
-    if person is None:
+    found = _find(connection, name)
+    if len(found) > 1:
+        raise InputError(f"{name} may be {' or '.join(found.values())}. Spell it as one of them is enrolled.")
+    if not found:
         names = dict(connection.execute("SELECT name_key, name FROM people"))
-        close = difflib.get_close_matches(name_key(name), names, n=1)
+        close = difflib.get_close_matches(stored_key(name), names, n=1)
         remedy = f"Did you mean {names[close[0]]}?" if close else "Check the name, or enrol them first."
         raise InputError(f'Nobody called "{storable(name)}" is enrolled. {remedy}')
-    return person
+    return next(iter(found))
 
 
 def _sample_ids(connection: sqlite3.Connection, person: int) -> list[int]:

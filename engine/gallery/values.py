@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from engine.errors import InputError
 from engine.files.media.occasion import TIME_RANGE, UNKNOWN_OCCASION, Occasion
+from engine.files.names import name_keys
 from engine.vision.face import FaceImage
 
 LONGEST_NAME = 200
@@ -86,7 +87,12 @@ def checked_name(name: str) -> str:
 
 
 def name_key(name: str) -> str:
-    """Equal for names that differ only in case, spacing, or the way in which accents are encoded."""
+    """Equal for names that are one by the rule for all ids."""
+    return name_keys([name])[name]
+
+
+def stored_key(name: str) -> str:
+    """The file's column, by which every release sorts and looks up. It tells more names apart."""
     return storable(unicodedata.normalize("NFD", " ".join(name.split())).casefold())
 
 

@@ -6,6 +6,7 @@ from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.errors import InputError
+from engine.files.names import name_keys
 from engine.gallery import Gallery, Person
 from engine.gallery.values import name_key
 from engine.progress import Progress
@@ -102,7 +103,8 @@ class Browser(QWidget):
             found = [pair for pair in found if word in pair[0]]
         tiles = [tile for _, tile in found]
         chosen, place = self.people.selected_keys, self.people.selected_rows
-        if self._wanted and (arrived := [tile.key for tile in tiles if name_key(tile.title) == self._wanted]):
+        keys = name_keys(tile.title for tile in tiles) if self._wanted else {}
+        if keys and (arrived := [tile.key for tile in tiles if keys[tile.title] == self._wanted]):
             chosen, self._wanted = arrived, None
         self.people.fill(tiles, chosen, place[0] if place and not words else 0)
         everybody = counted(len(self._tiles), "person", "people")

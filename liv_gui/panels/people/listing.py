@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from engine.files.media.occasion import Occasion
+from engine.files.names import name_keys
 from engine.gallery import Gallery, Person, Record
-from engine.gallery.values import name_key
+from engine.gallery.values import stored_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ def occasion_text(occasion: Occasion) -> str:
 
 def searchable(text: str) -> str:
     """Without case or accents, so that "zoe" finds Zoë."""
-    return "".join(letter for letter in name_key(text) if not unicodedata.combining(letter))
+    return "".join(letter for letter in stored_key(text) if not unicodedata.combining(letter))
 
 
 def read_listing(gallery: Gallery, previous: PeopleListing) -> PeopleListing:
@@ -44,5 +45,5 @@ def read_listing(gallery: Gallery, previous: PeopleListing) -> PeopleListing:
     for record in gallery.records():
         records[record.person].append(record)
     people = [person for person in gallery.people() if person.name in records]
-    keys = frozenset(map(name_key, records)), {name: searchable(name) for name in records}
+    keys = frozenset(name_keys(records).values()), {name: searchable(name) for name in records}
     return PeopleListing(gallery, revision, people, dict(records), undo_label, *keys)

@@ -45,6 +45,10 @@ def test_spaces_form_and_case_mean_nothing_and_letters_do(name, space):
     assert len(set(first_spellings(["é", "e"]).values())) == 2
 
 
+def test_a_sharp_s_is_its_capitals():
+    assert set(first_spellings(["Weiß", "WEISS", "WEIẞ"]).values()) == {"Weiß"}
+
+
 @every_spelling
 def test_in_scores_keys_matrices_and_fusion(tmp_path, other):
     header = "bio_ref_subject_id,probe_subject_id,probe_key,score"
