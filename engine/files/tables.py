@@ -85,8 +85,8 @@ class Table(TableFile):
         firsts: dict[tuple[str, int], int] = {}
         for separator, head in self.heads.items():
             for line, cells in ((line, without_empty_end(cells)) for line, cells in head):
-                no_row = cells[0].startswith("#") or (separator == " " and cells[0].endswith(","))
-                if not no_row and (value := worth(cells, separator)):
+                by_commas = separator == " " and any(x.endswith(",") for x in (cells[0], *cells[-2:-1]))
+                if not by_commas and not cells[0].startswith("#") and (value := worth(cells, separator)):
                     totals[separator, len(cells)] += value
                     firsts.setdefault((separator, len(cells)), line)
         return next((TableLayout(*form, firsts[form]) for form, _ in totals.most_common(1)), None)

@@ -17,6 +17,7 @@ from engine.files.databases.pairs import FOLDS, PairList, consecutive_folds, hal
 from engine.files.databases.protocol import Protocol
 from engine.files.media.images import is_picture, subfolders
 from engine.files.names import first_spellings
+from engine.files.scores.labels import meaning
 from engine.files.scores.score_set import FOLD
 from engine.files.table_rows import Row
 from engine.files.tables import Table, line_error
@@ -50,7 +51,8 @@ def benchmark_reader(path: Path) -> Reader | None:
 def _list_reader(table: Table) -> Reader | None:
     head = _rows(table, whole=False)
     if table.path.name.lower().partition(".")[0].endswith("_ann") and any(
-        len(cells) == 3 and cells[0] in ("0", "1") and is_picture(Path(cells[2])) for _, cells in head
+        len(cells) == 3 and sum(is_picture(Path(cell)) for cell in cells) == 2 and _has_label(cells)
+        for _, cells in head
     ):
         return partial(_annotated, table)
     if any(len(cells) <= 2 and all(map(str.isdecimal, cells)) for _, cells in head[:_MOST_TITLES]) and any(
@@ -89,6 +91,10 @@ def _below_titles(rows: Sequence[Row], fits: Callable[[Sequence[str]], bool]) ->
 def _is_lfw_row(cells: Sequence[str]) -> bool:
     numbers = cells[1:] if len(cells) == 3 else cells[1::2]
     return len(cells) in (3, 4) and all(map(str.isdecimal, numbers))
+
+
+def _has_label(cells: Sequence[str]) -> bool:
+    return any(meaning(cell) is not None for cell in cells)
 
 
 def _is_half_a_pair(cells: Sequence[str]) -> bool:
@@ -226,8 +232,15 @@ def _cfp(split: Path, root: Path | None) -> Protocol:
     keys = [_cfp_pictures(home / f"Pair_list_{view}.txt") for view in kind]
     first, second, genuine, folds = [], [], [], []
     for fold in (each for each in subfolders(split) if each.name.isdecimal()):
-        for file in (fold / "same.txt", fold / "diff.txt"):
-            for line, cells in _rows(Table(file)):
+        files = {file: _rows(Table(file)) for file in (fold / "same.txt", fold / "diff.txt")}
+        same, different = map(len, files.values())
+        if same != different or not same:
+            raise InputError(
+                f"{fold} has {same} pairs in same.txt and {different} in diff.txt, and a fold of CFP has as "
+                "many of each. Use a whole copy."
+            )
+        for file, rows in files.items():
+            for line, cells in rows:
                 if len(cells) != 2 or cells[0] not in keys[0] or cells[1] not in keys[1]:
                     raise line_error(
                         file, line, "a row is two numbers from the lists of pictures. Mend the line."

@@ -8,14 +8,16 @@ from engine.errors import InputError
 from engine.files.databases.lists import PictureFinder
 from engine.files.databases.pairs import joined_by
 from engine.files.databases.protocol import IJB, Group, ListedPicture, ListedTemplate, Protocol
+from engine.files.media.images import is_picture
 from engine.files.scores.cells import Cells
 from engine.files.scores.keys import key_form
 from engine.files.scores.labels import read_labels
 from engine.files.scores.score_set import Column
-from engine.files.tables import Table, TableLayout, line_error
+from engine.files.tables import Table, line_error
 from engine.progress import silent
 
 _MEMBERS, _PAIRS = "*tid_mid*", "*pair_label*"
+_ROW = "a row has a file, and the numbers of its template and its medium. Mend the line."
 
 
 def lists_of(path: Path) -> tuple[Path, Path] | None:
@@ -67,12 +69,12 @@ def _members(path: Path) -> list[list[str]]:
         raise InputError(
             f"{path} is no list of IJB's pictures. Give rows of a file, its template and its medium."
         )
-    rows = [
-        row
-        for block in table.blocks(TableLayout(found.separator, 3, found.first_line))
-        for row in block.listed()
-    ]
+    for line, cells in table.above(found):
+        if any(is_picture(Path(cell)) for cell in cells):
+            raise line_error(path, line, _ROW)
+    rows = [row for block in table.blocks(found) for row in block.listed()]
+    numbered = [at for at in (1, 2) if sum(cells[at].isdecimal() for _, cells in rows) > 0.9 * len(rows)]
     for line, cells in rows:
-        if not all(cells):
-            raise line_error(path, line, "a row has a file, its template and its medium. Fill them in.")
+        if not all(cells) or not all(cells[at].isdecimal() for at in numbered):
+            raise line_error(path, line, _ROW)
     return [cells for _, cells in rows]

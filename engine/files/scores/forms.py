@@ -202,6 +202,7 @@ def _check_title(form: ScoreForm, line: int, cells: Sequence[str]) -> None:
         raise line_error(form.path, line, f"the header {cause}. Add or rename a column.")
     starts = {*form.cells(0), "1", "-1"} - {""}
     pair = sum(re.search(FILE_NAME, cell) is not None for cell in cells) > 1
-    if pair or cells[0] in starts or re.match(r"[-+]?\d*[.,]\d+(?![.\d])", cells[-1]):
+    labelled = len(cells) == form.width and any(cells[at] in ("0", "1") for at in form.label_candidates())
+    if pair or labelled or cells[0] in starts or re.match(r"[-+]?\d*[.,]\d+(?![.\d])", cells[-1]):
         problem = f"this is not a row like those from line {layout.first_line} on."
         raise line_error(form.path, line, f"{problem} Mend it, or put # before it.")

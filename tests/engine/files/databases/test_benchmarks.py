@@ -126,6 +126,9 @@ def test_cfp_takes_its_second_numbers_from_the_profiles(tmp_path):
     assert {each.samples[0].path.parent.name for each in crossed.groups["dev"].probes} == {"profile"}
     with pytest.raises(InputError, match=r"two protocols.*FF or .*FP"):
         open_database(tmp_path)
+    write(tmp_path / "Protocol/Split/FF/02/same.txt", [])
+    with pytest.raises(InputError, match=r"02 has 0 pairs in same\.txt and 2 in diff\.txt"):
+        open_database(tmp_path / "Protocol/Split/FF")
 
 
 def test_bfw_names_its_people_and_its_scores_are_no_pictures(tmp_path):
@@ -220,6 +223,14 @@ def test_fold_accuracy_of_an_annotation_list_from_vectors_or_scores_in_its_order
         )
 
 
+@pytest.mark.parametrize("words", [("0.0", "1.0"), ("False", "True"), ("-1", "1e0")])
+@pytest.mark.parametrize("step", [1, -1])
+def test_an_annotation_list_has_its_folds_however_it_is_labelled(tmp_path, words, step):
+    rows = [(words[n % 2], f"{n}a.bmp", f"{n}b.bmp")[::step] for n in range(20)]
+    group = open_database(write(tmp_path / "lfw_ann.txt", rows)).groups["dev"]
+    assert list(group.pair_metadata["fold"]) == [str(1 + n // 2) for n in range(20)]
+
+
 def test_scores_of_a_neural_network_are_no_annotation_list(tmp_path):
     assert not is_database(
         write(tmp_path / "scores_ann.txt", [(1, "a.jpg", "b.jpg", 0.5), (0, "a.jpg", "c.jpg", 0.25)])
@@ -251,6 +262,17 @@ def test_ijb_averages_each_medium_first(tmp_path):
     write(labels, [*pairs, (10, 99, 0)])
     with pytest.raises(InputError, match="line 10: template 99 is not in"):
         open_database(labels)
+    write(labels, [("#REF!", 15, 0), *pairs])
+    with pytest.raises(InputError, match="line 1: this is not a row"):
+        open_database(labels)
+
+
+@pytest.mark.parametrize("first", [("0.jpg", 10), ("0.jpg", "#REF!", 100), ("0.jpg", 10, "n/a")])
+def test_a_damaged_member_of_ijb_is_neither_a_title_nor_a_template(tmp_path, first):
+    write(tmp_path / "ijbc_face_tid_mid.txt", [first, *((f"{n}.jpg", 10 + n % 2, n) for n in range(1, 20))])
+    write(tmp_path / "ijbc_template_pair_label.txt", [(10, 11, 0), (10, 10, 1)])
+    with pytest.raises(InputError, match="line 1: a row has a file"):
+        open_database(tmp_path)
 
 
 def test_a_media_column_counts_a_video_once_for_every_kind_of_system(tmp_path, att_faces):

@@ -24,6 +24,7 @@ FORMS = {
     "four columns with a header": "claimed_id real_id probe score\na a x 1.5\na b x -0.25\na b y nan",
     "five columns": "a m a x 1.5\na m b x -0.25\na m b y nan\n",
     "names with spaces": "A B\tA B\tx\t1.5\nA B\tC\tx\t-0.25\nA B\tC\ty\tnan\n",
+    "spaces in names and after commas": "A B, A B, x, 1.5\nA B, C D, x, -0.25\nA B, C D, y, nan\n",
     "spaces and decimal commas": "1 1,5\n-1 -0,25\n-1 nan\n",
     "csv": CSV,
     "order and case": "Score, Probe Subject ID, BIO_REF_SUBJECT_ID\n1.5, a, a\n-0.25, b, a\nnan, b, a\n",
