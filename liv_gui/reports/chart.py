@@ -13,6 +13,8 @@ from engine.errors import InputError
 from engine.evaluation.comparison import Comparison
 from liv_gui.reports.styles import Range, Stroke
 
+_LABEL_SHARE = 0.35  # of a narrow chart's width is taken by the label of a rule
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -154,9 +156,17 @@ class Chart:
 
 
 def rule_places(chart: Chart, rules: Sequence[Rule]) -> list[tuple[float, bool]]:
-    """For each label, its height as a share of the chart's, and whether it stands to the left of its rule."""
-    middle, step = (chart.x.low + chart.x.high) / 2, min(0.085, 0.5 / max(len(rules), 1))
-    return [(0.93 - step * place, rule.x > middle) for place, rule in enumerate(rules)]
+    """For each label, its height as a share of the chart's, and whether it stands to the left of its rule.
+
+    It points away from the other rules where that side has room, and otherwise to the middle.
+    """
+    shares = [(rule.x - chart.x.low) / (chart.x.high - chart.x.low) for rule in rules]
+    step, places = min(0.085, 0.5 / max(len(rules), 1)), []
+    for place, share in enumerate(shares):
+        before, after = (sum(side * (other - share) > 0 for other in shares) for side in (-1, 1))
+        free = before != after and _LABEL_SHARE < share < 1 - _LABEL_SHARE
+        places.append((0.93 - step * place, before < after if free else share > 0.5))
+    return places
 
 
 def shortened(name: str, most: int = 32) -> str:

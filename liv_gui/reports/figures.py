@@ -41,6 +41,7 @@ _STYLE: dict[Any, Any] = {
 _UNDATED: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _DESCRIPTION = {"pdf": "Subject", "svg": "Description", "png": "Description"}
 _FOOT_SIZE, _FOOT_SHARE = 0.7, 0.25  # of the font's size, and at most of the figure's height
+_PLOT_SHARE = 0.8  # of a figure's usual height stay with the plots, however long the legend
 
 
 def figure_format(path: Path) -> str:
@@ -112,7 +113,8 @@ def render(
         try:
             lay_out()
             place = _legend_place(figure, panels[0], charts, style)
-            if _draw_legend(figure, panels[0], charts, style, place, foot) and place == "below":
+            if (legend := _draw_legend(figure, panels[0], charts, style, place)) and place == "below":
+                _make_room(figure, legend, foot, may_grow=not style.inches)
                 lay_out()
             described = (
                 {_DESCRIPTION[form]: _printable(" ".join(comparison.warnings))} if comparison.warnings else {}
@@ -199,7 +201,7 @@ def _legend_place(figure: Figure, axes: Axes, charts: Sequence[Chart], style: Fi
     paths = [line.get_transform().transform_path(line.get_path()) for line in lines]
     plot = axes.get_window_extent()
     for corner in dict.fromkeys([charts[0].legend, *CORNERS]):
-        if (legend := _draw_legend(figure, axes, charts, style, corner, 0)) is None:
+        if (legend := _draw_legend(figure, axes, charts, style, corner)) is None:
             return None
         box = legend.get_window_extent()
         legend.remove()
@@ -210,7 +212,7 @@ def _legend_place(figure: Figure, axes: Axes, charts: Sequence[Chart], style: Fi
 
 
 def _draw_legend(
-    figure: Figure, axes: Axes, charts: Sequence[Chart], style: FigureStyle, place: str | None, foot: float
+    figure: Figure, axes: Axes, charts: Sequence[Chart], style: FigureStyle, place: str | None
 ) -> Legend | None:
     named = [curve for chart in charts for curve in chart.curves if curve.label]
     if not named or place is None:
@@ -221,15 +223,25 @@ def _draw_legend(
     if place == "below":
         entry = style.font_points * (0.52 * max(map(len, names)) + 5.5)
         columns = max(int(72 * figure.get_figwidth() / entry), 1)
-        options |= {"loc": "outside lower center", "ncols": columns, "frameon": False}
-        options["bbox_to_anchor"] = (0, foot, 1, 1 - foot)
+        options |= {"loc": "lower center", "ncols": columns, "frameon": False, "borderaxespad": 0}
     else:
         options["loc"] = str(place).replace("centre", "center")
     legend = (figure if place == "below" else axes).legend(lines, ["-"] * len(named), **options)
-    legend.set_in_layout(place == "below")
+    legend.set_in_layout(False)
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set_text(name)  # given at once, a name that starts with "_" would be dropped
     return legend
+
+
+def _make_room(figure: Figure, legend: Legend, foot: float, *, may_grow: bool) -> None:
+    """Between the plots and the `foot`. matplotlib makes room only for a legend at the figure's very edge."""
+    width, height = figure.get_size_inches()
+    tall, foot_inches = legend.get_window_extent().height / figure.dpi, foot * height
+    height = max(height, _PLOT_SHARE * height + tall + foot_inches) if may_grow else height
+    figure.set_size_inches(width, height)
+    legend.set_bbox_to_anchor((0, foot_inches / height, 1, 1))
+    below = min((tall + foot_inches) / height, 1)
+    figure.set_layout_engine("constrained", rect=(0, below, 1, 1 - below))
 
 
 def _fit_texts(axes: Axes, chart: Chart, labels: Sequence[Annotation], points: float) -> None:

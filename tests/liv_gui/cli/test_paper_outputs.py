@@ -157,6 +157,16 @@ def test_labels_and_legends_cover_no_curve_and_not_each_other(liv, kind, size):
     assert not any(path.intersects_bbox(box, False) for path in curves for box in boxes if box.overlaps(plot))
 
 
+@pytest.mark.parametrize("options", ["", "--no-warnings", "--size one-column", "--by gender"])
+def test_a_legend_below_has_room_of_its_own(liv, options):
+    write_pairs("failing.csv", (1, 2), failing=0.2)
+    figure = drawn(liv, f"det ours-eval.csv theirs-eval.txt failing.csv --legend below {options}")
+    legend = figure.legends[0].get_window_extent()
+    assert legend.y0 >= 0 and legend.y1 <= figure.axes[0].get_tightbbox().y0
+    assert all(foot.get_window_extent().y1 <= legend.y0 + 1 for foot in figure.texts)
+    assert len(figure.texts) == (options != "--no-warnings")
+
+
 def test_groups_keep_their_systems_colour_and_one_spelling(liv):
     text = Path("ours-dev.csv").read_text(encoding="utf-8")
     Path("upper.csv").write_text(text.replace(",f,", ",F,").replace(",m,", ",M,"), encoding="utf-8")

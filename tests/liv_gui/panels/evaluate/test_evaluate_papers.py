@@ -7,6 +7,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
 
+from liv_gui.reports.chart import Axis, Chart, Rule, rule_places
 from tests.score_files import write_pairs
 
 
@@ -59,6 +60,15 @@ def test_discard_takes_a_column_from_the_import_dialog_and_follows_the_threshold
     for threshold in (0.2, 0.4):
         page.results.figures.threshold.setValue(threshold)
         assert view.charts[0].chart.curves[-1].y[0] == pytest.approx(100 * shown(page)["fnmr"])
+
+
+@pytest.mark.parametrize(
+    ("thresholds", "to_the_left"),
+    [([5.4, 5.6], [True, False]), ([4.6, 4.4], [False, True]), ([1, 9], [False, True]), ([6], [True])],
+)
+def test_labels_of_thresholds_point_away_from_each_other_and_stay_in_the_plot(thresholds, to_the_left):
+    places = rule_places(Chart(Axis("", 0, 10), Axis("", 0, 1), []), [Rule(x, "") for x in thresholds])
+    assert [left for _, left in places] == to_the_left
 
 
 def test_a_dropped_pack_goes_to_the_form_with_a_training_list(page, until, tmp_path):
