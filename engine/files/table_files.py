@@ -20,7 +20,7 @@ from engine.files.guard import note_inputs
 
 # Vietnamese Windows has nearly every Latin letter's byte, and would win wherever accents are few.
 _DETECTION: dict[str, Any] = {"encoding_era": chardet.EncodingEra.MODERN_WEB, "exclude_encodings": ["cp1258"]}
-_MANY = (list, dict, np.ndarray)
+_LISTS = (list, np.ndarray)
 _PANDAS_INDEX = "__index_level_0__"
 _KINDS = {
     (b"%PDF",): "a PDF document",
@@ -57,7 +57,9 @@ class TableFile:
             raise InputError(f"Cannot read {path} as a {suffix} table: {error}.{kind}") from error
         self.size, on_disk = len(content), self.is_text and path.suffix.lower() != ".gz"
         self._content = None if on_disk else content  # ten million rows are not held twice
-        found = chardet.detect(content, max_bytes=1 << 25, **_DETECTION)["encoding"]
+        detected = chardet.detect(content, max_bytes=1 << 25, **_DETECTION)
+        if (found := detected["encoding"]) is None and "octet" not in (form := str(detected["mime_type"])):
+            raise InputError(f"Cannot read {path}. It is of the type {form}, and no table.")
         self._encoding = "utf-8" if found in ("ascii", None) else str(found)
         guess = f"{path.name} is not in UTF-8, and was read as {found}. Check its accents, or save as UTF-8."
         self.notes = () if self._encoding.lower().startswith("utf") else (guess,)
@@ -122,16 +124,18 @@ def _of_values(held: Any) -> _Converted:
     held = held.tolist() if isinstance(held, np.ndarray) else held
     if isinstance(held, list):
         if not all(isinstance(row, dict) for row in held):
-            return _csv(row if isinstance(row, list | np.ndarray) else [row] for row in held), 1
+            return _csv(row if isinstance(row, _LISTS) else [row] for row in held), 1
         names = list(dict.fromkeys(name for row in held for name in row))
         return _csv([names, *([row.get(name) for name in names] for row in held)]), 0
-    parts: dict[str, Any] = {name: part for name, part in dict(held).items() if isinstance(part, _MANY)}
+    parts: dict[str, Any] = {name: part for name, part in dict(held).items() if isinstance(part, _LISTS)}
+    parts = parts or {name: part for name, part in held.items() if isinstance(part, dict)}
     if {"columns", "data"} <= parts.keys():  # pandas' "split"
         return _csv([parts["columns"], *parts["data"]]), 0
     if len(parts) == 1:
         return _of_values(*parts.values())
-    if parts.keys() == {"genuine", "impostor"}:
-        return _of_values([{"label": kind, "score": score} for kind in parts for score in parts[kind]])
+    kinds = {name.lower().removesuffix("_scores"): part for name, part in parts.items()}
+    if kinds.keys() in ({"genuine", "impostor"}, {"genuine", "imposter"}):
+        return _of_values([{"label": kind, "score": score} for kind in kinds for score in kinds[kind]])
     if all(isinstance(part, dict) for part in parts.values()):  # pandas' "columns", or its "index"
         keys = list(dict.fromkeys(key for part in parts.values() for key in part))
         if not all(map(str.isdecimal, keys)):

@@ -90,6 +90,7 @@ WRITERS = {
     "t.parquet": lambda path, rows: parquet.write_table(pa.table(columns(rows)), path),
     "records.json": as_json(records),
     "wrapped.json": as_json(lambda rows: {"version": 2, "results": records(rows)}),
+    "configured.json": as_json(lambda rows: {"config": {"seed": 1}, **columns(rows)}),
     "lists.json": as_json(columns),
     "rows.json": as_json(list),
     "pandas.json": as_json(
@@ -155,6 +156,7 @@ def test_matrices_and_arrays(tmp_path):
     )
     savemat(tmp_path / "m.mat", {"scores": table, "row_labels": [1.0, 1, 2], "column_labels": [1, 2]})
     savemat(tmp_path / "kinds.mat", {"genuine": [0.9, 0.7, 0.8], "impostor": [0.1, 0.2, 0.3]})
+    savemat(tmp_path / "long.mat", {"genuine_scores": [0.9, 0.7, 0.8], "imposter_scores": [0.1, 0.2, 0.3]})
     savemat(tmp_path / "columns.mat", {"S": np.column_stack([[1, 0, 1, 0, 0, 1], table.ravel()])})
     (tmp_path / "kinds.json").write_text('{"genuine": [0.9, 0.7, 0.8], "impostor": [0.1, 0.2, 0.3]}')
     for path in tmp_path.iterdir():
@@ -188,6 +190,7 @@ def test_two_sheets_of_tables_are_named(tmp_path):
         ("s.csv", gzip.compress(b"1 2"), "gzip"),
         ("s.csv.gz", gzip.compress(b"1 0.5\n0 0.25\n" * 9)[:-12], "cut short"),
         ("s.txt", b"PK\3\4" + bytes(30), "a zip archive"),
+        ("s.mp4", b"\0\0\0\x18ftypmp42" + bytes(40), "video/mp4"),
         ("s.xlsx", b"1,0.5\n", "as a .xlsx table"),
         ("s.json", b'{"a": [1, 2], "b": [3]}', "one length, and have a 2, b 1"),
     ],
