@@ -43,6 +43,7 @@ class ChartView(Plot):
         self._drawn: list[QGraphicsItem] = []
         self._legend = self._plot.addLegend(verSpacing=-4, sampleType=_Swatch)
         self._legend.hide()
+        self.restyle()  # now with its legend
         for item, height in ((self._grid, -1), (self._line, 1), (self._points, 2)):
             item.setZValue(height)
             self._plot.vb.addItem(item, ignoreBounds=True)

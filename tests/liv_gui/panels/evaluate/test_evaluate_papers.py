@@ -5,9 +5,11 @@ import pickle
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDialog
 
 from liv_gui.reports.chart import Axis, Chart, Rule, rule_places
+from liv_gui.widgets import theme
 from tests.score_files import write_pairs
 
 
@@ -69,6 +71,13 @@ def test_discard_takes_a_column_from_the_import_dialog_and_follows_the_threshold
 def test_labels_of_thresholds_point_away_from_each_other_and_stay_in_the_plot(thresholds, to_the_left):
     places = rule_places(Chart(Axis("", 0, 10), Axis("", 0, 1), []), [Rule(x, "") for x in thresholds])
     assert [left for _, left in places] == to_the_left
+
+
+def test_a_legend_is_written_in_the_themes_colour_from_the_start(page, until, files):
+    page.open_files(files)
+    until(page.results.isVisible)
+    legend = page.results.show_view("DET").charts[0].getPlotItem().legend
+    assert legend.labelTextColor() == QColor(theme.colours().text)
 
 
 def test_a_dropped_pack_goes_to_the_form_with_a_training_list(page, until, tmp_path):
