@@ -214,7 +214,7 @@ class EvaluatePage(Page):
         ask_for_several(self, "Open scores or a run", kind, chosen)
 
     def _evaluate(self, evaluation: Callable[..., Any]) -> None:
-        if self._start(self.evaluation, evaluation):
+        if self._start(self.evaluation, partial(evaluation, keep=self._preferences.keeps_paths())):
             self._last_evaluation = evaluation
             self._show_results()
 

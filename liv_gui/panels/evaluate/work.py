@@ -43,9 +43,11 @@ def recent_runs(most: int = 10) -> list[Path]:
     return sorted(runs_folder().glob(f"[!.]*{SUFFIX}"), reverse=True)[:most]
 
 
-def run(plan: Plan, progress: Progress) -> list[Analysis]:
-    """Evaluate, and keep the run among the recent ones."""
+def run(plan: Plan, progress: Progress, *, keep: bool) -> list[Analysis]:
+    """Evaluate, and `keep` the run, which holds its pictures' paths, among the recent ones."""
     results = evaluate(plan, progress)
+    if not keep:
+        return analysed(results, progress)
     database = plan.database.resolve().name if plan.database else "samples"
     try:
         save_run(runs_folder() / f"{datetime.now():%Y-%m-%d %H.%M.%S} {file_name(database)}{SUFFIX}", results)
@@ -54,9 +56,9 @@ def run(plan: Plan, progress: Progress) -> list[Analysis]:
     return analysed(results, progress)
 
 
-def run_samples(progress: Progress) -> list[Analysis]:
+def run_samples(progress: Progress, *, keep: bool) -> list[Analysis]:
     available = {listing.name for listing in registry.list_systems() if listing.available}
-    return run(Plan(None, tuple(name for name in _SAMPLE_SYSTEMS if name in available)), progress)
+    return run(Plan(None, tuple(name for name in _SAMPLE_SYSTEMS if name in available)), progress, keep=keep)
 
 
 def score_samples(systems: tuple[str, ...], progress: Progress) -> list[Analysis]:

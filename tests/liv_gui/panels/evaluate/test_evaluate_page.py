@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from engine.evaluation import curves
 from engine.evaluation.analysis import analyse
+from engine.evaluation.plan import Plan
 from engine.evaluation.results import Result
 from engine.evaluation.saved_runs import read_run
 from engine.files.databases import samples
@@ -174,12 +175,27 @@ def test_the_form_checks_a_database_before_it_runs(page, qtbot, att_faces, tmp_p
     assert page.banner.action_button.text() == "Resume"
 
 
-def test_one_click_evaluates_on_the_samples(page, qtbot, monkeypatch):
+@pytest.fixture
+def few_samples(page, monkeypatch):
     # Four people are enough, but a child process would not see that. What it would send must still pickle.
     monkeypatch.setattr(samples, "DEV_PEOPLE", samples.DEV_PEOPLE[:4])
     monkeypatch.setattr(
         page.evaluation, "_perform", lambda job: pickle.loads(pickle.dumps(job(progress=silent)))
     )
+
+
+def test_an_evaluation_in_guest_mode_leaves_no_run_behind(window, page, qtbot, few_samples):
+    window.show_page("people").gallery_button.use(None)
+    window.show_page("evaluate")
+    qtbot.waitUntil(lambda: window.galleries.for_guests)
+    before = set(work.runs_folder().glob("*"))
+    with ended(qtbot, page.evaluation):
+        page.evaluate(Plan(None, ("eigenfaces",)))
+    assert len(figures(page)) == 1, page.banner.text
+    assert set(work.runs_folder().glob("*")) == before
+
+
+def test_one_click_evaluates_on_the_samples(page, qtbot, few_samples):
     with ended(qtbot, page.evaluation):
         qtbot.mouseClick(page.samples_button, LEFT)
     assert len(figures(page)) == 3, page.banner.text
