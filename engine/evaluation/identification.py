@@ -10,6 +10,8 @@ from engine.evaluation.curves import spread
 from engine.evaluation.measures import HUGE, Trials, fmr_threshold
 from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE, PROBE_KEY, Column, ScoreSet
 
+_AT_ONCE = 1 << 18  # trials: all at once would take twice the memory of the scores
+
 
 @dataclass(frozen=True, eq=False)
 class Cmc:
@@ -89,7 +91,10 @@ def identification(scores: ScoreSet) -> tuple[Cmc | None, OpenSet | None]:
     scored = ~np.isnan(best)
     if not compared.all() or not scored.any():
         return None, None
-    ahead = np.bincount(probes[~scores.genuine & (scores.scores >= best.take(probes))], minlength=probe_count)
+    ahead = np.zeros(probe_count, np.int64)
+    for rows in (slice(start, start + _AT_ONCE) for start in range(0, len(scores), _AT_ONCE)):
+        better = ~scores.genuine[rows] & (scores.scores[rows] >= best.take(probes[rows]))
+        ahead += np.bincount(probes[rows][better], minlength=probe_count)
     closed = Cmc(np.bincount(ahead[scored], minlength=model_count).cumsum(), int(known.sum() - scored.sum()))
     if known.all():
         return closed, None
@@ -112,6 +117,6 @@ def _told_apart(names: Column, people: Column) -> Integers:
         return names.codes
     owner = np.zeros(len(names.labels), people.codes.dtype)
     owner[names.codes] = people.codes
-    if (owner.take(names.codes) == people.codes).all():
+    if (owner[names.codes] == people.codes).all():
         return names.codes
     return np.unique(names.codes.astype(np.int64) * len(people.labels) + people.codes, return_inverse=True)[1]

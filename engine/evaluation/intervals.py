@@ -31,6 +31,7 @@ from engine.files.names import comparable
 from engine.files.scores.score_set import CLAIMED, PRESENTED, ScoreSet
 
 _TRIALS_A_BLOCK, _MOST_BLOCKS, _MOST_TALLIES = 20_000, 255, 2_000_000
+_SORTED_AT_ONCE = 1 << 18
 _UPPER_TAIL = (1 + LEVEL) / 2
 
 
@@ -92,12 +93,8 @@ class PersonErrors:
         low, high = np.quantile(sample, [0.001, 0.999]).tolist() if len(sample) else (0.0, 0.0)
         self._low, self._last = low, max(count - 1, 0)
         self._scale = self._last / (high - low) if high - low > 1e-30 and self._last else 1.0
-        blocks = self._block_of(scores.scores)
-        order = blocks.argsort(kind="stable").astype(np.int32)
-        self._members = np.split(order, np.bincount(blocks, minlength=self._last + 1).cumsum())[
-            : self._last + 1
-        ]
-        self._below = np.cumsum([self._tally(each) for each in (order[:0], *self._members)], axis=0)
+        self._members = self._trials_by_block()
+        self._below = np.cumsum([self._tally(each) for each in (np.arange(0), *self._members)], axis=0)
         self._totals = self._below[-1]
         self._trials = self._totals.sum(axis=1) / [2, 1]
 
@@ -143,6 +140,15 @@ class PersonErrors:
         with np.errstate(invalid="ignore"):
             rates = errors.sum(axis=1) / self._totals.sum(axis=1)
             return rates, (errors - rates[:, None] * self._totals) / self._trials[:, None]
+
+    def _trials_by_block(self) -> list[Integers]:
+        """Sorted in batches, since all at once would take twice the memory of the scores."""
+        batches = []
+        for start in range(0, len(self._scores), _SORTED_AT_ONCE):
+            blocks = self._block_of(self._scores.scores[start : start + _SORTED_AT_ONCE])
+            order = blocks.argsort(kind="stable").astype(np.int32) + start
+            batches.append(np.split(order, np.bincount(blocks, minlength=self._last + 1).cumsum()))
+        return [np.concatenate([batch[block] for batch in batches]) for block in range(self._last + 1)]
 
     def _block_of(self, scores: Floats) -> Integers:
         """It never falls as the score rises. Failures get a block beyond the last."""

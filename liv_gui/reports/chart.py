@@ -171,7 +171,7 @@ def rule_places(chart: Chart, rules: Sequence[Rule]) -> list[tuple[float, bool]]
 
 def shortened(name: str, most: int = 32) -> str:
     """A name on one line of bounded length, for a legend. Both of its ends stay."""
-    line = "".join(character if character.isprintable() else " " for character in name)
+    line = name if name.isprintable() else "".join(each if each.isprintable() else " " for each in name)
     return line if len(line) <= most else f"{line[: most // 2]}…{line[-(most // 2 - 1) :]}"
 
 

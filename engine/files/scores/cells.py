@@ -35,19 +35,17 @@ class Cells:
                         blocks.clear()
 
             for lines, columns in form.table.blocks(form.layout, progress):
-                numbers.append(
-                    np.zeros(len(lines)) if numeric is None else reader.read(columns[numeric], lines)
-                )
+                numbers += [np.zeros(len(lines)) if numeric is None else reader.read(columns[numeric], lines)]
                 for place, blocks in waiting.items():
                     blocks.append(columns[place])
                 code(_BLOCKS_CODED_AT_ONCE)
             if not any(map(len, numbers)):
                 raise InputError(f"{form.path} has no rows of trials. Check that it was written to the end.")
             code(1)
+            self.numbers = np.concatenate(numbers)
+            del numbers  # so that the texts are joined in its memory
             joined = ((at, Column.joined(each.result() for each in coded.pop(at))) for at in wanted)
             self.texts = {at: Column.spelled_alike(column, keep_case=True)[0] for at, column in joined}
-        self.numbers = np.concatenate(numbers)
-        del numbers
         pa.default_memory_pool().release_unused()
 
     def error(self, row: int, problem: str) -> InputError:

@@ -9,9 +9,9 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPoint, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QFontMetricsF, QKeyEvent, QMouseEvent, QPainterPath, QPen, QWheelEvent
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
+from PySide6.QtWidgets import QGraphicsEllipseItem, QGraphicsItem, QGraphicsPathItem
 
-from liv_gui.reports.chart import Band, Chart, Curve, Marks, Rule, rule_places, shortened
+from liv_gui.reports.chart import Band, Chart, Curve, Marks, Point, Rule, rule_places, shortened
 from liv_gui.reports.styles import CORNERS, LINES, Stroke
 from liv_gui.widgets import theme
 from liv_gui.widgets.plots import Plot, line_pen
@@ -37,14 +37,15 @@ class ChartView(Plot):
         self._plot.getAxis("left").setWidth(_LEFT_AXIS_PIXELS)
         self._plot.vb.sigResized.connect(self._fit_ticks)
         self.marks = Marks()
-        self._points, self._line = pg.ScatterPlotItem(size=14), pg.InfiniteLine(angle=90)
+        self._points: list[_Dot] = []
+        self._line = pg.InfiniteLine(angle=90)
         self._grid = QGraphicsPathItem()
         self._rules: list[tuple[pg.InfiniteLine, pg.TextItem]] = []
         self._drawn: list[QGraphicsItem] = []
         self._legend = self._plot.addLegend(verSpacing=-4, sampleType=_Swatch)
         self._legend.hide()
         self.restyle()  # now with its legend
-        for item, height in ((self._grid, -1), (self._line, 1), (self._points, 2)):
+        for item, height in ((self._grid, -1), (self._line, 1)):
             item.setZValue(height)
             self._plot.vb.addItem(item, ignoreBounds=True)
         self._plot.hide()
@@ -66,11 +67,7 @@ class ChartView(Plot):
         self.marks = marks
         if self.busy:
             return
-        x, y = ([getattr(point, axis) for point in marks.points] for axis in "xy")
-        colours = theme.colours()
-        brushes = [pg.mkBrush(colours.surface if point.hollow else point.colour) for point in marks.points]
-        pens = [line_pen(p.colour, 2.5) if p.hollow else line_pen(colours.text, 1.5) for p in marks.points]
-        self._points.setData(x, y, brush=brushes, pen=pens or None)
+        self._show_points([point for point in marks.points if np.isfinite([point.x, point.y]).all()])
         self._line.setVisible(marks.handle is not None and not marks.rules)
         self._line.setValue(marks.handle or 0)
         if self.chart is not None:
@@ -108,6 +105,18 @@ class ChartView(Plot):
             event.ignore()
         else:
             self._drag(self.marks.handle + step * (self.chart.x.high - self.chart.x.low), 0)
+
+    def _show_points(self, points: Sequence[Point]) -> None:
+        while len(self._points) < len(points):
+            self._points.append(dot := _Dot())
+            self._plot.vb.addItem(dot, ignoreBounds=True)
+        for place, dot in enumerate(self._points):
+            dot.setVisible(place < len(points))
+        colours = theme.colours()
+        for dot, point in zip(self._points, points, strict=False):
+            dot.setBrush(QColor(colours.surface if point.hollow else point.colour))
+            dot.setPen(line_pen(point.colour, 2.5) if point.hollow else line_pen(colours.text, 1.5))
+            dot.setPos(point.x, point.y)
 
     def _show_rules(self, chart: Chart, rules: Sequence[Rule]) -> None:
         while len(self._rules) < len(rules):
@@ -206,6 +215,19 @@ class ChartView(Plot):
             grid.moveTo(left, y)
             grid.lineTo(right, y)
         self._grid.setPath(grid)
+
+
+class _Dot(QGraphicsEllipseItem):
+    """It moves in a fraction of the time that a scatter plot takes."""
+
+    def __init__(self) -> None:
+        super().__init__(-7, -7, 14, 14)
+        self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIgnoresTransformations)
+        self.setZValue(2)
+
+    def paint(self, painter: Any, *rest: Any) -> None:
+        painter.setRenderHint(painter.RenderHint.Antialiasing)
+        super().paint(painter, *rest)
 
 
 class _Swatch(pg.ItemSample):
