@@ -17,9 +17,12 @@ import pyarrow as pa
 
 from engine.errors import InputError
 from engine.files.guard import note_inputs
+from engine.files.remarks import remark
 
-# Vietnamese Windows has nearly every Latin letter's byte, and would win wherever accents are few.
-_DETECTION: dict[str, Any] = {"encoding_era": chardet.EncodingEra.MODERN_WEB, "exclude_encodings": ["cp1258"]}
+# What Windows saves. The Baltic, Vietnamese and ISO code pages would often win over a Western file's own.
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be gb18030 big5 cp932 "
+_ENCODINGS += "cp949 cp874 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256"
+_MOST_EXAMINED = 1 << 25  # bytes
 _LISTS = (list, np.ndarray)
 _PANDAS_INDEX = "__index_level_0__"
 _KINDS = {
@@ -47,7 +50,9 @@ _Converted = tuple[bytes, int]
 class TableFile:
     def __init__(self, path: Path) -> None:
         self.path, suffix = path, Path(path.name.lower().removesuffix(".gz")).suffix
-        self.is_text, content = suffix not in _CONVERTERS, read_bytes(path)
+        self.is_text = suffix not in _CONVERTERS
+        on_disk = self.is_text and path.suffix.lower() != ".gz"  # millions of rows are read in blocks
+        content = read_bytes(path, _MOST_EXAMINED + 1 if on_disk else -1)
         kind = next((f" It is {kind}." for marks, kind in _KINDS.items() if content.startswith(marks)), "")
         if self.is_text and kind:
             raise InputError(f"Cannot read {path}.{kind} Give text, CSV or {', '.join(_CONVERTERS)}.")
@@ -55,14 +60,15 @@ class TableFile:
             content, self.first_line = (content, 1) if self.is_text else _CONVERTERS[suffix](content)
         except Exception as error:  # each library has errors of its own for a damaged file
             raise InputError(f"Cannot read {path} as a {suffix} table: {error}.{kind}") from error
-        self.size, on_disk = len(content), self.is_text and path.suffix.lower() != ".gz"
-        self._content = None if on_disk else content  # ten million rows are not held twice
-        detected = chardet.detect(content, max_bytes=1 << 25, **_DETECTION)
+        self.size = path.stat().st_size if on_disk else len(content)
+        self._content = None if on_disk else content
+        detected = chardet.detect(content, max_bytes=_MOST_EXAMINED, include_encodings=_ENCODINGS.split())
         if (found := detected["encoding"]) is None and "octet" not in (form := str(detected["mime_type"])):
             raise InputError(f"Cannot read {path}. It is of the type {form}, and no table.")
         self._encoding = "utf-8" if found in ("ascii", None) else str(found)
-        guess = f"{path.name} is not in UTF-8, and was read as {found}. Check its accents, or save as UTF-8."
-        self.notes = () if self._encoding.lower().startswith("utf") else (guess,)
+        if not self._encoding.lower().startswith("utf"):
+            remedy = "That is a guess: check its accents, or save it as CSV UTF-8."
+            remark(f"Warning: {path.name} is not in UTF-8, and was read as {found}. {remedy}")
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
@@ -74,10 +80,11 @@ class TableFile:
             raise InputError(f"{self.path} {problem}. Save it as text or CSV, in UTF-8.") from error
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, most: int = -1) -> bytes:
     note_inputs(path)
     try:
-        return gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            return file.read(most)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{path} is cut short or is not gzip ({error}). Copy it again.") from error
     except OSError as error:

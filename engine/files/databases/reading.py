@@ -23,6 +23,7 @@ from engine.files.databases.people import (
 from engine.files.databases.protocol import Group, ListedPicture, Protocol, name_some, parts_of
 from engine.files.databases.shipped import PROTOCOLS, shipped_protocol
 from engine.files.names import first_spellings
+from engine.files.remarks import collecting_remarks
 from engine.files.tables import Table
 
 
@@ -60,6 +61,12 @@ def open_database(
         raise InputError(f"{root} does not exist. Check the path.")
     if arrangement.enrol is not None and (arrangement.enrol < 1 or arrangement.all_pairs):
         raise InputError("Enrol one picture a person or more, and not together with all pairs.")
+    with collecting_remarks() as remarks:
+        protocol = _arranged(path, root, seed, arrangement)
+    return protocol.noting(*remarks)
+
+
+def _arranged(path: Path | None, root: Path | None, seed: int, arrangement: Arrangement) -> Protocol:
     if path is not None and names_people_alone(path, root, arrangement):
         protocol = _dealt(path, root, seed, arrangement)
     else:

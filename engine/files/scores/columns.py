@@ -107,11 +107,10 @@ def _by_label(cells: Cells, place: int) -> Read:
 
 
 def _by_ids(cells: Cells, claimed: int, presented: int) -> Read:
-    form, people = cells.form, (cells.texts[claimed], cells.texts[presented])
+    form, width, people = cells.form, cells.form.width, (cells.texts[claimed], cells.texts[presented])
     for side in people:
         if (empty := pc.index(side.labels, "").as_py()) >= 0:
             raise cells.error(int((side.codes == empty).argmax()), "a subject's id is empty. Fill it in.")
-    width = form.width
     columns = {form.names[at]: column for at, column in cells.texts.items() if form.names[at] != SCORE}
     if width in POSITIONAL and (claimed, presented, cells.numeric) == (0, width - 3, width - 1):
         bobs = {POSITIONAL[width][at]: column for at, column in cells.texts.items()}

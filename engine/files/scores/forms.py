@@ -25,7 +25,7 @@ class ScoreForm:
 
     def __init__(self, table: Table, layout: TableLayout) -> None:
         self.table, self.layout, self.path, self.width = table, layout, table.path, layout.width
-        self.places, self.notes = range(layout.width), list(table.notes)
+        self.places, self.notes = range(layout.width), list[str]()
         first = (row for line, row in table.head_rows(layout).items() if line >= layout.first_line)
         self.rows = [row for row in first if tuple(map(column_name, row)) != layout.header]
         self.example = self.rows[0] if self.rows else layout.header

@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Floats
 from engine.errors import InputError
+from engine.files.remarks import collecting_remarks, remark
 from engine.files.scores import matrices
 from engine.files.scores.cells import Cells
 from engine.files.scores.choices import Read, Reading, Unlabelled
 from engine.files.scores.columns import interpret, named_columns, unlabelled
-from engine.files.scores.forms import POSITIONAL, ScoreForm, recognise
+from engine.files.scores.forms import POSITIONAL, recognise
 from engine.files.scores.keys import Key, key_form, read_key
 from engine.files.scores.labels import LABEL, read_labels
 from engine.files.scores.matrices import Matrix, is_array, read_named_arrays
@@ -30,17 +31,9 @@ _MOST_COUNTED = 200_000_000  # impostors in a histogram, each of which takes mem
 
 def read_scores(path: Path | str, reading: Reading = BY_CONTENT, progress: Progress = silent) -> ScoreSet:
     """Read a table of trials, a matrix or an array. What could be read in two ways is refused."""
-    path = Path(path)
-    if is_array(path):
-        scores, how = _from_arrays(path, reading, progress)
-    else:
-        table, chosen = Table(path), reading.score_column or reading.label_column
-        if not chosen and (matrix := matrices.read_text_matrix(table, certain=bool(reading.row_labels))):
-            scores, how = _from_matrix(matrix, reading, progress)
-            scores = scores.noting(*table.notes)
-        else:
-            scores, how = _from_table(recognise(table), reading, progress)
-    return told(scores, f"{path.name}: {how}", reading)
+    with collecting_remarks() as remarks:
+        scores, how = (_from_arrays if is_array(path := Path(path)) else _from_text)(path, reading, progress)
+    return told(scores.noting(*remarks), f"{path.name}: {how}", reading)
 
 
 def read_score_pair(
@@ -48,9 +41,9 @@ def read_score_pair(
 ) -> ScoreSet:
     """Read pyeer's two files, in which the score is the last value of each row."""
     genuine, impostor = Path(genuine), Path(impostor)
-    true, true_notes = _of_one_kind(genuine, reading, progress)
-    false, false_notes = _of_one_kind(impostor, reading, progress)
-    notes, counts = [*true_notes, *false_notes], bool(((false >= 0) & (false == false.round())).all())
+    with collecting_remarks() as notes:
+        true, false = (_of_one_kind(path, reading, progress) for path in (genuine, impostor))
+    counts = bool(((false >= 0) & (false == false.round())).all())
     if reading.histogram:
         if not counts or false.sum() > _MOST_COUNTED:
             raise InputError(
@@ -71,7 +64,7 @@ def read_bare_scores(path: Path, reading: Reading, progress: Progress) -> Floats
     if is_array(path):
         scores = _numbers(path, read_named_arrays(path, "scores").get("scores"))
         return scores.ravel() if scores.size in scores.shape and not reading.score_column else None
-    return _of_one_kind(path, reading, progress)[0] if recognise(Table(path)).width == 1 else None
+    return _of_one_kind(path, reading, progress) if recognise(Table(path)).width == 1 else None
 
 
 def told(scores: ScoreSet, how: str, reading: Reading) -> ScoreSet:
@@ -93,16 +86,20 @@ def _may_be_counts(genuine: Floats, impostor: Floats, path: Path) -> bool:
     return hinted or (whole and (lines <= 2 * highest + 2 or impostor.max() > 2 * highest))
 
 
-def _of_one_kind(path: Path, reading: Reading, progress: Progress) -> tuple[Floats, list[str]]:
+def _of_one_kind(path: Path, reading: Reading, progress: Progress) -> Floats:
     if is_array(path):
-        return _numbers(path, read_named_arrays(path, "scores").get("scores")).ravel(), []
+        return _numbers(path, read_named_arrays(path, "scores").get("scores")).ravel()
     form = recognise(Table(path))
     place = form.score_column(replace(reading, label_column=""), last_by_custom=True)
-    which = [f"{path.name}: scores from {form.title(place)}."] * (form.width > 1)
-    return Cells(form, place, [], progress).numbers, [*form.notes, *which]
+    remark(*form.notes, *[f"{path.name}: scores from {form.title(place)}."] * (form.width > 1))
+    return Cells(form, place, [], progress).numbers
 
 
-def _from_table(form: ScoreForm, reading: Reading, progress: Progress) -> Read:
+def _from_text(path: Path, reading: Reading, progress: Progress) -> Read:
+    table, chosen = Table(path), reading.score_column or reading.label_column
+    if not chosen and (matrix := matrices.read_text_matrix(table, certain=bool(reading.row_labels))):
+        return _from_matrix(matrix, reading, progress)
+    form = recognise(table)
     place, qualities = form.score_column(reading), form.qualities(reading)
     named = reading.key or reading.label_column or {LABEL, CLAIMED} & set(form.names)
     if not (named or form.width in POSITIONAL or set(form.label_candidates()) - {place}):
@@ -119,9 +116,9 @@ def _from_table(form: ScoreForm, reading: Reading, progress: Progress) -> Read:
         scores, labels = interpret(cells, reading.label_column)
     else:
         key = _key(Path(reading.key), reading, progress)
-        scores, labels = key.label(form.path, cells.numbers, named_columns(cells), bool(form.layout.header))
+        scores, labels = key.label(path, cells.numbers, named_columns(cells), bool(form.layout.header))
     scores = replace(scores, columns={**scores.columns, **aside}, notes=(*form.notes, *scores.notes))
-    return _without_attacks(form.path, scores), f"scores from {form.title(place)}, {labels}"
+    return _without_attacks(path, scores), f"scores from {form.title(place)}, {labels}"
 
 
 def _without_attacks(path: Path, scores: ScoreSet) -> ScoreSet:

@@ -142,3 +142,17 @@ def test_the_labels_of_pairs_hold_where_they_contradict_each_other(folder):
     protocol = open_database(folder / "list.csv")
     assert [group.trial_counts() for group in protocol.groups.values()] == [(2, 3), (2, 3)]
     assert not unscored(protocol.groups["eval"]).genuine[-1] and "p0/0.png p0/2" in protocol.notes[-1]
+
+
+def test_the_guessed_code_pages_of_a_list_and_of_metadata_are_named(tmp_path):
+    people = ["Dvořák", "Růžička", "Smith"]
+    rows = "".join(f"{place}-{n}.jpg;{name}\n" for place, name in enumerate(people) for n in (1, 2))
+    (tmp_path / "list.csv").write_text(f"path;subject_id\n{rows}", "cp1250")
+    towns = "".join(f"{place}-{n}.jpg;Besançon\n" for place in range(3) for n in (1, 2))
+    (tmp_path / "towns.csv").write_text(f"path;town\n{towns}", "cp1252")
+    protocol = open_database(tmp_path / "list.csv", None, 0, Arrangement(metadata=tmp_path / "towns.csv"))
+    samples = [each for group in protocol.groups.values() for each in group.samples]
+    assert {(each.subject, each.metadata["town"]) for each in samples} == {(p, "Besançon") for p in people}
+    guesses = [note for note in protocol.notes if "not in UTF-8" in note]
+    assert [note.split()[1] for note in guesses] == ["list.csv", "towns.csv"]
+    assert "Windows-1250" in guesses[0]
