@@ -97,6 +97,11 @@ class Faces(Sequence[Any]):
         return {place: each.failure for place, each in enumerate(self._outcomes) if each.failure is not None}
 
     @property
+    def reasons(self) -> dict[str, str]:
+        """The `failures`, by their paths."""
+        return {str(self.paths[place]): reason for place, reason in self.failures.items()}
+
+    @property
     def several(self) -> int:
         """How many of the pictures have more than one face."""
         return sum(outcome.among > 1 for outcome in self._outcomes)

@@ -17,7 +17,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from engine import __version__
-from engine.acquisition.cached import AUTOMATIC, Faces
+from engine.acquisition.cached import AUTOMATIC
 from engine.acquisition.localisation import Localisation, LocalisationMode
 from engine.errors import InputError, NoFaceError, StorageError
 from engine.evaluation.analysis import Analysis, analyse
@@ -81,6 +81,8 @@ class Findings:
     analyses: dict[tuple[Crop, str], dict[str, Analysis]] = field(default_factory=dict)
     """By crop and protocol, then by system."""
     costs: dict[str, Cost] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+    """The reason for each picture that gave no face under some crop, by its path."""
 
     def as_in_the_paper(self, protocol: str) -> dict[str, Analysis]:
         """The baselines cropped from the detector's eyes, and BNFace on the shape model's landmarks."""
@@ -100,6 +102,7 @@ def run_experiments(study: Study, progress: Progress = silent) -> Findings:
     findings, checkpoints = Findings(study), Cache.named(_CHECKPOINTS)
     for crop, localisation in crops.items():
         condition = _Condition(study.protocols, localisation, checkpoints, progress)
+        findings.failures |= condition.failures
         for name in {Crop.SHAPE_MODEL: tuple(recipes), Crop.DETECTOR: BASELINES, Crop.MANUAL: SYSTEMS}[crop]:
             results, cost = condition.measure(name, *recipes[name])
             for protocol, result in zip(condition.protocols, results, strict=True):
@@ -149,7 +152,7 @@ class _Condition:
     ) -> None:
         self._localisation, self._checkpoints, self._progress = localisation, checkpoints, progress
         self._data = training_set(protocols[0].train, localisation, progress)
-        assert isinstance(self._data.faces, Faces)
+        self.failures = dict(self._data.failures)
         self._key = digest(__version__, self._data.faces.keys, self._data.people)
         self.protocols: list[Protocol] = []
         tested = []
@@ -162,6 +165,7 @@ class _Condition:
                 raise
             self.protocols.append(protocol)
             tested.append(faces)
+            self.failures |= faces.reasons
             self._key = digest(self._key, protocol.name, protocol.groups, faces.keys)
         self._faces = tested[0]
 

@@ -66,6 +66,13 @@ class _Asked(NamedTuple):
     """Loaded, or still to be trained."""
 
 
+class _Models(NamedTuple):
+    systems: dict[str, System]
+    history: dict[str, str]
+    failures: Mapping[str, str]
+    """Among the training pictures."""
+
+
 def _system(asked: str, plan: Plan) -> _Asked:
     kind, *options = asked.split("+")
     if plan.train and kind in registry.names():
@@ -98,20 +105,21 @@ class _Run:
 
     def results(self, label: str, asked: System | Recipe) -> list[Result]:
         if isinstance(asked, System):
-            systems, history = {"": asked}, _history(asked)
+            systems, history, unused = _Models({"": asked}, _history(asked), {})
         else:
-            systems, history = (
-                self._trained_by_fold(asked) if is_folded(self._protocol) else self._trained(asked)
-            )
+            train = self._trained_by_fold if is_folded(self._protocol) else self._trained
+            systems, history, unused = train(asked)
         system = next(iter(systems.values()))
-        failed = {self.faces.paths[place]: why for place, why in self.faces.failures.items()}
+        failed = {self.faces.paths[place] for place in self.faces.failures}
+        names = name_some([Path(path).name for path in unused])
+        lost = [f"{len(unused)} of the training pictures gave no face: {names}."] * bool(unused)
         plain = Result(
             name=label,
             groups={},
             record={**self._record(system), **history},
-            notes=(*self._protocol.notes, *self.faces.notes, *self._warnings(label, asked, system)),
+            notes=(*self._protocol.notes, *self.faces.notes, *lost, *self._warnings(label, asked, system)),
             calibrated=system.calibrated,
-            failures={str(path): why for path, why in failed.items()},
+            failures={**self.faces.reasons, **unused},
             pictures=_pictures(self._protocol, failed, self._localisation),
             several_faces=self.faces.several,
         )
@@ -167,8 +175,8 @@ class _Run:
         places = [place for place in range(len(self.faces)) if place not in self.faces.failures]
         return places, fingerprints(self.faces.take(places))
 
-    def _trained_by_fold(self, recipe: Recipe) -> tuple[dict[str, System], dict[str, str]]:
-        systems, sizes = {}, []
+    def _trained_by_fold(self, recipe: Recipe) -> _Models:
+        systems, sizes, failures = {}, [], dict[str, str]()
         for fold in folds_of(self._protocol):
             held_out, folder = [HeldOut([fold.calibration], self._exact)], self.checkpoints.folder
             trained = recipe.train(fold.train, held_out, self._exact, self._progress, folder)
@@ -176,10 +184,12 @@ class _Run:
                 raise InputError(f"The model of fold {fold.name} cannot be calibrated. {trained.refusal}")
             systems[fold.name] = trained.system
             sizes.append(len(trained.data.faces))
+            failures |= trained.data.failures
         training = f"a model for each fold, on {min(sizes)} to {max(sizes)} pictures of other people"
-        return systems, {"Training": training, "Calibration": "each on the people of the next fold alone"}
+        history = {"Training": training, "Calibration": "each on the people of the next fold alone"}
+        return _Models(systems, history, failures)
 
-    def _trained(self, recipe: Recipe) -> tuple[dict[str, System], dict[str, str]]:
+    def _trained(self, recipe: Recipe) -> _Models:
         """Train on the training list, and calibrate on dev. Eval has no part in either."""
         dev = list({sample.path: sample for sample in self._protocol.groups["dev"].samples}.values())
         held_out, folder = [HeldOut([dev], self._exact)], self.checkpoints.folder
@@ -187,10 +197,8 @@ class _Run:
         system, data = trained.system, trained.data
         calibration = "on the people of dev alone" if trained.held_out else f"none. {trained.refusal}"
         pictures = f"{len(data.faces)} of the {len(self._protocol.train)} pictures of the training list"
-        return {"": system}, {
-            "Training": f"{pictures}, {len(set(data.people))} people",
-            "Calibration": calibration,
-        }
+        history = {"Training": f"{pictures}, {len(set(data.people))} people", "Calibration": calibration}
+        return _Models({"": system}, history, data.failures)
 
     def _record(self, system: System) -> dict[str, str]:
         localisation, faces = str(self._localisation), self.faces

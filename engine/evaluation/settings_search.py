@@ -2,14 +2,14 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from engine.acquisition.cached import AUTOMATIC
 from engine.acquisition.localisation import Localisation
 from engine.errors import InputError
 from engine.evaluation import measures
-from engine.evaluation.scoring import score_protocol
+from engine.evaluation.scoring import acquire_tested, score_protocol
 from engine.files import cache
 from engine.files.databases.protocol import Protocol
 from engine.progress import Progress, Step, silent
@@ -39,6 +39,8 @@ class Search:
     best: SearchTrial
     system: System
     """Trained with the best settings, and uncalibrated."""
+    failures: Mapping[str, str] = field(default_factory=dict)
+    """The reason for each picture of training or dev that gave no face, by its path."""
 
 
 def search_settings(
@@ -76,7 +78,7 @@ def search_settings(
     cache.trim()
     if searcher.best is None:
         raise InputError(f"None of the settings could be used. {searcher.attempts[0].refusal}")
-    return Search(tuple(searcher.attempts), *searcher.best)
+    return Search(tuple(searcher.attempts), *searcher.best, searcher.failures)
 
 
 def _checked(name: str, space: Space | None, fixed: Values) -> Space:
@@ -104,6 +106,7 @@ class _Searcher:
         self._name, self._protocol, self._fixed = name, protocol, fixed
         self._localisation, self._progress = localisation, progress
         self._data = training_set(protocol.train, localisation, progress)
+        self.failures = {**self._data.failures, **acquire_tested(protocol, localisation, progress).reasons}
         self._latest: System | None = None
         self.attempts: list[SearchTrial] = []
         self.best: tuple[SearchTrial, System] | None = None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from engine.acquisition.cached import AUTOMATIC, Faces
+from engine.acquisition.cached import AUTOMATIC
 from engine.acquisition.localisation import Localisation, LocalisationMode
 from engine.errors import InputError
 from engine.files.databases import samples as att
@@ -13,6 +13,7 @@ from engine.files.databases.people import read_people, unread_pictures
 from engine.files.databases.protocol import ListedPicture, Protocol, name_some
 from engine.files.databases.reading import is_protocol_folder, open_database
 from engine.files.model_file import ModelFile
+from engine.files.remarks import collecting_remarks
 from engine.progress import Progress, silent
 from engine.training.learning import check_trainable
 from engine.training.recipe import HeldOut, Recipe, Trained
@@ -41,7 +42,8 @@ def train_on_database(
 ) -> ModelFile:
     """Train, calibrate if there is anybody to calibrate on, and write both down in the card."""
     check_trainable(name)
-    title, train, dev = divide(database)
+    with collecting_remarks() as remarks:
+        title, train, dev = divide(database)
     Protocol(title, tuple(train), {}).check(training=True)
     held_out = _held_out(train, dev, database.localisation)
     trained = Recipe(name, settings).train(train, held_out, database.localisation, progress)
@@ -50,8 +52,7 @@ def train_on_database(
         f"Trained on {faces} faces of {people} people of {title}.",
         f"Localisation: {database.localisation}.",
     ]
-    assert isinstance(trained.data.faces, Faces)
-    facts += trained.data.faces.notes
+    facts += [*remarks, *trained.data.faces.notes]
     used = set(trained.data.faces.paths)
     if lost := [picture.key for picture in train if picture.path not in used]:
         facts.append(f"{len(lost)} of the {len(train)} training pictures gave no face: {name_some(lost)}.")

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from engine.acquisition.cached import AUTOMATIC, acquire, require_some
+from engine.acquisition.cached import AUTOMATIC, Faces, acquire, require_some
 from engine.acquisition.localisation import Localisation
 from engine.errors import InputError
 from engine.files.databases.protocol import ListedPicture
@@ -19,14 +19,21 @@ from engine.training.seen import having_seen
 Learner = Callable[[TrainingSet, Any, Progress], Arrays]
 
 
+@dataclasses.dataclass(frozen=True)
+class AcquiredSet(TrainingSet):
+    faces: Faces
+    failures: Mapping[str, str]
+    """The reason for each picture that was left out, by its path."""
+
+
 def training_set(
     samples: Sequence[ListedPicture], localisation: Localisation = AUTOMATIC, progress: Progress = silent
-) -> TrainingSet:
+) -> AcquiredSet:
     """The samples that gave a face."""
     faces = acquire([sample.path for sample in samples], localisation, progress)
     require_some(faces)
     found = [place for place in range(len(faces)) if place not in faces.failures]
-    return TrainingSet(faces.take(found), [samples[place].subject for place in found])
+    return AcquiredSet(faces.take(found), [samples[place].subject for place in found], faces.reasons)
 
 
 def check_trainable(name: str) -> type[Scorer]:

@@ -6,18 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from engine.acquisition.cached import AUTOMATIC, Faces
+from engine.acquisition.cached import AUTOMATIC
 from engine.acquisition.localisation import Localisation
 from engine.errors import InputError, ModelError, StorageError
 from engine.files.cache import digest
 from engine.files.databases.protocol import ListedPicture
 from engine.files.model_file import SUFFIX
 from engine.progress import Progress, silent
-from engine.systems.contract import TrainingSet
 from engine.systems.registry import load_system
 from engine.systems.system import System
 from engine.training.calibration_trials import calibrate
-from engine.training.learning import Learner, check_trainable, train_system, training_set
+from engine.training.learning import AcquiredSet, Learner, check_trainable, train_system, training_set
 
 
 class HeldOut(NamedTuple):
@@ -32,7 +31,7 @@ class HeldOut(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Trained:
     system: System
-    data: TrainingSet
+    data: AcquiredSet
     held_out: HeldOut | None = None
     """Those whom it was calibrated on."""
     held_out_people: int = 0
@@ -74,8 +73,7 @@ class Recipe:
                 refusal = str(error)
         return Trained(system, data, refusal=refusal)
 
-    def _learned(self, data: TrainingSet, progress: Progress, checkpoints: Path | None) -> System:
-        assert isinstance(data.faces, Faces)
+    def _learned(self, data: AcquiredSet, progress: Progress, checkpoints: Path | None) -> System:
         key = digest(self.kind, self.settings, data.faces.keys, data.people)
         if kept := checkpoints and checkpoints / f"{key}{SUFFIX}":
             with suppress(ModelError):

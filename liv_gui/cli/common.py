@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -114,3 +115,8 @@ class ConsoleProgress:
             print(f"{line:<79}", end="\n" if finished else "\r", file=sys.stderr, flush=True)
         else:
             note(line)
+
+
+def note_failures(reasons: Mapping[str, str]) -> None:
+    for path, reason in reasons.items():
+        note(f"No face from {path}: {reason}")

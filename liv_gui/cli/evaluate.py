@@ -16,6 +16,7 @@ from liv_gui.cli.common import (
     assignment,
     check_writable,
     note,
+    note_failures,
     print_json,
 )
 from liv_gui.cli.faces import add_faces_option
@@ -165,8 +166,7 @@ def _evaluate(parser: argparse.ArgumentParser, arguments: argparse.Namespace) ->
     except KeyboardInterrupt:
         note("\nThe work so far is kept: the same command goes on from here.")
         raise
-    for path, reason in results[0].failures.items():
-        note(f"No face from {path}: {reason}")
+    note_failures(results[0].failures)
     comparison = compare(results, arguments)
     tables = wanted_tables(comparison, arguments)
     with replacing_folder(arguments.out, _earlier_run(arguments.out, results)) as folder:

@@ -13,6 +13,7 @@ from liv_gui.cli.common import (
     assignment,
     check_writable,
     note,
+    note_failures,
     print_json,
 )
 from liv_gui.cli.evaluate import add_database
@@ -55,10 +56,16 @@ def add_commands(subparsers: Subparsers) -> None:
 def _protocol(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> "Protocol":
     if (arguments.database is None) != arguments.samples:
         parser.error("give a DATABASE or --samples")
+    return _opened(arguments.database, arguments.root)
 
+
+def _opened(database: Path | None, root: Path | None = None) -> "Protocol":
     from engine.files.databases.reading import open_database
 
-    return open_database(arguments.database, arguments.root)
+    protocol = open_database(database, root)
+    for text in protocol.notes:
+        note(text)
+    return protocol
 
 
 def _experiments(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
@@ -74,14 +81,14 @@ def _experiments(parser: argparse.ArgumentParser, arguments: argparse.Namespace)
 
     from engine.evaluation.experiments import Study, forget_checkpoints, run_experiments
     from engine.files.atomic import replacing_folder
-    from engine.files.databases.reading import open_database
     from liv_gui.reports.experiments import TABLES_FILE, earlier_findings, save_findings
 
-    protocols += [open_database(*paths) for paths in arguments.also]
+    protocols += [_opened(*paths) for paths in arguments.also]
     if arguments.dev_only:
         protocols = [protocol.only("dev") for protocol in protocols]
     check_writable(arguments.out / TABLES_FILE)
     findings = run_experiments(Study(protocols, arguments.landmarks, settings), ConsoleProgress())
+    note_failures(findings.failures)
     with replacing_folder(arguments.out, earlier_findings(arguments.out)) as folder:
         tables = save_findings(folder, findings, arguments.format)
     forget_checkpoints()
@@ -112,6 +119,7 @@ def _search(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> N
         exhaustive=arguments.exhaustive,
         progress=progress,
     )
+    note_failures(search.failures)
     _show(search, arguments.json)
     if arguments.out:
         dev = {sample.path: sample for sample in protocol.groups["dev"].samples}

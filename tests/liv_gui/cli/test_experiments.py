@@ -148,3 +148,16 @@ def test_an_exhaustive_search_goes_on_past_settings_that_cannot_work(database, c
 def test_a_search_that_makes_no_sense_is_refused(option, message, database, capsys):
     assert search(database, option) == 1
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("command", ["evaluate", "search", "experiments"])
+def test_an_unreadable_training_picture_is_named(command, database, tmp_path, capsys):
+    damaged = shutil.copytree(database, tmp_path / "damaged")
+    (damaged / "5-2.pgm").write_bytes(b"no picture")
+    words = {
+        "evaluate": ["--system", "eigenfaces", "--train", "--no-report", "--out", tmp_path / "out"],
+        "search": ["--try", "iterations=1,2", "--set=gaussians=4", "--set=overlap=0"],
+        "experiments": [f"--set={name}.{each}" for name, own in SMALL.items() for each in own.split()],
+    }[command] + ["--dev-only", "--out", tmp_path / "out"] * (command == "experiments")
+    assert main([command, *["gmm"] * (command == "search"), str(damaged), *map(str, words)]) == 0
+    assert capsys.readouterr().err.count(f"No face from {damaged / '5-2.pgm'}: ") == 1
