@@ -1,6 +1,10 @@
-"""The shipped systems on `lfw-days`, the two MUCT protocols, London and AT&T, as a Markdown table."""
+"""The shipped systems on `lfw-days`, the two MUCT protocols, London and AT&T, as a Markdown table.
+
+The HTER of the raw score stands in brackets.
+"""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 from report import argument_parser
@@ -10,11 +14,10 @@ from engine.acquisition.cached import acquire
 from engine.evaluation import measures
 from engine.evaluation.measures import Trials
 from engine.evaluation.scoring import score_protocol
-from engine.systems.conditions import Condition
 from engine.systems.registry import load_system
 
-STUDIOS = ("muct-light", "muct-pose", "london", "orl")
-PROTOCOLS = {"lfw-days": Condition.AUTO} | dict.fromkeys(STUDIOS, Condition.SAME)
+PROTOCOLS = ("lfw-days", "muct-light", "muct-pose", "london", "orl")
+RAW_TOO = ("muct-light", "orl")
 
 
 def london_rank_one(system, sources):
@@ -30,24 +33,28 @@ def london_rank_one(system, sources):
         for side in sides
     )
     names, people = list(neutral), system.stack([system.enrol(row) for row in neutral.values()])
-    hits = sum(
-        names[np.argmax(system.score(people, row, "same").llr)] == name for name, row in smiling.items()
-    )
+    hits = sum(names[np.argmax(system.score(people, row).llr)] == name for name, row in smiling.items())
     return hits / len(sides[1])
 
 
+def on_protocol(system, protocol):
+    trials = [Trials.of(*scores.split()) for scores in score_protocol(system, protocol).values()]
+    rates = measures.rates(trials[-1], measures.eer_threshold(trials[0]))
+    return {
+        "hter": rates.hter,
+        "fta": rates.fta,
+        "eer": measures.eer(trials[-1]),
+        "cllr": measures.cllr(trials[-1]),
+    }
+
+
 def measure(name, sources):
-    system, figures = load_system(name), {}
-    for protocol, condition in PROTOCOLS.items():
-        groups = score_protocol(system, sources.protocol(protocol), condition=condition)
-        trials = [Trials.of(*scores.split()) for scores in groups.values()]
-        rates = measures.rates(trials[-1], measures.eer_threshold(trials[0]))
-        figures[protocol] = {
-            "hter": rates.hter,
-            "fta": rates.fta,
-            "eer": measures.eer(trials[-1]),
-            "cllr": measures.cllr(trials[-1]),
-        }
+    system = load_system(name)
+    figures = {each: on_protocol(system, sources.protocol(each)) for each in PROTOCOLS}
+    for each in RAW_TOO:
+        figures[each]["raw_hter"] = on_protocol(replace(system, calibrations={}), sources.protocol(each))[
+            "hter"
+        ]
     return {"system": name, **figures, "london_rank_1": london_rank_one(system, sources)}
 
 
@@ -61,7 +68,10 @@ def main():
     for name in arguments.systems:
         row = measure(name, sources)
         cells = [f"{row['lfw-days']['eer']:.2%}", f"{row['lfw-days']['cllr']:.2f}"]
-        cells += [f"{row[protocol]['hter']:.2%}" for protocol in PROTOCOLS]
+        cells += [
+            f"{row[each]['hter']:.2%}" + (f" ({row[each]['raw_hter']:.2%})" if each in RAW_TOO else "")
+            for each in PROTOCOLS
+        ]
         print(f"| `{name}` | {' | '.join(cells)} | {row['london_rank_1']:.0%} |", flush=True)
     print(
         f"| Failures to acquire | | | {' | '.join(format(row[each]['fta'], '.2%') for each in PROTOCOLS)} | |"

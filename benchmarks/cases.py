@@ -1,6 +1,7 @@
 """Sets of claims that the benchmarks of probabilities share, and their figures."""
 
 import math
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,11 @@ from engine.acquisition.cached import acquire
 from engine.evaluation import measures
 from engine.evaluation.measures import Trials
 from engine.files.media.images import read_image
+from engine.files.media.occasion import UNKNOWN_OCCASION
 from engine.files.media.video import read_frames
+from engine.progress import silent
 from engine.recognition.enrolment.files import gather
+from engine.systems.features import Features
 from engine.vision.face import FaceImage
 from engine.vision.localiser import Localiser
 
@@ -30,16 +34,20 @@ class Case(NamedTuple):
         found = np.mean([bool(own) for own in self.enrolled.values()])
         return 1 - found * np.mean([face is not None for _, face in self.probes])
 
-    def described(self, system):
+    def described(self, system, then=UNKNOWN_OCCASION, now=UNKNOWN_OCCASION):
+        faces = [*chain(*self.enrolled.values()), *(face for _, face in self.probes if face is not None)]
+        embeddings = dict(zip(faces, system.scorer.extract_all(faces, "", silent), strict=True))
         galleries = {
-            person: np.stack([system.describe(face) for face in own])
+            person: Features.joined([system.with_embedding(embeddings[face], face, then) for face in own])
             for person, own in self.enrolled.items()
             if own
         }
         if self.from_clips:
-            galleries = {person: system.summarise(rows)[None] for person, rows in galleries.items()}
+            galleries = {person: system.summarise(rows) for person, rows in galleries.items()}
         return galleries, [
-            (person, system.describe(face)) for person, face in self.probes if face is not None
+            (person, system.with_embedding(embeddings[face], face, now))
+            for person, face in self.probes
+            if face is not None
         ]
 
 
@@ -75,10 +83,15 @@ def of_webcam(folder):
     return Case(enrolled, probes, from_clips=True)
 
 
-def trials_of(system, galleries, probes, condition="auto", ratio="llr"):
+def scores_of(system, galleries, probes, condition="auto", ratio="llr"):
+    """The (probes, people) ratios, and which are genuine."""
     people = system.stack([system.enrol(rows) for rows in galleries.values()])
     scores = np.array([getattr(system.score(people, row, condition), ratio) for _, row in probes])
-    genuine = np.array([[name == person for name in galleries] for person, _ in probes])
+    return scores, np.array([[name == person for name in galleries] for person, _ in probes])
+
+
+def trials_of(*claims, **options):
+    scores, genuine = scores_of(*claims, **options)
     return Trials.of(scores[~genuine], scores[genuine])
 
 
@@ -88,6 +101,7 @@ def figures(trials):
         "cllr": measures.cllr(trials),
         "surely_accepted": float(np.mean(trials.impostor >= SURE)),
         "surely_rejected": float(np.mean(trials.genuine < -SURE)),
+        "true_accepted": float(np.mean(trials.genuine >= SURE)),
         "below_zero": float(np.mean(trials.genuine < 0)),
     }
 

@@ -1,4 +1,4 @@
-"""Grouping: pairwise F1 on AT&T, London and LFW, and the time for 500 faces from their features.
+"""Grouping: pairwise F1 on four databases, and the time for 500 faces from their features.
 
 The peer is SciPy's average linkage on the same calibrated ratios, cut where their mean falls to 0.
 """
@@ -59,15 +59,16 @@ def albums(arguments):
         neutral, smiling = (sorted(arguments.london.glob(f"*/{name}.*")) for name in ("neutral", "smiling"))
         yield "London's first ten people", ">= 0.9", neutral[:10] + smiling[:10]
         yield "the same with the other 92 neutral pictures", ">= 0.9", neutral + smiling[:10]
-    for group in ("dev", "eval") if arguments.lfw else ():
-        listed = shipped_protocol("lfw-days", arguments.lfw).groups[group].samples
-        yield f"lfw-days {group}", ">= 0.6", [each.path for each in listed]
+    for name, root in (("georgia-tech", arguments.georgia_tech), ("lfw-days", arguments.lfw)):
+        for group, listed in shipped_protocol(name, root).groups.items() if root else ():
+            yield f"{name} {group}", "", [each.path for each in listed.samples]
 
 
 def main():
     parser = argument_parser(__doc__)
     parser.add_argument("--system", default=DEFAULT_SYSTEM)
     parser.add_argument("--london", type=Path, help="the London set, with a folder per person")
+    parser.add_argument("--georgia-tech", type=Path, help="Georgia Tech's folder of people")
     parser.add_argument("--lfw", type=Path, help="LFW's folder of people")
     arguments = parser.parse_args()
     system, results, every_face = load_system(arguments.system), [], []

@@ -1,12 +1,12 @@
 """Are a system's probabilities honest across days, under other light, behind masks and before one webcam?
 
-The condition is inferred throughout. "Surely" means at odds of nine to one.
+The condition is `auto` throughout. "Surely" means at odds of nine to one.
 """
 
 from functools import partial
 from pathlib import Path
 
-from cases import MASK_COLOURS, figures, masked, of_groups, of_webcam, trials_of
+from cases import MASK_COLOURS, figures, masked, of_groups, trials_of
 from report import Result, argument_parser, show
 from sources import parse_sources
 
@@ -22,6 +22,7 @@ WORDS = {
     "cllr": "Cllr",
     "surely_accepted": "impostors surely accepted",
     "surely_rejected": "true claims surely rejected",
+    "true_accepted": "true claims surely accepted",
     "below_zero": "true claims below a log ratio of 0",
 }
 
@@ -79,19 +80,19 @@ def main():
     parser = argument_parser(__doc__)
     parser.add_argument("--group", choices=("dev", "eval"), default="eval")
     arguments, sources = parse_sources(parser, ["liv-landmarks"])
-    days, light, pose, london = (
+    lfw, cfp, light, pose, london = (
         sources.protocol(name).groups[arguments.group]
-        for name in ("lfw-days", "muct-light", "muct-pose", "london")
+        for name in ("lfw-days", "cfp-days", "muct-light", "muct-pose", "london")
     )
     alike, mask_limits = (
         partial(masked, colours=MASK_COLOURS[:1]),
         {"surely_rejected": 5, "surely_accepted": 1},
     )
+    day_limits = {"eer": 5, "surely_accepted": 0.5, "surely_rejected": 3, "true_accepted": 100}
     for system in map(load_system, arguments.systems):
         results = [
-            *rows(
-                system, "lfw-days", of_groups(days), eer=5, cllr=0.25, surely_accepted=1, surely_rejected=3
-            ),
+            *rows(system, "lfw-days", of_groups(lfw), cllr=0.25, **day_limits),
+            *rows(system, "cfp-days", of_groups(cfp), cllr=0.3, **day_limits),
             *rows(system, "muct-light", of_groups(light), below_zero=5),
             *rows(system, "muct-pose", of_groups(pose), below_zero=5),
             *by_sex(system, light, "muct-light"),
@@ -105,7 +106,6 @@ def main():
                 of_groups(london, enrolling=alike, probing=alike),
                 **mask_limits,
             ),
-            *rows(system, "Webcam frames", of_webcam(sources.data / "webcam"), cllr=0.15, surely_accepted=1),
             *on_clips(system, sources.data / "webcam"),
         ]
         show(

@@ -15,14 +15,14 @@ def crowded_gallery(system, face):
     """People drawn from the model, with one to three samples each, whose features are cached already."""
     gallery, random = Gallery(), np.random.default_rng(0)
     stand_in = Sample(FaceImage(face.image[:8, :8].copy(), face.points))
-    scorer, around, features = system.scorer, system.split(system.describe(face))[1][0], {}
+    scorer, own, features = system.scorer, system.features(face), {}
     shown = np.ones(len(Region), bool)
     with gallery.batch("Enrol"):
         for person in range(PEOPLE):
             rows = sum(scorer.model.draw_person(person % 3 + 1, random))
             ids = gallery.enrol(f"Person {person}", [stand_in] * len(rows))
             for sample, row in zip(ids, rows.astype(np.float32), strict=True):
-                features[sample] = np.append(scorer.encode(row, shown), around)
+                features[sample] = own.with_embeddings(scorer.encode(row, shown)[None]).packed()[0]
     gallery.store_features(f"{system.fingerprint}/stored", features)
     return gallery
 

@@ -1,5 +1,8 @@
 """Phrases that the window and the commands share."""
 
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
 
 def counted(count: int, one: str, several: str = "") -> str:
     """As in "1 sample", "12 samples" and "1,000 people"."""
@@ -11,3 +14,13 @@ def percent(probability: float) -> str:
     if probability > 0.999:
         return ">99.9%"
     return "<0.1%" if probability < 0.001 else f"{probability:.1%}"
+
+
+def signed(value: float, decimals: int = 1) -> str:
+    return f"{round(value, decimals) + 0.0:+,.{decimals}f}".replace("-", "−")
+
+
+def adding_up(terms: Sequence[float], decimals: int = 1) -> list[str]:
+    """The terms and then their sum, rounded so that they still add up."""
+    totals = [0.0, *(round(total, decimals) for total in accumulate(terms))]
+    return [signed(each, decimals) for each in (*(b - a for a, b in pairwise(totals)), totals[-1])]

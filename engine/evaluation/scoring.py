@@ -18,6 +18,7 @@ from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE, PROB
 from engine.parallel import map_in_order
 from engine.progress import Progress, silent
 from engine.systems.conditions import Condition
+from engine.systems.features import Features
 from engine.systems.system import Enrolled, System, Template
 from engine.vision.face import FaceImage
 
@@ -92,7 +93,7 @@ class _GroupScorer:
             scores[trials] = result
         return _score_set(group, claimed, probes, scores)
 
-    def _describe(self, template: ListedTemplate, alter: Alteration | None = None) -> Floats | None:
+    def _describe(self, template: ListedTemplate, alter: Alteration | None = None) -> Features | None:
         """A row for each medium. Its pictures are pooled as the system pools the frames of a clip."""
         rows = []
         for medium in template.media:
@@ -102,21 +103,21 @@ class _GroupScorer:
                 for face, path in found
                 if face is not None
             ]
-            rows += [self.system.summarise(np.stack(own))] if len(own) > 1 else own
-        return np.stack(rows) if rows else None
+            rows += [self.system.summarise(Features.joined(own))] if own else []
+        return Features.joined(rows) if rows else None
 
-    def _features_of(self, face: FaceImage, path: Path) -> Floats:
+    def _features_of(self, face: FaceImage, path: Path) -> Features:
         occasion = picture_occasion(path) if self.system.knows_conditions else UNKNOWN_OCCASION
         key = digest(self.system.fingerprint, face.image, face.points, face.aligned, face.hidden, occasion)
         entry = self.features.get(key)
         if entry is None:
             entry = {"description": self.system.describe(face, occasion)}
             self.features.put(key, entry)
-        return entry["description"]
+        return Features.of(entry["description"])
 
     def _enrol(self, template: ListedTemplate) -> tuple[Template, str] | None:
         rows = self._describe(template)
-        return None if rows is None else (self.system.enrol(rows), digest(rows))
+        return None if rows is None else (self.system.enrol(rows), digest(rows.packed()))
 
     def _stacked(self, models: Sequence[tuple[Template, str]]) -> tuple[Enrolled, str]:
         return self.system.stack([model for model, _ in models]), digest([key for _, key in models])
@@ -127,7 +128,9 @@ class _GroupScorer:
             return np.array([np.nan])
         if self.checkpoints is None:
             return self.system.score(people, rows, self.condition).llr
-        key = digest(self.system.fingerprint, self.system.model.extras, people_key, rows, self.condition)
+        key = digest(
+            self.system.fingerprint, self.system.model.extras, people_key, rows.packed(), self.condition
+        )
         if kept := self.checkpoints.get(key):
             return kept["scores"]
         start = time.monotonic()

@@ -9,6 +9,7 @@ from scipy.optimize import brentq
 from engine.arrays import Floats
 from engine.recognition.decision import Verification
 from engine.systems.capabilities import WeighsParts
+from engine.systems.features import Features
 from engine.systems.system import Enrolled, System
 from engine.vision.face import FaceImage
 from engine.vision.regions import Region
@@ -44,7 +45,7 @@ def explain_claim(
     return ExplainedClaim(verification, faces, hidden, parts)
 
 
-def even_odds(system: System, person: Enrolled, probe: Floats) -> float | None:
+def even_odds(system: System, person: Enrolled, probe: Features) -> float | None:
     """The raw score at which this claim's calibrated ratio would be 1, if there is one."""
     raw = system.raw_scores(person, probe)
 

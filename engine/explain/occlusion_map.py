@@ -49,8 +49,8 @@ def occlusion_map(system: System, face: FaceImage, claimed: Template, side: int)
     """Squares of `side` pixels of `HEAD`, which overlap by about half."""
     starts = np.linspace(0, HEAD.width - side, round(2 * HEAD.width / side) - 1).round().astype(int).tolist()
     corners, person, colour = list(product(starts, starts)), system.stack([claimed]), _mean_colour(face)
-    whole = system.score(person, system.describe(face))
-    scores = [system.score(person, system.describe(_painted(face, each, side, colour))) for each in corners]
+    whole = system.score(person, system.features(face))
+    scores = [system.score(person, system.features(_painted(face, each, side, colour))) for each in corners]
     falls = whole.raw_llr[0] - np.array([each.raw_llr[0] for each in scores], np.float64)
     return OcclusionMap(corners, side, falls, float(whole.llr[0]), float(scores[falls.argmax()].llr[0]))
 

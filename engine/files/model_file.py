@@ -20,7 +20,7 @@ from engine.files.guard import note_inputs
 from engine.files.npy import read_array
 
 FORMAT = "liv-model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SUFFIX = ".livmodel"
 MAX_UNPACKED_BYTES = 4 << 30
 _DESCRIPTION = "model.json"

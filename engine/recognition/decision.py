@@ -1,8 +1,8 @@
 """From log-likelihood ratios and priors to probabilities and verdicts."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
@@ -70,6 +70,11 @@ class Verification:
     prior: float = 0.5
     tolerance: Tolerance = DEFAULT_TOLERANCE
     grounds: "Grounds | None" = None
+    evidence: Mapping[str, float] = field(default_factory=dict, hash=False)
+    """Log ratios of further questions, by name. They are reported beside the identity, and never enter it."""
+
+    def with_evidence(self, name: str, llr: float) -> "Verification":
+        return replace(self, evidence={**self.evidence, name: llr})
 
     def __post_init__(self) -> None:
         to_log_odds(self.prior)

@@ -7,11 +7,9 @@ more frames average its noise away, and a repeated frame adds nothing.
 
 from collections import deque
 
-import numpy as np
-
-from engine.arrays import Floats
 from engine.files.media.occasion import UNKNOWN_OCCASION, Occasion
-from engine.systems.conditions import ConditionalCalibration
+from engine.systems.conditions import Condition
+from engine.systems.features import Features
 from engine.systems.system import Enrolled, System
 from engine.vision.face import FaceImage
 from engine.vision.localiser import GOOD_QUALITY
@@ -20,7 +18,7 @@ _REMEMBERED_FRAMES = 90  # three seconds of a webcam
 # The person has changed when this many frames in a row each speak this strongly against the track so far.
 _STRANGE_FRAMES = 3
 _STRANGE_LLR = -1.0
-_STEADY_FRAMES = 6  # for so long the scene, and who the track is, are taken not to change
+_STEADY_FRAMES = 6  # new frames are compared with a summary that is at most this old
 
 
 class TrackEvidence:
@@ -28,14 +26,13 @@ class TrackEvidence:
 
     def __init__(self, system: System) -> None:
         self._system = system
-        self._recent: deque[tuple[FaceImage, Floats]] = deque(maxlen=_REMEMBERED_FRAMES)
-        self._strange: list[tuple[FaceImage, Floats]] = []
-        self._circumstances: Floats = np.empty(0, np.float32)
+        self._recent: deque[tuple[FaceImage, Features]] = deque(maxlen=_REMEMBERED_FRAMES)
+        self._strange: list[tuple[FaceImage, Features]] = []
         self._so_far: Enrolled | None = None
-        self.probe: Floats | None = None
-        """(1, d): what stands for the track, once it has a well-fitted frame."""
-        self.latest: Floats | None = None
-        """(d,): the newest well-fitted frame's own features."""
+        self.probe: Features | None = None
+        """What stands for the track, once it has a well-fitted frame."""
+        self.latest: Features | None = None
+        """The newest well-fitted frame's own features."""
         self.frames = 0
         """The frames taken in since the last restart."""
         self.restarts = 0
@@ -50,15 +47,8 @@ class TrackEvidence:
         """Take in a frame, unless it is badly fitted."""
         if quality < GOOD_QUALITY:
             return False
-        own = self._system.scorer.extract(face)
-        steady = not self._strange and self.frames % _STEADY_FRAMES != 0
-        features = np.concatenate([own, self._circumstances], dtype=np.float32)
-        strange = steady and self._looks_strange(features)
-        if strange or not steady:
-            features = self._system.with_circumstances(own, face, occasion)
-            self._circumstances, strange = features[len(own) :], self._looks_strange(features)
-        self.latest = features
-        if not strange:
+        self.latest = features = self._system.features(face, occasion)
+        if not self._looks_strange(features):
             self._take([(face, features)])
         elif len(self._strange) + 1 < _STRANGE_FRAMES:
             self._strange.append((face, features))
@@ -69,19 +59,18 @@ class TrackEvidence:
             self._take([*self._strange, (face, features)])
         return True
 
-    def _looks_strange(self, features: Floats) -> bool:
-        system, calibration = self._system, self._system.calibration
-        if self.probe is None or calibration is None:
+    def _looks_strange(self, features: Features) -> bool:
+        system = self._system
+        if self.probe is None or not system.calibrated:
             return False
         if self._so_far is None:
             self._so_far = system.stack([system.enrol(self.probe)])
-        in_one_room = calibration.same if isinstance(calibration, ConditionalCalibration) else calibration
-        return bool(in_one_room.apply(system.trials(self._so_far, features))[0] < _STRANGE_LLR)
+        return bool(system.score(self._so_far, features, Condition.SAME).llr[0] < _STRANGE_LLR)
 
-    def _take(self, frames: list[tuple[FaceImage, Floats]]) -> None:
+    def _take(self, frames: list[tuple[FaceImage, Features]]) -> None:
         self._strange = []
         self._recent.extend(frames)
         self.frames += len(frames)
-        self.probe = self._system.summarise(np.array([features for _, features in self._recent]))[None]
+        self.probe = self._system.summarise(Features.joined([features for _, features in self._recent]))
         if self.frames < _STEADY_FRAMES or self.frames % _STEADY_FRAMES == 0:
             self._so_far = None

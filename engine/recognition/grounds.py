@@ -2,103 +2,110 @@
 
 import math
 from dataclasses import dataclass
-from enum import Enum
+from typing import NamedTuple
 
-from scipy.special import logsumexp
-
-from engine.arrays import Floats
-from engine.systems.circumstances import LAYOUT, Shortfall
 from engine.systems.conditions import Condition
+from engine.systems.features import Features
 from engine.systems.system import Scores, System
+from engine.vision.quality import MARKED, Flaw
 from engine.vision.regions import Region, in_words
-from engine.vision.scene import lit_alike
 
 WEAK = math.log(30)
 """A log ratio nearer 0 than this is weak evidence."""
-_MARKED_SHORTFALL = 0.35
-_CLEAR_CONDITION = 0.8
-_ASSUMPTIONS = {
-    Condition.SAME: "the same camera, room and light",
-    Condition.DIFFERENT: "another camera, room or light",
+_SENTENCES = {
+    (Condition.AUTO, Condition.AUTO): "Judged against a look-alike in the same place.",
+    (Condition.AUTO, Condition.SAME): "Known: the camera and hour of the enrolment.",
+    (Condition.SAME, Condition.SAME): "As told: the same camera, room and light.",
+    (Condition.DIFFERENT, Condition.DIFFERENT): "As told: another camera, room or light.",
 }
 
 
-class Weakness(Enum):
-    """Each name is a word of the commands' JSON."""
+class Step(NamedTuple):
+    """One term of a calibrated log ratio."""
 
-    SMALL = "the face is small"
-    BLURRED = "the face is blurred"
-    COVERED = "the face is partly covered"
-    TURNED = "the head is turned"
-    DARK = "the face is dark"
-    POOR_ENROLMENT = "the enrolled face is small, blurred, covered, turned or dark"
-    OTHER_LIGHT = "the light is other than at enrolment"
-    UNCLEAR_CONDITION = "it is unclear whether this is the room of the enrolment"
+    title: str
+    reason: str
+    change: float
 
 
 @dataclass(frozen=True)
 class ByCondition:
+    """One claim's `Conditioned`."""
+
     asked: Condition
-    shared: float
-    """The probability of one camera, room and light, by occasions and scenes. The mean over sessions."""
     same: float
-    """The log ratio if they are shared."""
     different: float
+    shared: float
+    anywhere: float
+    trust: float
 
     @property
     def assumed(self) -> Condition:
-        """AUTO where it is unclear, or differs between the sessions."""
-        if self.asked is not Condition.AUTO or 1 - _CLEAR_CONDITION < self.shared < _CLEAR_CONDITION:
-            return self.asked
-        return Condition.SAME if self.shared > 0.5 else Condition.DIFFERENT
-
-    @property
-    def by_the_scene(self) -> float:
-        """The log ratio if `shared` alone weighed the two."""
-        return float(logsumexp([self.same, self.different], b=[self.shared, 1 - self.shared]))
+        return Condition.SAME if self.asked is Condition.AUTO and self.shared > 0 else self.asked
 
     @property
     def sentence(self) -> str:
-        if self.assumed is Condition.AUTO:
-            return "Unsure of the room, so both cases are weighed."
-        how = "Inferred" if self.asked is Condition.AUTO else "As told"
-        return f"{how}: {_ASSUMPTIONS[self.assumed]}."
+        return _SENTENCES[self.asked, self.assumed]
+
+    @property
+    def steps(self) -> list[Step]:
+        """They add up to the log ratio that decides."""
+        ratios = {
+            Condition.DIFFERENT: self.different,
+            Condition.AUTO: self.anywhere,
+            Condition.SAME: self.same,
+        }
+        anybody, lookalike, room = (each / self.trust for each in ratios.values())
+        steps = [Step("Against anybody", "If the impostor were a random face.", anybody)]
+        if self.assumed is not Condition.DIFFERENT:
+            steps.append(
+                Step("Look-alikes", "Strangers share ancestry, spectacles and lamps.", lookalike - anybody)
+            )
+        if self.assumed is Condition.SAME:
+            steps.append(
+                Step("One room", "Here the right person would look much the same.", room - lookalike)
+            )
+        doubt = ratios[self.assumed] * (1 - 1 / self.trust)
+        return [*steps, Step("Picture quality", "A poor or unusual face says less either way.", doubt)]
 
 
 @dataclass(frozen=True)
 class Grounds:
     condition: ByCondition | None = None
-    """None from a system that does not allow for it."""
+    """None from an uncalibrated system."""
     hidden: tuple[Region, ...] = ()
     """The regions of the probe that were left out."""
-    weaknesses: tuple[Weakness, ...] = ()
-    """Empty unless the evidence is weak."""
+    flaws: tuple[Flaw, ...] = ()
+    """Of the probe. This and the next are empty unless the evidence is weak."""
+    enrolled_flaws: tuple[Flaw, ...] = ()
+    """Those that only the enrolled faces have."""
 
     @property
     def sentences(self) -> list[str]:
         """On what was left out, and on weak evidence."""
-        reasons = [each.value for each in self.weaknesses]
+        reasons = [
+            *(each.value for each in self.flaws),
+            *(f"as enrolled, {each.value}" for each in self.enrolled_flaws),
+        ]
         return [
             *([f"Covered and left out: {in_words(self.hidden)}."] if self.hidden else []),
             *([f"The evidence is weak: {'; '.join(reasons)}."] if reasons else []),
         ]
 
 
-def grounds_of(system: System, enrolled: Floats, probe: Floats, scores: Scores, asked: Condition) -> Grounds:
-    """For the `scores` of one person's (n, d) features against a probe's."""
+def grounds_of(
+    system: System, enrolled: Features, probe: Features, scores: Scores, asked: Condition
+) -> Grounds:
+    """For the `scores` of one person's features against a probe's."""
     hidden = system.hidden_regions(probe)
     if scores.conditioned is None:
         return Grounds(hidden=hidden)
-    same, different, shared = (float(each[0]) for each in scores.conditioned)
-    condition = ByCondition(asked, shared, same, different)
+    condition = ByCondition(asked, *(float(each[0]) for each in scores.conditioned))
     if abs(scores.llr[0]) >= WEAK:
         return Grounds(condition, hidden)
-    theirs, own = (LAYOUT.unpack(system.split(side)[1]) for side in (enrolled, probe))
-    marked = own.shortfalls.mean(axis=0) > _MARKED_SHORTFALL
-    found = {Weakness[each.name]: marked[each] for each in Shortfall} | {
-        Weakness.COVERED: marked[Shortfall.COVERED] or bool(hidden),
-        Weakness.POOR_ENROLMENT: (~marked & (theirs.shortfalls.mean(axis=0) > _MARKED_SHORTFALL)).any(),
-        Weakness.OTHER_LIGHT: not lit_alike(theirs.scene, own.scene),
-        Weakness.UNCLEAR_CONDITION: condition.assumed is Condition.AUTO and same < 0 < different,
-    }
-    return Grounds(condition, hidden, tuple(weakness for weakness, holds in found.items() if holds))
+    theirs, own = (
+        dict(zip(Flaw, system.shortfalls(side) > MARKED, strict=True)) for side in (enrolled, probe)
+    )
+    own[Flaw.COVERED] |= bool(hidden)
+    flaws = tuple(flaw for flaw in Flaw if own[flaw])
+    return Grounds(condition, hidden, flaws, tuple(flaw for flaw in Flaw if theirs[flaw] and not own[flaw]))

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats
 from engine.gallery import Gallery
 from engine.progress import Progress, silent
 from engine.recognition.decision import (
@@ -21,6 +20,7 @@ from engine.recognition.grounds import grounds_of
 from engine.recognition.roster import Roster, Sessions
 from engine.systems.capabilities import AdaptsToCondition
 from engine.systems.conditions import Condition
+from engine.systems.features import Described, Features
 from engine.systems.system import Scores, System
 from engine.vision.face import FaceImage
 from engine.vision.localiser import Localiser
@@ -32,7 +32,7 @@ _ADAPTED_CANDIDATES = 10
 class Recogniser:
     """Follows the gallery as it changes. Any worker thread may call it; calls take turns.
 
-    A probe is the (n, d) features of one person. With a `localiser`, samples that another localiser
+    A probe is the features of one person. With a `localiser`, samples that another localiser
     found are fitted again, so that gallery and probe are measured alike.
     """
 
@@ -60,7 +60,7 @@ class Recogniser:
     def verify(
         self,
         name: str,
-        probe: Floats,
+        probe: Described,
         prior: float = 0.5,
         tolerance: Tolerance = DEFAULT_TOLERANCE,
         condition: str = Condition.AUTO,
@@ -69,6 +69,7 @@ class Recogniser:
 
         `condition` is as for `System.score`.
         """
+        probe = Features.of(probe)
         with self._lock:
             name, sessions = self._roster.sessions(name)
             scores, enrolled = self._compare(name, probe, condition), self._roster.summaries(sessions)
@@ -77,14 +78,14 @@ class Recogniser:
 
     def identify(
         self,
-        probe: Floats,
+        probe: Described,
         unknown_prior: float = 0.5,
         tolerance: Tolerance = DEFAULT_TOLERANCE,
         most: int | None = 10,
         condition: str = Condition.AUTO,
     ) -> Identification:
         """The posterior over the enrolled people and nobody, listing the `most` probable, or all for None."""
-        asked = Condition.named(condition)
+        asked, probe = Condition.named(condition), Features.of(probe)
         with self._lock:
             lineup = self._roster.lineup()
             if lineup.people is None:
@@ -110,14 +111,14 @@ class Recogniser:
         with self._lock:
             return [[*map(self._roster.face, session)] for session in self._roster.sessions(name)[1]]
 
-    def enrolled(self, name: str, without: Container[int] = ()) -> Floats:
-        """(n, d): the features of a person's sessions, `without` some samples unless that leaves none."""
+    def enrolled(self, name: str, without: Container[int] = ()) -> Features:
+        """The features of a person's sessions, `without` some samples unless that leaves none."""
         with self._lock:
             sessions = self._roster.sessions(name)[1]
             kept = (tuple(sample for sample in session if sample not in without) for session in sessions)
             return self._roster.summaries(tuple(filter(None, kept)) or sessions)
 
-    def lookalike(self, probe: Floats, excluding: str | None = None) -> Candidate | None:
+    def lookalike(self, probe: Described, excluding: str | None = None) -> Candidate | None:
         """Somebody enrolled who is more likely than not the person in the probe."""
         with self._lock:
             lineup = self._roster.lineup()
@@ -148,19 +149,23 @@ class Recogniser:
             return sorted(odd)
 
     def _against_the_rest(self, samples: list[int], sessions: Sessions) -> Iterator[tuple[int, float]]:
-        summaries = self._roster.summaries(sessions)
+        summaries = [self._roster.summaries((session,)) for session in sessions]
         for index, session in enumerate(sessions):
             for sample in (sample for sample in session if sample in samples):
-                others = np.delete(summaries, index, axis=0)
+                others = summaries[:index] + summaries[index + 1 :]
                 if rest := tuple(other for other in session if other != sample):
-                    others = np.vstack([others, self._roster.summaries((rest,))])
-                yield sample, self.system.compare(others, self._roster.summaries(((sample,),))).llr[0]
+                    others.append(self._roster.summaries((rest,)))
+                yield (
+                    sample,
+                    self.system.compare(Features.joined(others), self._roster.summaries(((sample,),))).llr[0],
+                )
 
-    def _compare(self, name: str, probe: Floats, condition: str) -> Scores:
+    def _compare(self, name: str, probe: Features, condition: str) -> Scores:
         system, sessions = self.system, self._roster.sessions(name)[1]
-        if self.adapting and self.can_adapt and len(peers := self._roster.peers(name)):
+        if self.adapting and self.can_adapt and (peers := self._roster.peers(name)):
             enrolled, probe = (
-                system.adapted(side, peers) for side in (self._roster.summaries(sessions), probe)
+                system.adapted(side, Features.joined(peers))
+                for side in (self._roster.summaries(sessions), probe)
             )
             return system.compare(enrolled, probe, condition)
         return system.score(system.stack([self._roster.template(sessions)]), probe, condition)

@@ -14,6 +14,7 @@ from engine.errors import InputError, StorageError
 from engine.gallery import Gallery, Record
 from engine.gallery.store import AS_STORED
 from engine.progress import Progress, Step
+from engine.systems.features import Features
 from engine.systems.system import Enrolled, System, Template
 from engine.vision.face import FaceImage
 from engine.vision.localiser import Localiser
@@ -36,11 +37,6 @@ class Lineup:
     people: Enrolled | None
 
 
-def summary(system: System, frames: Sequence[Floats]) -> Floats:
-    """The features that stand for the frames of one session."""
-    return frames[0] if len(frames) == 1 else system.summarise(np.stack(frames))
-
-
 def _flat(people: Sequence[Sessions]) -> list[int]:
     return [sample for sessions in people for session in sessions for sample in session]
 
@@ -58,9 +54,9 @@ class Roster:
         self._records: dict[int, Record] = {}
         self._sessions: dict[str, Sessions] = {}
         self._templates: dict[Sessions, Template] = {}
-        self._features: dict[int, Floats] = {}
+        self._features: dict[int, Features] = {}
         self._lineup: Lineup | None = None
-        self._newest: dict[str, Floats] | None = None
+        self._newest: dict[str, Features] | None = None
 
     def sessions(self, name: str) -> tuple[str, Sessions]:
         """The name as it was enrolled, and that person's samples. An unknown name is an error."""
@@ -126,19 +122,19 @@ class Roster:
             )
         return self._lineup
 
-    def summaries(self, sessions: Sessions) -> Floats:
-        """(n, d): the features of each session."""
+    def summaries(self, sessions: Sessions) -> Features:
+        """A row for each session."""
         self._describe(_flat([sessions]))
-        frames = ([self._features[sample] for sample in session] for session in sessions)
-        return np.stack([summary(self._system, rows) for rows in frames])
+        frames = (Features.joined([self._features[sample] for sample in session]) for session in sessions)
+        return Features.joined([self._system.summarise(each) for each in frames])
 
-    def peers(self, name: str) -> Floats:
-        """(k, d): the newest session of each of the people who were enrolled last, other than `name`."""
+    def peers(self, name: str) -> list[Features]:
+        """The newest session of each of the people who were enrolled last, other than `name`."""
         if self._newest is None:
             latest = {person: max(own, key=max) for person, own in self._sessions.items()}
             people = sorted(latest, key=lambda person: max(latest[person]))[-_CONDITION_PEOPLE:]
-            self._newest = {person: self.summaries((latest[person],))[0] for person in people}
-        return np.array([features for person, features in self._newest.items() if person != name])
+            self._newest = {person: self.summaries((latest[person],)) for person in people}
+        return [features for person, features in self._newest.items() if person != name]
 
     def face(self, sample_id: int) -> FaceImage:
         """A stored face, fitted again if another localiser found it and nobody corrected it."""
@@ -176,7 +172,9 @@ class Roster:
 
     def _missing(self, samples: list[int]) -> list[int]:
         if samples and not self._cache_read:
-            self._features |= self._gallery.features(self._cache_key)
+            self._features |= {
+                key: Features.of(row) for key, row in self._gallery.features(self._cache_key).items()
+            }
             self._cache_read = True
         return [sample for sample in samples if sample not in self._features]
 
@@ -193,13 +191,13 @@ class Roster:
         points = {sample: face.points for sample, face in faces.items()}
         return self._gallery.store_refits(self._localiser.fingerprint, points)
 
-    def _store_features(self, faces: dict[int, FaceImage]) -> dict[int, Floats]:
+    def _store_features(self, faces: dict[int, FaceImage]) -> dict[int, Features]:
         features = {
-            sample: self._system.describe(face, self._records[sample].occasion)
+            sample: self._system.features(face, self._records[sample].occasion)
             for sample, face in faces.items()
             if sample in self._records
         }
-        self._gallery.store_features(self._cache_key, features)
+        self._gallery.store_features(self._cache_key, {key: own.packed()[0] for key, own in features.items()})
         return features
 
     def _refresh(self) -> None:

@@ -1,158 +1,161 @@
 """From a model's raw scores to log-likelihood ratios that mean what they say.
 
-    llr = exp(s . c) (weights . [raw, cues]) + coverage (offsets . c),   c = [1, 1 - 1/n, 1 - 1/m, quality]
+    llr = trust exp(growth . c) (curve(score) + weights . cues + coverage (offsets . [1, c]))
 
-for n enrolled and m probe samples. The terms in c are bounded, so the map holds for any counts, and
-without evidence the raw score, the cues and the coverage are all 0, and so is the result. Only a calibration
-that allows for the condition has terms of quality.
+with `c = [1 - 1/n, 1 - 1/m]` for n enrolled and m probe samples. The curve rises and passes through 0.
+Without evidence the score, the cues and the coverage are all 0, and so is the result. Trust falls from 1 with
+the faces' flaws, so a poor face can move a claim towards undecided and nowhere else.
 """
 
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from engine.arrays import Booleans, Floats, Integers
-from engine.errors import InputError
+from engine.systems.conditions import Condition, Conditioned
 from engine.systems.contract import RawScores
+from engine.vision.quality import NEARLY_TOO_POOR, TOO_POOR, Flaw
 
-# Keeps the fit finite when the trials separate completely, and at 0 the terms that never vary.
-_RIDGE = 2e-4
-_THREE_CONDITIONS = np.array([-1, 0, 1]) * 1.5**0.5  # of mean 0 and variance 1
-LOOKALIKES = 0.2
-"""A class is more alike than a database, so its impostors are taken to be the fifth who look most alike."""
+# Whatever was learned, trust falls at this rate from `NEARLY_TOO_POOR` on: to a third at the limit.
+_FALL = 4.0
+# In another room, strangers reach log ratios of about 5 under an unproven map. Tempered, that is undecided.
+_TEMPER, _SUREST = 0.4, np.log(99)
 
 
 @dataclass(frozen=True, eq=False)
 class CalibrationTrials:
     """t comparisons, as calibration sees them."""
 
-    measures: Floats
-    """(t, 1 + k): the raw score, then the cues."""
+    scores: Floats
+    cues: Floats
+    """(t, k)."""
     coverage: Floats
-    terms: Floats
-    """(t, terms): the vectors c."""
+    counts: Floats
+    """(t, 2): the vectors c."""
+    shortfalls: Floats
+    """(t, 2, flaws): each flaw's lesser shortfall, which both sides share, and its greater."""
 
     @classmethod
     def of(
-        cls, raw: RawScores, enrolled: Integers, probes: int, quality: Sequence[Floats] | Floats = ()
+        cls, raw: RawScores, enrolled: Integers, probes: int, shortfalls: Floats | None = None
     ) -> "CalibrationTrials":
         ones = np.ones(len(raw.llr))
-        score = raw.llr if raw.steady is None else raw.steady
-        measures = score[:, None] if raw.cues is None else np.column_stack([score, raw.cues])
-        terms = np.array([ones, 1 - 1 / enrolled, ones - 1 / probes, *quality]).T
-        return cls(measures.astype(np.float64), raw.coverage * ones, terms)
-
-    def recounted(self, enrolled: Floats, probes: float) -> "CalibrationTrials":
-        """As if the sides had so many samples."""
-        if not self.terms[:, 1:3].any():
-            return self
-        terms = self.terms.copy(order="K")
-        terms[:, 1], terms[:, 2] = 1 - 1 / enrolled, 1 - 1 / probes
-        return CalibrationTrials(self.measures, self.coverage, terms)
+        return cls(
+            np.asarray(raw.llr if raw.steady is None else raw.steady, np.float64),
+            np.empty((len(ones), 0)) if raw.cues is None else raw.cues,
+            raw.coverage * ones,
+            np.column_stack([1 - 1 / enrolled, ones - 1 / probes]),
+            np.zeros((len(ones), 2, len(Flaw))) if shortfalls is None else shortfalls,
+        )
 
     def take(self, rows: Booleans) -> "CalibrationTrials":
-        return CalibrationTrials(self.measures[rows], self.coverage[rows], self.terms[rows])
+        return CalibrationTrials(*(values[rows] for values in vars(self).values()))
 
     @classmethod
     def joined(cls, parts: Sequence["CalibrationTrials"]) -> "CalibrationTrials":
-        return cls(
-            np.concatenate([part.measures for part in parts]),
-            np.concatenate([part.coverage for part in parts]),
-            np.concatenate([part.terms for part in parts]),
-        )
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def ramps(self, knots: Sequence[float]) -> Floats:
+        """(t, knots + 1): how much of the way from 0 to each score lies between each two knots."""
+        low, high = np.array([-np.inf, *knots]), np.array([*knots, np.inf])
+        return self.scores[:, None].clip(low, high) - np.clip(0, low, high)
+
+
+@dataclass(frozen=True)
+class ScoreMap:
+    """The log ratio of flawless faces, for one pair of hypotheses."""
+
+    knots: Sequence[float]
+    slopes: Sequence[float]
+    """Of the curve, between its knots."""
+    weights: Sequence[float]
+    """Of the first cues."""
+    growth: Sequence[float]
+    offsets: Sequence[float]
+
+    def apply(self, trials: CalibrationTrials) -> Floats:
+        evidence = trials.ramps(self.knots) @ self.slopes + trials.cues[:, : len(self.weights)] @ self.weights
+        offset = trials.coverage * (self.offsets[0] + trials.counts @ self.offsets[1:])
+        return np.exp(trials.counts @ self.growth) * (evidence + offset)
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """How fast trust falls with each flaw. One that both sides share makes a likeness cheap, and one on
+    either side makes an unlikeness cheap."""
+
+    for_claim: Sequence[float] = (0.0,) * len(Flaw)
+    against_claim: Sequence[float] = (0.0,) * len(Flaw)
+
+    def trust(self, shortfalls: Floats, llr: Floats) -> Floats:
+        shared, worse = shortfalls.swapaxes(0, 1)
+        learned = np.where(llr > 0, shared @ self.for_claim, worse @ self.against_claim)
+        return np.exp(-learned - _FALL * (worse - NEARLY_TOO_POOR).clip(0).sum(axis=1))
+
+
+@dataclass(frozen=True)
+class Familiar:
+    """The faces of a calibration, as a Gaussian over their traits."""
+
+    centre: Sequence[float] = ()
+    whitening: Sequence[Sequence[float]] = ()
+    """It takes all but the hundredth of them to within a distance of 1."""
+
+    def shortfalls(self, traits: Floats) -> Floats:
+        """(n,): 0 among them, and `TOO_POOR` half as far again."""
+        if not self.centre:
+            return np.zeros(len(traits))
+        return 2 * TOO_POOR * (np.linalg.norm((traits - self.centre) @ self.whitening, axis=1) - 1).clip(0)
 
 
 @dataclass(frozen=True)
 class Calibration:
-    weights: Sequence[float]
-    slopes: Sequence[float]
-    """s without its first entry, which `weights` makes redundant."""
-    offsets: Sequence[float]
+    anywhere: ScoreMap
+    same: ScoreMap
+    different: ScoreMap
+    doubt: Doubt = field(default_factory=Doubt)
+    familiar: Familiar = field(default_factory=Familiar)
+    unproven: bool = False
+    """It never met shared damage or a look-alike, so its ratios are tempered and bounded."""
 
-    def apply(self, trials: CalibrationTrials) -> Floats:
-        gain = np.exp(trials.terms[:, 1:] @ self.slopes)
-        return gain * (trials.measures @ self.weights) + trials.coverage * (trials.terms @ self.offsets)
+    @classmethod
+    def stored(cls, values: Mapping[str, Any]) -> "Calibration":
+        """From model format 3, or from the one or two linear maps of formats 1 and 2."""
+        if "anywhere" in values:
+            anywhere, same, different = (
+                ScoreMap(**values[name]) for name in ("anywhere", "same", "different")
+            )
+            return cls(
+                anywhere,
+                same,
+                different,
+                Doubt(**values["doubt"]),
+                Familiar(**values["familiar"]),
+                values["unproven"],
+            )
+        same, different = (_linear_map(**values.get(name, values)) for name in ("same", "different"))
+        return cls(same, same, different, unproven=True)
 
-
-def fit_calibration(groups: Sequence[tuple[CalibrationTrials, Booleans]]) -> Calibration:
-    """Minimise the mean Cllr of groups of (trials, which of them are genuine). Each group weighs the same."""
-    from scipy.optimize import minimize
-    from scipy.special import expit
-
-    if not groups or any(genuine.all() or not genuine.any() for _, genuine in groups):
-        raise InputError(
-            "Calibration needs true and false claims: two people or more, with two pictures each."
-        )
-    trials = CalibrationTrials.joined([part for part, _ in groups])
-    sign = np.concatenate([np.where(genuine, 1.0, -1.0) for _, genuine in groups])
-    share = np.concatenate([np.where(g, 1 / g.sum(), 1 / (~g).sum()) for _, g in groups]) / (2 * len(groups))
-    spread = _spread(trials.measures, share)
-    measures = trials.measures / spread
-    covered = trials.coverage[:, None] * trials.terms
-    width, further = measures.shape[1], covered.shape[1] - 1
-    # The overall offset is free, and a slope's exponent needs a firmer hand than a weight.
-    ridge = _RIDGE * np.concatenate([np.ones(width), [10] * further, [0], [1] * further])
-
-    def cost(parameters: Floats) -> tuple[float, Floats]:
-        weights, slopes, offsets = np.split(parameters, [width, width + further])
-        gain = np.exp(trials.terms[:, 1:] @ slopes)
-        scaled = gain * (measures @ weights)
-        margin = sign * (scaled + covered @ offsets)
-        pull = -sign * share * expit(-margin)
-        gradient = np.concatenate(
-            [(pull * gain) @ measures, (pull * scaled) @ trials.terms[:, 1:], pull @ covered]
-        )
-        loss = share @ np.logaddexp(0, -margin) + ridge @ parameters**2 / 2
-        return float(loss), gradient + ridge * parameters
-
-    # A higher raw score never speaks against a claim.
-    bounds = (
-        [(1e-6, None)] + [(None, None)] * (width - 1) + [(-3, 3)] * further + [(None, None)] * (further + 1)
-    )
-    start = np.concatenate([[1.0], np.zeros(width + 2 * further)])
-    best = minimize(
-        cost, start, jac=True, bounds=bounds, method="L-BFGS-B", options={"ftol": 1e-13, "gtol": 1e-8}
-    ).x
-    weights, slopes, offsets = np.split(best, [width, width + further])
-    return Calibration((weights / spread).tolist(), slopes.tolist(), offsets.tolist())
+    def apply(
+        self, trials: CalibrationTrials, shared: Floats, condition: Condition
+    ) -> tuple[Floats, Conditioned]:
+        """What is known of a shared occasion can only make a claim harder."""
+        anywhere = self.anywhere.apply(trials)
+        same = np.minimum(self.same.apply(trials), anywhere)
+        different = np.maximum(self.different.apply(trials), anywhere)
+        if self.unproven:
+            same, anywhere, different = _SUREST * np.tanh(
+                np.multiply([same, anywhere, different], _TEMPER / _SUREST)
+            )
+        told = {Condition.SAME: same, Condition.DIFFERENT: different}
+        chosen = told[condition] if condition in told else np.where(shared > 0, same, anywhere)
+        trust = self.doubt.trust(trials.shortfalls, chosen)
+        return trust * chosen, Conditioned(trust * same, trust * different, shared, trust * anywhere, trust)
 
 
-def fit_for_other_conditions(
-    groups: Sequence[tuple[CalibrationTrials, Booleans]], drift: float, lookalikes: float = LOOKALIKES
-) -> Calibration:
-    """A calibration for conditions that nobody has seen, which is more cautious in two ways.
-
-    Impostors come from the share `lookalikes` of each group that scores highest. And a condition moves all
-    its scores, by `drift` times the spread of its impostors' either way, so the result is scaled down.
-    """
-    from scipy.optimize import minimize_scalar
-
-    plain = fit_calibration(groups)
-    hard = [with_lookalikes(plain.apply(trials), genuine, lookalikes) for trials, genuine in groups]
-    strict = fit_calibration(
-        [(t.take(kept), genuine[kept]) for (t, genuine), kept in zip(groups, hard, strict=True)]
-    )
-    if drift == 0:
-        return strict
-    moved = []
-    for (trials, genuine), kept in zip(groups, hard, strict=True):
-        llr = strict.apply(trials)
-        shifts = drift * llr[~genuine].std() * _THREE_CONDITIONS
-        moved += [llr[genuine, None] + shifts, -(llr[kept & ~genuine, None] + shifts)]
-    scale = minimize_scalar(
-        lambda scale: sum(np.logaddexp(0, -scale * margins).mean() for margins in moved), bounds=(0.05, 1)
-    ).x
-    return Calibration(
-        *(np.multiply(k, part).tolist() for k, part in zip((scale, 1, scale), astuple(strict), strict=True))
-    )
-
-
-def with_lookalikes(llr: Floats, genuine: Booleans, share: float = LOOKALIKES) -> Booleans:
-    """Which trials are genuine, or among this share of the impostors who score highest."""
-    return genuine | (llr >= np.quantile(llr[~genuine], 1 - share))
-
-
-def _spread(measures: Floats, share: Floats) -> Floats:
-    spread = np.sqrt(share @ (measures - share @ measures) ** 2)
-    return np.where(spread > 1e-12, spread, 1.0)
+def _linear_map(weights: Sequence[float], slopes: Sequence[float], offsets: Sequence[float]) -> ScoreMap:
+    """Those formats did not let the offset grow, so it is matched at one sample and at very many."""
+    grown = (offsets[0] + np.array(offsets[1:3])) * np.exp(-np.array(slopes[:2])) - offsets[0]
+    return ScoreMap([], weights[:1], weights[1:], slopes[:2], [offsets[0], *grown.tolist()])

@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.models.liv.evidence import Hypotheses, Pooled
 from engine.vision.face import FaceImage
+from engine.vision.quality import Flaw
 from engine.vision.regions import Region
 
 if TYPE_CHECKING:
@@ -59,6 +60,26 @@ class FindsOcclusion(ABC):
 
     @abstractmethod
     def hidden_share(self, features: Floats) -> float: ...
+
+
+class ComparesLikeness(ABC):
+    """Its cues say where a likeness lies, and it can tell a face that is unlike those of its calibration."""
+
+    @abstractmethod
+    def traits(self, features: Floats) -> Floats:
+        """(n, k): logarithms of how much identity and how much noise each of (n, d) faces has."""
+
+    @abstractmethod
+    def flaws(self, face: FaceImage, embedding: Floats) -> dict[Flaw, float]:
+        """The shortfalls that show in a face's texture, and that `Quality` may miss."""
+
+
+class SimulatesKin(ABC):
+    @abstractmethod
+    def as_kin(
+        self, people: Sequence[Sequence[FaceImage]], families: int, random: np.random.Generator
+    ) -> list[list[Floats]]:
+        """For each family, each person's (n, d) features with the family's broad looks added."""
 
 
 class WeighsParts(ABC):

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 from engine.arrays import Floats
 from engine.files.locations import shipped_model
 from engine.files.model_file import Arrays
+from engine.parallel import map_in_order
 from engine.progress import Progress
 from engine.vision.face import FaceImage
 
@@ -67,10 +68,6 @@ class Scorer(ABC, Generic[One, Many]):
     """Names that may be given as options and change nothing, since it always does what they ask."""
     takes_masks: ClassVar[bool] = False
     """Whether `extract` honours `FaceImage.hidden`."""
-    condition_drift: ClassVar[float] = 0.7
-    """How far a new condition moves scores, in impostors' standard deviations. It tempers calibration."""
-    weighs_quality: ClassVar[bool] = True
-    """False where scores say so little that terms of quality would outweigh them, and reorder the people."""
     search_space: ClassVar[Mapping[str, Sequence[float]]] = {}
     """The values of some settings that a search tries unless it is told otherwise."""
     enrolment_settings: ClassVar[frozenset[str]] = frozenset()
@@ -106,6 +103,9 @@ class Scorer(ABC, Generic[One, Many]):
     @abstractmethod
     def parameter_count(self) -> int:
         """How many numbers the model learned."""
+
+    def extract_all(self, faces: Sequence[FaceImage], stage: str, progress: Progress) -> list[Floats]:
+        return map_in_order(self.extract, faces, stage, progress)
 
     def summarise(self, features: Floats) -> Floats:
         """The (d,) features that stand for the (n, d) frames of one clip: by default the most typical."""

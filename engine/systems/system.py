@@ -14,14 +14,17 @@ from engine.files.media.occasion import UNKNOWN_OCCASION, Occasion
 from engine.files.model_file import Card, ModelFile
 from engine.models.liv.evidence import Hypotheses
 from engine.settings import under_present_names
-from engine.systems import circumstances
+from engine.systems import features as packing
 from engine.systems.calibration import Calibration, CalibrationTrials
-from engine.systems.capabilities import AdaptsToCondition, FindsOcclusion, HasLikelihoods
-from engine.systems.circumstances import Sessions
-from engine.systems.conditions import Condition, ConditionalCalibration, Conditioned, quality_terms
+from engine.systems.capabilities import AdaptsToCondition, ComparesLikeness, FindsOcclusion, HasLikelihoods
+from engine.systems.conditions import Condition, Conditioned
 from engine.systems.contract import Many, One, RawScores, Scorer
+from engine.systems.features import Described, Features, on_one_occasion
 from engine.vision.face import FaceImage
+from engine.vision.quality import Flaw, Quality
 from engine.vision.regions import Region
+
+_COVERED, _UNUSUAL = map(list(Flaw).index, (Flaw.COVERED, Flaw.UNUSUAL))
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +33,9 @@ class Template(Generic[One]):
 
     content: One
     count: int
-    circumstances: Floats
-    """A row for each sample, which is empty unless the system allows for the condition."""
-    days: float
-    """The number of conditions among them."""
+    shortfalls: Floats
+    """(flaws,): the mean of the samples'."""
+    occasions: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +44,9 @@ class Enrolled(Generic[Many]):
 
     content: Many
     counts: Integers
-    sessions: Sessions | None
-    days: Floats
+    shortfalls: Floats
+    occasions: Floats
+    """Of all their samples, one person after another."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +56,7 @@ class Scores:
     llr: Floats
     raw_llr: Floats
     conditioned: Conditioned | None = None
-    """From a system that allows for the condition."""
+    """None from an uncalibrated system."""
 
     def of(self, person: int) -> "Scores":
         own = slice(person, person + 1)
@@ -68,7 +71,7 @@ class System:
     model: ModelFile
     settings: Any
     scorer: Scorer
-    calibrations: Mapping[str, Calibration | ConditionalCalibration]
+    calibrations: Mapping[str, Calibration]
     """By combination of options."""
     options: frozenset[str] = frozenset()
 
@@ -78,7 +81,7 @@ class System:
             settings = scorer_class.Settings(**under_present_names(scorer_class.Settings, model.settings))
             scorer = scorer_class.load(model.arrays, settings)
             stored = model.extras.get("calibrations", {})
-            calibrations = {options: _stored_calibration(values) for options, values in stored.items()}
+            calibrations = {options: Calibration.stored(values) for options, values in stored.items()}
         except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
             raise ModelError(
                 f"This {model.kind} model is incomplete or comes from a newer version ({error!r}). "
@@ -105,12 +108,11 @@ class System:
     @property
     def fingerprint(self) -> str:
         """Changes whenever features would: with the model, the preprocessing or the options."""
-        parts = f"{self.model.fingerprint} {self.scorer.features_version} {self.name}"
-        parts += f" {circumstances.VERSION}" * self.knows_conditions
+        parts = f"{self.model.fingerprint} {self.scorer.features_version} {packing.VERSION} {self.name}"
         return hashlib.sha256(parts.encode()).hexdigest()[:16]
 
     @property
-    def calibration(self) -> Calibration | ConditionalCalibration | None:
+    def calibration(self) -> Calibration | None:
         """The calibration of these options, or else that of the plain system."""
         return self.calibrations.get("+".join(sorted(self.options)), self.calibrations.get(""))
 
@@ -121,8 +123,8 @@ class System:
 
     @property
     def knows_conditions(self) -> bool:
-        """Whether it allows for a shared camera, room and light. If not, a `condition` changes nothing."""
-        return isinstance(self.calibration, ConditionalCalibration)
+        """If not, a `condition` changes nothing."""
+        return self.calibration is not None and self.calibration.same != self.calibration.different
 
     def with_options(self, names: Iterable[str]) -> Self:
         """The same model with exactly these options switched on."""
@@ -132,7 +134,7 @@ class System:
             return self
         return replace(self, options=options, scorer=self.scorer.with_options(options))
 
-    def with_calibration(self, calibration: Calibration | ConditionalCalibration) -> Self:
+    def with_calibration(self, calibration: Calibration) -> Self:
         """The same model, with this calibration for its present options."""
         calibrations = {**self.calibrations, "+".join(sorted(self.options)): calibration}
         stored = {options: asdict(each) for options, each in calibrations.items()}
@@ -145,90 +147,86 @@ class System:
     def save(self, path: Path | str) -> None:
         self.model.save(Path(path))
 
+    def features(self, face: FaceImage, occasion: Occasion = UNKNOWN_OCCASION) -> Features:
+        return self.with_embedding(self.scorer.extract(face), face, occasion)
+
+    def with_embedding(
+        self, embedding: Floats, face: FaceImage, occasion: Occasion = UNKNOWN_OCCASION
+    ) -> Features:
+        """`features`, where the scorer has extracted its own already."""
+        covered = self.scorer.hidden_share(embedding) if isinstance(self.scorer, FindsOcclusion) else 0.0
+        shortfalls = Quality.of(face).shortfalls(covered)
+        if isinstance(self.scorer, ComparesLikeness):
+            for flaw, seen in self.scorer.flaws(face, embedding).items():
+                shortfalls[flaw] = max(shortfalls[flaw], seen)
+        return Features.of_face(embedding, shortfalls, occasion)
+
     def describe(self, face: FaceImage, occasion: Occasion = UNKNOWN_OCCASION) -> Floats:
-        """The face's features: all that scoring needs, as a (d,) vector. `occasion` tells its condition."""
-        return self.with_circumstances(self.scorer.extract(face), face, occasion)
+        """The face's features as one vector, which every method here takes too."""
+        return self.features(face, occasion).packed()[0]
 
-    def with_circumstances(
-        self, extracted: Floats, face: FaceImage, occasion: Occasion = UNKNOWN_OCCASION
-    ) -> Floats:
-        """The scorer's own features of a face, as `describe` gives them."""
-        own = np.asarray(extracted, np.float32)
-        if not self.knows_conditions:
+    def summarise(self, frames: Described) -> Features:
+        """One row for the frames of a clip, which are worth about one sample."""
+        own = Features.of(frames)
+        if len(own) == 1:
             return own
-        covered = self.scorer.hidden_share(own) if isinstance(self.scorer, FindsOcclusion) else 0.0
-        return np.append(own, circumstances.circumstances_of(face, occasion, covered))
+        embedding = self.scorer.summarise(own.embeddings)
+        return Features(embedding[None], own.shortfalls.mean(axis=0, keepdims=True), own.occasions[-1:])
 
-    def split(self, features: Floats) -> tuple[Floats, Floats]:
-        """(n, d) features as the scorer's own and the circumstances."""
-        rows = np.asarray(np.atleast_2d(features), np.float32)
-        if rows.size == 0:
-            raise InputError("There is no face to compare. Give at least one.")
-        end = rows.shape[1] - circumstances.LENGTH * self.knows_conditions
-        return np.ascontiguousarray(rows[:, :end]), rows[:, end:]
+    def traits(self, features: Features) -> Floats:
+        """(n, k): what tells whether faces are like those of the calibration."""
+        if isinstance(self.scorer, ComparesLikeness):
+            return self.scorer.traits(features.embeddings)
+        return np.empty((len(features), 0))
 
-    def summarise(self, features: Floats) -> Floats:
-        """One (d,) vector for the (n, d) frames of a clip, which are worth about one sample."""
-        own, around = self.split(features)
-        summary = np.asarray(self.scorer.summarise(own), np.float32)
-        return np.append(summary, circumstances.of_clip(around)) if self.knows_conditions else summary
+    def shortfalls(self, features: Features) -> Floats:
+        """(flaws,): the mean over the faces, with how unusual the calibration finds them."""
+        found = features.shortfalls.mean(axis=0)
+        if self.calibration is not None:
+            unusual = self.calibration.familiar.shortfalls(self.traits(features)).mean()
+            found[_UNUSUAL] = unusual * max(1 - found[_COVERED], 0)  # a cover explains it
+        return found
 
-    def enrol(self, features: Floats) -> Template:
-        """One person, from (n, d) features."""
-        own, around = self.split(features)
-        days = (
-            self.calibration.days(around)
-            if isinstance(self.calibration, ConditionalCalibration)
-            else len(own)
-        )
-        return Template(self.scorer.enrol(own), len(own), around.copy(), days)
+    def enrol(self, samples: Described) -> Template:
+        own = Features.of(samples)
+        return Template(self.scorer.enrol(own.embeddings), len(own), self.shortfalls(own), own.occasions)
 
     def stack(self, templates: Sequence[Template]) -> Enrolled:
-        content = self.scorer.stack([template.content for template in templates])
-        sessions = Sessions([each.circumstances for each in templates]) if self.knows_conditions else None
-        counts, days = (
+        return Enrolled(
+            self.scorer.stack([each.content for each in templates]),
             np.array([each.count for each in templates]),
-            np.array([each.days for each in templates]),
-        )
-        return Enrolled(content, counts, sessions, days)
-
-    def raw_scores(self, people: Enrolled, probe: Floats) -> RawScores:
-        return self.scorer.score(people.content, self.split(probe)[0])
-
-    def trials(self, people: Enrolled, probe: Floats, raw: RawScores | None = None) -> CalibrationTrials:
-        """The comparisons that `score` makes, as calibration sees them."""
-        around = self.split(probe)[1]
-        weighed = people.sessions if self.scorer.weighs_quality else None
-        quality = () if weighed is None else quality_terms(weighed, around)
-        return CalibrationTrials.of(
-            raw or self.raw_scores(people, probe), people.counts, len(around), quality
+            np.array([each.shortfalls for each in templates]),
+            np.vstack([each.occasions for each in templates]),
         )
 
-    def score(self, people: Enrolled, probe: Floats, condition: str = Condition.AUTO) -> Scores:
-        """Compare every person with the (n, d) features of one probe.
+    def raw_scores(self, people: Enrolled, probe: Features) -> RawScores:
+        return self.scorer.score(people.content, probe.embeddings)
 
-        `condition` says whether they share a camera, room and light: "same", "different", or "auto" to infer
-        it.
+    def trials(self, people: Enrolled, probe: Features, raw: RawScores) -> CalibrationTrials:
+        sides = people.shortfalls, self.shortfalls(probe)
+        ordered = np.stack([np.minimum(*sides), np.maximum(*sides)], axis=1)
+        return CalibrationTrials.of(raw, people.counts, len(probe), ordered)
+
+    def score(self, people: Enrolled, probe: Described, condition: str = Condition.AUTO) -> Scores:
+        """Compare every person with the faces of one probe.
+
+        `condition` says whether they share a camera, room and light: "same", "different", or "auto".
         """
-        return self.calibrate(self.raw_scores(people, probe), people, probe, condition)
+        own = Features.of(probe)
+        return self.calibrate(self.raw_scores(people, own), people, own, condition)
 
     def calibrate(
-        self, raw: RawScores, people: Enrolled, probe: Floats, condition: str = Condition.AUTO
+        self, raw: RawScores, people: Enrolled, probe: Features, condition: str = Condition.AUTO
     ) -> Scores:
-        assumed, calibration, trials = (
-            Condition.named(condition),
-            self.calibration,
-            self.trials(people, probe, raw),
-        )
-        if not isinstance(calibration, ConditionalCalibration):
-            return Scores(raw.llr if calibration is None else calibration.apply(trials), raw.llr)
-        assert people.sessions is not None
-        llr, conditioned = calibration.apply(
-            trials, people.sessions, people.days, self.split(probe)[1], assumed
-        )
+        told = Condition.named(condition)
+        if self.calibration is None:
+            return Scores(raw.llr, raw.llr)
+        together = on_one_occasion(people.occasions, probe.occasions).mean(axis=1)
+        shared = np.add.reduceat(together, people.counts.cumsum() - people.counts) / people.counts
+        llr, conditioned = self.calibration.apply(self.trials(people, probe, raw), shared, told)
         return Scores(llr, raw.llr, conditioned)
 
-    def compare(self, gallery: Floats, probe: Floats, condition: str = Condition.AUTO) -> Scores:
+    def compare(self, gallery: Described, probe: Described, condition: str = Condition.AUTO) -> Scores:
         """`score` for one person who is given by features."""
         return self.score(self.stack([self.enrol(gallery)]), probe, condition)
 
@@ -241,22 +239,21 @@ class System:
         )
         return self.scorer.hypotheses(*sides)
 
-    def hidden_regions(self, features: Floats) -> tuple[Region, ...]:
-        """What the system found covered, and leaves out, in all of (n, d) features."""
+    def hidden_regions(self, faces: Described) -> tuple[Region, ...]:
+        """What the system found covered, and leaves out, in all of the faces."""
         if not isinstance(self.scorer, FindsOcclusion):
             return ()
-        each = (set(self.scorer.hidden_regions(row)) for row in self.split(features)[0])
+        each = (set(self.scorer.hidden_regions(row)) for row in Features.of(faces).embeddings)
         return tuple(sorted(set.intersection(*each)))
 
-    def adapted(self, features: Floats, others: Floats) -> Floats:
-        """The (n, d) features, less what those of k other people in the same condition share."""
+    def adapted(self, features: Features, others: Features) -> Features:
+        """Less what the faces of other people in the same condition share."""
         assert isinstance(self.scorer, AdaptsToCondition)
-        own, around = self.split(features)
-        return np.hstack([self.scorer.without_condition(own, self.split(others)[0]), around])
+        return features.with_embeddings(self.scorer.without_condition(features.embeddings, others.embeddings))
 
     def warm_up(self, face: FaceImage) -> None:
         """Compile whatever a comparison needs."""
-        features = self.describe(face)
+        features = self.features(face)
         self.compare(features, features)
 
 
@@ -264,7 +261,3 @@ def check_options(kind: str, scorer_class: type[Scorer], options: Iterable[str])
     offered = [option.name for option in scorer_class.offered_options]
     if unknown := set(options).difference(offered, scorer_class.implied_options):
         raise InputError(f"{kind} has no option {min(unknown)!r}. It has: {', '.join(offered) or 'none'}.")
-
-
-def _stored_calibration(values: Mapping[str, Any]) -> Calibration | ConditionalCalibration:
-    return ConditionalCalibration.stored(values) if "same" in values else Calibration(**values)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 
@@ -11,11 +10,11 @@ from engine.files.atomic import write_bytes
 from engine.files.locations import shipped_model
 from engine.files.model_file import Card, ModelFile
 from engine.progress import Progress, silent
-from engine.systems.conditions import SceneCue
+from engine.systems.capabilities import ComparesLikeness
 from engine.systems.registry import SCORERS
 from engine.systems.system import System
 from engine.training import deep
-from engine.training.conditions import calibrate_by_condition
+from engine.training.calibration_trials import DescribedPanel, calibrated_on
 from engine.training.localiser import PARTS
 from engine.training.recipe import Recipe
 from engine.training.seen import having_seen
@@ -27,15 +26,18 @@ from engine.training.sources import (
     WILD_TERMS,
     TrainingSources,
 )
+from engine.vision.augmentation.damage import DAMAGE
 
 MODELS = (*PARTS, *SCORERS)
 """In the order of training: each needs the localiser that comes before it."""
-ACROSS_DAYS = frozenset({"liv-landmarks", "liv-appearance", "liv-deep", "fisherfaces"})
-"""The systems that LFW's people help."""
+ACROSS_DAYS = {
+    **dict.fromkeys(("liv-landmarks", "liv-deep"), ("lfw-days", "cfp-days")),
+    **dict.fromkeys(("liv-appearance", "fisherfaces"), ("lfw-days",)),
+}
+"""The protocols whose training people a system learns from besides MUCT's."""
 _CALIBRATION_FACTS = (
-    "Calibrated for one room on the dev people of the London set and of MUCT, and on the training people of "
-    "AT&T. Calibrated across days on the dev people of lfw-days.",
-    "How alike the scenes of one room are is learned from those rooms, from LFW and from Helen and AFW.",
+    "Calibrated on the dev people of the London set, Georgia Tech, MUCT, lfw-days and cfp-days, and on the "
+    "training people of AT&T: as they are, and with simulated damage to one side of a claim or to both.",
 )
 
 
@@ -76,12 +78,16 @@ class Rebuild:
 
     def _system(self, name: str) -> System:
         pictures, learner = list(self.sources.training), None
-        terms, whose = [MUCT_TERMS, LFW_TERMS, WILD_TERMS, *CALIBRATION_TERMS], "muct-light"
+        terms, whose = [MUCT_TERMS, LFW_TERMS, *CALIBRATION_TERMS], "muct-light"
         if name == deep.SYSTEM and self.dlib_weights:
             pictures, learner = deep.a_few_each(pictures), deep.resnet_learner(self.dlib_weights)
             terms = [deep.RESNET_TERMS, *terms]
         if name in ACROSS_DAYS:
-            pictures, whose = [*self.sources.protocol("lfw-days").train, *pictures], "lfw-days and muct-light"
+            pictures = [
+                *self.sources.across_days(ACROSS_DAYS[name], in_colour=name == deep.SYSTEM),
+                *pictures,
+            ]
+            whose = f"{', '.join(ACROSS_DAYS[name])} and {whose}"
         system = Recipe(name, learner=learner).train(pictures, [], progress=self.progress).system
         facts = [*system.card.data, f"They are the training people of {whose}, with automatic landmarks."]
         return self.calibrated(system.with_card(replace(system.card, data=facts, terms=terms)))
@@ -92,16 +98,25 @@ class Rebuild:
         offered = [option.name for option in system.scorer.offered_options]
         for count in range(len(offered), -1, -1):
             for options in combinations(offered, count):
-                system = calibrate_by_condition(
-                    system.with_options(options), panels, self._scene_cue, self.progress
+                system = system.with_options(options)
+                system = calibrated_on(
+                    system, [*described_panels(system, self.sources, self.progress).values()]
                 )
         card = having_seen(system.card, "calibration", (face for each in panels for face in each.data.faces))
         figures = self.figures(system, self.sources, self.progress)
         return system.with_card(replace(card, data=[*card.data, *_CALIBRATION_FACTS], figures=figures))
 
-    @cached_property
-    def _scene_cue(self) -> SceneCue:
-        return self.sources.scene_cue()
+
+def described_panels(
+    system: System, sources: TrainingSources, progress: Progress = silent
+) -> dict[str, DescribedPanel]:
+    """Cues have more to learn than a lone score has, and the options that search a face are slow."""
+    thorough = isinstance(system.scorer, ComparesLikeness)
+    rounds, groups = (len(DAMAGE), None) if thorough else (1, 2) if system.options else (2, 4)
+    return {
+        name: DescribedPanel.of(system, panel, rounds, progress, groups)
+        for name, panel in sources.panels.items()
+    }
 
 
 def ship(model: ModelFile) -> Path:

@@ -1,7 +1,7 @@
 """The databases behind the shipped models, with their credits and terms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,16 +12,11 @@ from engine.files.databases import samples
 from engine.files.databases.landmarks import read_landmark_table
 from engine.files.databases.protocol import ListedPicture, Protocol
 from engine.files.databases.shipped import shipped_protocol
-from engine.files.media.images import list_pictures, read_image
-from engine.systems.conditions import SceneCue
-from engine.training.conditions import Panel, Setting
+from engine.files.media.images import list_pictures
 from engine.training.learning import training_set
-from engine.training.scenes import learn_scene_cue
+from engine.training.panels import Panel
 from engine.vision.augmentation.annotated import AnnotatedImage
-from engine.vision.face import FaceImage
 from engine.vision.ibug import from_ibug
-from engine.vision.localiser import Localiser
-from engine.vision.pose import to_complex, to_points
 
 MUCT_TERMS = (
     "MUCT, by Milborrow, Morkel and Nicolls (2010), is for academic use, and its pictures may not be "
@@ -34,19 +29,24 @@ WILD_TERMS = (
 HELEN_FOR_REPORTS = 170
 """Helen's last pictures by name, on which nothing is trained or tuned."""
 LFW_TERMS = (
-    "Labeled Faces in the Wild, by Huang, Ramesh, Berg and Learned-Miller (2007), is for research, and its "
-    "photographs belong to their owners. This model holds none of them."
+    "Labeled Faces in the Wild, by Huang, Ramesh, Berg and Learned-Miller (2007), also as aligned by Huang, "
+    "Mattar, Lee and Learned-Miller (2012), is for research, and its photographs belong to their owners. "
+    "This model holds none of them."
 )
 NEGATIVES_TERMS = (
     "Pictures without faces (model-labelled): Cloudinary's CID22, CC BY-SA 4.0; CLIC 2025, Unsplash licence; "
     "Kodak, unrestricted."
 )
 CALIBRATION_TERMS = (
+    "Celebrities in Frontal-Profile, by Sengupta and others (2016), and the Georgia Tech Face Database, by "
+    "Ara Nefian, are for research. This model holds none of their pictures.",
     "The Face Research Lab London Set, by DeBruine and Jones (2017), CC BY 4.0.",
     f"{samples.CREDIT}.",
 )
-_MUCT_ROOM = "qa"  # one lighting and one camera
-_EVERY_WILD, _EVERY_LFW = 4, 20  # a few hundred of each, and seldom two of one album
+_ROOTS = {"lfw-days": "lfw", "cfp-days": "cfp", "georgia-tech": "georgia_tech"}
+_MOST_PEOPLE = 160
+# Rooms and days weigh about the same, and the two views of one set share its weight.
+_WEIGHTS = {"london-side": 0.3, "lfw": 2.0, "lfw-colour": 2.0, "cfp": 3.0}
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,10 @@ class TrainingSources:
     """Helen's training pictures, each with iBUG's `.pts` file beside it."""
     afw: Path | None = None
     lfw: Path | None = None
-    """LFW's folder of people."""
+    lfw_colour: Path | None = None
+    cfp: Path | None = None
+    georgia_tech: Path | None = None
+    london_side: Path | None = None
 
     def protocol(self, name: str) -> Protocol:
         return shipped_protocol(name, self.root(name))
@@ -67,10 +70,8 @@ class TrainingSources:
     def root(self, protocol: str) -> Path:
         if protocol == "orl":
             return samples.sample_folder()
-        if protocol == "lfw-days":
-            if self.lfw is None:
-                raise InputError("The systems learn from LFW how people change. Give its folder with --lfw.")
-            return self.lfw
+        if protocol in _ROOTS:
+            return self._given(_ROOTS[protocol])
         return self.data / "london" if protocol == "london" else self.muct
 
     @cached_property
@@ -101,6 +102,14 @@ class TrainingSources:
     def negatives(self) -> list[Path]:
         return list_pictures(self.data / "negatives")
 
+    def across_days(self, protocols: Sequence[str], in_colour: bool) -> list[ListedPicture]:
+        """Their training pictures. `in_colour`, every other one of LFW's comes from its coloured copy."""
+        return [
+            self._in_colour(each) if in_colour and name == "lfw-days" and row % 2 else each
+            for name in protocols
+            for row, each in enumerate(self.protocol(name).train)
+        ]
+
     @cached_property
     def panels(self) -> dict[str, Panel]:
         """People whom no shipped model trains on, and on whom no headline figure is reported."""
@@ -109,32 +118,35 @@ class TrainingSources:
             listed = (each for name in protocols for each in self.protocol(name).groups["dev"].samples)
             return list({each.path: each for each in listed}.values())
 
-        lists = {
-            "london": (dev("london"), Setting.ROOM),
-            "orl": (self.protocol("orl").train, Setting.ROOM),
-            "muct": (dev("muct-light", "muct-pose"), Setting.STUDIO),
-            "lfw": (dev("lfw-days"), Setting.DAYS),
+        london = {each.subject for each in dev("london")}
+        turned = [
+            ListedPicture(path, path.name[:3], path.name)
+            for path in sorted(self._given("london_side").glob("neutral_*3quarter/*.jpg"))
+            if path.name[:3] in london
+        ]
+        rooms = {
+            "london": dev("london"),
+            "london-side": [*dev("london"), *turned],
+            "georgia-tech": dev("georgia-tech"),
+            "orl": self.protocol("orl").train,
+            "muct": dev("muct-light"),
+        }
+        days = {
+            "lfw": dev("lfw-days"),
+            "lfw-colour": [*map(self._in_colour, dev("lfw-days"))],
+            "cfp": dev("cfp-days"),
         }
         return {
-            name: Panel(training_set(pictures), setting, Localiser.shipped(), seed)
-            for seed, (name, (pictures, setting)) in enumerate(lists.items())
+            name: Panel(training_set(pictures), name in days, seed, _MOST_PEOPLE, _WEIGHTS.get(name, 1.0))
+            for seed, (name, pictures) in enumerate((rooms | days).items())
         }
 
-    def scene_cue(self, without: str = "") -> SceneCue:
-        """Learned from the rooms of the panels, but for one that is left out, and from everyday
-        photographs."""
-        rooms = {name: self.panels[name].data.faces for name in ("london", "orl")}
-        frontal = [each for each in self.training if each.path.stem[4:6] == _MUCT_ROOM]
-        rooms["muct"] = training_set(frontal).faces
-        wild = [face for own in self.annotated_in_the_wild().values() for face in own[::_EVERY_WILD]]
-        if not wild:
+    def _in_colour(self, picture: ListedPicture) -> ListedPicture:
+        return replace(picture, path=self._given("lfw_colour") / picture.path.parent.name / picture.path.name)
+
+    def _given(self, name: str) -> Path:
+        if (folder := getattr(self, name)) is None:
             raise InputError(
-                "The systems learn from Helen what other scenes look like. Give it with --helen."
+                f"The systems need a further database. Give its folder with --{name.replace('_', '-')}."
             )
-        space = Localiser.shipped().shape_model.space
-        coloured = [
-            FaceImage.cut(read_image(face.path), to_points(space.completed(to_complex(face.points))))
-            for face in wild
-        ]
-        anywhere = training_set(self.protocol("lfw-days").train[::_EVERY_LFW]).faces, coloured
-        return learn_scene_cue([faces for name, faces in rooms.items() if name != without], anywhere)
+        return Path(folder)

@@ -14,8 +14,9 @@ from engine.vision.registration import Window, register, transform_points, windo
 
 # About the size of a distant face, so that near and far faces are judged on the same detail.
 _INNER_FACE = Window(40, 44, 24.0, 10.0)
-MARKED, TOO_POOR = 0.35, 1.0
-"""A shortfall that is worth a word, and the most that enrolment allows."""
+MARKED, NEARLY_TOO_POOR, TOO_POOR = 0.35, 0.75, 1.0
+"""A shortfall that is worth a word, one that makes every system doubt, and the most that enrolment allows."""
+MOST_COVERED = 0.9
 
 
 class Flaw(Enum):
@@ -62,13 +63,13 @@ class Quality(NamedTuple):
         Only a calibration can tell what is unusual, so here nothing is.
         """
         return {
-            Flaw.SMALL: _beyond(math.log(self.pupil_distance + 1e-3), math.log(32), math.log(16)),
-            Flaw.BLURRED: _beyond(self.sharpness, 0.36, 0.235),  # a Gaussian of 8% of the pupil distance
-            Flaw.TURNED: _beyond(abs(float(self.pose[0])), 0.2, 0.45),  # the nose is nearly under one eye
-            Flaw.DARK: _beyond(math.log(self.highlight + 1), math.log(81), math.log(37)),
-            Flaw.WASHED_OUT: _beyond(self.median, 230, 250),
-            Flaw.PATTERNED: _beyond(self.sharpness, 0.54, 0.9),
-            Flaw.COVERED: _beyond(covered, 0, 0.9),
+            Flaw.SMALL: beyond(math.log(self.pupil_distance + 1e-3), math.log(32), math.log(16)),
+            Flaw.BLURRED: beyond(self.sharpness, 0.36, 0.235),  # a Gaussian of 8% of the pupil distance
+            Flaw.TURNED: beyond(abs(float(self.pose[0])), 0.2, 0.45),  # the nose is nearly under one eye
+            Flaw.DARK: beyond(math.log(self.highlight + 1), math.log(81), math.log(37)),
+            Flaw.WASHED_OUT: beyond(self.median, 230, 250),
+            Flaw.PATTERNED: beyond(self.sharpness, 0.54, 0.9),
+            Flaw.COVERED: beyond(covered, 0, MOST_COVERED),
             Flaw.UNUSUAL: 0.0,
         }
 
@@ -78,7 +79,7 @@ class Quality(NamedTuple):
         return min(self.sharpness / 0.54, 1.0) * math.exp(-sum(self.shortfalls().values()))
 
 
-def _beyond(value: float, fine: float, limit: float) -> float:
+def beyond(value: float, fine: float, limit: float) -> float:
     return min(max((value - fine) / (limit - fine), 0.0), 3.0)
 
 

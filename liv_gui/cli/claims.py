@@ -164,5 +164,10 @@ def _grounds_json(grounds: "Grounds | None") -> dict[str, object]:
         "condition": by
         and {"assumed": by.assumed, "shared": by.shared, "llr_same": by.same, "llr_different": by.different},
         "covered": [region.name.lower() for region in grounds.hidden] if grounds else [],
-        "weak": [weakness.name.lower() for weakness in grounds.weaknesses] if grounds else [],
+        "weak": [
+            *(flaw.name.lower() for flaw in grounds.flaws),
+            *["poor_enrolment"] * bool(grounds.enrolled_flaws),
+        ]
+        if grounds
+        else [],
     }

@@ -40,7 +40,7 @@ def add_condition_option(parser: argparse.ArgumentParser) -> None:
         "--condition",
         choices=("auto", "same", "different"),
         default="auto",
-        help="whether the pictures share a camera, room and light; auto infers it (default)",
+        help="whether the pictures share a camera, room and light; auto allows for both (default)",
     )
 
 

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from engine.arrays import Floats
 from engine.errors import InputError
 from engine.files.media.occasion import UNKNOWN_OCCASION, Occasion
 from engine.gallery import Gallery
@@ -26,6 +25,7 @@ from liv_gui.workers.worker import Worker
 if TYPE_CHECKING:
     from engine.recognition.evidence import TrackEvidence
     from engine.recognition.recogniser import Recogniser
+    from engine.systems.features import Features
     from engine.vision.localiser import Localiser
 
 _REST_IN_FAST_VIDEO = (
@@ -55,7 +55,7 @@ class LiveClaim:
     system: str
     question: Question
     name: str
-    probe: Floats
+    probe: "Features"
     frames: tuple[FaceImage, ...]
     occasion: Occasion = UNKNOWN_OCCASION
 

@@ -6,8 +6,6 @@ from os.path import realpath
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
 from engine.acquisition.finding import first_face
 from engine.acquisition.listing import LeftOut, list_files
 from engine.gallery import Sample
@@ -48,5 +46,5 @@ class Album:
         features = []
         for done, sample in enumerate(self.photos.values()):
             progress(Step("Describing faces", done, len(self.photos)))
-            features.append(system.describe(sample.face, sample.occasion))
-        return cluster_faces(system, np.array(features), progress, condition)
+            features.append(system.features(sample.face, sample.occasion))
+        return cluster_faces(system, features, progress, condition)

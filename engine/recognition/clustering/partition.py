@@ -1,10 +1,8 @@
 """Which of these faces show the same person, and how many people are there?"""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from engine.arrays import Floats
 from engine.errors import InputError
 from engine.progress import Progress, silent
 from engine.recognition.clustering.exact import exact_posterior
@@ -12,6 +10,7 @@ from engine.recognition.clustering.ratios import album_ratios
 from engine.recognition.clustering.search import sampled_posterior
 from engine.recognition.clustering.weights import GroupWeights, members
 from engine.systems.conditions import Condition
+from engine.systems.features import Described, Features
 from engine.systems.system import System
 
 MOST_EXACT = 11  # counting every partition takes three times as long for each further face
@@ -36,18 +35,21 @@ def check_count(faces: int) -> None:
 
 
 def cluster_faces(
-    system: System, features: Floats, progress: Progress = silent, condition: str = Condition.AUTO
+    system: System,
+    features: Sequence[Described],
+    progress: Progress = silent,
+    condition: str = Condition.AUTO,
 ) -> Clustering:
-    """Cluster (n, d) features. Equal rows are copies of a photo: they stay together, and count once."""
+    """Equal features are copies of a photo: they stay together, and count once."""
     check_count(len(features))
     if len(features) == 0:
         return Clustering((), (), (1.0,), exact=True)
-    rows = np.asarray(features, np.float32)
+    faces = [Features.of(each) for each in features]
     by_content: dict[bytes, list[int]] = {}
-    for index, row in enumerate(system.split(rows)[0]):
-        by_content.setdefault(row.tobytes(), []).append(index)
+    for index, face in enumerate(faces):
+        by_content.setdefault(face.embeddings.tobytes(), []).append(index)
     copies = list(by_content.values())
-    weights = GroupWeights(*album_ratios(system, rows[[same[0] for same in copies]], condition, progress))
+    weights = GroupWeights(*album_ratios(system, [faces[same[0]] for same in copies], condition, progress))
     exact = weights.faces <= MOST_EXACT
     found, people = exact_posterior(weights) if exact else sampled_posterior(weights, progress)
     certainties = {

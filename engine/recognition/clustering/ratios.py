@@ -4,6 +4,7 @@ A calibration must do for any room and any company, so it is cautious. A large a
 strangers score, and so how much of that caution it can do without.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from scipy.spatial.distance import squareform
 from engine.arrays import Floats
 from engine.progress import Progress, Step
 from engine.systems.conditions import Condition
+from engine.systems.features import Features
 from engine.systems.system import System
 
 _TRUSTED_STRANGERS = 40  # how many pairs the calibration is worth to an album, and the album to a face
@@ -27,7 +29,9 @@ class AlbumRatios(NamedTuple):
     """The share of the pairs that share a camera, room and light. A half if the system cannot tell."""
 
 
-def album_ratios(system: System, features: Floats, condition: str, progress: Progress) -> AlbumRatios:
+def album_ratios(
+    system: System, features: Sequence[Features], condition: str, progress: Progress
+) -> AlbumRatios:
     count = len(features)
     everybody = system.stack([system.enrol(row) for row in features])
     ratios, shares = np.empty((count, count)), np.full((count, count), 0.5)

@@ -41,5 +41,7 @@ def doubts_about(recogniser: Recogniser, name: str, progress: Progress = silent)
     records = recogniser.gallery.records(name)
     name = records[0].person
     odd = set(recogniser.mismatched(name))
-    lookalike = recogniser.lookalike(recogniser.enrolled(name, without=odd)[-_MOST_SESSIONS:], excluding=name)
+    lookalike = recogniser.lookalike(
+        recogniser.enrolled(name, without=odd).take(slice(-_MOST_SESSIONS, None)), excluding=name
+    )
     return Doubts(name, lookalike, tuple(record for record in records if record.id in odd))

@@ -66,7 +66,6 @@ class AppearanceScorer(PixelScorer, HasDirections, NamesNoise):
 
     summary = "PLDA on a face's shape and its colours without that shape: it can draw the person."
     Settings = AppearanceSettings
-    condition_drift = 0.0
 
     @classmethod
     def learn(cls, data: TrainingSet, settings: AppearanceSettings, progress: Progress) -> Arrays:

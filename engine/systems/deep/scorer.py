@@ -1,31 +1,64 @@
 """`liv-deep`: PLDA on the embedding of a pretrained network.
 
 A few hundred faces cannot fill the covariances of an embedding, so both are drawn towards a sphere, under
-which the model would rank pairs much as their cosine does. The features are the embedding in the axes where
-the noise is white and the identity's covariance is diagonal.
+which the model would rank pairs much as their cosine does. The features begin with the embedding in the axes
+where the noise is white and the identity's covariance is diagonal.
+
+A network crowds the kinds of face that it seldom saw into a corner. The cohort, a set of centres
+of groups of training people, shows how crowded the place of a face is.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from engine.arrays import Floats
 from engine.errors import ModelError
 from engine.files.model_file import Arrays
+from engine.models.kmeans import spread_centres
 from engine.models.liv.diagonal import fit_diagonal_plda
 from engine.models.liv.evidence import Crowd, Statistics
 from engine.models.liv.labelled import check_people
 from engine.models.liv.noise import LOG_TWO_PI
 from engine.progress import Progress
 from engine.settings import setting
-from engine.systems.capabilities import NeedsWeights, PoolsEvidence
+from engine.systems.capabilities import ComparesLikeness, NeedsWeights, PoolsEvidence
 from engine.systems.contract import RawScores, Scorer, TrainingSet
 from engine.systems.deep.weights import HOW_TO_CHOOSE, Weights, require_chosen
+from engine.systems.landmarks.scorer import texture_flaws
+from engine.systems.likeness import Likeness
+from engine.systems.vectors import VectorLayout
 from engine.vision.face import FaceImage
+from engine.vision.quality import Flaw
+
+_FEWEST_CENTRES, _MOST_CENTRES = 50, 1000
+_NEIGHBOURS = 8
+
+
+class FaceFeatures(NamedTuple):
+    whitened: Floats
+    crowding: Floats
+    """(2,): the mean cosine with the nearest of the cohort, and their log distance. 0 without a cohort."""
+    profile: Floats
+    """For `Likeness`."""
+
+
+class _Person(NamedTuple):
+    exact: Statistics
+    as_one: Statistics
+    mean: FaceFeatures
+
+
+class _People(NamedTuple):
+    exact: Crowd
+    as_one: Crowd
+    crowding: Floats
+    profiles: Floats
 
 
 @dataclass(frozen=True)
@@ -50,7 +83,24 @@ def fit_embeddings(
     learned = fit_diagonal_plda(
         embeddings, people, settings.shrinkage, settings.iterations, settings.seed, progress
     )
-    return _arrays(weights, *learned)
+    mean, axes, gains = learned
+    return {**_arrays(weights, *learned), **_cohort((embeddings - mean) @ axes, people, gains, settings.seed)}
+
+
+def _cohort(whitened: Floats, people: Sequence[str], gains: Floats, seed: int) -> Arrays:
+    """None from a few people. No centre is one person's."""
+    owners = np.unique(people, return_inverse=True)[1]
+    if (count := min((owners.max() + 1) // 4, _MOST_CENTRES)) < _FEWEST_CENTRES:
+        return {}
+    means = np.array([whitened[owners == each].mean(axis=0) for each in range(owners.max() + 1)])
+    means *= _identity_weights(gains)
+    centres = spread_centres(means, count, np.random.default_rng(seed))
+    sizes = np.bincount(cdist(means, centres).argmin(axis=1), minlength=count)
+    return {"cohort": centres[sizes > 2].astype(np.float16)}
+
+
+def _identity_weights(gains: Floats) -> Floats:
+    return np.sqrt(gains / (1 + 2 * gains))
 
 
 def unlearned_arrays(weights: Weights, length: int) -> Arrays:
@@ -65,16 +115,16 @@ def _arrays(weights: Weights, mean: Floats, axes: Floats, gains: Floats) -> Arra
 
 
 @dataclass(frozen=True, eq=False)
-class DeepScorer(Scorer[tuple[Statistics, Statistics], list[Crowd]], PoolsEvidence, NeedsWeights):
+class DeepScorer(Scorer[_Person, _People], PoolsEvidence, ComparesLikeness, NeedsWeights):
     weights: Weights
     mean: Floats
     axes: Floats
     gains: Floats
     mirror: bool
+    cohort: Floats | None
 
     summary = "PLDA on the embedding of a pretrained neural network: today's features, the same decisions."
     Settings = DeepSettings
-    condition_drift = 0.0
 
     @classmethod
     def missing_requirement(cls) -> str | None:
@@ -105,31 +155,73 @@ class DeepScorer(Scorer[tuple[Statistics, Statistics], list[Crowd]], PoolsEviden
         mean, axes, gains = (arrays[name].astype(np.float64) for name in ("mean", "axes", "gains"))
         if axes.shape != (len(mean),) * 2 or gains.shape != mean.shape or (gains < 0).any():
             raise ValueError("its arrays do not fit each other")
-        return cls(Weights.of_key(arrays["weights"].tobytes().decode()), mean, axes, gains, settings.mirror)
+        cohort = arrays["cohort"].astype(np.float32) if "cohort" in arrays else None
+        return cls(
+            Weights.of_key(arrays["weights"].tobytes().decode()), mean, axes, gains, settings.mirror, cohort
+        )
 
     @cached_property
     def _log_normaliser(self) -> float:
         return np.linalg.slogdet(self.axes)[1] - len(self.mean) * LOG_TWO_PI / 2
 
+    @cached_property
+    def layout(self) -> VectorLayout[FaceFeatures]:
+        return VectorLayout(FaceFeatures, self.mean.shape, (2,), (-1,))
+
+    @cached_property
+    def _likeness(self) -> Likeness:
+        """The axes are stored by rising gain."""
+        return Likeness(self.gains[::-1], len(self.gains) // 2, len(self.gains))
+
     def extract(self, face: FaceImage) -> Floats:
-        embedding = self.weights.network().embed(face, mirror=self.mirror)
-        return ((embedding - self.mean) @ self.axes).astype(np.float32)
+        return self.encode(self.weights.network().embed(face, mirror=self.mirror))
+
+    def encode(self, embedding: Floats) -> Floats:
+        centred = embedding - self.mean
+        whitened, crowding = centred @ self.axes, np.zeros(2)
+        if self.cohort is not None:
+            own = (whitened * _identity_weights(self.gains))[None]
+            cosines, distances = (
+                np.sort(cdist(own, self.cohort, x)[0])[:_NEIGHBOURS] for x in ("cosine", "euclidean")
+            )
+            crowding = np.array([1 - cosines.mean(), np.log(distances.mean())])
+        profile = self._likeness.profile(np.concatenate([whitened[::-1], centred]))
+        return self.layout.pack(FaceFeatures(whitened, crowding, profile))
+
+    def flaws(self, face: FaceImage, embedding: Floats) -> dict[Flaw, float]:
+        return texture_flaws(face)
+
+    def traits(self, features: Floats) -> Floats:
+        return self._likeness.log_lengths(self.layout.unpack(features).profile)
 
     def pool(self, features: Floats) -> Statistics:
-        count, rows = len(features), features.astype(np.float64)
+        count, rows = len(features), self.layout.unpack(features).whitened.astype(np.float64)
         base = count * self._log_normaliser - float(np.vdot(rows, rows)) / 2
         return Statistics(count * self.gains, np.sqrt(self.gains) * rows.sum(axis=0), base)
 
-    def enrol(self, features: Floats) -> tuple[Statistics, Statistics]:
-        """The samples as they are, and their mean as one sample."""
-        return self.pool(features), self.pool(self.summarise(features)[None])
+    def enrol(self, features: Floats) -> _Person:
+        mean = self.summarise(features)
+        return _Person(self.pool(features), self.pool(mean[None]), self.layout.unpack(mean))
 
-    def stack(self, templates: Sequence[tuple[Statistics, Statistics]]) -> list[Crowd]:
-        return [Crowd([template[side] for template in templates]) for side in (0, 1)]
+    def stack(self, templates: Sequence[_Person]) -> _People:
+        exact, as_one, means = zip(*templates, strict=True)
+        crowding, profiles = (
+            np.array([each.crowding for each in means]),
+            np.array([each.profile for each in means]),
+        )
+        return _People(Crowd(exact), Crowd(as_one), crowding, profiles)
 
-    def score(self, people: list[Crowd], probe: Floats) -> RawScores:
-        exact, steady = (crowd.log_ratios(own) for crowd, own in zip(people, self.enrol(probe), strict=True))
-        return RawScores(exact, steady=steady)
+    def score(self, people: _People, probe: Floats) -> RawScores:
+        exact, as_one, own = self.enrol(probe)
+        lengths = self._likeness.log_lengths(people.profiles) + self._likeness.log_lengths(own.profile)
+        cues = np.hstack(
+            [
+                self._likeness.cues(people.profiles, own.profile),
+                lengths[:, :1],
+                people.crowding + own.crowding,
+            ]
+        )
+        return RawScores(people.exact.log_ratios(exact), cues=cues, steady=people.as_one.log_ratios(as_one))
 
     def summarise(self, features: Floats) -> Floats:
         return features.mean(axis=0)

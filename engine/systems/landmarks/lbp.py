@@ -93,7 +93,6 @@ class LbpScorer(Scorer[_Person, _People], PoolsEvidence, AdaptsToCondition):
     summary = LandmarkScorer.summary
     Settings = LandmarkSettings
     takes_masks = True
-    condition_drift = 0.0
     offered_options = (
         Option(
             "mask", "Find what is covered", "Infers which parts of the face are covered, and leaves them out."

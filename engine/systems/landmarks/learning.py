@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh
+from scipy.linalg import eigh, qr, svd
 
 from engine.arrays import Floats, Integers
 from engine.files.model_file import Arrays
@@ -28,6 +28,7 @@ _BASIS_FACES = 100  # each has hundreds of histograms, so these settle their bas
 _OCCLUDED_FACES = 6000  # about five for each weight of a site's occlusion detector
 _CHIMERA_FACES = 6
 _COVER_FACTORS = 24
+PLAIN_AXES = 128
 _HIDDEN_SLIP = 0.04  # pupil distances by which a fit misses a landmark that is covered
 # The projection was chosen to tell the training people apart, so it shows too little noise and too much
 # identity.
@@ -77,7 +78,21 @@ def learn_arrays(data: TrainingSet, settings: LandmarkSettings, progress: Progre
         "identity_factors": model.identity_factors.astype(np.float16),
         "noise_factors": model.noise_factors.astype(np.float16),
         "noise_variance": model.noise_variance.astype(np.float32),
+        "likeness_axes": likeness_axes(model.diagonalised()).astype(np.float16),
     }
+
+
+def likeness_axes(model: LinearModel) -> Floats:
+    """(d, q + plain): the q axes of the factors' span in which the noise is white, those of identity first,
+    and then the leading principal components. The diagonal noise must be a sphere."""
+    factors = np.hstack([model.identity_factors, model.noise_factors])
+    components = svd(factors, full_matrices=False)[0]
+    span = components[:, : max(model.draw_size, model.noise_factors.shape[1])]
+    noise = span.T @ model.noise_factors
+    variances, turn = eigh(noise @ noise.T + model.noise_variance.mean() * np.eye(len(noise)))
+    whitening = span @ turn / np.sqrt(variances)
+    axes = qr(whitening.T @ model.identity_factors)[0]
+    return np.hstack([whitening @ axes, span[:, :PLAIN_AXES]])
 
 
 def _plda(samples: Floats, people: Integers, settings: LandmarkSettings, progress: Progress) -> LinearModel:

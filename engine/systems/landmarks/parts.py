@@ -89,6 +89,11 @@ class SiteProjection:
         """(n, 2, SITES, t) to (n, PARTS, k), each part of length 1."""
         return unit_length(to_parts(self.views(textures)))
 
+    def coherence(self, textures: Floats) -> float:
+        """The log of the share that all sites have in common, of one face's departure from the mean."""
+        departures = (textures - self.means)[..., : SCALES * _COMPONENTS]
+        return float(np.log(np.mean(departures.mean(axis=(0, 1)) ** 2) / np.mean(departures**2) + 1e-9))
+
 
 def unit_length(parts: Floats) -> Floats:
     return parts / (np.linalg.norm(parts, axis=-1, keepdims=True) + 1e-9)

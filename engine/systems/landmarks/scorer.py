@@ -2,29 +2,48 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from engine.arrays import Booleans, Floats
-from engine.files.model_file import Arrays
+from engine.files.locations import shipped_model
+from engine.files.model_file import Arrays, read_model
 from engine.models.liv.evidence import Crowd, Statistics
 from engine.models.liv.linear import LinearModel
+from engine.parallel import map_in_order
 from engine.progress import Progress
-from engine.systems.capabilities import AdaptsToCondition, FindsOcclusion, PoolsEvidence, WeighsParts
+from engine.systems.capabilities import (
+    AdaptsToCondition,
+    ComparesLikeness,
+    FindsOcclusion,
+    PoolsEvidence,
+    SimulatesKin,
+    WeighsParts,
+)
 from engine.systems.contract import RawScores, Scorer, TrainingSet
 from engine.systems.landmarks.attribution import Sample, part_terms
-from engine.systems.landmarks.learning import LandmarkSettings, learn_arrays
+from engine.systems.landmarks.learning import PLAIN_AXES, LandmarkSettings, learn_arrays
 from engine.systems.landmarks.occlusion import HIDDEN_SHARE, OcclusionDetector, covered_shares
-from engine.systems.landmarks.parts import SiteProjection, TextureReader
+from engine.systems.landmarks.parts import SiteProjection, TextureReader, unit_length
 from engine.systems.landmarks.visible import Pattern, VisibleModels, best_pattern
+from engine.systems.likeness import Likeness
 from engine.systems.vectors import VectorLayout
 from engine.vision.face import FaceImage
 from engine.vision.features.sites import PART_REGIONS, PARTS, SiteReader
+from engine.vision.quality import MOST_COVERED, NEARLY_TOO_POOR, Flaw, beyond
 from engine.vision.regions import Region, flagged
 
 _REGION_SHARES = (np.bincount(PART_REGIONS) / PARTS).astype(np.float32)
 CONDITION_PRIOR = 4  # people vary this many times as much as conditions do
+_BROAD_FACTORS = 32  # the leading factors of identity hold sex, age and ancestry
+_KINSHIP = (1.0, 2.2)  # how far a family lies from the mean face, in standard deviations of people
+
+# Print or glare does not hide a face, but raises the mean log-odds of a cover above a clear face's.
+_FILM = -5.5, 0.0
+_STRIPES = -2.3, -1.0  # of `coherence`
 
 
 class FaceFeatures(NamedTuple):
@@ -39,9 +58,21 @@ class FaceFeatures(NamedTuple):
     """What a clip's frames lose by differing from their mean, as a log ratio. It is 0 for a picture."""
     visible: np.ndarray
     """(regions,): 1 or 0."""
+    log_noise: Floats
+    """Of the mean squared distance along a whitened axis, which the many axes of noise decide."""
+    flaws: Floats
+    """As in `Seen`."""
+    profile: Floats
+    """For `Likeness`. It is empty under a model without its axes."""
 
 
-LAYOUT = VectorLayout(FaceFeatures, (-1,), (), (), (), (len(Region),))
+class Seen(NamedTuple):
+    parts: Floats
+    """(PARTS, part_size)."""
+    visible: Booleans
+    """(regions,)."""
+    flaws: Floats
+    """(2,): the shortfalls of a film over the face, and of stripes."""
 
 
 class _Person(NamedTuple):
@@ -52,6 +83,7 @@ class _Person(NamedTuple):
     spread: float
     seen: Booleans
     """(regions,): those that some sample shows."""
+    profile: Floats
 
 
 class _People(NamedTuple):
@@ -61,20 +93,30 @@ class _People(NamedTuple):
     spreads: Floats
     seen: Floats
     """(m, regions): the share of the face in each region that was seen, or 0."""
+    profiles: Floats
 
 
 @dataclass(frozen=True, eq=False)
-class LandmarkScorer(Scorer[_Person, _People], PoolsEvidence, AdaptsToCondition, FindsOcclusion, WeighsParts):
+class LandmarkScorer(
+    Scorer[_Person, _People],
+    PoolsEvidence,
+    AdaptsToCondition,
+    FindsOcclusion,
+    WeighsParts,
+    ComparesLikeness,
+    SimulatesKin,
+):
     reader: TextureReader
     projection: SiteProjection
     occlusions: OcclusionDetector
     models: VisibleModels
     stored_numbers: int
+    axes: Floats | None
+    """(d, whitened + plain): for `Likeness`."""
 
     summary = "PLDA on texture histograms around the landmarks. The default for decisions."
     Settings = LandmarkSettings
     takes_masks = True
-    condition_drift = 0.0
     implied_options = frozenset({"mask"})
 
     @classmethod
@@ -96,7 +138,8 @@ class LandmarkScorer(Scorer[_Person, _People], PoolsEvidence, AdaptsToCondition,
             VisibleModels(
                 stored_plda(arrays, PARTS * projection.directions.shape[-1]), single["cover_factors"]
             ),
-            sum(array.size for array in arrays.values()),
+            sum(array.size for name, array in arrays.items() if name != "likeness_axes"),
+            single.get("likeness_axes"),
         )
 
     @property
@@ -107,31 +150,70 @@ class LandmarkScorer(Scorer[_Person, _People], PoolsEvidence, AdaptsToCondition,
     def parameter_count(self) -> int:
         return self.stored_numbers
 
-    def read(self, face: FaceImage) -> tuple[Floats, Booleans]:
-        """The face's (PARTS, part_size) parts, and which regions show."""
+    @cached_property
+    def layout(self) -> VectorLayout[FaceFeatures]:
+        return VectorLayout(
+            FaceFeatures, (self.model.draw_size,), (), (), (), (len(Region),), (), (2,), (-1,)
+        )
+
+    @cached_property
+    def _likeness(self) -> Likeness:
+        assert self.axes is not None
+        gains, plain = self.model.gains, min(PLAIN_AXES, self.axes.shape[1] // 2)
+        return Likeness(np.pad(gains, (0, self.axes.shape[1] - plain - len(gains))), len(gains), plain)
+
+    def read(self, face: FaceImage) -> Seen:
         textures = self.reader.read(face)
-        visible = self.occlusions.log_odds(textures) < 0
+        log_odds = self.occlusions.log_odds(textures)
+        visible = log_odds < 0
         if face.hidden is not None:
             visible &= covered_shares(face, face.hidden) < HIDDEN_SHARE
-        return self.projection.parts(textures[None])[0], visible
+        flaws = beyond(float(log_odds.mean()), *_FILM), beyond(self.projection.coherence(textures), *_STRIPES)
+        return Seen(self.projection.parts(textures[None])[0], visible, np.minimum(flaws, NEARLY_TOO_POOR))
 
     def extract(self, face: FaceImage) -> Floats:
-        return self.encode(*self.read(face))
+        return self.encode(self.read(face))
 
-    def encode(self, parts: Floats, visible: Booleans) -> Floats:
+    def extract_all(self, faces: Sequence[FaceImage], stage: str, progress: Progress) -> list[Floats]:
+        return self._encode_all(map_in_order(self.read, faces, stage, progress))
+
+    def _encode_all(self, read: Sequence[Seen]) -> list[Floats]:
+        """Pattern by pattern, since a new one costs as much as a hundred faces."""
+        order = sorted(range(len(read)), key=lambda row: read[row].visible.tobytes())
+        with threadpool_limits(1):  # the products are small
+            encoded = {row: self.encode(read[row]) for row in order}
+        return [encoded[row] for row in range(len(read))]
+
+    def encode(self, seen: Seen) -> Floats:
+        parts, visible, flaws = seen
         encoder = self.models.encoder(visible.tobytes())
         linear, distance = encoder.encode(parts)
         length = encoder.length(linear)
         base = encoder.log_normaliser - distance / length**2 / 2
-        return LAYOUT.pack(
-            FaceFeatures(linear / length, np.array(base), np.log(length), np.zeros(()), visible)
+        shown = encoder.weights > 0
+        count, profile = max(int(shown.sum()), 1), np.empty(0, np.float32)
+        if self.axes is not None:
+            centred = (parts.ravel() - encoder.mean) * shown * np.float32(len(shown) / count) ** 0.5
+            profile = self._likeness.profile(centred @ self.axes)
+        log_noise = np.log(max(distance, 1e-9) / count) / 2
+        return self.layout.pack(
+            FaceFeatures(
+                linear / length,
+                np.array(base),
+                np.log(length),
+                np.zeros(()),
+                visible,
+                log_noise,
+                flaws,
+                profile,
+            )
         )
 
     def hidden_regions(self, features: Floats) -> tuple[Region, ...]:
-        return flagged(LAYOUT.unpack(features).visible < 0.5)
+        return flagged(self.layout.unpack(features).visible < 0.5)
 
     def hidden_share(self, features: Floats) -> float:
-        return float(_REGION_SHARES @ (LAYOUT.unpack(features).visible < 0.5))
+        return float(_REGION_SHARES @ (self.layout.unpack(features).visible < 0.5))
 
     def summarise(self, features: Floats) -> Floats:
         """The mean of the frames that show most, unless those are few.
@@ -139,18 +221,18 @@ class LandmarkScorer(Scorer[_Person, _People], PoolsEvidence, AdaptsToCondition,
         A mean has less noise than any picture that calibration saw, and strangers would gain by that too.
         With its `spread`, it scores as its frames do on average.
         """
-        patterns = _patterns(features)
+        patterns = self._patterns(features)
         best = best_pattern(patterns)
         frames = features[[each == best for each in patterns]]
-        mean = LAYOUT.unpack(frames.mean(axis=0))
-        spread = self.models.encoder(best).own_terms(LAYOUT.unpack(frames).linear - mean.linear)
-        return LAYOUT.pack(mean._replace(spread=mean.spread - spread))
+        mean = self.layout.unpack(frames.mean(axis=0))
+        spread = self.models.encoder(best).own_terms(self.layout.unpack(frames).linear - mean.linear)
+        return self.layout.pack(mean._replace(spread=mean.spread - spread))
 
     def pool(self, features: Floats) -> Statistics:
         return self._pooled(features, 1)
 
     def enrol(self, features: Floats) -> _Person:
-        pooled, own = self.pool(features), LAYOUT.unpack(features)
+        pooled, own = self.pool(features), self.layout.unpack(features)
         as_one = pooled if len(features) == 1 else self._pooled(features, len(features))
         return _Person(
             pooled,
@@ -158,15 +240,21 @@ class LandmarkScorer(Scorer[_Person, _People], PoolsEvidence, AdaptsToCondition,
             float(own.log_length.mean()),
             float(own.spread.mean()),
             own.visible.max(axis=0) > 0.5,
+            own.profile.mean(axis=0),
         )
 
     def stack(self, templates: Sequence[_Person]) -> _People:
-        statistics, as_one, log_lengths, spreads, seen = zip(*templates, strict=True)
+        statistics, as_one, log_lengths, spreads, seen, profiles = zip(*templates, strict=True)
         exact = Crowd(statistics, np.float32)
         alike = all(person.as_one is person.statistics for person in templates)
         steady = exact if alike else Crowd(as_one, np.float32)
         return _People(
-            exact, steady, np.array(log_lengths), np.array(spreads), np.array(seen) * _REGION_SHARES
+            exact,
+            steady,
+            np.array(log_lengths),
+            np.array(spreads),
+            np.array(seen) * _REGION_SHARES,
+            np.array(profiles),
         )
 
     def score(self, people: _People, probe: Floats) -> RawScores:
@@ -177,9 +265,43 @@ class LandmarkScorer(Scorer[_Person, _People], PoolsEvidence, AdaptsToCondition,
         steady = exact if alike else people.as_one.log_ratios(person.as_one)
         lengths, compared = (people.log_lengths + person.log_length) * coverage, coverage > 0
         spreads = people.spreads + person.spread
-        return RawScores(
-            (exact - spreads) * compared, coverage, lengths[:, None], (steady - spreads) * compared
+        if self.axes is None:
+            cues = lengths.clip(0)[:, None]  # with no other cue to check it, a plain face must gain nothing
+        else:
+            hidden = np.sort(
+                np.broadcast_arrays(1 - people.seen.sum(axis=1), 1 - _REGION_SHARES @ person.seen), axis=0
+            )
+            further = np.column_stack([self._likeness.cues(people.profiles, person.profile), *hidden])
+            cues = np.column_stack([lengths, further * coverage[:, None]])
+        return RawScores((exact - spreads) * compared, coverage, cues, (steady - spreads) * compared)
+
+    def flaws(self, face: FaceImage, embedding: Floats) -> dict[Flaw, float]:
+        own = self.layout.unpack(embedding)
+        return _shortfalls(own.flaws, own.visible)
+
+    def traits(self, features: Floats) -> Floats:
+        own = self.layout.unpack(features)
+        return np.column_stack([own.log_length, own.log_noise])
+
+    def as_kin(
+        self, people: Sequence[Sequence[FaceImage]], families: int, random: np.random.Generator
+    ) -> list[list[Floats]]:
+        read, broad = (
+            [[*map(self.read, own)] for own in people],
+            self.model.identity_factors[:, :_BROAD_FACTORS],
         )
+        looks = (
+            random.standard_normal((families, broad.shape[1]))
+            @ broad.T
+            * random.uniform(*_KINSHIP, (families, 1))
+        )
+        return [
+            [
+                np.array([self.encode(x._replace(parts=unit_length(x.parts + shared))) for x in own])
+                for own in read
+            ]
+            for shared in looks.reshape(families, PARTS, -1).astype(np.float32)
+        ]
 
     def without_condition(self, features: Floats, others: Floats) -> Floats:
         """Subtract the posterior mean of an offset in h that everybody in a condition shares."""
@@ -188,23 +310,46 @@ class LandmarkScorer(Scorer[_Person, _People], PoolsEvidence, AdaptsToCondition,
         moved = features.copy()
         for row in moved:
             precision = self.pool(row[None]).precision
-            LAYOUT.unpack(row).linear[:] -= precision * offset if precision.ndim == 1 else precision @ offset
+            self.layout.unpack(row).linear[:] -= (
+                precision * offset if precision.ndim == 1 else precision @ offset
+            )
         return moved
 
     def part_ratios(
         self, sessions: Sequence[Sequence[FaceImage]], probe: Sequence[FaceImage]
     ) -> tuple[Floats, tuple[tuple[Region, ...], tuple[Region, ...]]]:
         sides = [
-            [Sample.of(self.models, [*map(self.read, frames)]) for frames in side]
+            [Sample.of(self.models, [self.read(each)[:2] for each in frames]) for frames in side]
             for side in (sessions, [probe])
         ]
         theirs, own = (flagged(~np.any([sample.visible for sample in side], axis=0)) for side in sides)
         return part_terms(*sides), (theirs, own)
 
     def _pooled(self, features: Floats, count: int) -> Statistics:
-        total = LAYOUT.unpack(features.sum(axis=0, dtype=np.float64) / count)
-        precision = self.models.precision(tuple(sorted(_patterns(features))), count)
+        total = self.layout.unpack(features.sum(axis=0, dtype=np.float64) / count)
+        precision = self.models.precision(tuple(sorted(self._patterns(features))), count)
         return Statistics(precision, total.linear, float(total.base))
+
+    def _patterns(self, features: Floats) -> list[Pattern]:
+        return [row.tobytes() for row in self.layout.unpack(features).visible > 0.5]
+
+
+def texture_flaws(face: FaceImage) -> dict[Flaw, float]:
+    """As the shipped model sees them, for a system that cannot tell a cover itself."""
+    seen = _shipped().read(face)
+    return _shortfalls(seen.flaws, seen.visible)
+
+
+@cache
+def _shipped() -> LandmarkScorer:
+    return LandmarkScorer.load(
+        read_model(shipped_model("liv-landmarks"), "liv-landmarks").arrays, LandmarkSettings()
+    )
+
+
+def _shortfalls(flaws: Floats, visible: np.ndarray) -> dict[Flaw, float]:
+    (film, stripes), hidden = flaws.tolist(), float(_REGION_SHARES @ (visible < 0.5))
+    return {Flaw.COVERED: max(film, beyond(hidden, 0, MOST_COVERED)), Flaw.PATTERNED: stripes}
 
 
 def stored_plda(arrays: Arrays, size: int) -> LinearModel:
@@ -213,7 +358,3 @@ def stored_plda(arrays: Arrays, size: int) -> LinearModel:
     if len(mean) != size:
         raise ValueError("the projection and the model differ in size")
     return LinearModel.of(mean, identity, noise, variance).diagonalised()
-
-
-def _patterns(features: Floats) -> list[Pattern]:
-    return [row.tobytes() for row in LAYOUT.unpack(features).visible > 0.5]

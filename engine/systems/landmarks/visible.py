@@ -97,7 +97,7 @@ class VisibleModels:
         """`cover_factors` are (regions, d, r)."""
         self.whole, self._cover_factors = whole, cover_factors
         self.encoder = remembering(self._encoder, 12)
-        self._single = remembering(self._single_precision, None)
+        self._singles: dict[Pattern, Floats] = {}
         self.precision = remembering(self._precision, 64)
 
     def given(self, pattern: Pattern) -> LinearModel:
@@ -109,10 +109,14 @@ class VisibleModels:
         return replace(self.whole, noise_factors=noise).given(observed)
 
     def _encoder(self, pattern: Pattern) -> Encoder:
-        return Encoder.of(self.given(pattern))
+        encoder = Encoder.of(self.given(pattern))
+        self._singles.setdefault(pattern, encoder.precision)
+        return encoder
 
-    def _single_precision(self, pattern: Pattern) -> Floats:
-        return self.encoder(pattern).precision
+    def _single(self, pattern: Pattern) -> Floats:
+        if pattern not in self._singles:
+            self.encoder(pattern)
+        return self._singles[pattern]
 
     def _precision(self, patterns: tuple[Pattern, ...], count: int) -> Floats:
         """The summed A of some faces over `count`. People with the same patterns share the one array."""

@@ -26,7 +26,6 @@ _PEOPLE_IN_AN_ENTRY = 5
 
 class IndependentPixelScorer(PixelScorer):
     summary = "Every pixel has an identity variable of its own and knows nothing of its neighbours."
-    weighs_quality = False
     Settings = PixelSettings
 
     @classmethod
@@ -59,7 +58,6 @@ class PatchScorer(PixelScorer, HasLibrary):
     patch_size: int
 
     summary = "A face is a grid of patches, each taken from a small library; identity is the list of choices."
-    weighs_quality = False
     Settings = PatchSettings
 
     @classmethod

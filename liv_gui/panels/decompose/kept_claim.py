@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from dataclasses import astuple
 from typing import Any
 
-import numpy as np
-
 from engine.gallery import Gallery, Sample
 from engine.recognition.decision import Tolerance
 from engine.systems.conditions import Condition
+from engine.systems.features import Features
 from engine.systems.registry import load_system
 from liv_gui.panels.kept_samples import kept_sample, kept_samples, sample_of
 from liv_gui.workers.scoring import LiveClaim, Question
@@ -37,7 +36,7 @@ def claim_of(kept: Mapping[str, Any] | None, system_name: str) -> LiveClaim | No
     gallery, name, system = Gallery(), kept["name"], load_system(system_name)
     gallery.enrol(name, [sample_of(each) for each in kept["enrolled"]])
     frames = [sample_of(each) for each in kept["frames"]]
-    probe = system.summarise(np.array([system.describe(each.face, each.occasion) for each in frames]))
+    probe = system.summarise(Features.joined([system.features(each.face, each.occasion) for each in frames]))
     tolerance, condition = Tolerance(*kept["tolerance"]), Condition.named(kept["condition"])
     question = Question(gallery, name, float(kept["prior"]), tolerance, condition=condition)
     faces = tuple(each.face for each in frames)

@@ -6,6 +6,7 @@ import pytest
 from engine import load_system
 from engine.explain.claim import even_odds, explain_claim
 from engine.recognition.decision import Verification
+from engine.systems.features import Features
 from engine.vision.augmentation.occluders import occluded
 from engine.vision.features.sites import PART_REGIONS
 from engine.vision.regions import Region
@@ -13,7 +14,7 @@ from engine.vision.regions import Region
 
 def explained(system, sessions, probe):
     enrolled, claimed = (
-        np.stack([system.summarise(np.stack([*map(system.describe, frames)])) for frames in side])
+        Features.joined([system.summarise(np.stack([*map(system.describe, frames)])) for frames in side])
         for side in (sessions, [probe])
     )
     scores = system.compare(enrolled, claimed)

@@ -95,16 +95,16 @@ def test_one_picture_repeated_300_times_is_worth_one(system, att_face, probe):
     for _ in range(300):
         evidence.add(att_face("s3", 2))
     assert evidence.frames == 300
-    np.testing.assert_allclose(evidence.probe, probe("s3"), rtol=1e-5, atol=1e-5)
+    np.testing.assert_allclose(evidence.probe.packed(), probe("s3"), rtol=1e-5, atol=1e-5)
 
 
-def test_a_track_follows_a_scene_that_darkens_within_six_frames(system, att_face):
+def test_a_track_follows_a_face_that_darkens(system, att_face):
     evidence, lit = TrackEvidence(system), att_face("s3", 2)
     dim = replace(lit, image=lit.image // 3)
-    for face in [lit, *[dim] * 6]:
+    for face in [lit, dim]:
         evidence.add(face)
-    assert evidence.frames == 7
-    np.testing.assert_array_equal(evidence.latest, system.describe(dim))
+    assert evidence.frames == 2
+    np.testing.assert_array_equal(evidence.latest.packed()[0], system.describe(dim))
 
 
 def test_evidence_starts_afresh_for_another_person_but_not_for_one_odd_frame(system, att_face, probe):
@@ -115,4 +115,4 @@ def test_evidence_starts_afresh_for_another_person_but_not_for_one_odd_frame(sys
     for _ in range(3):
         evidence.add(att_face("s7", 2))
     assert (evidence.restarts, evidence.frames) == (1, 3)
-    np.testing.assert_allclose(evidence.probe, probe("s7"), atol=1e-5)
+    np.testing.assert_allclose(evidence.probe.packed(), probe("s7"), atol=1e-5)

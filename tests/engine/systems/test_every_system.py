@@ -54,8 +54,8 @@ def test_a_blank_or_half_face_scores_finitely_and_a_hidden_one_is_no_evidence(na
 @pytest.mark.parametrize("name", [name for name in NAMES if name.startswith("liv-")])
 def test_a_system_that_pools_evidence_scores_by_its_pools(name, att_face):
     system = load_system(name)
-    gallery, probe = (system.describe(att_face(person, 1))[None] for person in ("s3", "s7"))
-    pooled = Hypotheses.of(*(system.scorer.pool(system.split(side)[0]) for side in (gallery, probe)))
+    gallery, probe = (system.features(att_face(person, 1)) for person in ("s3", "s7"))
+    pooled = Hypotheses.of(*(system.scorer.pool(side.embeddings) for side in (gallery, probe)))
     assert system.compare(gallery, probe).raw_llr[0] == pytest.approx(pooled.log_ratio, abs=1e-3)
 
 

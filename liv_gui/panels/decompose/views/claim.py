@@ -4,19 +4,18 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, cast
 
-import numpy as np
-
 from engine.arrays import Floats
 from engine.explain.claim import even_odds
 from engine.recognition.decision import to_probability
 from engine.systems.capabilities import Infers
 from engine.systems.contract import Option
+from engine.systems.features import Features
 from engine.systems.pixels.observation import Observation
 from engine.systems.system import Enrolled, System, Template
 from engine.vision.face import FaceImage
 from liv_gui.panels.decompose.sheet import Words
 from liv_gui.panels.decompose.view import Scene
-from liv_gui.wording import counted, percent
+from liv_gui.wording import counted, percent, signed
 
 _TIP = "How probable it is that the two show one person, if that was as likely as not before."
 _NOBODY = Words("No claim yet", "Choose face B: the person whom face A claims to be.")
@@ -36,7 +35,7 @@ class Claim:
         if not scene.second:
             return None
         system = scene.system
-        probe = system.with_circumstances(features, scene.first[0])
+        probe = system.with_embedding(features, scene.first[0])
         return even_odds(system, system.stack([self._template(system, scene.second)]), probe)
 
     def verdict(self, scene: Scene, features: Floats, raw_title: str, raw_tip: str) -> list[Words]:
@@ -45,8 +44,8 @@ class Claim:
             return [_NOBODY]
         system = scene.system
         person = system.stack([self._template(system, scene.second)])
-        features = system.with_circumstances(features, scene.first[0])
-        scores, even = system.score(person, features), even_odds_words(system, person, features)
+        probe = system.with_embedding(features, scene.first[0])
+        scores, even = system.score(person, probe), even_odds_words(system, person, probe)
         enrolled = f"{even} B is enrolled from {counted(len(scene.second), 'picture')}.".strip()
         own = Words(raw_title, enrolled, _raw(float(scores.raw_llr[0])), tip=raw_tip)
         return [own, probability(system, float(scores.llr[0]), "Probability that A is B")]
@@ -59,7 +58,7 @@ def probability(system: System, llr: float, title: str, **options: Any) -> Words
     return Words(title, "Calibrated, from even odds.", chance, "accent", tip=_TIP, **options)
 
 
-def even_odds_words(system: System, person: Enrolled, probe: Floats) -> str:
+def even_odds_words(system: System, person: Enrolled, probe: Features) -> str:
     even = even_odds(system, person, probe)
     return "" if even is None else f"Even odds lie at {_raw(even)}."
 
@@ -68,12 +67,8 @@ def _raw(score: float) -> str:
     return signed(score, 1 if abs(score) >= 1 else 2)
 
 
-def signed(value: float, decimals: int = 1) -> str:
-    return f"{value:+,.{decimals}f}".replace("-", "−")
-
-
 def _enrolled(system: System, faces: tuple[FaceImage, ...]) -> Template:
-    return system.enrol(np.array([system.describe(face) for face in faces]))
+    return system.enrol(Features.joined([*map(system.features, faces)]))
 
 
 def switched(scene: Scene, option: Option, on: bool) -> System:
@@ -99,7 +94,7 @@ def verdicts(scene: Scene, cases: Sequence[tuple[str, System, FaceImage]], **opt
     other, name = reference(scene)
 
     def words(title: str, system: System, face: FaceImage, last: bool) -> Words:
-        llr = float(system.compare(system.describe(other), system.describe(face)).llr[0])
+        llr = float(system.compare(system.features(other), system.features(face)).llr[0])
         colour = "accent" if last else "text"
         if not system.calibrated:
             return Words(title, f"raw log ratio with {name}", signed(llr), colour, **options)

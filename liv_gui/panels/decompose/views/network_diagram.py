@@ -13,11 +13,11 @@ from engine.explain.network import NetworkExplanation
 from engine.models.ubm.bayesian_network import FEATURE_PARENTS, FEATURES, PART_PARENTS, TOP_NODES
 from liv_gui.panels.decompose.painting import LEFT, RIGHT, WRAPPED, ThemedPainter
 from liv_gui.panels.decompose.sheet import Words
-from liv_gui.panels.decompose.views.claim import signed
 from liv_gui.widgets import theme
 from liv_gui.widgets.basics import plain_tip
 from liv_gui.widgets.frame_view import to_qimage
 from liv_gui.widgets.zoom import Drawn
+from liv_gui.wording import signed
 
 _NODE_TITLES = {
     "BE": "Brows and eyes",

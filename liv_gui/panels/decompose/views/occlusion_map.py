@@ -16,13 +16,13 @@ from engine.vision.registration import register
 from liv_gui.panels.decompose.scales import Diverging
 from liv_gui.panels.decompose.sheet import Sheet, picture, scaled
 from liv_gui.panels.decompose.view import Job, Scene, SheetView
-from liv_gui.panels.decompose.views.claim import reference, signed
+from liv_gui.panels.decompose.views.claim import reference
 from liv_gui.state import Systems
 from liv_gui.state.systems import system_title
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import Segmented, label, named
 from liv_gui.widgets.system_chooser import SystemChooser
-from liv_gui.wording import percent
+from liv_gui.wording import percent, signed
 
 _SIDES = {"Small": 16, "Medium": 24, "Large": 40}
 _SCALE = Diverging(100, "Fall of the score, as % of the map's largest")
@@ -57,7 +57,7 @@ class OcclusionMapView(SheetView):
 
 @remembered_by_model  # a change of one system leaves the other's map as it is
 def _map(system: System, face: FaceImage, other: FaceImage, side: int) -> OcclusionMap:
-    return occlusion_map(system, face, system.enrol(system.describe(other)), side)
+    return occlusion_map(system, face, system.enrol(system.features(other)), side)
 
 
 def _sheet(second: str, side: int, scene: Scene) -> Sheet:

@@ -7,7 +7,8 @@ from engine.systems.capabilities import NamesNoise
 from liv_gui.panels.decompose.scales import Difference, Diverging, round_limit
 from liv_gui.panels.decompose.sheet import Content, Sheet, SheetPicture, Words, picture, scaled
 from liv_gui.panels.decompose.view import Job, Scene, SheetView
-from liv_gui.panels.decompose.views.claim import even_odds_words, probability, signed
+from liv_gui.panels.decompose.views.claim import even_odds_words, probability
+from liv_gui.wording import signed
 
 _EVIDENCE_TIP = "The log-likelihood of both faces under this hypothesis, summed over all possible identities."
 _RATIO_TIP = "The model's own log-likelihood ratio: the first log evidence less the second."
@@ -39,8 +40,8 @@ def _hypotheses(scale: Difference, scene: Scene) -> Sheet:
     ]
     system, ratio = scene.system, pair.log_same - pair.log_different
     person, probe = (
-        system.stack([system.enrol(system.describe(scene.second[0]))]),
-        system.describe(scene.first[0]),
+        system.stack([system.enrol(system.features(scene.second[0]))]),
+        system.features(scene.first[0]),
     )
     llr = float(system.score(person, probe).llr[0])
     raw = even_odds_words(system, person, probe) or "Far too sure, and not what decides."

@@ -13,10 +13,10 @@ from liv_gui.panels.decompose.scales import Difference
 from liv_gui.panels.decompose.sheet import Content, Sheet, SheetPicture, picture
 from liv_gui.panels.decompose.view import Job, Scene, SheetView
 from liv_gui.panels.decompose.views.blocks import CODES_TIP
-from liv_gui.panels.decompose.views.claim import Claim, signed
+from liv_gui.panels.decompose.views.claim import Claim
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import Segmented, label, named, set_tip
-from liv_gui.wording import counted
+from liv_gui.wording import counted, signed
 
 _SHOWN = 7
 _KIND_TIPS = ("The textbook's method, on the same training faces", "What this system scores, as in the paper")

@@ -8,10 +8,11 @@ import numpy as np
 
 from engine.arrays import Floats, Pixels
 from engine.explain.claim import ExplainedClaim, explain_claim
-from engine.recognition.decision import Verification
-from engine.recognition.grounds import grounds_of
+from engine.recognition.decision import Verification, to_log_odds
+from engine.recognition.grounds import Step, grounds_of
 from engine.recognition.recogniser import Recogniser
 from engine.systems.conditions import Condition
+from engine.systems.features import Features
 from engine.vision.face import FaceImage
 from engine.vision.features.sites import PART_REGIONS, PART_WEIGHTS
 from engine.vision.localiser import Localiser
@@ -20,16 +21,14 @@ from engine.vision.registration import Window, register, transform_points, windo
 from liv_gui.panels.decompose.scales import Diverging, round_limit
 from liv_gui.panels.decompose.sheet import Content, Sheet, SheetPicture, Words
 from liv_gui.panels.decompose.view import Job, Scene, SheetView
-from liv_gui.panels.decompose.views.claim import signed
 from liv_gui.widgets.basics import button
 from liv_gui.widgets.verdict import WORDS
-from liv_gui.wording import percent
+from liv_gui.wording import adding_up, percent, signed
 from liv_gui.workers.scoring import LiveClaim
 
 _WINDOW = Window(420, 420, 126.0, 160.0)
 _DISC, _HATCH = 13, 12  # pixels
 _LEFT_OUT = (250, 200, 80)
-_TIPPED = 0.5  # of the log ratio: enough for a student who works the sum out to notice
 _PARTS_TIP = (
     "Each disc is one part's share of the raw ratio, the same on both faces. Blue speaks for one person "
     "and orange against. Hatched regions are covered, and were left out."
@@ -39,7 +38,7 @@ _PARTS_TIP = (
 class WhyView(SheetView):
     explanation = (
         "Each part of the faces speaks for or against the claim, and together they give the raw ratio. "
-        "What that is worth depends on the condition, and then on what you believed beforehand."
+        "Calibration tells what that is worth in steps, which add up with your prior to the log odds."
     )
     faces_needed = 2
 
@@ -68,23 +67,23 @@ def _of_live(claim: LiveClaim, localiser: Callable[[], Localiser], scene: Scene)
     prior = 0.5 if asked.claim is None else asked.prior
     answer = recogniser.verify(claim.name, claim.probe, prior, asked.tolerance, asked.condition)
     found = explain_claim(scene.system, answer, recogniser.faces(claim.name), claim.frames)
-    return claim_sheet(found, f"{answer.name}, as enrolled", "The face in view", scene.system.calibrated)
+    return claim_sheet(found, f"{answer.name}, as enrolled", "The face in view")
 
 
 def _of_faces(scene: Scene) -> Sheet:
     system = scene.system
     enrolled, probe = (
-        np.array([system.describe(face) for face in scene.second]),
-        system.describe(scene.first[0]),
+        Features.joined([*map(system.features, scene.second)]),
+        system.features(scene.first[0]),
     )
     scores = system.compare(enrolled, probe)
     grounds = grounds_of(system, enrolled, probe, scores, Condition.AUTO)
     answer = Verification("B", float(scores.llr[0]), float(scores.raw_llr[0]), grounds=grounds)
     found = explain_claim(system, answer, [[face] for face in scene.second[::-1]], scene.first[:1])
-    return claim_sheet(found, "Face B, enrolled", "Face A, who claims to be B", system.calibrated)
+    return claim_sheet(found, "Face B, enrolled", "Face A, who claims to be B")
 
 
-def claim_sheet(found: ExplainedClaim, enrolled: str, claimant: str, calibrated: bool) -> Sheet:
+def claim_sheet(found: ExplainedClaim, enrolled: str, claimant: str) -> Sheet:
     parts, grounds = found.parts, found.verification.grounds
     scale = None
     if parts is not None and np.isfinite(parts).any():
@@ -100,7 +99,7 @@ def claim_sheet(found: ExplainedClaim, enrolled: str, claimant: str, calibrated:
         Words("By region", _by_region(parts)),
         Words("Circumstances", "\n".join(remarks)) if remarks else None,
     ]
-    return Sheet(top[:3], [top[3]], _steps(found.verification, calibrated))
+    return Sheet(top[:3], [top[3]], _steps(found.verification))
 
 
 def _marked(
@@ -152,37 +151,13 @@ def _by_region(parts: Floats | None) -> str:
     )
 
 
-def _steps(answer: Verification, calibrated: bool) -> list[Content | str]:
+def _steps(answer: Verification) -> list[Content | str]:
     raw = Words("Raw log ratio", "The model's own, as in the paper.", signed(answer.raw_llr))
-    by, middle = answer.grounds.condition if answer.grounds else None, list[Content | str]()
-    if by:
-        chances = (
-            (by.shared, 1 - by.shared)
-            if by.asked is Condition.AUTO
-            else (by.asked is Condition.SAME, by.asked is Condition.DIFFERENT)
-        )
-        same, different = (
-            Words(
-                title,
-                f"Calibrated. {percent(chance)} likely, by the scene."
-                if by.asked is Condition.AUTO
-                else "As told."
-                if chance
-                else "Ruled out.",
-                signed(llr),
-            )
-            for title, llr, chance in zip(
-                ("If the same room", "If another day"), (by.same, by.different), chances, strict=True
-            )
-        )
-        middle = [same, "or", different, "→"]
-    title = "Both weighed" if by else "Calibrated" if calibrated else "Not calibrated"
-    verdict = Words(
-        WORDS[answer.verdict],
-        f"From a prior of {percent(answer.prior)}.",
-        percent(answer.probability),
-        answer.verdict.value,
-    )
-    tipped = by is not None and by.asked is Condition.AUTO and answer.llr < by.by_the_scene - _TIPPED
-    note = "So high a score points to one room." if tipped else "The log ratio that decides."
-    return [raw, "→", *middle, Words(title, note, signed(answer.llr)), "→", verdict]
+    by = answer.grounds.condition if answer.grounds else None
+    steps = by.steps if by else [Step("Not calibrated", "The raw ratio decides.", answer.llr)]
+    prior = Step("Prior", f"The log odds of {percent(answer.prior)}.", to_log_odds(answer.prior))
+    *figures, odds = adding_up([step.change for step in (*steps, prior)], 2)
+    terms = [Words(step.title, step.reason, x) for step, x in zip((*steps, prior), figures, strict=True)]
+    why = f"1 / (1 + e^−x), of the log odds x = {odds}."
+    verdict = Words(WORDS[answer.verdict], why, percent(answer.probability), answer.verdict.value)
+    return [raw, "→", *terms, "=", verdict]

@@ -14,7 +14,6 @@ from engine.files.media.opening import open_source
 from engine.recognition.clustering.album import Album
 from engine.recognition.enrolment.files import enrol_folders
 from engine.recognition.probes import read_probe
-from engine.systems import circumstances
 from tests.staging import scene
 
 pytest_plugins = ["tests.fake_camera"]
@@ -114,8 +113,8 @@ def test_every_way_from_a_file_to_a_face_carries_its_occasion(att_faces, tmp_pat
         enrol_folders(gallery, tmp_path, localiser)
         assert tuple(dict.fromkeys(record.occasion for record in gallery.records())) == expected
     probe = read_probe([folder], load_system(), localiser)
-    kept = circumstances.LAYOUT.unpack(load_system().split(probe.features)[1])
-    assert kept.source[0] > 0 > kept.source[1] and kept.minutes[0] == kept.minutes[1] > 0
+    sources, minutes = probe.features.occasions.T
+    assert sources[0] > 0 > sources[1] and minutes[0] == minutes[1] > 0
     assert Album().adding([folder], localiser).photos[files[0]].occasion == expected[0]
     for path, occasion in zip(files, expected, strict=True):
         with open_source(path) as source:

@@ -18,27 +18,30 @@ from engine.recognition.clustering.partition import MOST_PHOTOS, cluster_faces
 from engine.recognition.clustering.ratios import album_ratios, spare_caution
 from engine.recognition.clustering.search import sampled_posterior
 from engine.recognition.clustering.weights import GroupWeights, group_of
-from engine.systems.calibration import Calibration
+from engine.systems.calibration import Calibration, ScoreMap
 from engine.systems.deep.scorer import DeepScorer, DeepSettings, unlearned_arrays
 from engine.systems.deep.weights import DLIB_RESNET
+from engine.systems.features import Features
 from engine.systems.system import System
+from engine.vision.quality import Flaw
 
 SLOPE, OFFSET = 0.7, -0.4
 
 
 def gaussian_system(gains):
-    """Descriptions are an identity with these variances, plus white noise."""
+    """Embeddings are an identity with these variances, plus white noise."""
     arrays = {**unlearned_arrays(DLIB_RESNET, len(gains)), "gains": np.array(gains, float)}
     system = System.of(ModelFile("liv-deep", arrays, asdict(DeepSettings())), DeepScorer)
-    return system.with_calibration(Calibration([SLOPE], [0, 0], [OFFSET, 0, 0]))
+    return system.with_calibration(Calibration(*[ScoreMap([], [SLOPE], [], [0, 0], [OFFSET, 0, 0])] * 3))
 
 
 def draw(gains, sizes, seed=0):
     random = np.random.default_rng(seed)
     identities = random.standard_normal((len(sizes), len(gains))) * np.sqrt(gains)
-    return (np.repeat(identities, sizes, axis=0) + random.standard_normal((sum(sizes), len(gains)))).astype(
-        "f4"
-    )
+    whitened = np.repeat(identities, sizes, axis=0) + random.standard_normal((sum(sizes), len(gains)))
+    scorer, count = gaussian_system(gains).scorer, len(whitened)
+    embeddings = np.array([*map(scorer.encode, whitened @ np.linalg.inv(scorer.axes))])
+    return Features(embeddings, np.zeros((count, len(Flaw))), np.zeros((count, 2))).packed()
 
 
 def partitions(faces):
@@ -76,7 +79,7 @@ def test_the_exact_posterior_is_that_of_listing_all_203_partitions():
     pairs = album_ratios(gaussian_system(gains), rows, "auto", silent).pairs
 
     def weight(group):
-        noise = 2 - 2 * 0.5 ** (len(group) - 1)
+        noise = 2
         return (2 + noise) / (len(group) + noise) * sum(pairs[pair] for pair in combinations(group, 2))
 
     every = [frozenset(partition) for partition in partitions(tuple(range(6)))]

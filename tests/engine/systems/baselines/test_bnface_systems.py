@@ -14,6 +14,7 @@ from engine.files.databases.samples import DEV_PEOPLE, TRAINING_PEOPLE, sample_p
 from engine.files.media.images import read_image
 from engine.systems.baselines.bnface import BNFaceSettings, locate_features, observe
 from engine.systems.contract import TrainingSet
+from engine.systems.features import Features
 from engine.systems.registry import load_system
 from engine.training.learning import train_system
 from engine.vision import scheme
@@ -57,12 +58,12 @@ def pair(faces):
 
 
 def described(system, faces):
-    return np.array([system.describe(face) for face in faces])
+    return Features.joined([*map(system.features, faces)])
 
 
 def raw_scores(system, gallery, probe):
     people = system.stack([system.enrol(described(system, gallery))])
-    return system.scorer.score(people.content, described(system, probe))
+    return system.raw_scores(people, described(system, probe))
 
 
 def covered(face, rows):
@@ -132,14 +133,16 @@ def test_the_shortlist_changes_the_ratio_little(name, systems, pair):
 @pytest.mark.parametrize("name", SMALL)
 def test_a_repeated_frame_is_summarised_as_itself(name, systems, pair):
     description = systems[name].describe(pair[0])
-    np.testing.assert_allclose(systems[name].summarise(np.tile(description, (7, 1))), description, rtol=1e-5)
+    np.testing.assert_allclose(
+        systems[name].summarise(np.tile(description, (7, 1))).packed()[0], description, rtol=1e-5
+    )
 
 
 def test_bnface_summarises_a_clip_from_all_its_whole_frames(systems, pair):
     system = systems["bnface"]
     frames = described(system, [covered(pair[0], slice(40, 70)), *pair])
-    summary = system.summarise(frames)
-    sources = (frames[:, :-6].reshape(3, 25, -1) == summary[:-6].reshape(25, -1)).all(axis=2)
+    summary = system.summarise(frames).embeddings[0]
+    sources = (frames.embeddings[:, :-6].reshape(3, 25, -1) == summary[:-6].reshape(25, -1)).all(axis=2)
     assert sources[1:].sum(axis=1).tolist() == [13, 12]
     assert summary[-6:].all()
 

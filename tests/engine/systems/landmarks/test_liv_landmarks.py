@@ -128,7 +128,7 @@ def test_strangers_in_one_cover_do_not_match_on_it(att_face, cover):
 
 def test_a_mirrored_picture_has_the_same_parts_on_the_other_side(small, att_face):
     face = att_face("s3", 1)
-    (plain, _), (mirrored, _) = small.scorer.read(face), small.scorer.read(face.mirrored())
+    plain, mirrored = small.scorer.read(face).parts, small.scorer.read(face.mirrored()).parts
     assert np.median((plain[:20] * mirrored[20:40]).sum(axis=1)) > 0.97
 
 
@@ -149,4 +149,6 @@ def test_a_clip_s_summary_skips_the_frames_in_which_a_part_is_hidden(att_face):
     rows = np.stack(
         [system.describe(replace(face, hidden=hidden)) for hidden in (None, np.ones((70, 70), bool))]
     )
-    np.testing.assert_allclose(system.split(system.summarise(rows))[0], system.split(rows[0])[0], atol=1e-6)
+    np.testing.assert_allclose(
+        system.summarise(rows).embeddings, system.summarise(rows[:1]).embeddings, atol=1e-6
+    )

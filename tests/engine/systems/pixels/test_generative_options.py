@@ -11,6 +11,7 @@ from engine.errors import InputError, ModelError
 from engine.explain.hidden_variables import complete, in_every_pose, misaligned, motion_belief
 from engine.models.liv.evidence import Hypotheses
 from engine.systems.contract import TrainingSet
+from engine.systems.features import Features
 from engine.systems.pixels.alignment import SPREADS, register_moved
 from engine.systems.pixels.lighting import Lighting, light_basis
 from engine.systems.pixels.observation import pooled
@@ -98,7 +99,8 @@ def test_a_clip_of_mostly_masked_frames_is_summarised_as_masked(name, face):
     clear, masked = system.describe(face), system.describe(occluded(face, "scarf", declared=True))
     people = system.stack([system.enrol(clear)])
     summary = system.summarise(np.stack([clear, masked, masked]))
-    assert system.trials(people, summary).coverage == pytest.approx(system.trials(people, masked).coverage)
+    coverages = [system.raw_scores(people, each).coverage for each in (summary, Features.of(masked))]
+    assert coverages[0] == pytest.approx(coverages[1])
 
 
 @pytest.mark.parametrize("cover", ["hand", "sunglasses"])

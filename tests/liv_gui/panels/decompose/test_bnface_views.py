@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from engine.files.databases.samples import sample_pictures
 from engine.systems.registry import load_system
 from liv_gui.panels.decompose.sheet import Words
-from liv_gui.panels.decompose.views.claim import signed
+from liv_gui.wording import signed
 
 WAIT = 60_000  # a cold start compiles kernels
 

@@ -17,9 +17,8 @@ from engine.recognition.decision import Verdict, to_log_odds
 from engine.systems.system import System
 from engine.vision.augmentation.occluders import occluded
 from engine.vision.regions import Region
-from liv_gui.panels.decompose.views.claim import signed
 from liv_gui.panels.live.decisions import LiveMode
-from liv_gui.wording import percent
+from liv_gui.wording import percent, signed
 from liv_gui.workers.feed import State
 
 pytest_plugins = ["tests.fake_camera"]
@@ -181,18 +180,22 @@ def test_every_face_is_identified_and_the_clicked_one_makes_the_claim(user, phot
     user.until(lambda: user.window.galleries.current.person("Ben").prior == 3)
 
 
-def test_one_score_gives_two_probabilities_and_the_lecturer_can_choose(user, photo):
+def test_the_room_s_steps_add_up_and_the_lecturer_can_choose(user, photo):
     page = user.page
     user.enrol("Ana", photo((ANA, 1)))
     user.open(photo((BEN, 1)))
     user.says("Rejected")
     page.details.tabs.setCurrentWidget(page.room)
-    same, different = (bar.probability for bar in page.room.bars.bars)
-    assert same < page.decisions.gauge.verification.probability < different
-    for button, probability, words in ((1, same, "As told: the same"), (2, different, "As told: another")):
+    inferred = page.decisions.gauge.verification
+    by = inferred.grounds.condition
+    assert by.same < inferred.llr < by.different
+    for button, llr, words in ((1, by.same, "As told: the same"), (2, by.different, "As told: another")):
         user.click(page.room.choice.buttons[button])
         user.until(lambda words=words: page.decisions.assumption.text().startswith(words))
-        assert page.decisions.gauge.verification.probability == pytest.approx(probability)
+        shown = [figure.text().strip("= ").replace("−", "-") for _, figure in page.room.rows]
+        *steps, total = map(float, filter(None, shown))
+        assert sum(steps) == pytest.approx(total) and total == pytest.approx(llr, abs=0.06)
+        assert page.decisions.gauge.verification.llr == pytest.approx(llr)
     user.press(Qt.Key.Key_D)
     assert page.room.condition == "auto"
 

@@ -1,0 +1,61 @@
+"""Where the likeness of two faces lies: in identity, or in what strangers can share too."""
+
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.models.liv.heavy_tails import difference_log_ratio
+
+_METRICS = 5
+_NEAREST = 1.02  # keeps the logarithm finite for copies of one picture
+# Two pictures of one person are seldom nearer in noise than this share of their nearness in identity,
+# unless they are so near in both that no stranger could be.
+_NOISE_SHARE, _BEYOND_DOUBT = 0.8, 1.5
+
+
+class Likeness:
+    """A face's profile is its coordinates, then its squared length under each metric.
+
+    The mean of several profiles has the mean of their products and distances with any other face. So a clip,
+    or a person's many pictures, looks no cleaner than the single pictures of a calibration.
+    """
+
+    def __init__(self, gains: Floats, first_noise: int, plain: int) -> None:
+        """The noise is white in axes whose identity has falling variances `gains`, and rules from
+        `first_noise` on. A face also has `plain` coordinates that are not whitened."""
+        self._gains, self._first_noise, self._size = gains, first_noise, len(gains) + plain
+        self.length = self._size + _METRICS
+
+    @cached_property
+    def _metrics(self) -> Floats:
+        """(size, metrics): identity, noise, plain, and those of the two hypotheses about a difference."""
+        gains, noise = self._gains, np.arange(len(self._gains)) >= self._first_noise
+        whitened = [gains / (1 + 2 * gains), noise, 0 * gains, np.ones(len(gains)), 1 / (1 + gains)]
+        plain = np.tile([0, 0, 1, 0, 0], (self._size - len(gains), 1))
+        return np.vstack([np.transpose(whitened), plain]).astype(np.float32)
+
+    def profile(self, coordinates: Floats) -> Floats:
+        """From the whitened coordinates, followed by the plain ones."""
+        return np.concatenate([coordinates, coordinates**2 @ self._metrics], dtype=np.float32)
+
+    def log_lengths(self, profiles: Floats) -> Floats:
+        """(..., 2): in identity and in noise."""
+        return np.log(profiles[..., self._size : self._size + 2] + 1e-6) / 2
+
+    def cues(self, people: Floats, probe: Floats) -> Floats:
+        """(m, 5): nearness in identity, in noise and in plain looks, the excess of nearness in noise, and
+        the heavy-tailed log ratio.
+
+        Nearness is `-log(1 - cosine)`. Something that two faces share adds the same to all three.
+        """
+        size = self._size
+        products = people[:, :size] @ (probe[:size, None] * self._metrics)
+        theirs, own = people[:, size:], probe[size:]
+        cosines = products[:, :3] / np.sqrt(theirs[:, :3] * own[:3] + 1e-12)
+        within, total = ((theirs[:, 3:] + own[3:]) / 2 - products[:, 3:]).clip(0).T
+        heavy = difference_log_ratio(within, total, self._gains)
+        nearness = -np.log(_NEAREST - cosines.clip(max=1))
+        identity, noise, _ = nearness.T
+        excess = np.minimum(noise, _NOISE_SHARE * _BEYOND_DOUBT) - _NOISE_SHARE * identity.clip(0)
+        return np.column_stack([nearness, excess.clip(0), heavy])
