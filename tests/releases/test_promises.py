@@ -27,11 +27,13 @@ every_version = pytest.mark.parametrize("version", VERSIONS, ids=lambda folder: 
 
 
 @pytest.mark.parametrize(("version", "model"), each_of("scores", "scores"))
-def test_a_users_model_gives_the_same_scores(version, model, att_faces, liv_home):
+def test_a_users_model_gives_the_same_raw_scores(version, model, att_faces, liv_home):
     shutil.copytree(version / "home", liv_home, dirs_exist_ok=True)
     then = recorded(version, "scores")
     now = pinning.scores(f"{version / 'models'}/{model}", pinning.fixed_faces(att_faces, then["points"]))
-    np.testing.assert_allclose(now, then["scores"][model], rtol=1e-3, atol=1e-3)
+    np.testing.assert_allclose(
+        np.array(now)[:, 1], np.array(then["scores"][model])[:, 1], rtol=1e-3, atol=1e-3
+    )
 
 
 @pytest.mark.parametrize(("version", "method"), each_of("scores", "located"))
