@@ -36,6 +36,7 @@ from engine.settings import settings_from
 from engine.systems import registry
 from engine.systems.conditions import Condition
 from engine.systems.system import System, check_options
+from engine.training.calibration_trials import calibrate_for_benchmark
 from engine.training.catalogue import make_settings
 from engine.training.recipe import HeldOut, Recipe
 from engine.training.seen import fingerprints, seen_among
@@ -178,15 +179,17 @@ class _Run:
     def _trained_by_fold(self, recipe: Recipe) -> _Models:
         systems, sizes, failures = {}, [], dict[str, str]()
         for fold in folds_of(self._protocol):
-            held_out, folder = [HeldOut([fold.calibration], self._exact)], self.checkpoints.folder
-            trained = recipe.train(fold.train, held_out, self._exact, self._progress, folder)
+            held_out = HeldOut([fold.calibration], self._exact, method=calibrate_for_benchmark)
+            trained = recipe.train(
+                fold.train, [held_out], self._exact, self._progress, self.checkpoints.folder
+            )
             if trained.refusal:
                 raise InputError(f"The model of fold {fold.name} cannot be calibrated. {trained.refusal}")
             systems[fold.name] = trained.system
             sizes.append(len(trained.data.faces))
             failures |= trained.data.failures
         training = f"a model for each fold, on {min(sizes)} to {max(sizes)} pictures of other people"
-        history = {"Training": training, "Calibration": "each on the people of the next fold alone"}
+        history = {"Training": training, "Calibration": "each for the claims of the next fold alone"}
         return _Models(systems, history, failures)
 
     def _trained(self, recipe: Recipe) -> _Models:

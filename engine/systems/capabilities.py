@@ -70,8 +70,9 @@ class ComparesLikeness(ABC):
         """(n, k): logarithms of how much identity and how much noise each of (n, d) faces has."""
 
     @abstractmethod
-    def flaws(self, face: FaceImage, embedding: Floats) -> dict[Flaw, float]:
-        """The shortfalls that show in a face's texture, and that `Quality` may miss."""
+    def flaws(self, face: FaceImage, embedding: Floats | None = None) -> dict[Flaw, float]:
+        """The shortfalls that show in a face's texture, and that `Quality` may miss. Its own embedding of
+        the face may save it work."""
 
 
 class SimulatesKin(ABC):

@@ -21,7 +21,7 @@ from engine.training.seen import having_seen
 from engine.vision.face import FaceImage
 
 _PROBES_EACH, _CROWD = 3, 60  # more probes, or more people who meet, add time and change nothing
-_DAMAGE_WEIGHTS = {"webcam": 3}  # it is what a class brings
+_DAMAGE_WEIGHTS = {"webcam": 3, "spectacles": 3}  # they are what a class brings
 _FAMILIES, _KIN_PICTURES = 4, 3
 OWN_ROUNDS = 6
 """Of damage, for a user's model."""
@@ -87,7 +87,7 @@ class DescribedPanel:
             clean = [plain[who].take(slice(len(own))) for who, own in zip(batch.people, damaged, strict=True)]
             meetings += [Meeting(Case.ONE_SIDED, clean, damaged, batch.kind)]
             meetings += [Meeting(Case.SHARED, damaged, damaged, batch.kind)]
-        if isinstance(scorer := system.scorer, SimulatesKin):
+        if rounds and isinstance(scorer := system.scorer, SimulatesKin):
             for place, group in enumerate(chosen):
                 faces = [panel.people[who][:_KIN_PICTURES] for who in group]
                 families = scorer.as_kin(faces, _FAMILIES, np.random.default_rng([panel.seed, place]))
@@ -109,6 +109,12 @@ def calibrate(system: System, conditions: Sequence[TrainingSet], progress: Progr
     described = [DescribedPanel.of(system, panel, OWN_ROUNDS, progress) for panel in panels]
     card = having_seen(system.card, "calibration", (face for each in conditions for face in each.faces))
     return calibrated_on(system, described).with_card(card)
+
+
+def calibrate_for_benchmark(system: System, conditions: Sequence[TrainingSet], progress: Progress) -> System:
+    """For one benchmark alone, whose impostors are anybody and whose pictures are undamaged."""
+    panels = [Panel(data, across_days=True, most_people=len(data.people)) for data in conditions]
+    return calibrated_on(system, [DescribedPanel.of(system, panel, 0, progress) for panel in panels])
 
 
 def calibrated_on(system: System, panels: Sequence[DescribedPanel]) -> System:

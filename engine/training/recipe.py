@@ -1,6 +1,6 @@
 """Learn, then calibrate: the one way, for a user's database, an evaluation and the shipped models."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from engine.files.cache import digest
 from engine.files.databases.protocol import ListedPicture
 from engine.files.model_file import SUFFIX
 from engine.progress import Progress, silent
+from engine.systems.contract import TrainingSet
 from engine.systems.registry import load_system
 from engine.systems.system import System
 from engine.training.calibration_trials import calibrate
@@ -26,6 +27,7 @@ class HeldOut(NamedTuple):
     localisation: Localisation = AUTOMATIC
     words: str = ""
     """Who they are, for the card."""
+    method: Callable[[System, Sequence[TrainingSet], Progress], System] = calibrate
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,7 @@ class Recipe:
             try:
                 conditions = [training_set(each, people.localisation, progress) for each in people.conditions]
                 count = sum(len(set(each.people)) for each in conditions)
-                return Trained(calibrate(system, conditions, progress), data, people, count)
+                return Trained(people.method(system, conditions, progress), data, people, count)
             except InputError as error:
                 refusal = str(error)
         return Trained(system, data, refusal=refusal)

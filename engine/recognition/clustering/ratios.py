@@ -26,7 +26,7 @@ class AlbumRatios(NamedTuple):
     pairs: Floats
     """(n, n): averaged over which face is enrolled, and 0 for a face with itself."""
     shared: float
-    """The share of the pairs that share a camera, room and light. A half if the system cannot tell."""
+    """The share of the pairs that are known or said to share a camera, room and light."""
 
 
 def album_ratios(
@@ -34,7 +34,7 @@ def album_ratios(
 ) -> AlbumRatios:
     count = len(features)
     everybody = system.stack([system.enrol(row) for row in features])
-    ratios, shares = np.empty((count, count)), np.full((count, count), 0.5)
+    ratios, shares = np.empty((count, count)), np.zeros((count, count))
     for face, row in enumerate(features):
         progress(Step("Comparing faces", face, count))
         scores = system.score(everybody, row, condition)

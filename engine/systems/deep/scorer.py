@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -30,8 +30,8 @@ from engine.settings import setting
 from engine.systems.capabilities import ComparesLikeness, NeedsWeights, PoolsEvidence
 from engine.systems.contract import RawScores, Scorer, TrainingSet
 from engine.systems.deep.weights import HOW_TO_CHOOSE, Weights, require_chosen
-from engine.systems.landmarks.scorer import texture_flaws
 from engine.systems.likeness import Likeness
+from engine.systems.registry import DEFAULT_SYSTEM, load_system
 from engine.systems.vectors import VectorLayout
 from engine.vision.face import FaceImage
 from engine.vision.quality import Flaw
@@ -173,6 +173,11 @@ class DeepScorer(Scorer[_Person, _People], PoolsEvidence, ComparesLikeness, Need
         """The axes are stored by rising gain."""
         return Likeness(self.gains[::-1], len(self.gains) // 2, len(self.gains))
 
+    @cached_property
+    def _judge(self) -> ComparesLikeness:
+        """An embedding does not show what covers a face, so the default system looks for that."""
+        return cast(ComparesLikeness, load_system(DEFAULT_SYSTEM).scorer)
+
     def extract(self, face: FaceImage) -> Floats:
         return self.encode(self.weights.network().embed(face, mirror=self.mirror))
 
@@ -188,8 +193,8 @@ class DeepScorer(Scorer[_Person, _People], PoolsEvidence, ComparesLikeness, Need
         profile = self._likeness.profile(np.concatenate([whitened[::-1], centred]))
         return self.layout.pack(FaceFeatures(whitened, crowding, profile))
 
-    def flaws(self, face: FaceImage, embedding: Floats) -> dict[Flaw, float]:
-        return texture_flaws(face)
+    def flaws(self, face: FaceImage, embedding: Floats | None = None) -> dict[Flaw, float]:
+        return self._judge.flaws(face)
 
     def traits(self, features: Floats) -> Floats:
         return self._likeness.log_lengths(self.layout.unpack(features).profile)

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from engine.arrays import Booleans, Floats
-from engine.files.locations import shipped_model
-from engine.files.model_file import Arrays, read_model
+from engine.files.model_file import Arrays
 from engine.models.liv.evidence import Crowd, Statistics
 from engine.models.liv.linear import LinearModel
 from engine.parallel import map_in_order
@@ -275,9 +274,10 @@ class LandmarkScorer(
             cues = np.column_stack([lengths, further * coverage[:, None]])
         return RawScores((exact - spreads) * compared, coverage, cues, (steady - spreads) * compared)
 
-    def flaws(self, face: FaceImage, embedding: Floats) -> dict[Flaw, float]:
-        own = self.layout.unpack(embedding)
-        return _shortfalls(own.flaws, own.visible)
+    def flaws(self, face: FaceImage, embedding: Floats | None = None) -> dict[Flaw, float]:
+        seen = self.read(face) if embedding is None else self.layout.unpack(embedding)
+        (film, stripes), hidden = seen.flaws.tolist(), float(_REGION_SHARES @ (seen.visible < 0.5))
+        return {Flaw.COVERED: max(film, beyond(hidden, 0, MOST_COVERED)), Flaw.PATTERNED: stripes}
 
     def traits(self, features: Floats) -> Floats:
         own = self.layout.unpack(features)
@@ -332,24 +332,6 @@ class LandmarkScorer(
 
     def _patterns(self, features: Floats) -> list[Pattern]:
         return [row.tobytes() for row in self.layout.unpack(features).visible > 0.5]
-
-
-def texture_flaws(face: FaceImage) -> dict[Flaw, float]:
-    """As the shipped model sees them, for a system that cannot tell a cover itself."""
-    seen = _shipped().read(face)
-    return _shortfalls(seen.flaws, seen.visible)
-
-
-@cache
-def _shipped() -> LandmarkScorer:
-    return LandmarkScorer.load(
-        read_model(shipped_model("liv-landmarks"), "liv-landmarks").arrays, LandmarkSettings()
-    )
-
-
-def _shortfalls(flaws: Floats, visible: np.ndarray) -> dict[Flaw, float]:
-    (film, stripes), hidden = flaws.tolist(), float(_REGION_SHARES @ (visible < 0.5))
-    return {Flaw.COVERED: max(film, beyond(hidden, 0, MOST_COVERED)), Flaw.PATTERNED: stripes}
 
 
 def stored_plda(arrays: Arrays, size: int) -> LinearModel:
