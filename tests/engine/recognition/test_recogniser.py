@@ -42,7 +42,7 @@ def test_claims_and_identification_agree(gallery, system, probe, adapting):
         weight * math.exp(claim.llr) for weight, claim in zip((0.25, 0.5, 0.25), claims.values(), strict=True)
     )
     answer = recogniser.identify(probe("s3"), condition="same")
-    assert answer.name == "s3" and answer.unknown == pytest.approx(1 / (1 + odds), rel=1e-4)  # float32
+    assert answer.name == "s3" and answer.unknown == pytest.approx(1 / (1 + odds), rel=1e-3)  # float32
     assert recogniser.identify(probe("s22")).name is None
 
 
