@@ -72,6 +72,10 @@ class Features:
     def __len__(self) -> int:
         return len(self.embeddings)
 
+    @property
+    def distinct(self) -> int:
+        return len({row.tobytes() for row in self.embeddings})
+
     def take(self, rows: Sequence[int] | np.ndarray | slice) -> "Features":
         return Features(self.embeddings[rows], self.shortfalls[rows], self.occasions[rows])
 

@@ -33,6 +33,8 @@ class Template(Generic[One]):
 
     content: One
     count: int
+    distinct: int
+    """Copies of a sample count once."""
     shortfalls: Floats
     """(flaws,): the mean of the samples'."""
     occasions: Floats
@@ -44,6 +46,7 @@ class Enrolled(Generic[Many]):
 
     content: Many
     counts: Integers
+    distinct: Integers
     shortfalls: Floats
     occasions: Floats
     """Of all their samples, one person after another."""
@@ -189,12 +192,15 @@ class System:
 
     def enrol(self, samples: Described) -> Template:
         own = Features.of(samples)
-        return Template(self.scorer.enrol(own.embeddings), len(own), self.shortfalls(own), own.occasions)
+        return Template(
+            self.scorer.enrol(own.embeddings), len(own), own.distinct, self.shortfalls(own), own.occasions
+        )
 
     def stack(self, templates: Sequence[Template]) -> Enrolled:
         return Enrolled(
             self.scorer.stack([each.content for each in templates]),
             np.array([each.count for each in templates]),
+            np.array([each.distinct for each in templates]),
             np.array([each.shortfalls for each in templates]),
             np.vstack([each.occasions for each in templates]),
         )
@@ -205,7 +211,7 @@ class System:
     def trials(self, people: Enrolled, probe: Features, raw: RawScores) -> CalibrationTrials:
         sides = people.shortfalls, self.shortfalls(probe)
         ordered = np.stack([np.minimum(*sides), np.maximum(*sides)], axis=1)
-        return CalibrationTrials.of(raw, people.counts, len(probe), ordered)
+        return CalibrationTrials.of(raw, people.distinct, probe.distinct, ordered)
 
     def score(self, people: Enrolled, probe: Described, condition: str = Condition.AUTO) -> Scores:
         """Compare every person with the faces of one probe.

@@ -45,6 +45,6 @@ def test_the_parts_that_differ_speak_against(att_face):
 def test_a_claim_is_more_likely_than_not_when_its_raw_score_passes_even_odds(att_face, name):
     system = load_system(name)
     person = system.stack([system.enrol(system.describe(att_face("s3", 1)))])
-    for probe in (system.describe(att_face(*each)) for each in (("s3", 2), ("s3", 5), ("s4", 1), ("s7", 1))):
+    for probe in (system.features(att_face(*each)) for each in (("s3", 2), ("s3", 5), ("s4", 1), ("s7", 1))):
         scores = system.score(person, probe)
         assert (scores.raw_llr[0] > even_odds(system, person, probe)) == (scores.llr[0] > 0)

@@ -17,15 +17,15 @@ def test_a_system_that_sees_one_eye_is_mapped_to_that_eye(att_face):
         return Scores(distance / 10, distance)
 
     system = SimpleNamespace(
-        describe=lambda face: register(face, HEAD)[EYE].astype(float), stack=np.array, score=score
+        features=lambda face: register(face, HEAD)[EYE].astype(float), stack=np.array, score=score
     )
     face = att_face("s3", 1)
-    found = occlusion_map(system, face, system.describe(face), 24)
+    found = occlusion_map(system, face, system.features(face), 24)
     row, column = np.unravel_index(found.by_pixel.argmax(), found.by_pixel.shape)
     assert abs(row - 42) <= 12 and abs(column - 39) <= 12
     assert not found.by_pixel[75:].any() and not found.by_pixel[:, 75:].any()
     painted = with_square(face, found.worst, 24)[EYE]
-    assert found.falls.max() == pytest.approx(np.abs(painted - system.describe(face)).mean())
+    assert found.falls.max() == pytest.approx(np.abs(painted - system.features(face)).mean())
     assert (found.whole_llr, found.worst_llr) == pytest.approx((0, -found.falls.max() / 10))
 
 

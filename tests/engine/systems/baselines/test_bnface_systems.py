@@ -74,7 +74,10 @@ def covered(face, rows):
 
 @pytest.mark.parametrize("name", SMALL)
 def test_people_who_never_trained_it_are_told_apart(name, systems, faces):
-    system, tested = systems[name], [described(systems[name], faces[person]) for person in DEV_PEOPLE[:8]]
+    system, tested = (
+        systems[name],
+        [described(systems[name], faces[person]).packed() for person in DEV_PEOPLE[:8]],
+    )
     people = system.stack([system.enrol(own[:3]) for own in tested])
     scores = np.array([system.score(people, probe).raw_llr for own in tested for probe in own[3:]])
     genuine = np.repeat(np.eye(len(tested), dtype=bool), [len(own[3:]) for own in tested], axis=0)
@@ -121,7 +124,7 @@ def test_what_is_not_seen_is_no_evidence(name, systems, pair):
 def test_the_shortlist_changes_the_ratio_little(name, systems, pair):
     scorer = systems[name].scorer
     client, grid = (
-        scorer.enrol(described(systems[name], pair[:1])),
+        scorer.enrol(described(systems[name], pair[:1]).embeddings),
         scorer.unpacked(scorer.extract(pair[1])).grid,
     )
     adapted = replace(scorer.world, mixtures=replace(scorer.world.mixtures, means=client.means))
@@ -189,7 +192,7 @@ def test_more_coefficients_than_pixels_are_refused(pair):
 
 def test_the_shares_of_the_features_add_up_to_the_score_and_a_hidden_one_has_none(systems, pair):
     scorer = systems["bnface"].scorer
-    client = scorer.enrol(described(systems["bnface"], pair[:1]))
+    client = scorer.enrol(described(systems["bnface"], pair[:1]).embeddings)
     whole, hidden = (explain_network(scorer, pair[1], client, features) for features in (set(), {0, 5}))
     assert whole.shares.sum() == pytest.approx(
         raw_scores(systems["bnface"], pair[:1], pair[1:]).llr[0], abs=0.2
@@ -203,7 +206,9 @@ def test_the_shares_of_the_features_add_up_to_the_score_and_a_hidden_one_has_non
 
 def test_the_gmms_ratios_per_block_add_up_to_its_score(systems, pair):
     scorer = systems["gmm"].scorer
-    explanation = explain_blocks(scorer, pair[1], scorer.enrol(described(systems["gmm"], pair[:1])))
+    explanation = explain_blocks(
+        scorer, pair[1], scorer.enrol(described(systems["gmm"], pair[:1]).embeddings)
+    )
     assert explanation.path is None
     assert explanation.ratios.sum() == pytest.approx(raw_scores(systems["gmm"], pair[:1], pair[1:]).llr[0])
 

@@ -55,7 +55,10 @@ def test_the_raw_ratio_is_that_of_the_dense_gaussian(small, att_face, covers):
         occluded(face, cover, declared=True) if cover else face
         for face, cover in zip(faces, covers, strict=True)
     ]
-    rows, readings = np.stack([small.describe(face) for face in faces]), [*map(small.scorer.read, faces)]
+    rows, readings = (
+        np.stack([small.describe(face) for face in faces]),
+        [small.scorer.read(x)[:2] for x in faces],
+    )
     together, enrolled, probe = (
         dense_evidence(small.scorer, part) for part in (readings, readings[:2], readings[2:])
     )
@@ -91,7 +94,8 @@ def test_a_repeated_picture_adds_no_certainty(att_face):
     system = load_system()
     enrolled, probe = (system.describe(att_face("s3", number)) for number in (1, 2))
     once = system.compare(enrolled, probe).llr[0]
-    assert 0.6 * once < system.compare(enrolled, np.tile(probe, (300, 1))).llr[0] < 1.6 * once
+    repeated = system.compare(np.tile(enrolled, (5, 1)), np.tile(probe, (300, 1))).llr[0]
+    assert repeated == pytest.approx(once, rel=1e-3)
 
 
 @pytest.mark.parametrize(
