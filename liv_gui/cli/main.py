@@ -31,6 +31,7 @@ COMMAND_MODULES = (
     "group",
     "weights",
     "decompose",
+    "morph",
     "train",
     "evaluate",
     "metrics",

@@ -76,12 +76,16 @@ def open_picture(file: Path | IO[bytes]) -> Image.Image:
     return Image.open(file, formats=[known for known in _FORMATS if known in Image.OPEN])
 
 
-def write_image(path: Path, image: Pixels) -> None:
-    """Write in the format that the suffix names."""
-    if Image.registered_extensions().get(path.suffix.lower()) not in (*_FORMATS, "MPO"):
+def write_image(path: Path, image: Pixels, description: str = "") -> None:
+    """Write in the format that the suffix names. A `description` in ASCII goes into its EXIF."""
+    if (form := Image.registered_extensions().get(path.suffix.lower())) not in (*_FORMATS, "MPO"):
         raise InputError(f"Cannot tell a picture format from the name {path.name}. End it in .png or .jpg.")
+    if description and form not in ("JPEG", "PNG", "WEBP"):
+        raise InputError(f"{path.name} could not hold the picture's description. End it in .png or .jpg.")
+    exif = Image.Exif()
+    exif[ExifTags.Base.ImageDescription] = description
     with replacing(path, private=True) as scratch:
-        Image.fromarray(image).save(scratch, quality=95)
+        Image.fromarray(image).save(scratch, None, quality=95, **({"exif": exif} if description else {}))
 
 
 def is_clutter(path: Path) -> bool:
