@@ -4,6 +4,7 @@ from .errors import LivError as LivError
 from .errors import ModelError as ModelError
 from .errors import NoFaceError as NoFaceError
 from .errors import StorageError as StorageError
+from .evaluation.attacks import Attacks as Attacks
 from .evaluation.breakdown import breakdown as breakdown
 from .evaluation.costs import Costs as Costs
 from .evaluation.costs import act_dcf as act_dcf
@@ -59,5 +60,6 @@ from .systems.embedder import Embedder as Embedder
 from .systems.registry import load_system as load_system
 from .vision.face import FaceImage as FaceImage
 from .vision.localiser import Localiser as Localiser
+from .vision.morphing import morph as morph
 
 __version__: str

@@ -50,3 +50,25 @@ def write_pairs(path, folds=range(1, 5), failing=0.0, seed=0):
     with Path(path).open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([header, *rows])
     return rows
+
+
+def attack_rows(seed=0):
+    """Claimed, presented, probe, attack type and score of twelve people. Some attacks have no score."""
+    random, people = np.random.default_rng(seed), [f"p{n}" for n in range(12)]
+    rows = [(a, b, f"{b}/{n}", "", 4 * (a == b)) for b in people for n in range(4) for a in people]
+    rows += [(a, a, f"print/{a}/{n}", "print", 3.5) for a in people for n in range(5)]
+    for n in range(60):  # of one to three contributors, with one or two templates each
+        contributors = [people[(n + 5 * step) % 12] for step in range(1 + n % 3)] * (1 + n % 2)
+        rows += [(a, a, f"morph/{n}", "morph", 2.5) for a in sorted(contributors)]
+    return [
+        (*row, np.nan if row[3] and random.random() < 0.1 else round(random.normal(mean), 1))
+        for *row, mean in rows
+    ]
+
+
+def write_attacks(path, seed=0):
+    lines = (",".join(map(str, row)) + "\n" for row in attack_rows(seed))
+    path.write_text(
+        "bio_ref_subject_id,probe_subject_id,probe_key,probe_attack_type,score\n" + "".join(lines)
+    )
+    return path

@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Integers
 from engine.errors import InputError
 from engine.evaluation import curves, measures
+from engine.evaluation.attacks import Attacks
 from engine.evaluation.breakdown import FoldAccuracy, fold_accuracy, hardest_trials
 from engine.evaluation.identification import Cmc, OpenSet, identification
 from engine.evaluation.intervals import Bands, PersonErrors
@@ -43,6 +44,7 @@ class GroupAnalysis:
     """None unless the scores say who took part."""
     people_bands: Bands | None
     """Along the error curve."""
+    attacks: Attacks | None
 
     def rates(self, threshold: float) -> Rates:
         return measures.rates(self.trials, threshold)
@@ -147,4 +149,5 @@ def _analyse_group(name: str, scores: ScoreSet) -> GroupAnalysis:
         hardest_genuines=hardest_trials(scores, trials, genuine=True, count=HARDEST),
         people=people,
         people_bands=people.bands(errors.thresholds[along]) if people else None,
+        attacks=Attacks.of(scores),
     )

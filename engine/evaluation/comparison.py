@@ -157,6 +157,14 @@ class Comparison:
     def shown(self, analysis: Analysis) -> GroupAnalysis:
         return analysis.group(self.group)
 
+    def groups(self, both: bool) -> list[tuple[Analysis, GroupAnalysis]]:
+        """Of each system, every group or only the one on show."""
+        return [
+            (analysis, group)
+            for analysis in self.analyses
+            for group in (analysis.groups.values() if both else [self.shown(analysis)])
+        ]
+
     def threshold(self, analysis: Analysis) -> float:
         return self.thresholds.get(analysis.name, analysis.threshold)
 

@@ -72,14 +72,21 @@ def fuse(results: Sequence[Result], prior: float = 0.5, name: str = "") -> Fused
         "Warning: " * ("eval" not in matched)
         + f"{name} was learned on dev, so its figures there are optimistic.",
     ]
-    groups = {
-        g: replace(each.trials, scores=fusion.apply(each.scores), notes=()) for g, each in matched.items()
-    }
+    groups = {}
+    for group, common in matched.items():
+        attacks, remarks = _fused_attacks({each.name: each.groups[group].attacks for each in results}, fusion)
+        groups[group] = replace(common.trials, scores=fusion.apply(common.scores), notes=(), attacks=attacks)
+        notes += [text.replace("Warning:", f"Warning: among the attacks of {group},") for text in remarks]
     inputs = [
         replace(
             result,
             groups={
-                group: replace(each.trials, scores=each.scores[:, place], notes=result.groups[group].notes)
+                group: replace(
+                    result.groups[group],
+                    scores=each.scores[:, place],
+                    genuine=each.trials.genuine,
+                    columns=each.trials.columns,
+                )
                 for group, each in matched.items()
             },
             pictures=None,
@@ -88,3 +95,18 @@ def fuse(results: Sequence[Result], prior: float = 0.5, name: str = "") -> Fused
     ]
     left_out = {(system, g): lone for g, each in matched.items() for system, lone in each.left_out.items()}
     return Fused(Result(name, groups, record, tuple(notes), calibrated=True), fusion, inputs, left_out)
+
+
+def _fused_attacks(
+    attacks: Mapping[str, ScoreSet | None], fusion: Fusion
+) -> tuple[ScoreSet | None, Sequence[str]]:
+    """By the weights of the bona fide trials, and with the warnings of their matching."""
+    known = {name: each for name, each in attacks.items() if each}
+    if len(known) < len(attacks):
+        lacking = ", ".join(name for name in attacks if name not in known)
+        return None, [f"Warning: {lacking} has none, so the fusion has no IAPMR."] * bool(known)
+    try:
+        matched = match_trials(known)
+    except InputError as error:
+        return None, [f"Warning: the systems do not match, so the fusion has no IAPMR. {error}"]
+    return replace(matched.trials, scores=fusion.apply(matched.scores)), matched.notes

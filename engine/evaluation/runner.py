@@ -30,7 +30,7 @@ from engine.files import cache
 from engine.files.cache import Cache, digest
 from engine.files.databases.embeddings import read_embeddings
 from engine.files.databases.protocol import ListedTemplate, Protocol, name_some
-from engine.files.scores.score_set import MODEL, PROBE
+from engine.files.scores.score_set import MODEL, PROBE, ScoreSet
 from engine.progress import Progress, silent
 from engine.settings import settings_from
 from engine.systems import registry
@@ -103,6 +103,7 @@ class _Run:
         self._sweep = [replace(self._localisation, perturbation=amount) for amount in sorted(set(plan.sweep))]
         self.checkpoints = Cache.named(f"resume-{digest(__version__, replace(plan, alter_probe=None))}")
         self.faces = acquire_tested(self._protocol, self._exact, progress)
+        self._attacks = acquire_tested(protocol.attacked, self._exact, progress)
 
     def results(self, label: str, asked: System | Recipe) -> list[Result]:
         if isinstance(asked, System):
@@ -120,7 +121,7 @@ class _Run:
             record={**self._record(system), **history},
             notes=(*self._protocol.notes, *self.faces.notes, *lost, *self._warnings(label, asked, system)),
             calibrated=system.calibrated,
-            failures={**self.faces.reasons, **unused},
+            failures={**self.faces.reasons, **self._attacks.reasons, **unused},
             pictures=_pictures(self._protocol, failed, self._localisation),
             several_faces=self.faces.several,
         )
@@ -224,7 +225,7 @@ def _of_embeddings(
     settings = settings_from(
         EmbeddingSettings, {"seed": plan.seed, **plan.settings}, "The PLDA of embeddings"
     )
-    tested = {sample.key: sample.path for group in protocol.groups.values() for sample in group.samples}
+    tested = {sample.key: sample.path for sample in protocol.tested}
     training = [sample.key for sample in protocol.train] if plan.train or plan.needs_cohort else []
     embeddings = read_embeddings(file, protocol.order)
     vectors, failures = embeddings.of(list(dict.fromkeys([*tested, *(() if of_training else training)])))
@@ -277,15 +278,24 @@ def _calibrated_on_itself(name: str, protocol: Protocol) -> list[str]:
 def _under_each_norm(plain: Result, score: Scoring, plan: Plan, protocol: Protocol) -> list[Result]:
     """`plain` with its scores. A norm undoes any calibration."""
     groups, cohort, results = score(protocol), Cohort(protocol, score, plan.top), []
+    attacks = score(protocol.attacked) if protocol.attacks else {}
+    attacks_cohort = Cohort(protocol.attacked, score, plan.top)
     for norm in dict.fromkeys(plan.norms):
-        result = replace(plain, groups=groups)
+        result = replace(plain, groups=_with_attacks(groups, attacks))
         if norm != "none":
             record = {**plain.record, "Normalisation": cohort.describe(norm), "Calibration": "none"}
-            name, normalised = f"{plain.name}+{norm}-norm", cohort.normalised(groups, norm)
+            name = f"{plain.name}+{norm}-norm"
+            normalised = _with_attacks(
+                cohort.normalised(groups, norm), attacks_cohort.normalised(attacks, norm)
+            )
             result = replace(plain, name=name, groups=normalised, record=record, calibrated=False)
         warning = f"{result.name} is uncalibrated: its scores are not trustworthy likelihood ratios."
         results.append(result if result.calibrated else replace(result, notes=(*result.notes, warning)))
     return results
+
+
+def _with_attacks(groups: Mapping[str, ScoreSet], attacks: Mapping[str, ScoreSet]) -> dict[str, ScoreSet]:
+    return {name: replace(each, attacks=attacks.get(name)) for name, each in groups.items()}
 
 
 def _sweep_point(result: Result, perturbation: float) -> SweepPoint:
@@ -327,7 +337,7 @@ def _lists_digest(protocol: Protocol) -> str:
                 for each in (group.pairs, *([] if group.labels is None else [group.labels]))
             ),
         )
-        for group in protocol.groups.values()
+        for group in (*protocol.groups.values(), *protocol.attacks.values())
     ]
     return digest([(sample.key, sample.subject) for sample in protocol.train], groups)[:12]
 

@@ -19,6 +19,7 @@ from engine.evaluation.measures import Rates
 from engine.evaluation.results import Result, SweepPoint, TrialPictures, with_distinct_names
 from engine.evaluation.significance import Interval
 from engine.files.atomic import replacing
+from engine.files.attacks import PROBE_ATTACK_TYPE
 from engine.files.guard import note_inputs
 from engine.files.model_file import MAX_UNPACKED_BYTES
 from engine.files.npy import read_array, read_arrays
@@ -47,6 +48,7 @@ def save_run(path: Path | str, results: Sequence[Result]) -> None:
             "genuine": kept(scores.genuine),
             "columns": columns,
             "notes": scores.notes,
+            **({"attacks": described(scores.attacks)} if scores.attacks else {}),
         }
 
     systems = [
@@ -161,4 +163,7 @@ def _score_set(stored: dict[str, Any], arrays: Any) -> ScoreSet:
         raise ValueError("its columns differ in length")
     if any(column.codes.min() < 0 or column.codes.max() >= len(column.labels) for column in columns.values()):
         raise ValueError("a column lacks its labels")
-    return ScoreSet(scores, genuine, columns, tuple(map(str, stored["notes"])))
+    attacks = _score_set(stored["attacks"], arrays) if "attacks" in stored else None
+    if attacks and PROBE_ATTACK_TYPE not in attacks.columns:
+        raise ValueError("its attacks have no type")
+    return ScoreSet(scores, genuine, columns, tuple(map(str, stored["notes"])), attacks)

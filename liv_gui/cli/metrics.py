@@ -114,6 +114,7 @@ def show(
     comparison: "Comparison", tables: Mapping[str, "Table"], as_json: bool, *, by_system: bool, **keys: Any
 ) -> None:
     """`keys` join the JSON."""
+    from liv_gui.reports.attacks import attack_figures
     from liv_gui.reports.table_formats import as_text
 
     warn(comparison)
@@ -129,6 +130,8 @@ def show(
         systems.setdefault(name, {"system": name, "threshold": threshold, "dev": None, "eval": None})
         systems[name][str(group)] = figures
     for analysis in comparison.analyses:
+        for each in analysis.groups.values():
+            systems[analysis.name][each.name] |= attack_figures(each, comparison.threshold(analysis))
         systems[analysis.name] |= {
             "calibrated": analysis.result.calibrated,
             "notes": comparison.notes_on(analysis),

@@ -62,7 +62,7 @@ def who(analysis: Analysis, group: GroupAnalysis) -> list[Cell]:
 
 
 def rate(heading: str, key: str, value: float, explanation: str) -> Cell:
-    return Cell(heading, rate_text(value), {key: _known(value)}, explanation)
+    return Cell(heading, rate_text(value), {key: known(value)}, explanation)
 
 
 def number(heading: str, key: str, value: float | None, explanation: str) -> Cell:
@@ -108,7 +108,7 @@ def detection_costs(analysis: Analysis, group: GroupAnalysis, costs: Costs) -> l
 def interval(heading: str, key: str, ends: tuple[float, float], explanation: str) -> Cell:
     low, high = ends
     text = NOTHING if math.isnan(low) else f"{rate_text(low)[:-1]}–{rate_text(high)[:-1]}"
-    return Cell(heading, text, {f"{key}_low": _known(low), f"{key}_high": _known(high)}, explanation)
+    return Cell(heading, text, {f"{key}_low": known(low), f"{key}_high": known(high)}, explanation)
 
 
 def interval_of(key: str, ends: tuple[float, float], over_people: bool) -> Cell:
@@ -125,8 +125,8 @@ def papers_interval(rates: Rates) -> Cell:
 
 def fta(rates: Rates) -> Cell:
     meaning = "Failures to acquire: trials without a score. They are left out of FMR and FNMR."
-    cell = _counted("FTA", ("fta", "failures", "trials"), rates.failures, rates.trials, meaning)
-    return replace(cell, values={**cell.values, "far": _known(rates.far), "frr": _known(rates.frr)})
+    cell = counted("FTA", ("fta", "failures", "trials"), rates.failures, rates.trials, meaning)
+    return replace(cell, values={**cell.values, "far": known(rates.far), "frr": known(rates.frr)})
 
 
 def bare_fta(rates: Rates, heading: str = "FTA", key: str = "fta") -> Cell:
@@ -136,9 +136,9 @@ def bare_fta(rates: Rates, heading: str = "FTA", key: str = "fta") -> Cell:
 def error_rates(rates: Rates, intervals: Intervals) -> list[Cell]:
     false, missed = (rates.false_matches, rates.impostors), (rates.false_non_matches, rates.genuines)
     return [
-        _counted("FMR", ("fmr", "false_matches", "impostors"), *false, "Impostors who were accepted."),
+        counted("FMR", ("fmr", "false_matches", "impostors"), *false, "Impostors who were accepted."),
         interval_of("fmr", intervals.fmr, intervals.over_people),
-        _counted(
+        counted(
             "FNMR", ("fnmr", "false_non_matches", "genuines"), *missed, "True claims that were rejected."
         ),
         interval_of("fnmr", intervals.fnmr, intervals.over_people),
@@ -167,7 +167,7 @@ def detected(group: GroupAnalysis, fpir: float) -> Cell:
     return Cell(
         f"DIR at {100 * fpir:g}% FPIR",
         rate_text(share),
-        {f"dir_at_fpir_{fpir:g}": _known(share), "stranger_probes": len(found.strangers) if found else 0},
+        {f"dir_at_fpir_{fpir:g}": known(share), "stranger_probes": len(found.strangers) if found else 0},
         "Probes of enrolled people who come first and pass, when at most this share of strangers passes.",
     )
 
@@ -176,7 +176,7 @@ def rank(group: GroupAnalysis, rank: int) -> Cell:
     keys = (f"rank_{rank}", f"rank_{rank}_probes", "ranked_probes")
     counts = (group.cmc.within(rank), group.cmc.probes) if group.cmc else (0, 0)
     meaning = f"Probes whose own person is among the best {rank} of everyone enrolled, of those with a face."
-    cell = _counted(f"Rank {rank}", keys, *counts, meaning)
+    cell = counted(f"Rank {rank}", keys, *counts, meaning)
     return replace(cell, values={**cell.values, "unranked_probes": group.cmc and group.cmc.failures})
 
 
@@ -203,13 +203,13 @@ def accuracy(folds: FoldAccuracy | None) -> Cell:
     )
 
 
-def _known(value: float) -> float | None:
+def known(value: float) -> float | None:
     return None if math.isnan(value) else value
 
 
-def _counted(heading: str, keys: tuple[str, str, str], count: int, total: int, explanation: str) -> Cell:
+def counted(heading: str, keys: tuple[str, str, str], count: int, total: int, explanation: str) -> Cell:
     share = count / total if total else math.nan
-    values = dict(zip(keys, (_known(share), count, total), strict=True))
+    values = dict(zip(keys, (known(share), count, total), strict=True))
     return Cell(heading, f"{rate_text(share)} ({count}/{total})" if total else NOTHING, values, explanation)
 
 

@@ -9,9 +9,11 @@ from engine.arrays import Floats
 from engine.errors import InputError
 from engine.evaluation import curves
 from engine.evaluation.analysis import Analysis
-from engine.evaluation.comparison import Comparison
+from engine.evaluation.comparison import MOST_CURVES, Comparison
 from engine.evaluation.costs import bayes_error
+from engine.evaluation.measures import Trials
 from engine.evaluation.significance import LEVEL
+from liv_gui.reports.attacks import NO_ATTACKS
 from liv_gui.reports.chart import Axis, Band, Chart, Curve, Marks, Point, Rule, shortened
 from liv_gui.reports.rate_axes import error_floors, log_axis, probit_axis, rate_floor
 from liv_gui.reports.styles import Stroke, Strokes, strokes_for, strokes_of_parts
@@ -151,6 +153,10 @@ def _histogram(comparison: Comparison, strokes: Strokes, shown: Sequence[Analysi
             stroke = strokes[each.name] if len(shown) > 1 else Stroke(strokes[each.name].colour)
             lines.append(Curve(x, y, stroke, label, thin=not genuine))
             areas += [Band(x, np.zeros_like(y), y, strokes[each.name].colour)] if genuine else []
+        if (attacks := comparison.shown(each).attacks) and attacks.histogram:
+            bins, dotted = attacks.histogram, Stroke(strokes[each.name].colour, "dotted")
+            lines.append(Curve(np.repeat(bins.edges, 2), np.pad(np.repeat(bins.density, 2), 1), dotted))
+    key = "shaded: genuine" + "; dotted: attacks" * (len(lines) > 2 * len(shown))
     unit = "Log ratio" if all(each.result.calibrated for each in shown) else "Score"
     low, high = float(min(line.x[0] for line in lines)), float(max(line.x[-1] for line in lines))
 
@@ -163,7 +169,7 @@ def _histogram(comparison: Comparison, strokes: Strokes, shown: Sequence[Analysi
         return Marks(rules=[_threshold_rule(*line) for line in reversed(lines.items())], handle=handle)
 
     return Chart(
-        Axis(f"{unit} (shaded: genuine)", low, high),
+        Axis(f"{unit} ({key})", low, high),
         Axis("Density", 0, (1.1 + 0.1 * min(len(shown), 6)) * float(max(line.y.max() for line in lines))),
         lines,
         title=shortened(_label(comparison, shown[0])) if alone else "",
@@ -306,6 +312,43 @@ def discard(comparison: Comparison, strokes: Strokes) -> list[Chart]:
     return [Chart(x, y, lines, title=_without(lacking))]
 
 
+def iapmr(comparison: Comparison, strokes: Strokes) -> list[Chart]:
+    """A lone system has a curve for each type. Where the focused one is a detector, detectors are shown."""
+    found = {each: at for each in comparison.analyses if (at := comparison.shown(each).attacks)}
+    found = {each: attacks for each, attacks in found.items() if len(attacks.pooled.scores)}
+    if not found:
+        raise InputError(NO_ATTACKS)
+    detectors = found.get(comparison.focused, next(iter(found.values()))).on_detector
+    found = {each: attacks for each, attacks in found.items() if attacks.on_detector == detectors}
+    parts = {_label(comparison, each): (each, at.pooled, strokes[each.name]) for each, at in found.items()}
+    (first, attacks), *others = found.items()
+    if not others and 1 < len(attacks.by_type) <= MOST_CURVES:
+        types = {name: own for name, own in attacks.by_type.items() if len(own.scores)}
+        styles = strokes_of_parts({name: (first.name, name) for name in types}, strokes)
+        parts = {name: (first, own, styles[name]) for name, own in types.items()}
+    lines = [Curve(np.array([0.0, 100]), np.array([100.0, 0]))]
+    for label, (each, own, stroke) in parts.items():
+        errors = curves.error_curve(Trials(own.scores, comparison.shown(each).trials.genuine))
+        lines.append(Curve(100 * errors.fnmr, 100 * errors.fmr, stroke, label))
+
+    def marks(now: Comparison) -> Marks:
+        return Marks(
+            [
+                Point(100 * now.rates(each).fnmr, 100 * own.at(now.threshold(each)).rate, stroke.colour)
+                for each, own, stroke in parts.values()
+            ]
+        )
+
+    def drag(now: Comparison, across: float, up: float) -> Comparison:
+        genuine = now.shown(now.focused).trials.genuine
+        return now.moved(float(genuine[min(round(across / 100 * len(genuine)), len(genuine) - 1)]))
+
+    x = Axis("Bona fide rejected, BPCER (%)" if detectors else _FNMR_LABEL, 0, 100)
+    y = Axis(f"Attacks accepted, {'APCER' if detectors else 'IAPMR'} (%)", 0, 100)
+    lacking = [each.name for each in comparison.analyses if each not in found]
+    return [Chart(x, y, lines, title=_without(lacking), marks=marks, drag=drag)]
+
+
 @dataclass(frozen=True)
 class Kind:
     title: str
@@ -370,6 +413,12 @@ KINDS = {
         "The true claims rejected at the threshold, as the pairs of lowest quality are left out. "
         "A good measure of quality makes the curve fall fast.",
         discard,
+    ),
+    "iapmr": Kind(
+        "Attacks",
+        "The attacks accepted against the true claims rejected, over every threshold. Near the diagonal, "
+        "the system cannot tell an attack from the person.",
+        iapmr,
     ),
     "sweep": Kind("Localisation", "How the error grows when the landmarks are moved on purpose.", sweep),
 }

@@ -109,7 +109,7 @@ def further_tables(path: Path) -> list[Path]:
     start = f"{path.stem}-fairness-"
     columns = [each.stem.removeprefix(start) for each in path.parent.iterdir() if each.stem.startswith(start)]
     by_column = [f"{kind}-{column}" for column in columns for kind in ("by", "fairness")]
-    names = ["bootstrap", "compact", "differences", "discard", "sweep", *by_column]
+    names = ["attacks", "bootstrap", "compact", "detection", "differences", "discard", "sweep", *by_column]
     return [path.with_stem(f"{path.stem}-{name}") for name in names]
 
 

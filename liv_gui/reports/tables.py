@@ -7,7 +7,6 @@ from itertools import combinations
 
 from engine.errors import InputError
 from engine.evaluation import measures
-from engine.evaluation.analysis import Analysis, GroupAnalysis
 from engine.evaluation.breakdown import counted, fold_accuracy
 from engine.evaluation.comparison import Comparison
 from engine.evaluation.groups import fairness, is_unknown
@@ -16,6 +15,7 @@ from engine.evaluation.measures import Rates, Trials
 from engine.evaluation.significance import Bootstrap, hter_confidence
 from engine.files.scores.score_set import FOLD
 from liv_gui.reports import cells
+from liv_gui.reports.attacks import attack_tables
 from liv_gui.reports.cells import Cell, Table
 
 _DISCARDED = (0, 0.05, 0.1, 0.2, 0.3)
@@ -23,7 +23,7 @@ _DISCARDED = (0, 0.05, 0.1, 0.2, 0.3)
 
 def rates_table(comparison: Comparison, *, both_groups: bool = True) -> Table:
     """The page shows one group, and has the paper's own interval in `bootstrap_table` alone."""
-    rows, groups = [], _groups(comparison, both_groups)
+    rows, groups = [], comparison.groups(both_groups)
     over_people = [comparison.tests_over_people(group) for _, group in groups]
     for analysis, group in groups:
         threshold = comparison.threshold(analysis)
@@ -44,7 +44,7 @@ def intervals_text(over_people: Sequence[bool]) -> str:
 
 
 def overall_table(comparison: Comparison, *, both_groups: bool = True) -> Table:
-    rows, groups, rates = [], _groups(comparison, both_groups), comparison.reported_fmrs
+    rows, groups, rates = [], comparison.groups(both_groups), comparison.reported_fmrs
     for analysis, group in groups:
         row = [
             *cells.who(analysis, group),
@@ -102,7 +102,7 @@ def differences_table(comparison: Comparison, bootstraps: Mapping[str, Bootstrap
 def bootstrap_table(comparison: Comparison, bootstraps: Mapping[str, Bootstrap]) -> Table:
     meaning = "95% interval from drawing the people again 1,000 times."
     rows = []
-    for analysis, group in _groups(comparison, both_groups=False):
+    for analysis, group in comparison.groups(both=False):
         drawn, rates = bootstraps[analysis.name], comparison.rates(analysis)
         intervals, people = comparison.intervals(analysis, group), len(drawn.people)
         rows.append(
@@ -202,12 +202,4 @@ def standard_tables(
         tables["differences"] = differences_table(comparison, bootstraps)
     if any(analysis.result.sweep for analysis in comparison.analyses):
         tables["sweep"] = sweep_table(comparison)
-    return tables
-
-
-def _groups(comparison: Comparison, both_groups: bool) -> list[tuple[Analysis, GroupAnalysis]]:
-    return [
-        (analysis, group)
-        for analysis in comparison.analyses
-        for group in (analysis.groups.values() if both_groups else [comparison.shown(analysis)])
-    ]
+    return tables | attack_tables(comparison)

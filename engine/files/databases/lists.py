@@ -4,9 +4,14 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
+import numpy as np
+
+from engine.arrays import Booleans
 from engine.errors import InputError
+from engine.files.attacks import ATTACK_TYPE, attack_rows
 from engine.files.databases.protocol import (
     Group,
     ListedPicture,
@@ -44,13 +49,15 @@ def read_protocol_folder(folder: Path, root: Path) -> Protocol:
     spelling, notes = spelled_alike(folder, [sample for rows in lists.values() for _, _, sample in rows])
     for rows in lists.values():
         rows[:] = [(line, id_, replace(each, subject=spelling[each.subject])) for line, id_, each in rows]
-    groups = {
-        name: _group(folder / name, *(_templates(file, lists[file]) for file in own))
-        for name, own in files.items()
-    }
+    groups, attacks = dict[str, Group](), dict[str, Group]()
+    for name, own in files.items():
+        whole = _group(folder / name, *(_templates(file, lists[file]) for file in own))
+        groups[name], attacked = _apart_from_attacks(own[1], whole)
+        attacks |= {name: attacked} if attacked else {}
     is_muct = re.fullmatch(r"i\d{3}[q-z][a-e]-[fm][gn]", groups["dev"].samples[0].path.stem)
     notes += ("Warning: MUCT has one session a person, so its error rates are optimistic.",) * bool(is_muct)
-    return Protocol(folder.resolve().name, tuple(sample for _, _, sample in lists[training]), groups, notes)
+    train = tuple(sample for _, _, sample in lists[training])
+    return Protocol(folder.resolve().name, train, groups, notes, attacks=attacks)
 
 
 def _saved(stem: Path) -> Path:
@@ -152,3 +159,41 @@ def _group(folder: Path, enrolled: tuple[ListedTemplate, ...], probes: tuple[Lis
     pairs = tuple(zip(*places, strict=True))
     extra = [name for name in rows[0][1] if name and name not in _PAIR_COLUMNS]
     return Group(enrolled, probes, pairs, {name: [row[name] for _, row in rows] for name in extra})
+
+
+def _apart_from_attacks(path: Path, group: Group) -> tuple[Group, Group | None]:
+    """Unless pairs are listed, an attack claims only the person who is named as its subject."""
+    samples = [(place, sample) for place, probe in enumerate(group.probes) for sample in probe.samples]
+    marked = attack_rows(Column.of([sample.metadata.get(ATTACK_TYPE, "") for _, sample in samples]))
+    if not marked.any():
+        return group, None
+    owners = np.array([place for place, _ in samples])
+    attacking = np.isin(np.arange(len(group.probes)), owners[marked])
+    for place in owners[~marked & attacking[owners]]:
+        mixed = f"template {group.probes[place].id} mixes attacks and bona fide pictures"
+        raise InputError(f"In {path}, {mixed}. Give each their own.")
+    attacks = _with_probes(group, attacking)
+    if group.pairs is None:
+        claims: dict[str, list[int]] = {}
+        for place, template in enumerate(group.enrolled):
+            claims.setdefault(template.subject, []).append(place)
+        for probe in (each for each in attacks.probes if each.subject not in claims):
+            raise InputError(
+                f"In {path}, the attack {probe.id} has the subject {probe.subject}, who is not enrolled. "
+                "Give it the subject_id of the person whom it claims to be."
+            )
+        pairs = tuple((own, at) for at, probe in enumerate(attacks.probes) for own in claims[probe.subject])
+        attacks = replace(attacks, pairs=pairs)
+    elif not sum(attacks.trial_counts()):
+        raise InputError(f"The attacks of {path} are in no pair. Add them to for_matching, or remove them.")
+    return _with_probes(group, ~attacking), attacks
+
+
+def _with_probes(group: Group, kept: Booleans) -> Group:
+    probes = tuple(compress(group.probes, kept))
+    if group.pairs is None:
+        return Group(group.enrolled, probes)
+    places, rows = (kept.cumsum() - 1).tolist(), [kept[probe] for _, probe in group.pairs]
+    pairs = tuple((claimed, places[probe]) for claimed, probe in compress(group.pairs, rows))
+    metadata = {name: list(compress(values, rows)) for name, values in group.pair_metadata.items()}
+    return Group(group.enrolled, probes, pairs, metadata)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
@@ -10,7 +11,9 @@ import numpy as np
 
 from engine.arrays import Booleans, Integers
 from engine.errors import InputError
+from engine.files.attacks import ATTACK_TYPE, attack_rows
 from engine.files.names import case_twins, first_spellings, listed_twins, unclear_case
+from engine.files.scores.score_set import Column
 
 IJB = "IJB"
 _MEDIA = ("media", "media_id", "medium", "medium_id")
@@ -135,9 +138,22 @@ class Protocol:
     """Which of a picture's several faces it means, if its form says so."""
     order: tuple[str, ...] = ()
     """The keys of the pictures as its list gives them, for vectors that come without paths."""
+    attacks: Mapping[str, Group] = field(default_factory=dict)
+    """The attack trials of the groups that have any."""
 
     def only(self, group: str) -> Self:
-        return replace(self, groups={group: self.groups[group]})
+        attacks = {name: each for name, each in self.attacks.items() if name == group}
+        return replace(self, groups={group: self.groups[group]}, attacks=attacks)
+
+    @property
+    def attacked(self) -> Self:
+        """With the attack trials in place of the bona fide ones."""
+        return replace(self, groups=self.attacks, attacks={})
+
+    @property
+    def tested(self) -> list[ListedPicture]:
+        """The pictures of dev and eval, attacks included."""
+        return [each for group in (*self.groups.values(), *self.attacks.values()) for each in group.samples]
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))
@@ -162,7 +178,8 @@ class Protocol:
             people = len(_subjects(group.samples))
             folds = len(set(group.pair_metadata.get("fold", ())))
             trials = f"{genuine} genuine and {impostor} impostor trials" + f" in {folds} folds" * (folds > 1)
-            lines.append(f"{name}: {people} people, {trials}")
+            attacks = f", {sum(self.attacks[name].trial_counts())} attacks" if name in self.attacks else ""
+            lines.append(f"{name}: {people} people, {trials}{attacks}")
         return "\n".join(lines)
 
     def check(
@@ -177,9 +194,10 @@ class Protocol:
 
         A run on embeddings needs no `pictures`. The training list may serve as a `cohort` without `training`.
         """
-        tested = [sample for group in self.groups.values() for sample in group.samples]
+        tested = self.tested
         problems = _missing_files([*tested, *(self.train if training or cohort else ())]) if pictures else []
-        warnings = []
+        bona_fide = [*self.train, *(each for group in self.groups.values() for each in group.samples)]
+        warnings = _misplaced_attacks(bona_fide)
         for name, group in self.groups.items():
             problems += _too_few_trials(name, group)
             warnings += _pictures_used_twice(name, group)
@@ -279,6 +297,15 @@ def _pictures_used_twice(name: str, group: Group) -> list[str]:
     return [
         f"Warning: in {name}, enrolled pictures are probes too, which flatters the rates: {name_some(twice)}."
     ]
+
+
+def _misplaced_attacks(pictures: Sequence[ListedPicture]) -> list[str]:
+    marked = attack_rows(Column.of([each.metadata.get(ATTACK_TYPE, "") for each in pictures]))
+    keys = list(dict.fromkeys(each.key for each in compress(pictures, marked)))
+    return [
+        f"Warning: pictures with an {ATTACK_TYPE} count as bona fide here: {name_some(keys)}. "
+        "Attacks belong in for_probing.csv of a protocol folder."
+    ] * bool(keys)
 
 
 def _too_little_training(train: Sequence[ListedPicture]) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from engine.errors import InputError
+from engine.files.attacks import BONA_FIDE
 from engine.files.scores.choices import ChoiceNeeded, Reading
 from engine.files.scores.labels import LABEL, meaning, mostly_labels
 from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE, PROBE_KEY, QUALITY, SCORE
@@ -12,7 +13,7 @@ from engine.files.scores.sides import paired_columns
 from engine.files.tables import MISSING, Table, TableLayout, column_name, line_error, parse_number
 
 POSITIONAL = {4: (CLAIMED, PRESENTED, PROBE_KEY, SCORE), 5: (CLAIMED, MODEL, PRESENTED, PROBE_KEY, SCORE)}
-_ALIASES = {"claimed_id": CLAIMED, "real_id": PRESENTED, "probe_reference_id": PROBE}
+_ALIASES = {"claimed_id": CLAIMED, "real_id": PRESENTED, "probe_reference_id": PROBE, BONA_FIDE: LABEL}
 _ALIASES |= dict.fromkeys(("model", "model_label", "bio_ref_reference_id"), MODEL)
 _ALIASES |= dict.fromkeys(("probe", "test_label"), PROBE_KEY)
 FILE_NAME = r"(?i)\.(jpe?g|png|bmp|tiff?|p[gp]m|webp|wav|flac|sph|m4a|mp[34]|avi|npy)$"

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Floats
 from engine.errors import InputError
+from engine.files.attacks import BONA_FIDE, as_a_detectors, attacks_set_aside
 from engine.files.remarks import collecting_remarks, remark
 from engine.files.scores import matrices
 from engine.files.scores.cells import Cells
@@ -24,8 +25,6 @@ from engine.files.tables import Table
 from engine.progress import Progress, silent
 
 BY_CONTENT = Reading()
-_ATTACK = "probe_attack_type"
-_NO_ATTACK = ("", "nan", "none")
 _MOST_COUNTED = 200_000_000  # impostors in a histogram, each of which takes memory
 
 
@@ -118,19 +117,8 @@ def _from_text(path: Path, reading: Reading, progress: Progress) -> Read:
         key = _key(Path(reading.key), reading, progress)
         scores, labels = key.label(path, cells.numbers, named_columns(cells), bool(form.layout.header))
     scores = replace(scores, columns={**scores.columns, **aside}, notes=(*form.notes, *scores.notes))
-    return _without_attacks(path, scores), f"scores from {form.title(place)}, {labels}"
-
-
-def _without_attacks(path: Path, scores: ScoreSet) -> ScoreSet:
-    columns = dict(scores.columns)
-    if (attacks := columns.pop(_ATTACK, None)) is None:
-        return scores
-    ordinary = np.array([text.lower() in _NO_ATTACK for text in attacks.labels.tolist()])[attacks.codes]
-    if not ordinary.any():
-        raise InputError(f"{path} has no rows of ordinary trials, only presentation attacks.")
-    note = f"{path.name}: {np.count_nonzero(~ordinary)} presentation attacks were left out."
-    scores = replace(scores, columns=columns)
-    return scores if ordinary.all() else scores.take(ordinary).noting(note)
+    with_attacks = as_a_detectors if BONA_FIDE in form.header else attacks_set_aside
+    return with_attacks(path, scores), f"scores from {form.title(place)}, {labels}"
 
 
 def _key(file: Path, reading: Reading, progress: Progress) -> Key:

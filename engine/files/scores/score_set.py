@@ -101,6 +101,8 @@ class ScoreSet:
     columns: Mapping[str, Column] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     """How the file was read and what was set aside, in words for the user."""
+    attacks: "ScoreSet | None" = None
+    """Trials with a `probe_attack_type`. They have no part in thresholds, FMR and FNMR."""
 
     @classmethod
     def of(cls, impostor: ArrayLike, genuine: ArrayLike) -> Self:
@@ -145,4 +147,4 @@ class ScoreSet:
 
     def flipped(self) -> Self:
         """Distances as similarities."""
-        return replace(self, scores=-self.scores)
+        return replace(self, scores=-self.scores, attacks=self.attacks and self.attacks.flipped())

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from engine.files.atomic import replacing
+from engine.files.attacks import with_attack_rows
 from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE, PROBE_KEY, SCORE, Column, ScoreSet
 from engine.files.tables import as_text_cell
 
@@ -14,7 +15,7 @@ _ROWS_AT_ONCE = 100_000
 
 def write_scores(path: Path | str, scores: ScoreSet) -> None:
     """Write Bob's CSV. Trials that came without names are given stand-ins that keep their kind."""
-    columns = _with_bob_columns(scores)
+    columns = _with_bob_columns(scores := with_attack_rows(scores))
     with replacing(Path(path)) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         file.write(",".join([*map(_cell, columns), SCORE]) + "\n")
         for start in range(0, len(scores), _ROWS_AT_ONCE):

@@ -10,7 +10,9 @@ from engine.errors import InputError
 from engine.evaluation.comparison import Comparison
 from liv_gui.panels.evaluate.chart_view import ChartView
 from liv_gui.panels.evaluate.forms import naming_fields
+from liv_gui.panels.evaluate.table_view import TableView
 from liv_gui.panels.evaluate.workbench import Workbench, WorkbenchView
+from liv_gui.reports.attacks import attack_tables
 from liv_gui.reports.chart import shortened
 from liv_gui.reports.plots import KINDS
 from liv_gui.widgets.basics import column, fill, label, named, row, set_tip, switch
@@ -118,6 +120,27 @@ class DiscardView(PlotView):
 
     def follow(self, comparison: Comparison) -> None:
         super().rebuild(replace(comparison, quality=self.quality.currentData() or ""))
+
+
+class AttacksView(PlotView):
+    """With the figures at the threshold beside the plot."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench, "iapmr")
+        self.table = TableView()
+
+    def rebuild(self, comparison: Comparison) -> None:
+        super().rebuild(comparison)
+        self._row.addWidget(self.table, 5)
+
+    def follow(self, comparison: Comparison) -> None:
+        super().follow(comparison)
+        tables = attack_tables(comparison, both_groups=False)
+        attacks = comparison.shown(comparison.focused).attacks
+        self.table.setVisible(bool(tables))
+        if tables:
+            own = tables.get("detection" if attacks and attacks.on_detector else "attacks")
+            self.table.show_table(own or next(iter(tables.values())), self.bench.colours)
 
 
 class Overview(WorkbenchView):

@@ -10,14 +10,18 @@ from engine.evaluation.comparison import Comparison
 from liv_gui.panels.evaluate.detail_views import BreakdownView, RecordView
 from liv_gui.panels.evaluate.errors_view import ErrorsView
 from liv_gui.panels.evaluate.figures_view import FiguresView
-from liv_gui.panels.evaluate.plot_views import DiscardView, EpcView, Overview, PlotView
+from liv_gui.panels.evaluate.plot_views import AttacksView, DiscardView, EpcView, Overview, PlotView
 from liv_gui.panels.evaluate.workbench import Workbench, WorkbenchView
 from liv_gui.reports.plots import KINDS
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import CardFrame, column, named, plain_tip
 
 _TABLE_MARGIN, _ROW_HEIGHT, _MOST_ROWS = 100, 27, 4
-_OWN_VIEWS: dict[str, Callable[[Workbench], WorkbenchView]] = {"epc": EpcView, "discard": DiscardView}
+_OWN_VIEWS: dict[str, Callable[[Workbench], WorkbenchView]] = {
+    "epc": EpcView,
+    "discard": DiscardView,
+    "iapmr": AttacksView,
+}
 
 
 def _plot(kind: str) -> tuple[str, str, Callable[[Workbench], WorkbenchView]]:
@@ -33,7 +37,7 @@ _VIEWS = (
     *map(_plot, ("det", "epc", "roc", "cmc", "dir", "hist", "reliability", "bayes")),
     ("Errors", "The worst false accepts and false rejects, as pairs of faces.", ErrorsView),
     ("Breakdown", "The errors for each value of a column, such as the light or the person.", BreakdownView),
-    *map(_plot, ("discard", "sweep")),
+    *map(_plot, ("discard", "iapmr", "sweep")),
     ("Record", "Protocol, models, seed and version, and the pictures that gave no face.", RecordView),
 )
 
@@ -81,6 +85,8 @@ class ResultsView(WorkbenchView):
         return self.views[title]
 
     def rebuild(self, comparison: Comparison) -> None:
+        attacked = any(group.attacks for _, group in comparison.groups(both=True))
+        self.tabs.setTabVisible([entry[0] for entry in _VIEWS].index(KINDS["iapmr"].title), attacked)
         self._turn()
         if (rows := min(len(comparison.analyses), _MOST_ROWS)) != self._rows:
             self._rows = rows

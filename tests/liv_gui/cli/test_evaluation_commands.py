@@ -117,7 +117,7 @@ def test_awkward_scores_give_visible_curves(impostor, genuine):
     comparison = Comparison.of([analyse(Result("a", {"dev": ScoreSet.of(impostor, genuine)}))])
     assert tuple(KINDS) == PLOT_KINDS
     for key, kind in KINDS.items():
-        if key in ("cmc", "dir", "discard", "sweep"):
+        if key in ("cmc", "dir", "discard", "iapmr", "sweep"):
             with pytest.raises(InputError):
                 kind.charts(comparison, strokes_of(comparison))
             continue

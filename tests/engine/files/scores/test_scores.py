@@ -93,7 +93,7 @@ def test_titles_and_attacks_are_set_aside_with_a_note(tmp_path):
         "My run\nbio_ref_subject_id,probe_subject_id,probe_attack_type,score\na,a,,1\na,a,print,2\na,b,,0\n"
     )
     scores = read(tmp_path, text)
-    assert scores.scores.tolist() == [1, 0]
+    assert scores.scores.tolist() == [1, 0] and scores.attacks.scores.tolist() == [2]
     assert "My run" in scores.notes[0] and "1 presentation attacks" in scores.notes[1]
 
 

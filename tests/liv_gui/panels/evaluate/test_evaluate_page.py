@@ -15,6 +15,7 @@ from engine.files.scores.score_set import ScoreSet
 from engine.progress import silent
 from liv_gui.panels.evaluate import work
 from liv_gui.panels.evaluate.workbench import Workbench
+from tests.score_files import attack_rows, write_attacks
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -204,3 +205,24 @@ def test_one_click_evaluates_on_the_samples(page, qtbot, few_samples):
     tile = page.results.show_view("Errors").tiles[0]
     qtbot.waitUntil(lambda: not any(isinstance(face, str) for face in tile.trial.faces), timeout=60_000)
     assert len(read_run(work.recent_runs()[0])) == 3
+
+
+def test_attacks_get_a_view_whose_figures_follow_the_threshold(page, qtbot, tmp_path):
+    tabs = page.results.tabs
+    place = [tabs.tabText(at) for at in range(tabs.count())].index("Attacks")
+    for path, attacked in ((write(tmp_path / "a.txt", 3), False), (write_attacks(tmp_path / "b.csv"), True)):
+        page.bench.remove([each.name for each in page.bench.analyses])
+        with ended(qtbot, page.opening):
+            page.open_files([path])
+        assert tabs.isTabVisible(place) == attacked
+    qtbot.mouseClick(tabs, LEFT, pos=tabs.tabRect(place).center())
+    view = page.results.views["Attacks"]
+    qtbot.waitUntil(lambda: not page.busy)
+    chart = view.charts[0]
+    qtbot.mouseClick(chart.viewport(), LEFT, pos=chart.pixel_of(40, 50))
+    threshold = page.bench.comparison.threshold(page.bench.analyses[0])
+    prints = [row[4] for row in attack_rows() if row[3] == "print" and not np.isnan(row[4])]
+    shown = {row["attack_type"]: row for row in view.table.table.records()}
+    assert list(shown) == [None, "morph", "print"] and 0.3 < shown["print"]["fnmr"] < 0.45
+    assert shown["print"]["iapmr"] == np.mean(np.array(prints) >= threshold)
+    assert chart.marks.points[1].y == 100 * shown["print"]["iapmr"]

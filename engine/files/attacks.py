@@ -1,0 +1,76 @@
+"""Attack rows, as Bob marks them in lists and score files. They are kept apart from the bona fide trials."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from engine.arrays import Booleans
+from engine.errors import InputError
+from engine.files.names import name_keys
+from engine.files.scores.score_set import Column, ScoreSet
+from engine.files.tables import MISSING
+
+ATTACK_TYPE, PROBE_ATTACK_TYPE = "attack_type", "probe_attack_type"
+BONA_FIDE = "is_bonafide"
+"""The column that marks an attack detector's scores, whose genuine trials are the bona fide presentations."""
+_NO_ATTACK = (*MISSING, "nan", "-", "bonafide", "bona_fide", "bona-fide", "real", "live", "genuine")
+
+
+def attack_rows(types: Column) -> Booleans:
+    keys = name_keys(labels := types.labels.tolist())
+    return np.array([keys[label] not in _NO_ATTACK for label in labels], bool)[types.codes]
+
+
+def attacks_set_aside(path: Path, scores: ScoreSet) -> ScoreSet:
+    """From all the rows of a recogniser's score file."""
+    if PROBE_ATTACK_TYPE not in scores.columns:
+        return scores
+    attacking = attack_rows(scores.columns[PROBE_ATTACK_TYPE])
+    if attacking.all():
+        raise InputError(
+            f"{path} has no rows of ordinary trials, only presentation attacks. "
+            "Add the bona fide trials, which set the threshold."
+        )
+    bona_fide = replace(scores, columns={n: c for n, c in scores.columns.items() if n != PROBE_ATTACK_TYPE})
+    if not attacking.any():
+        return bona_fide
+    attacks = replace(scores.take(attacking), notes=())
+    notes = [f"{path.name}: {len(attacks)} presentation attacks count for IAPMR alone."]
+    if attacks.has_both_kinds:
+        notes.append(
+            f"Warning: {np.count_nonzero(~attacks.genuine)} attacks in {path.name} claim somebody other than "
+            "their subject, and count too. Remove them if only the attacked person is meant."
+        )
+    return replace(bona_fide.take(~attacking), attacks=attacks).noting(*notes)
+
+
+def as_a_detectors(path: Path, scores: ScoreSet) -> ScoreSet:
+    """From all the rows of a file with `BONA_FIDE`. An attack that has no type gets one."""
+    types = scores.columns.get(ATTACK_TYPE) or _constant("", len(scores))
+    typed, labels = attack_rows(types), types.labels.tolist()
+    if (clash := typed & scores.genuine).any():
+        raise InputError(
+            f"In {path}, {clash.sum()} bona fide rows have an attack type, such as "
+            f"{types[int(clash.argmax())]}. Empty it, or correct {BONA_FIDE}."
+        )
+    codes = np.where(typed, types.codes, len(labels) + scores.genuine)
+    columns = {
+        ATTACK_TYPE: Column.of([*labels, "unnamed", ""]).take(codes).compacted(),
+        BONA_FIDE: Column.of(["False", "True"]).take(scores.genuine.astype(np.int32)),
+    }
+    note = f"{path.name} is an attack detector's: FNMR is its BPCER, and FMR its APCER over all types."
+    return replace(scores, columns={**scores.columns, **columns}).noting(note)
+
+
+def with_attack_rows(scores: ScoreSet) -> ScoreSet:
+    """All the rows of a score file again. A column that one kind of row lacks is empty there."""
+    if scores.attacks is None:
+        return scores
+    parts, names = (scores, scores.attacks), {**scores.columns, PROBE_ATTACK_TYPE: None}
+    filled = ({name: each.columns.get(name) or _constant("", len(each)) for name in names} for each in parts)
+    return ScoreSet.joined([replace(each, columns=own) for each, own in zip(parts, filled, strict=True)])
+
+
+def _constant(text: str, count: int) -> Column:
+    return Column.of([text]).take(np.zeros(count, np.int32))
