@@ -35,7 +35,7 @@ sources = {person: picture(person, 1) for person in people}
 enrolled = {person: system.describe(picture(person, 2)) for person in people}
 bona_fide = np.array([[score(enrolled[one], sources[other]) for other in people] for one in people])
 genuine, impostor = bona_fide.diagonal(), bona_fide[~np.eye(len(people), dtype=bool)]
-threshold = engine.fmr_threshold(engine.Trials.of(impostor, genuine), 0.02)
+threshold = 0.0  # even odds
 
 # %% text
 # ## 1. From one person to the other
