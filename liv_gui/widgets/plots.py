@@ -23,7 +23,8 @@ def style_plot(plot: pg.PlotItem) -> None:
         axis.setPen(pg.mkPen(theme.mix(colours.muted, colours.surface, 0.6)))
         axis.setTextPen(pg.mkPen(colours.muted))
         axis.setStyle(tickFont=theme.zoomed_font(13), tickTextOffset=zoom.px(5))
-        axis.enableAutoSIPrefix(False)
+        if axis.autoSIPrefix:  # switching it off again would fix a prefix for the present range
+            axis.enableAutoSIPrefix(False)
         axis.label.setFont(theme.zoomed_font(14))
         if axis.label.isVisible():
             axis.showLabel()  # which makes room for it
