@@ -6,6 +6,7 @@ from pathlib import Path
 
 from engine.acquisition.finding import first_face
 from engine.acquisition.listing import list_files
+from engine.files.media.occasion import Occasion
 from engine.vision.face import FaceImage
 from engine.vision.localiser import Localiser
 
@@ -17,6 +18,8 @@ class Pictured:
     faces: tuple[FaceImage, ...]
     left_out: tuple[str, ...] = ()
     """Why some files gave none, and what was done to others."""
+    occasions: tuple[Occasion, ...] = ()
+    """Of each face, if they were read from files."""
 
 
 def read_faces(paths: Sequence[Path], localiser: Localiser, number: int | None = None) -> Pictured:
@@ -26,4 +29,6 @@ def read_faces(paths: Sequence[Path], localiser: Localiser, number: int | None =
     notes = [f"Only the first {MOST_FACES} of {count} files were read."] if count > MOST_FACES else []
     first = replace(listed, files=listed.files[:MOST_FACES])
     acquired = first.follow(localiser, lambda sightings: first_face(sightings, number))
-    return Pictured(tuple(each.kept[0] for each in acquired.required()), (*notes, *acquired.notes))
+    found = acquired.required()
+    faces, occasions = tuple(each.kept[0] for each in found), tuple(each.occasion for each in found)
+    return Pictured(faces, (*notes, *acquired.notes), occasions)

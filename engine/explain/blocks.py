@@ -13,7 +13,6 @@ from engine.vision.registration import PORTRAIT, register
 
 @dataclass(frozen=True, eq=False)
 class BlockExplanation:
-    features: Floats
     picture: Pixels
     """The registered face, in grey."""
     codes: Pixels
@@ -41,7 +40,6 @@ def explain_blocks(scorer: BlockScorer, face: FaceImage, client: BlockClient | N
     tops, lefts = scorer.corners(settings)
     embedded = settings.embedded if isinstance(settings, P2DHMMSettings) else 1
     return BlockExplanation(
-        features=features,
         picture=register(face, PORTRAIT, grey=True),
         codes=code_picture(LAYOUT.unpack(features).codes),
         cells=(_nearest(tops, PORTRAIT.height), _nearest(lefts[: path.shape[1]], PORTRAIT.width)),

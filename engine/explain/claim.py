@@ -2,12 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq
 
 from engine.arrays import Floats
+from engine.explain.blocks import BlockExplanation, explain_blocks
+from engine.explain.network import explain_network
 from engine.recognition.decision import Verification
+from engine.systems.baselines.block_models import BlockScorer
+from engine.systems.baselines.bnface import BNFaceScorer
 from engine.systems.capabilities import WeighsParts
 from engine.systems.features import Features
 from engine.systems.system import Enrolled, System
@@ -25,7 +30,11 @@ class ExplainedClaim:
     hidden: tuple[tuple[Region, ...], tuple[Region, ...]]
     """What no sample of each side shows."""
     parts: Floats | None
-    """Each part's share of the raw ratio, NaN where left out. None if the system has no parts."""
+    """Each part's share of the raw ratio, NaN where left out. None if the system has no parts.
+
+    The parts are `sites.PARTS`, or the network's `FEATURES`."""
+    blocks: BlockExplanation | None = None
+    """Of the probe's latest face, from a model of blocks."""
 
 
 def explain_claim(
@@ -36,13 +45,26 @@ def explain_claim(
 ) -> ExplainedClaim:
     """`probe` and each of the `sessions` are the frames of one sample."""
     faces, scorer = (sessions[-1][0], probe[-1]), system.scorer
-    if not isinstance(scorer, WeighsParts):
-        return ExplainedClaim(verification, faces, ((), ()), None)
-    parts, hidden = scorer.part_ratios(sessions, probe)
+    hidden: tuple[tuple[Region, ...], tuple[Region, ...]] = (), ()
+    if isinstance(scorer, WeighsParts):
+        parts, hidden = scorer.part_ratios(sessions, probe)
+    elif isinstance(scorer, BNFaceScorer):
+        network = explain_network(scorer, probe[-1], _client(system, sessions), set())
+        parts = np.where(network.seen, np.asarray(network.shares), np.nan)
+    elif isinstance(scorer, BlockScorer):
+        blocks = explain_blocks(scorer, probe[-1], _client(system, sessions))
+        return ExplainedClaim(verification, faces, hidden, None, blocks)
+    else:
+        return ExplainedClaim(verification, faces, hidden, None)
     if (compared := np.isfinite(parts)).any():
         # The rest belongs to no part: it is what agreeing on an average face is worth.
         parts += (verification.raw_llr - parts[compared].sum()) / compared.sum()
     return ExplainedClaim(verification, faces, hidden, parts)
+
+
+def _client(system: System, sessions: Sequence[Sequence[FaceImage]]) -> Any:
+    summaries = [system.summarise(Features.joined([*map(system.features, each)])) for each in sessions]
+    return system.enrol(Features.joined(summaries)).content
 
 
 def even_odds(system: System, person: Enrolled, probe: Features) -> float | None:

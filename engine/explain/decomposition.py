@@ -125,10 +125,19 @@ def split(seen: Observation, identity: Any) -> Decomposition:
     return Decomposition(seen.level, Parts(mean, signal, structured[0], residual[0]))
 
 
-def decompose(scorer: Generative, face: FaceImage, others: Sequence[FaceImage] = ()) -> Decomposition:
+def identity_of(seen: Sequence[Observation], track: Any = None) -> Any:
+    """What faces of one person say together. A `track`'s statistics stand in for the first face."""
+    if track is None:
+        return pooled(seen)
+    return track + pooled(seen[1:]) if seen[1:] else track
+
+
+def decompose(
+    scorer: Generative, face: FaceImage, others: Sequence[FaceImage] = (), track: Any = None
+) -> Decomposition:
     """The parts of a face. `others` are further pictures of the person, which help to tell who it is."""
     seen = [scorer.observe(each) for each in (face, *others)]
-    return split(seen[0], pooled(seen))
+    return split(seen[0], identity_of(seen, track))
 
 
 def compare(scorer: Generative, first: FaceImage, second: FaceImage) -> ExplainedPair:
@@ -143,14 +152,17 @@ def compare(scorer: Generative, first: FaceImage, second: FaceImage) -> Explaine
     )
 
 
-def transplant(scorer: Generative, donor: FaceImage, host: FaceImage) -> tuple[Floats, Decomposition]:
+def transplant(
+    scorer: Generative, donor: FaceImage, host: FaceImage, tracks: tuple[Any, Any] = (None, None)
+) -> tuple[Floats, Decomposition]:
     """The donor's registered face, and the host's parts with the donor's signal in place of its own.
 
     Where some of the structured noise has names, the rest counts as residual: it holds much of the host's
     look.
     """
     giving, taking = scorer.observe(donor), scorer.observe(host)
-    signal, parts = split(giving, giving.statistics).values.signal, split(taking, taking.statistics)
+    signal = split(giving, identity_of([giving], tracks[0])).values.signal
+    parts = split(taking, identity_of([taking], tracks[1]))
     values = parts.values._replace(signal=signal)
     if isinstance(scorer, NamesNoise):
         named = scorer.named_part(taking, parts.values.signal)

@@ -7,18 +7,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.explain.decomposition import Decomposition, split
+from engine.explain.decomposition import Decomposition, identity_of, split
 from engine.models.liv.linear import LinearModel
 from engine.models.liv.mixture import MixtureModel
 from engine.models.liv.patches import PatchModel
 from engine.models.liv.tied import TiedModel
 from engine.remembering import remembered_by_model
-from engine.systems.capabilities import Generative, HasDirections, HasLibrary, NamesNoise
-from engine.systems.pixels.observation import Observation, pooled
+from engine.systems.appearance.meanings import OPENING, SMILE, TURN
+from engine.systems.capabilities import Generative, HasLibrary, NamesNoise
 from engine.systems.pixels.values import SHAPE
 from engine.vision.face import FaceImage
 
 DIRECTIONS = 6
+AMOUNTS = (-3.0, -1.5, 0.0, 1.5, 3.0)
+"""Standard deviations along a direction of identity."""
+_MIDDLE = len(AMOUNTS) // 2
+_NOISE_AMOUNTS = (-2.0, -1.0, 0.0, 1.0, 2.0)
+# A turn is in degrees. The person's mouth is neutral and closed, so it can only go one way.
+_NAMED_AMOUNTS = {TURN: (-30.0, -15.0, 0.0, 15.0, 30.0)} | dict.fromkeys(
+    (SMILE, OPENING), (0, 0.75, 1.5, 2.25, 3)
+)
 _PORTRAIT_SPREAD = 0.7  # the far reaches of a Gaussian are not faces
 
 
@@ -27,16 +35,8 @@ class Directions(NamedTuple):
 
     steps: Floats
     """(at most DIRECTIONS, LENGTH)."""
-    shares: Floats
-    """Each one's share of the variance of all directions."""
     variance: Floats
     """(LENGTH,): of all directions together."""
-
-
-class Direction(NamedTuple):
-    difference: Floats
-    share: float
-    moves: Floats | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +48,6 @@ class Learned:
     signal_spread: Floats
     structured_spread: Floats | None
     residual_spread: Floats
-    identity_directions: list[Direction]
-    noise_directions: list[Direction]
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +72,8 @@ class Mosaic:
     parts: Decomposition
     library: Floats
     """(entries, 70, 70, 3): picture l holds entry l of every patch."""
+    places: Integers
+    """(70, 70): the number of the patch that each pixel lies in."""
     chosen: Integers
     """(70, 70): the most probable entry of the patch that each pixel lies in."""
 
@@ -82,11 +82,10 @@ class Mosaic:
 def _directions(model: LinearModel) -> tuple[Directions, Directions]:
     def principal(factors: Floats) -> Directions:
         columns = model.span.expand(factors)
-        variances, turn = np.linalg.eigh(columns.T @ columns)
+        turn = np.linalg.eigh(columns.T @ columns)[1]
         steps = (columns @ turn[:, : -DIRECTIONS - 1 : -1]).T
         steps *= np.sign(steps[np.arange(len(steps)), np.abs(steps).argmax(axis=1)])[:, None]
-        shares = variances[: -DIRECTIONS - 1 : -1] / (variances.sum() or 1.0)
-        return Directions(steps, shares, np.einsum("dk,dk->d", columns, columns))
+        return Directions(steps, np.einsum("dk,dk->d", columns, columns))
 
     return principal(model.identity_factors), principal(model.noise_factors)
 
@@ -96,18 +95,10 @@ def learned(scorer: Generative) -> list[Learned]:
     level, model = scorer.average().level, scorer.model
 
     def entry(weight: float, one: Any) -> Learned:
-        both = list(_directions(one)) if isinstance(one, LinearModel) else []
-        shown = [
-            [
-                Direction(level.difference(step), share, level.moves(one.mean, step))
-                for step, share in zip(d.steps, d.shares.tolist(), strict=True)
-            ]
-            for d in both
-        ]
-        identity, noise = shown or ([], [])
-        structured = level.spread(both[1].variance) if noise else None
+        noise = _directions(one)[1] if isinstance(one, LinearModel) else None
+        structured = level.spread(noise.variance) if noise and len(noise.steps) else None
         signal, residual = level.spread(one.signal_variance(one.prior)), level.spread(one.noise_variance)
-        return Learned(weight, level.picture(one.mean), signal, structured, residual, identity, noise)
+        return Learned(weight, level.picture(one.mean), signal, structured, residual)
 
     if isinstance(model, MixtureModel | TiedModel):
         return [entry(*pair) for pair in zip(np.exp(model.log_weights), model.components, strict=True)]
@@ -115,7 +106,7 @@ def learned(scorer: Generative) -> list[Learned]:
 
 
 def beliefs(
-    scorer: Generative, faces: Sequence[FaceImage], counts: Sequence[int], frames: int
+    scorer: Generative, faces: Sequence[FaceImage], counts: Sequence[int], frames: int, track: Any = None
 ) -> list[Belief]:
     """The posterior after the first `count` faces, for each count. All use the same random numbers."""
     seen, model = [scorer.observe(face) for face in faces], scorer.model
@@ -123,7 +114,7 @@ def beliefs(
     level = seen[0].level.standard
 
     def belief(count: int) -> Belief:
-        identity = pooled(seen[:count]) if count else model.prior
+        identity = identity_of(seen[:count], track) if count else model.prior
         draws = np.array([model.mean + model.draw_signal(identity, row) for row in normals])
         return Belief(count, level.picture(draws), level.spread(model.signal_variance(identity)))
 
@@ -137,74 +128,82 @@ def _normal_loop(size: int, frames: int) -> Floats:
     return waves @ np.random.default_rng(0).standard_normal((6, size))
 
 
-class Steered(NamedTuple):
-    start: Floats
-    change: Floats
-    moves: Floats | None
-    moved: Floats
+class Variations(NamedTuple):
+    """Two rows of five faces. A row's direction is None where it was drawn at random."""
+
+    people: Floats
+    pictures: Floats
+    """Of the person in the middle of `people`."""
+    identity: int | None
+    noise: int | None
     counts: tuple[int, int]
     """How many directions of identity and of noise the model has."""
-    names: tuple[str, ...]
-    """Of the directions of noise, if they have any."""
+    amounts: Sequence[float]
+    """Of the noise in each picture: standard deviations, or degrees if `turned`."""
+    turned: bool
 
 
-def steer(
-    scorer: HasDirections, face: FaceImage | None, identity: Sequence[float], noise: Sequence[float]
-) -> Steered:
-    """A face, or the mean, moved along the leading directions by so many standard deviations.
+def variations(
+    scorer: Generative,
+    faces: Sequence[FaceImage],
+    identity: int | None,
+    noise: int | None,
+    seed: int = 0,
+    track: Any = None,
+) -> Variations:
+    """The person of the faces, or the mean, moved along one direction of identity and one of noise.
 
-    The face is taken without its residual or, where the noise has names, without any noise.
+    For None, or a direction that the model lacks, the row is drawn from the model. Where some of the noise
+    has names, only that is used, and drawn identities keep nearer the mean.
     """
-    seen = scorer.average() if face is None else scorer.observe(face)
-    parts, named = split(seen, seen.statistics), isinstance(scorer, NamesNoise)
-    start = np.sum(parts.values[: 1 if face is None else 2 if named else 3], axis=0)
-    people, pictures = (each.steps for each in _directions(_likeliest_component(scorer, seen)))
-    change, names = np.array(identity[: len(people)]) @ people, tuple[str, ...]()
-    if isinstance(scorer, NamesNoise):
-        change, names = change + scorer.named_noise(np.array(noise)), scorer.noise_names
-    else:
-        change = change + np.array(noise[: len(pictures)]) @ pictures
-    canvas, counts = seen.level.standard, (len(people), len(names) or len(pictures))
-    drawn = (
-        canvas.picture(start),
-        canvas.difference(change),
-        parts.moves(change),
-        canvas.picture(start + change),
+    named, faces = scorer if isinstance(scorer, NamesNoise) else None, () if identity is None else faces
+    seen = [scorer.observe(face) for face in faces] or [scorer.average()]
+    pool = identity_of(seen, track) if faces else scorer.model.prior
+    steps = _steps(scorer, pool)
+    identity, noise = (
+        None if each is None or each >= len(own) else each
+        for each, own in zip((identity, noise), steps, strict=True)
     )
-    return Steered(*drawn, counts, names)
+    random = np.random.default_rng(seed)
+    drawn = [scorer.model.draw_person(len(AMOUNTS), random) for _ in AMOUNTS if None in (identity, noise)]
+    person = scorer.model.mean + (split(seen[0], pool).values.signal if faces else 0)
+    if identity is None:
+        people = np.array([each.mean + (_PORTRAIT_SPREAD if named else 1) * each.signal for each in drawn])
+        people[_MIDDLE] = person if faces else people[_MIDDLE]
+    else:
+        people = person + np.outer(AMOUNTS, steps[0][identity])
+    amounts: Sequence[float] = _NOISE_AMOUNTS
+    if noise is None and named:
+        changes = np.array([named.drawn_noise(random) for _ in amounts])
+    elif noise is None:
+        changes = drawn[_MIDDLE].structured if drawn[_MIDDLE].structured.any() else drawn[_MIDDLE].residual
+    else:
+        amounts = _NAMED_AMOUNTS.get(noise, amounts) if named else amounts
+        changes = np.outer(amounts, steps[1][noise])
+    turned = False
+    if named and noise == TURN:
+        changes, turned = np.array([named.turned(yaw) for yaw in amounts]), True
+    people, pictures = map(seen[0].level.standard.picture, (people, people[_MIDDLE] + changes))
+    return Variations(people, pictures, identity, noise, (len(steps[0]), len(steps[1])), amounts, turned)
 
 
-def _likeliest_component(scorer: HasDirections, seen: Observation) -> LinearModel:
-    if isinstance(scorer.model, MixtureModel):
-        return scorer.model.components[seen.statistics.log_posterior.argmax()]
-    assert isinstance(scorer.model, LinearModel)
-    return scorer.model
-
-
-def new_people(scorer: Generative, people: int, pictures: int, seed: int, *, residual: bool) -> Floats:
-    """(people, 1 + pictures, ...): each drawn identity without noise, then pictures of it.
-
-    The residual may be left out, unless it is all the noise that the model has. Where some of the structured
-    noise has names, only that is drawn, and the identities keep nearer the mean.
-    """
-    average, random = scorer.average(), np.random.default_rng(seed)
-    drawn = [average.model.draw_person(pictures, random) for _ in range(people)]
-    residual = residual or not drawn[0].structured.any()
+def _steps(scorer: Generative, identity: Any) -> tuple[Floats, Floats]:
+    """The directions of identity and of noise: in a mixture, those of the likeliest component."""
+    model: Any = scorer.model
+    if isinstance(model, MixtureModel):
+        model = model.components[identity.log_posterior.argmax()]
+    if not isinstance(model, LinearModel):
+        return np.empty(0), np.empty(0)
+    people, pictures = (each.steps for each in _directions(model))
     if isinstance(scorer, NamesNoise):
-        named = [np.array([scorer.drawn_noise(random) for _ in range(pictures)]) for _ in drawn]
-        drawn = [
-            parts._replace(signal=_PORTRAIT_SPREAD * parts.signal, structured=noise)
-            for parts, noise in zip(drawn, named, strict=True)
-        ]
-    rows = [
-        parts.mean + parts.signal + np.vstack([0 * parts.mean, parts.structured + residual * parts.residual])
-        for parts in drawn
-    ]
-    return average.level.picture(np.array(rows))
+        pictures = np.array([scorer.named_noise(each) for each in np.eye(len(scorer.noise_names))])
+    return people, pictures
 
 
-def mosaic(scorer: HasLibrary, face: FaceImage) -> Mosaic:
-    seen, model = scorer.observe(face), scorer.model
+def mosaic(scorer: HasLibrary, face: FaceImage | None) -> Mosaic:
+    """Of a face, or of the mean."""
+    seen, model = scorer.average() if face is None else scorer.observe(face), scorer.model
     assert isinstance(model, PatchModel)
-    chosen = seen.statistics.log_posterior.argmax(axis=1)[model.patch_of].reshape(SHAPE)[..., 0]
-    return Mosaic(split(seen, seen.statistics), seen.level.picture(model.library), chosen)
+    places = model.patch_of.reshape(SHAPE)[..., 0]
+    chosen = seen.statistics.log_posterior.argmax(axis=1)[places]
+    return Mosaic(split(seen, seen.statistics), seen.level.picture(model.library), places, chosen)

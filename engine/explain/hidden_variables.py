@@ -8,18 +8,21 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.ndimage import binary_dilation
 
 from engine.arrays import Booleans, Floats
-from engine.explain.decomposition import decompose, split
+from engine.explain.decomposition import identity_of, split
 from engine.models.liv.linear import LinearModel
 from engine.models.liv.mixture import MixtureModel
 from engine.models.liv.tied import TiedModel
-from engine.systems.capabilities import HasPoses, NamesNoise
+from engine.systems.capabilities import HasPoses
 from engine.systems.pixels.alignment import SPREADS, motion_transform
 from engine.systems.pixels.observation import Observation, pooled
 from engine.systems.pixels.values import SHAPE
 from engine.vision.face import FaceImage
 from engine.vision.registration import SQUARE, transform_points, warp, window_transform
+
+_FADE = 4  # pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +31,7 @@ class Completion:
     hidden: Booleans
     """(70, 70)."""
     expected: Floats
-    """The face where it is visible, and the posterior mean where it is not."""
+    """The face where it is visible, and what the model expects where it is not."""
     spread: Floats
     """The posterior standard deviation of brightness. It is 0 where the face is visible."""
 
@@ -44,7 +47,19 @@ def complete(seen: Observation, others: Sequence[Observation] = ()) -> Completio
     parts = split(seen, identity)
     missing = seen.level.under(hidden) & hidden.any()
     expected = seen.level.picture(np.where(missing, np.sum(parts.values[:3], axis=0), seen.values))
+    if seen.level.landmarks(seen.values) is not None and hidden.any():
+        expected = _with_person(seen, parts.values.mean + parts.values.signal, hidden)
     return Completion(parts.drawn(), hidden, expected, seen.level.spread(missing * _variance(seen, identity)))
+
+
+def _with_person(seen: Observation, person: Floats, hidden: Booleans) -> Floats:
+    """The noise behind a mask can only be guessed, and in a model with a shape the guess distorts the face.
+
+    So the face fades into the person without noise.
+    """
+    rings = [seen.level.under(binary_dilation(hidden, iterations=width)) for width in range(1, _FADE + 1)]
+    missing = np.mean([seen.level.under(hidden), *rings], axis=0, dtype=np.float32)
+    return seen.level.picture(missing * person + (1 - missing) * seen.values)
 
 
 def _variance(seen: Observation, identity: Any) -> Floats:
@@ -100,24 +115,17 @@ class InPose(NamedTuple):
     spread: Floats
 
 
-def in_every_pose(scorer: HasPoses, faces: Sequence[FaceImage]) -> tuple[Floats, list[InPose]]:
+def in_every_pose(
+    scorer: HasPoses, faces: Sequence[FaceImage], track: Any = None
+) -> tuple[Floats, list[InPose]]:
     """The first face, and the person of all of them as the model expects them in each pose."""
     seen = [scorer.observe(face) for face in faces]
-    model, identity, level = seen[0].model, pooled(seen), seen[0].level
+    model, identity, level = seen[0].model, identity_of(seen, track), seen[0].level
     assert isinstance(model, TiedModel)
     people = [level.picture(pose.mean + pose.signal(identity.posterior())) for pose in model.components]
     spreads = [level.spread(model.signal_variance(identity, pose)) for pose in range(len(people))]
     columns = zip(scorer.pose_yaws.tolist(), _pose_posterior(seen[0]).tolist(), people, spreads, strict=True)
     return level.picture(seen[0].values), [InPose(*column) for column in columns]
-
-
-def turned(
-    scorer: NamesNoise, faces: Sequence[FaceImage], yaws: Sequence[float]
-) -> tuple[Floats, list[Floats]]:
-    """The first face, and the person of all of them with the head turned by each of these degrees."""
-    parts = decompose(scorer, faces[0], faces[1:])
-    person = parts.values.mean + parts.values.signal
-    return parts.drawn(), [parts.canvas.standard.picture(person + scorer.turned(yaw)) for yaw in yaws]
 
 
 def _pose_posterior(seen: Observation) -> Floats:

@@ -27,9 +27,8 @@ class OcclusionMap:
     side: int
     falls: Floats
     """For each square, the raw score of the whole face less that with the square painted over."""
-    whole_llr: float
-    worst_llr: float
-    """Calibrated, like `whole_llr`: with the square that costs most."""
+    whole: float
+    """The raw score of the whole face."""
 
     @property
     def worst(self) -> tuple[int, int]:
@@ -52,7 +51,7 @@ def occlusion_map(system: System, face: FaceImage, claimed: Template, side: int)
     whole = system.score(person, system.features(face))
     scores = [system.score(person, system.features(_painted(face, each, side, colour))) for each in corners]
     falls = whole.raw_llr[0] - np.array([each.raw_llr[0] for each in scores], np.float64)
-    return OcclusionMap(corners, side, falls, float(whole.llr[0]), float(scores[falls.argmax()].llr[0]))
+    return OcclusionMap(corners, side, falls, float(whole.raw_llr[0]))
 
 
 def with_square(face: FaceImage, corner: tuple[int, int], side: int) -> Pixels:

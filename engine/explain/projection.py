@@ -14,8 +14,6 @@ _SHAPE = (PORTRAIT.height, PORTRAIT.width)
 
 @dataclass(frozen=True, eq=False)
 class ProjectionExplanation:
-    features: Floats
-    """What the system scores."""
     picture: Pixels
     """The registered face, in grey."""
     seen: Pixels
@@ -41,7 +39,6 @@ def explain_projection(
     rebuilt = space.reconstruct(coordinates[:directions])
     whole, part = (float(((each - space.mean) ** 2).sum()) for each in (seen, rebuilt))
     return ProjectionExplanation(
-        features=scorer.extract(face),
         picture=register(face, PORTRAIT, grey=True),
         seen=code_picture(seen.reshape(_SHAPE)),
         coordinates=coordinates,

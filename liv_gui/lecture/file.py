@@ -20,13 +20,14 @@ from engine.files.media.addresses import without_secrets
 from engine.vision.face import FaceImage
 from engine.vision.scheme import POINT_COUNT
 from liv_gui.lecture import SUFFIX
+from liv_gui.lecture.migration import from_format_1
 from liv_gui.lecture.steps import Lecture, Step
 
 if TYPE_CHECKING:
     from engine.evaluation.results import Result
 
 FORMAT = "liv-lecture"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _LARGEST_FACE = 4096
 _NONSENSE = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
 
@@ -113,7 +114,8 @@ def _lecture(stored: dict[str, Any], folder: Path) -> Lecture:
                 "controls": dict(controls),
                 "source": dict() | None as source,
             }:
-                return Step(title, note, page, controls, source)
+                found = Step(title, note, page, controls, source)
+                return from_format_1(found) if stored["version"] < 2 else found
         raise ValueError(f"step {number} needs a title and a page as text, and its controls by name")
 
     if not isinstance(stored["steps"], list):

@@ -34,7 +34,7 @@ def faces_ahead(value: Any, localisers: Localisers) -> Selection:
     """For a worker: the faces that a step holds or names, or else any sample face."""
     kept = value if isinstance(value, Mapping) else {}
     named = _sample(kept) if "sample" in kept else (DEV_PEOPLE[0], [1])
-    faces = tuple(kept.get("faces", ())) or sample_faces(localisers, *named).faces
+    faces = tuple(kept.get("faces", ())) or sample_faces(localisers, *named)
     return Selection(stored=faces, index=(kept.get("shown", 1) - 1) % len(faces))
 
 

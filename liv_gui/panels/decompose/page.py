@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from engine.files.databases.samples import DEV_PEOPLE, samples_installed
 from engine.files.media.images import is_picture, write_image
 from engine.files.media.video import is_video
+from engine.systems.capabilities import HasBlocks
 from engine.systems.contract import Scorer
 from engine.systems.registry import load_system
 from liv_gui.panels.decompose.controls import SourceBar, ViewList
@@ -20,9 +21,10 @@ from liv_gui.panels.decompose.kept_claim import claim_of, kept_claim
 from liv_gui.panels.decompose.kept_faces import faces_ahead
 from liv_gui.panels.decompose.painting import rgb_of
 from liv_gui.panels.decompose.registry import FIRST_SYSTEM, VIEWS, WHY, ViewEntry
+from liv_gui.panels.decompose.scene import Scene, Side, Tracks
 from liv_gui.panels.decompose.subject import Selection, Subject
 from liv_gui.panels.decompose.subject_bar import SubjectBar
-from liv_gui.panels.decompose.view import Job, Scene, View
+from liv_gui.panels.decompose.view import Job, View
 from liv_gui.panels.page import Page
 from liv_gui.state import Galleries, Localisers, Notices, Sources, Systems, explain
 from liv_gui.state.systems import system_title
@@ -70,6 +72,7 @@ class DecomposePage(Page):
         self._in_front = self._changing = False
         self._wanted_system: str | None = None
         self._rehearsed: dict[object, Any] = {}
+        self._tracks = Tracks()
         self._claim: LiveClaim | None = None
         self.worker = Worker(self, lambda error: self._ask("error", "This cannot be shown", explain(error)))
         self._saver = Worker(self, notices.report)
@@ -86,6 +89,7 @@ class DecomposePage(Page):
         sources.feed.changed.connect(self._see_source)
         sources.feed.opening.connect(self._source_chosen)
         systems.listed.connect(self._refresh)
+        systems.changed.connect(self._refresh)
         galleries.changed.connect(partial(self._set_claim, None))
         self._show_view(VIEWS[0])
 
@@ -210,7 +214,7 @@ class DecomposePage(Page):
             ]
             result = self._work(entry, job, name, *faces)
             if not isinstance(job, partial):
-                key = job, load_system(name), *(each.faces() for each in faces)
+                key = job, load_system(name), self._systems.current, *(each.faces() for each in faces)
                 self._rehearsed = dict([*self._rehearsed.items(), (key, result)][-_MOST_REHEARSED:])
 
         return [rehearse]
@@ -229,8 +233,10 @@ class DecomposePage(Page):
         self.worker.discard()
         if (chosen := self._systems.find(name)) is not None and not self.entry.suits(chosen.scorer_class):
             suited = [view for view in VIEWS if view.needs and view.suits(chosen.scorer_class)]
+            blocks = issubclass(chosen.scorer_class, HasBlocks)  # they are drawn in Why
             best = min(
-                suited, key=lambda view: (view.system != name, view.needs is Scorer, view.title == WHY)
+                suited,
+                key=lambda view: (view.system != name, view.needs is Scorer, (view.title == WHY) != blocks),
             )
             self.view_list.choose(best.title)
         self._refresh()
@@ -291,13 +297,16 @@ class DecomposePage(Page):
         self.heading.setText(entry.title)
         self.explanation.setText(self.view.explanation)
         self._set_claim(None)
-        self.chooser.set_name(self._wanted_system or entry.system)
+        self.chooser.set_name(self._wanted_system or self._system_for(entry))
         self.worker.discard()
         self._ask("decompose", "", "Working it out…")
         if is_new and entry.needs is None:  # building and painting it at one go would stall the window
             self._unveiling.start()
         else:
             self._refresh()
+
+    def _system_for(self, entry: ViewEntry) -> str:
+        return self._systems.current if entry.title == WHY else entry.system
 
     def _source_chosen(self) -> None:
         if self._in_front and not (self.first.selection.live or self.second.selection.live):
@@ -361,12 +370,14 @@ class DecomposePage(Page):
         system = load_system(name)
         if not entry.suits(type(system.scorer)):
             return _UNSUITED
-        first, second = (each.faces() for each in selections)
-        return self._rehearsed.get((job, system, first, second)) or job(Scene(system, first, second))
+        first, second = (Side(each, self._tracks) for each in selections)
+        scene = Scene(system, first, second, self._systems.current)
+        return self._rehearsed.get((job, system, scene.live_system, first.faces, second.faces)) or job(scene)
 
     def _present(self, result: Any) -> None:
         if result is not _UNSUITED:
             self.view.present(result)
+            self.explanation.setText(self.view.explanation)
             self._reveal()
             return
         self.chooser.set_name(self.entry.system)

@@ -223,7 +223,8 @@ class SheetPainter(ThemedPainter):
             else 0
             for text, size, _, bold in blocks
         ]
-        top = area.center().y() - sum(heights) / 2
+        in_a_row_of_words = area.height() == _WORDS  # whose figures must line up
+        top = area.top() if in_a_row_of_words else area.center().y() - sum(heights) / 2
         for block, height in zip(blocks, heights, strict=True):
             self._text(QRectF(area.left(), top, area.width(), height), *block, WRAPPED)
             top += height

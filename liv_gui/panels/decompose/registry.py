@@ -4,17 +4,7 @@ import importlib
 from types import UnionType
 from typing import NamedTuple
 
-from engine.systems.capabilities import (
-    Generative,
-    HasBlocks,
-    HasDirections,
-    HasLibrary,
-    HasNetwork,
-    HasPoses,
-    HasSubspace,
-    Infers,
-    NamesNoise,
-)
+from engine.systems.capabilities import Generative, HasNetwork, HasSubspace, Infers
 from engine.systems.contract import Scorer
 from liv_gui.panels.decompose.view import View
 
@@ -41,24 +31,16 @@ class ViewEntry(NamedTuple):
 
 
 VIEWS = (
-    ViewEntry("One face", "Signal and noise", "parts:PartsView", Generative),
+    ViewEntry("One face", "Signal and noise", "parts:PartsView", Generative | HasSubspace),
     ViewEntry("One face", "Uncertain identity", "uncertainty:UncertaintyView", Generative),
-    ViewEntry("One face", "Move the face", "steering:SteeringView", HasDirections),
-    ViewEntry("One face", "Patch library", "library:LibraryView", HasLibrary, "liv-mog"),
-    ViewEntry("One face", "Two models", "parts:TwoModelsView", Generative),
+    ViewEntry("One face", "Change the face", "variations:VariationsView", Generative),
     ViewEntry("Two faces", "Same or different", "pairs:HypothesesView", Generative),
     ViewEntry("Two faces", WHY, "why:WhyView", Scorer, "liv-landmarks"),
-    ViewEntry("Two faces", "Swap the noise", "pairs:SwapView", Generative),
     ViewEntry("Two faces", "Where it looks", "occlusion_map:OcclusionMapView", Scorer),
-    ViewEntry("Hidden variables", "Missing pixels", "masks:MaskView", Generative),
-    ViewEntry("Hidden variables", "Find the cover", "masks:OcclusionView", Infers, "liv-plda"),
+    ViewEntry("Two faces", "Swap the noise", "pairs:SwapView", Generative),
+    ViewEntry("Hidden variables", "Behind a cover", "masks:CoverView", Generative),
     ViewEntry("Hidden variables", "Alignment", "alignment:AlignmentView", Infers, "liv-plda"),
-    ViewEntry("Hidden variables", "Another pose", "poses:PosesView", NamesNoise | HasPoses),
     ViewEntry("Hidden variables", "Light", "light:LightView", Infers, "liv-plda"),
-    ViewEntry("The model", "What it learned", "learned:LearnedView", Generative),
-    ViewEntry("The model", "New people", "learned:NewPeopleView", Generative),
-    ViewEntry("The model", "One measurement", "lesson:LessonView", None),
-    ViewEntry("BNFace, baselines", "Bayesian network", "network:NetworkView", HasNetwork, "bnface"),
-    ViewEntry("BNFace, baselines", "Blocks and states", "blocks:BlocksView", HasBlocks, "p2dhmm"),
-    ViewEntry("BNFace, baselines", "Subspace", "subspace:SubspaceView", HasSubspace, "eigenfaces"),
+    ViewEntry("Small models", "One measurement", "lesson:LessonView", None),
+    ViewEntry("Small models", "Bayesian network", "network:NetworkView", HasNetwork, "bnface"),
 )

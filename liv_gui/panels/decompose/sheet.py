@@ -96,8 +96,12 @@ class Sheet:
     None leaves a place empty, and a string such as "=" stands between its two neighbours.
     """
 
-    def __init__(self, *rows: Sequence[Content | str | None], footnote: str = "") -> None:
+    def __init__(
+        self, *rows: Sequence[Content | str | None], footnote: str = "", explanation: str = ""
+    ) -> None:
         self.footnote = footnote
+        self.explanation = explanation
+        """In place of the view's own."""
         self.cells: list[SheetCell] = []
         taken: set[tuple[int, int]] = set()
         for row, items in enumerate(rows):

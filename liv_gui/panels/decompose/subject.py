@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.acquisition.pictured import MOST_FACES, Pictured, read_faces
+from engine.acquisition.pictured import MOST_FACES, read_faces
 from engine.files.databases.samples import PICTURES_EACH, sample_folder, sample_pictures
-from engine.gallery import Gallery, Record
-from engine.vision.face import FaceImage
+from engine.gallery import Gallery, Record, Sample
+from engine.vision.face import Face, FaceImage
 from liv_gui.state import Galleries, Localisers, Notices
 from liv_gui.workers.feed import Feed
 from liv_gui.workers.frames import TrackedFrame
@@ -37,6 +37,8 @@ class Selection:
     """Which of the frame's faces, counted from the largest."""
     origin: Mapping[str, Any] = field(default_factory=dict)
     """How to find the stored pictures again: a "sample" with its "pictures", "files", or a "person"."""
+    samples: Mapping[FaceImage, Sample] = field(default_factory=dict)
+    """The session and occasion of those stored pictures that have any."""
 
     def __len__(self) -> int:
         return len(self.stored) + (self.frame is not None)
@@ -45,20 +47,36 @@ class Selection:
         stored = self.stored[self.index :] + self.stored[: self.index]
         if self.frame is None:
             return stored
-        face = self.frame.faces[min(self.rank, len(self.frame.faces) - 1)]
-        return (FaceImage.cut(self.frame.image, face.points), *stored)
+        return (FaceImage.cut(self.frame.image, self.face_in(self.frame).points), *stored)
+
+    def face_in(self, frame: TrackedFrame) -> Face:
+        return frame.faces[min(self.rank, len(frame.faces) - 1)]
+
+    def as_samples(self) -> tuple[Sample, ...]:
+        """`faces`, each with what is known of its taking."""
+        samples = [self.samples.get(face) or Sample(face) for face in self.faces()]
+        if self.frame is not None:
+            samples[0] = Sample(samples[0].face, occasion=self.frame.occasion)
+        return tuple(samples)
 
     def others(self) -> "Selection":
         """Without the picture that is on show."""
         origin = {}
         if numbers := self.origin.get("pictures"):
             origin = {**self.origin, "pictures": numbers[self.index + 1 :] + numbers[: self.index]}
-        return Selection(self.name, replace(self, frame=None).faces()[1:], origin=origin)
+        return Selection(
+            self.name, replace(self, frame=None).faces()[1:], origin=origin, samples=self.samples
+        )
 
 
-def sample_faces(localisers: Localisers, person: str, numbers: Sequence[int]) -> Pictured:
+class _Loaded(NamedTuple):
+    samples: Sequence[Sample]
+    left_out: tuple[str, ...] = ()
+
+
+def sample_faces(localisers: Localisers, person: str, numbers: Sequence[int]) -> tuple[FaceImage, ...]:
     """For a worker. Each is located once, so that a lecture can load them ahead."""
-    return Pictured(tuple(_sample_face(localisers.load(), person, number) for number in numbers))
+    return tuple(_sample_face(localisers.load(), person, number) for number in numbers)
 
 
 @lru_cache(maxsize=256)
@@ -121,30 +139,41 @@ class Subject(QObject):
 
     def hold_frame(self) -> None:
         kept = self.selection.stored if self.selection.live else ()
-        moment = Selection(stored=kept, frame=self.frame_with_face or self.selection.frame, rank=self._rank)
-        self._load(lambda: Pictured(moment.faces()), "Held frame")
+        frame = self.frame_with_face or self.selection.frame
+        moment = Selection(stored=kept, frame=frame, rank=self._rank, samples=self.selection.samples)
+        self._load(lambda: _Loaded(moment.as_samples()), "Held frame")
 
     def add_frame(self) -> None:
         moment = Selection(frame=self.frame_with_face, rank=self._rank)
-        self._load(lambda: Pictured(moment.faces()), None)
+        self._load(lambda: _Loaded(moment.as_samples()), None)
 
     def open_files(self, paths: Sequence[Path], *, add: bool = False, index: int = 0) -> None:
         name = paths[0].name if len(paths) == 1 else paths[0].parent.name
         origin = {"files": [path.absolute() for path in paths]}
-        self._load(lambda: read_faces(paths, self._localisers.load()), None if add else name, origin, index)
+
+        def read() -> _Loaded:
+            found = read_faces(paths, self._localisers.load())
+            pairs = zip(found.faces, found.occasions, strict=True)
+            return _Loaded([Sample(face, occasion=occasion) for face, occasion in pairs], found.left_out)
+
+        self._load(read, None if add else name, origin, index)
 
     def open_sample(self, person: str, numbers: Sequence[int] = ALL_PICTURES, index: int = 0) -> None:
         origin = {"sample": person, "pictures": list(numbers)}
-        self._load(lambda: sample_faces(self._localisers, person, numbers), f"AT&T {person}", origin, index)
+
+        def read() -> _Loaded:
+            return _Loaded([*map(Sample, sample_faces(self._localisers, person, numbers))])
+
+        self._load(read, f"AT&T {person}", origin, index)
 
     def open_person(self, name: str, index: int = 0) -> None:
         gallery: Gallery = self._galleries.current
 
-        def read() -> Pictured:
+        def read() -> _Loaded:
             records = gallery.records(name)[:MOST_FACES]
-            faces = tuple(gallery.sample(record.id).face for record in records)
-            self._enrolled = gallery, faces, records
-            return Pictured(faces)
+            samples = [gallery.sample(record.id) for record in records]
+            self._enrolled = gallery, tuple(sample.face for sample in samples), records
+            return _Loaded(samples)
 
         self._load(read, name, {"person": name}, index)
 
@@ -156,7 +185,7 @@ class Subject(QObject):
         """Show an enrolled person as they now are, and nothing of one who has been removed."""
         assert self._enrolled is not None
         _, faces, before = self._enrolled
-        if self.selection.stored is not faces or self._loader.busy:
+        if self.selection.stored != faces or self._loader.busy:
             return
         ids = {record.id for record in before}
         name = next((record.person for record in records if record.id in ids), before[0].person)
@@ -174,24 +203,25 @@ class Subject(QObject):
 
     def _load(
         self,
-        read: Callable[[], Any],
+        read: Callable[[], _Loaded],
         name: str | None,
         origin: Mapping[str, Any] | None = None,
         index: int = 0,
     ) -> None:
         """Without a name, the pictures join those that are there."""
 
-        def take(found: Pictured) -> None:
+        def take(found: _Loaded) -> None:
             if found.left_out:
                 self._notices.notify(" ".join(found.left_out[:3]), "warning")
+            samples, before = {sample.face: sample for sample in found.samples}, self.selection
             if name is None:
-                stored = (*self.selection.stored, *found.faces)[-MOST_FACES:]
-                title = self.selection.name or "Pictures"
-                self._become(replace(self.selection, name=title, stored=stored, origin={}))
+                stored = (*before.stored, *samples)[-MOST_FACES:]
+                known = {face: each for face, each in {**before.samples, **samples}.items() if face in stored}
+                title = before.name or "Pictures"
+                self._become(replace(before, name=title, stored=stored, origin={}, samples=known))
             else:
-                self._become(
-                    Selection(name, found.faces, index % max(len(found.faces), 1), origin=origin or {})
-                )
+                shown = index % max(len(samples), 1)
+                self._become(Selection(name, tuple(samples), shown, origin=origin or {}, samples=samples))
 
         self._loader.submit(read, done=take)
 

@@ -1,35 +1,19 @@
 """What the page expects of a view."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.systems.system import System
-from engine.vision.face import FaceImage
 from liv_gui.panels.decompose.board import Board
 from liv_gui.panels.decompose.scales import Difference
+from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Sheet
 from liv_gui.state import Systems
-from liv_gui.widgets.basics import Segmented, column, label, named
+from liv_gui.widgets.basics import Segmented, column, holder, label, named, row
 
 _SPANS = (128, 64, 32, 16)
-
-
-@dataclass(frozen=True, eq=False)
-class Scene:
-    """What a view works on. Each side holds pictures of one person, the chosen or live one first."""
-
-    system: System
-    first: tuple[FaceImage, ...]
-    second: tuple[FaceImage, ...]
-
-    @property
-    def scorer(self) -> Any:
-        """It has the capability that the view's registry line asks for."""
-        return self.system.scorer
 
 
 _Result = TypeVar("_Result")
@@ -42,8 +26,8 @@ class View(QWidget):
     changed = Signal()
     """Emit it to have `job` run again."""
 
-    explanation: ClassVar[str]
-    """Two lines at most, under the heading."""
+    explanation: str
+    """Two lines at most, under the heading. `present` may change it."""
     faces_needed: int = 1
     """0, 1 or 2. The page asks the user for them, and runs no job until they are there."""
     takes_second: ClassVar[bool] = False
@@ -83,7 +67,8 @@ class SheetView(View):
             self._scale_tool = named(Segmented([f"±{each}" for each in _SPANS], tips), "Scale")
             self._scale_tool.set_index(_SPANS.index(self.span))
             self._scale_tool.changed.connect(self.changed)
-            self.tools += [label("Scale", "muted"), self._scale_tool]
+            self._scale_box = holder(row(label("Scale", "muted"), self._scale_tool))
+            self.tools.append(self._scale_box)
 
     @property
     def scale(self) -> Difference:
@@ -91,5 +76,6 @@ class SheetView(View):
 
     def present(self, result: Sheet) -> None:
         self.board.show_sheet(result)
+        self.explanation = result.explanation or type(self).explanation
         if self.span is not None:
-            self._scale_tool.setEnabled(any(isinstance(scale, Difference) for scale in result.scales))
+            self._scale_box.setVisible(any(isinstance(scale, Difference) for scale in result.scales))

@@ -26,7 +26,7 @@ def test_a_system_that_sees_one_eye_is_mapped_to_that_eye(att_face):
     assert not found.by_pixel[75:].any() and not found.by_pixel[:, 75:].any()
     painted = with_square(face, found.worst, 24)[EYE]
     assert found.falls.max() == pytest.approx(np.abs(painted - system.features(face)).mean())
-    assert (found.whole_llr, found.worst_llr) == pytest.approx((0, -found.falls.max() / 10))
+    assert found.whole == 0
 
 
 @pytest.mark.parametrize("name", [name for name in SCORERS if name != "liv-deep"])

@@ -8,7 +8,8 @@ from scipy.stats import multivariate_normal
 
 from engine import FaceImage, Localiser, load_system
 from engine.explain.decomposition import compare, decompose, picture_pixels, transplant
-from engine.explain.hidden_variables import complete, turned
+from engine.explain.exploration import variations
+from engine.explain.hidden_variables import complete
 from engine.models.liv.byte_span import ByteSpan
 from engine.models.liv.linear import LinearModel, contributions
 from engine.models.liv.noise import Noise
@@ -101,8 +102,8 @@ def test_smile_and_turn_are_noise(scorer, astronaut, att_face):
 
 
 def test_the_named_noise_does_what_its_name_says(scorer, astronaut, att_face):
-    left, right = (turn(found_in(each)) for each in turned(scorer, [astronaut], (-20, 20))[1])
-    assert (left, right) == pytest.approx((-20, 20), abs=7)
+    left, right = (turn(found_in(each)) for each in variations(scorer, [astronaut], 0, 0).pictures[1::2])
+    assert (left, right) == pytest.approx((-15, 15), abs=5)
     mean = scorer.average()
     calm, smiling = (
         mean.level.landmarks(mean.values + scorer.named_noise(by * np.eye(len(MEANINGS))[SMILE]))

@@ -71,7 +71,7 @@ def test_a_lecture_that_notepad_saved_is_the_same(tmp_path, encoding):
     [
         (b"", "damaged or is not a lecture"),
         (b'{"format": "liv-run", "version": 1}', "its format is 'liv-run'"),
-        (b'{"format": "liv-lecture", "version": 2}', "newer LIV Studio .lecture format 2"),
+        (b'{"format": "liv-lecture", "version": 3}', "newer LIV Studio .lecture format 3"),
         (
             b'{"format": "liv-lecture", "version": 1, "steps": [{"title": "A"}]}',
             "step 1 needs a title and a page",

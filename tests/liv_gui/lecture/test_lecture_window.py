@@ -183,7 +183,7 @@ def test_a_claim_that_why_explains_is_kept(window, talk, until, show, saved):
         return [f"{each.title} {each.figure} {each.text}" for each in said if hasattr(each, "figure")]
 
     before, step = words(), saved("Save with the faces")
-    window.page.view_list.choose("New people")
+    window.page.view_list.choose("Change the face")
     assert show(step) == ""
     assert words() == before
     assert "sample faces stand in" in show(Lecture("", (step,)).without(set(step.faces)).steps[0])
@@ -277,7 +277,7 @@ def test_every_view_gives_back_what_it_kept(window, talk, until, show):
 def test_a_step_with_nonsense_says_so_and_harms_nothing(window, talk, show, value):
     for page, first in (
         ("live", {}),
-        ("decompose", {"View": "Missing pixels"}),
+        ("decompose", {"View": "Behind a cover"}),
         ("models", {"View": "Replay a fit"}),
     ):
         show(Step("", "", page, first))

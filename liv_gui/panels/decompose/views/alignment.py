@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 
 from engine.arrays import Floats
 from engine.explain.hidden_variables import MotionBelief, misaligned, motion_belief
@@ -13,9 +13,10 @@ from engine.systems.pixels.plda import REGISTRATION
 from engine.vision.registration import SQUARE, register
 from liv_gui.panels.decompose.board import Board
 from liv_gui.panels.decompose.controls import ValueSlider, faded
+from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Sheet, picture
-from liv_gui.panels.decompose.view import Job, Scene, View
-from liv_gui.panels.decompose.views.claim import infer_with, switched, verdicts
+from liv_gui.panels.decompose.view import Job, View
+from liv_gui.panels.decompose.views.claim import infer_with, own_ratios, switched
 from liv_gui.widgets import theme
 from liv_gui.widgets.basics import button, column, label, row, set_tip
 from liv_gui.widgets.plots import Plot, line_pen
@@ -52,6 +53,7 @@ class AlignmentView(View):
     def __init__(self) -> None:
         super().__init__()
         self.board = Board()
+        self.board.least_area = QSize(800, 180)
         self.sliders = [
             ValueSlider(
                 p.name, -0.8 * p.reach, 0.8 * p.reach, p.start, "An error to add.", "{:+.1f} " + p.unit
@@ -107,7 +109,9 @@ def _aligned(error: Floats, scene: Scene) -> tuple[Sheet, MotionBelief]:
     face = misaligned(scene.first[0], error)
     seen = infer_with(scene, REGISTRATION, face)
     trusting, doubting = switched(scene, REGISTRATION, False), switched(scene, REGISTRATION, True)
-    first, second = verdicts(scene, [("Trusting them", trusting, face), ("Summing over all", doubting, face)])
+    first, second = own_ratios(
+        scene, [("Trusting the landmarks", trusting, face), ("Summing over all", doubting, face)]
+    )
     sheet = Sheet(
         [
             picture(register(face, SQUARE), "As the landmarks say"),

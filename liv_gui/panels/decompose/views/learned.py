@@ -1,137 +1,87 @@
-"""The model on its own: its parameters, and people drawn from it."""
+"""What a generative model has learned: the spread of each part, or a library of patches."""
 
-from functools import partial
 from typing import Any
 
+import cv2
 import numpy as np
-from PySide6.QtWidgets import QSpinBox
 
-from engine.arrays import Floats
-from engine.explain.exploration import Direction, Learned, learned, new_people
+from engine.arrays import Booleans, Floats
+from engine.explain.exploration import learned, mosaic
 from engine.systems.capabilities import HasPoses
 from liv_gui.panels.decompose.scales import Difference, Heat
+from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Content, Sheet, Words, picture, scaled
-from liv_gui.panels.decompose.view import Job, Scene, SheetView
-from liv_gui.widgets.basics import button, switch
-from liv_gui.widgets.keeping import Control, number
 
-_DIRECTION_TIP = (
-    "One standard deviation along a principal direction, and its share of the variance of them all."
+EXPLANATION = (
+    "Training finds the mean face, and how much each part varies at each pixel. Where the signal is "
+    "large and the noise is small, a likeness counts most."
 )
-_PEOPLE = 6
-_OWN_SCALE, _FLAT = Heat(100, "Spread, % of the largest"), 1.05
+_LIBRARY = (
+    "Here identity is discrete: each place on a grid takes one patch from its own small library. "
+    "Library picture n gathers entry n of every place."
+)
+_OWN_SCALE, _FLAT = Heat(2, "Spread, against the map's median"), 1.05
+_ACROSS, _MOST_SHOWN = 8, 32
+_LEFT_EYE = 20, 18
+_ENLARGEMENT, _MARK = 4, (255, 214, 64)
 
 
-class LearnedView(SheetView):
-    explanation = (
-        "The parameters that EM found: the mean face, where people differ from each other, "
-        "and where pictures of one person differ."
-    )
-    faces_needed = 0
-    follows_faces = False
-    span = 32
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.component = QSpinBox(prefix="Component ", minimum=1)
-        self.component.valueChanged.connect(self.changed)
-        self.tools.append(self.component)
-
-    def job(self) -> Job[tuple[Sheet, int]]:
-        return partial(_learned, self.scale, self.component.value() - 1)
-
-    def present(self, result: Any) -> None:
-        sheet, components = result
-        super().present(sheet)
-        self.component.setMaximum(components)
-        self.component.setVisible(components > 1)
-
-
-def _learned(scale: Difference, index: int, scene: Scene) -> tuple[Sheet, int]:
+def parameters(component: int, scene: Scene) -> tuple[list[Content], int, str]:
+    """A row to stand under the parts of a face, the number of components, and a footnote on this one."""
     components = learned(scene.scorer)
-    one = components[min(index, len(components) - 1)]
+    one = components[min(component, len(components) - 1)]
     share = "pictures are in this pose" if isinstance(scene.scorer, HasPoses) else "people are of this kind"
-    footnote = f"{one.weight:.0%} of {share}" if len(components) > 1 else ""
-    rows = [_summary(one)]
-    for title, text, directions in (
-        ("F", "How people differ", one.identity_directions),
-        ("G", "How one person's pictures differ", one.noise_directions),
-    ):
-        if directions:
-            rows.append([Words(figure=title, text=text, colour="accent"), *_directions(directions, scale)])
-    if len(rows) > 1:
-        text = "The maps show how much each part varies. Below are the leading directions and their shares."
-        rows[0] = [
-            Words(figure="θ", text="The model in brief", colour="accent"),
-            *rows[0],
-            Words(text=text, columns=2),
-        ]
-    return Sheet(*rows, footnote=footnote), len(components)
-
-
-def _summary(one: Learned) -> list[Content]:
-    spreads = [
-        (spread, title, tip)
-        for spread, title, tip in (
-            (one.signal_spread, "Signal, F", "How much people differ at each pixel."),
-            (one.structured_spread, "Structured, G", "How much light, pose and expression move each pixel."),
-            (one.residual_spread, "Residual, Σ", "The independent noise of each pixel."),
-        )
-        if spread is not None
+    row = [
+        Words("What it learned", "from its training faces"),
+        picture(one.mean, "Mean, μ"),
+        _spread(one.signal_spread, "Signal, F", "How much people differ at each pixel."),
+        _spread(one.structured_spread, "Structured, G", "How much light, pose and expression move a pixel."),
+        _spread(one.residual_spread, "Residual, Σ", "The independent noise of each pixel."),
     ]
-    return [picture(one.mean, "Mean, μ"), *(_spread(*each) for each in spreads)]
+    return row, len(components), f"{one.weight:.0%} of {share}" if len(components) > 1 else ""
 
 
-def _spread(spread: Floats, title: str, tip: str) -> Content:
+def _spread(spread: Floats | None, title: str, tip: str) -> Content:
     """Each map has a scale of its own, or the residual's would be lost beside the others."""
-    low, high = (
-        np.percentile(spread[spread > 0.05 * spread.max()], (2, 98)).tolist() if spread.any() else (0, 1)
-    )
+    if spread is None or not spread.any():
+        return Words(title, "None in this model.", tip=tip)
+    low, middle, high = np.percentile(spread[spread > 0.05 * spread.max()], (2, 50, 98)).tolist()
     if high < _FLAT * low:
         return Words(
             title, "levels at every pixel: training holds it above a floor.", f"±{high:.0f}", tip=tip
         )
-    return scaled(spread * (100 / high), _OWN_SCALE, title, f"up to ±{high:.0f} levels", tip=tip)
+    return scaled(spread / middle, _OWN_SCALE, title, f"median ±{middle:.0f} levels", tip=tip)
 
 
-def _directions(directions: list[Direction], scale: Difference) -> list[Content]:
-    return [
-        scaled(step, scale, note=f"{share:.0%}", tip=_DIRECTION_TIP, moves=moves)
-        for step, share, moves in directions
+def library_sheet(scale: Difference, scene: Scene) -> Sheet:
+    """The library, and above it the patches that face A takes. One place is followed through them all."""
+    found = mosaic(scene.scorer, scene.first[0] if scene.first else None)
+    place, taken = found.places == found.places[_LEFT_EYE], int(found.chosen[_LEFT_EYE])
+    parts, count = found.parts, len(found.library)
+    entries = [
+        picture(
+            _marked(entry, place), outlined=bool(scene.first) and index == taken, tip=f"Entry {index + 1}"
+        )
+        for index, entry in enumerate(found.library[:_MOST_SHOWN])
     ]
+    rows = [entries[start : start + _ACROSS] for start in range(0, len(entries), _ACROSS)]
+    footnote = f"The first {_MOST_SHOWN} of {count} entries" if count > _MOST_SHOWN else ""
+    if not scene.first:
+        return Sheet(*rows, footnote=footnote, explanation=_LIBRARY)
+    large: dict[str, Any] = {"rows": 2, "columns": 2}
+    choice = f"of {count}, outlined below. The identity is {found.places.max() + 1} such choices."
+    top: list[Content | str] = [
+        picture(_marked(parts.face, place), "Face", **large),
+        "=",
+        picture(_marked(parts.identity, place), "Chosen patches", **large),
+        "+",
+        scaled(parts.residual, scale, "Residual", **large),
+        Words("The yellow place takes", choice, f"entry {taken + 1}", "accent", **large),
+    ]
+    return Sheet(top, [], *rows, footnote=footnote, explanation=_LIBRARY)
 
 
-class NewPeopleView(SheetView):
-    explanation = (
-        "The model run forwards: draw an identity, then draw noise for each picture. Nobody here exists. "
-        "The more they look like faces, the more the model knows about faces."
-    )
-    faces_needed = 0
-    follows_faces = False
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._seed = 0
-        self.draw_button = button("Draw again", self._draw, icon="refresh", primary=True)
-        self.residual = switch("With the residual noise", self.changed)
-        self.tools += [self.draw_button, self.residual]
-
-    def job(self) -> Job[Sheet]:
-        return partial(_drawn, self._seed, self.residual.isChecked())
-
-    def own_controls(self) -> dict[str, Control]:
-        return {"Draw": number(lambda: self._seed, self._draw)}
-
-    def _draw(self, seed: int | None = None) -> None:
-        self._seed = self._seed + 1 if seed is None else abs(seed)
-        self.changed.emit()
-
-
-def _drawn(seed: int, residual: bool, scene: Scene) -> Sheet:
-    people = new_people(scene.scorer, _PEOPLE, 2, seed, residual=residual)
-    labels = (
-        Words("An identity", "mean + signal"),
-        Words("A picture", "+ noise"),
-        Words("Another", "+ other noise"),
-    )
-    return Sheet(*([words, *(picture(person[row]) for person in people)] for row, words in enumerate(labels)))
+def _marked(face: Floats, place: Booleans) -> Floats:
+    large = face.repeat(_ENLARGEMENT, axis=0).repeat(_ENLARGEMENT, axis=1)
+    left, top, width, height = (_ENLARGEMENT * each for each in cv2.boundingRect(place.astype(np.uint8)))
+    return cv2.rectangle(large, (left - 2, top - 2), (left + width + 1, top + height + 1), _MARK, 2)

@@ -7,8 +7,9 @@ from engine.vision.head import Lamp, head_normals
 from engine.vision.registration import SQUARE, register
 from liv_gui.panels.decompose.controls import ValueSlider
 from liv_gui.panels.decompose.scales import Heat
+from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Sheet, picture, scaled
-from liv_gui.panels.decompose.view import Job, Scene, SheetView
+from liv_gui.panels.decompose.view import Job, SheetView
 from liv_gui.panels.decompose.views.claim import infer_with
 from liv_gui.widgets.basics import row
 

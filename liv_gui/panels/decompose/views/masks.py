@@ -1,55 +1,67 @@
-"""Occluded faces: with a mask that the user gives, and with one that the model finds."""
+"""Occluded faces, with a mask that is given, painted or found."""
 
 from dataclasses import replace
 from functools import partial
+from typing import Any, cast
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
 
-from engine.arrays import Booleans, Floats
-from engine.explain.hidden_variables import Completion, complete
+from engine.arrays import Booleans
+from engine.explain.cover import covered_pixels
+from engine.explain.hidden_variables import complete
+from engine.systems.capabilities import Generative
 from engine.systems.pixels.plda import MASK
+from engine.systems.registry import DEFAULT_SYSTEM, load_system
 from engine.vision.augmentation.occluders import OCCLUDERS, occluded, occluder_mask, stroke_mask
+from engine.vision.face import FaceImage
+from engine.vision.regions import in_words
 from engine.vision.registration import SQUARE, register
 from liv_gui.panels.decompose.scales import Doubt
-from liv_gui.panels.decompose.sheet import Content, Sheet, SheetPicture, Words, picture, scaled
-from liv_gui.panels.decompose.view import Job, Scene, SheetView
-from liv_gui.panels.decompose.views.claim import infer_with, switched, verdicts
+from liv_gui.panels.decompose.scene import Scene
+from liv_gui.panels.decompose.sheet import Sheet, picture, scaled
+from liv_gui.panels.decompose.view import Job, SheetView
+from liv_gui.panels.decompose.views.claim import own_ratios, switched
 from liv_gui.widgets.basics import Segmented, button, label, named
 from liv_gui.widgets.keeping import Control
 from liv_gui.wording import counted
 
-CANVAS = "Paint here"
-_BRUSH_RADII = (3, 6, 10)
+CANVAS = "The mask"
+_BRUSH_RADIUS = 5
 _DOUBT = Doubt(40)
 _PAINT = np.array([70, 130, 230])
-_EXPECTED_TIP = "The visible pixels as they are, and the posterior mean of the hidden ones."
-_CHANCE_TIP = "The bluer a square, the more probable a cover on it, given the face and the other squares."
+_MASK_TIPS = (
+    f"{DEFAULT_SYSTEM} finds the covered regions, as on Live, and the cover's colour gives its outline.",
+    "The model is told where the cover is.",
+)
+_EXPECTED_TIP = "The visible pixels as they are, and what the model expects of the hidden ones."
 _DOUBT_TIP = "The posterior standard deviation of each hidden pixel's brightness, and its average."
 
 
-class MaskView(SheetView):
+class CoverView(SheetView):
     explanation = (
-        "Hidden pixels are not guessed and then trusted: they are integrated out, and the evidence weakens. "
-        "Paint over the face, and see what the model expects there."
+        "Masked pixels are integrated out, so they speak neither for a match nor against it. The ratio falls "
+        "if they spoke for it, and rises if they spoke against it, as a cover usually does."
     )
     takes_second = True
 
     def __init__(self) -> None:
         super().__init__()
-        self.hidden: Booleans = occluder_mask("sunglasses")
+        self.hidden: Booleans = np.zeros((SQUARE.height, SQUARE.width), bool)
         self._last: QPointF | None = None
-        self.brush = named(Segmented(["Fine", "Medium", "Broad"]), "Brush")
-        self.brush.set_index(1)
-        whole = np.ones_like(self.hidden)
-        masks = {"Sunglasses": self.hidden, "Scarf": occluder_mask("scarf"), "All": whole, "Clear": ~whole}
-        self.presets = {name: button(name, partial(self._hide, mask)) for name, mask in masks.items()}
-        self.tools += [label("Brush", "muted"), self.brush, label("Hide", "muted"), *self.presets.values()]
+        self.occluder = named(Segmented(["Nothing", *(name.capitalize() for name in OCCLUDERS)]), "Cover")
+        self.occluder.set_index(1 + list(OCCLUDERS).index("sunglasses"))
+        self.origin = named(Segmented(["Found", "Given"], _MASK_TIPS), "Mask")
+        self.clear_button = button("Clear the paint", partial(self._hide, self.hidden), icon="undo")
+        for choice in (self.occluder, self.origin):
+            choice.changed.connect(self.changed)
+            self.tools += [label(choice.accessibleName(), "muted"), choice]
+        self.tools.append(self.clear_button)
         self.board.installEventFilter(self)
 
     def job(self) -> Job[Sheet]:
-        return partial(_given, self.hidden)
+        return partial(_sheet, [None, *OCCLUDERS][self.occluder.index], self.origin.index == 0, self.hidden)
 
     def own_controls(self) -> dict[str, Control]:
         def write(bits: str) -> None:
@@ -71,7 +83,7 @@ class MaskView(SheetView):
         if self._last is None or place is None:
             return False
         ends = [(point.x() * SQUARE.width, point.y() * SQUARE.height) for point in (self._last, place)]
-        stroke = stroke_mask(ends[0], ends[1], _BRUSH_RADII[self.brush.index])
+        stroke = stroke_mask(ends[0], ends[1], _BRUSH_RADIUS)
         self._last = place
         self._hide(
             self.hidden & ~stroke if event.buttons() & Qt.MouseButton.RightButton else self.hidden | stroke
@@ -83,75 +95,35 @@ class MaskView(SheetView):
         self.changed.emit()
 
 
-def _veiled(face: Floats, hidden: Booleans | Floats) -> Floats:
-    return face + 0.8 * hidden[..., None] * (_PAINT - face)
+def _found(scene: Scene, face: FaceImage) -> tuple[Booleans, str]:
+    if MASK.name in scene.system.options:
+        hidden = scene.scorer.observe(face).occlusion.hidden
+        return hidden, f"{hidden.mean():.0%}, as this model infers it"
+    finder = load_system(DEFAULT_SYSTEM)
+    regions = finder.hidden_regions(finder.features(face))
+    return covered_pixels(face, regions), f"found on {in_words(regions)}" if regions else "no cover found"
 
 
-def _behind(filled: Completion, note: str) -> tuple[SheetPicture, SheetPicture]:
-    doubt = f"doubt ±{filled.uncertainty:.1f}"
-    return (
-        picture(filled.expected, "Expected", note, tip=_EXPECTED_TIP, outlined=True),
-        scaled(filled.spread, _DOUBT, "How unsure", doubt, tip=_DOUBT_TIP),
+def _sheet(occluder: str | None, finding: bool, painted: Booleans, scene: Scene) -> Sheet:
+    bare, system = scene.first[0], switched(scene, MASK, False)
+    face = bare if occluder is None else occluded(bare, occluder)
+    mask, note = (
+        _found(scene, face) if finding else (painted if occluder is None else occluder_mask(occluder), "")
     )
-
-
-def _given(hidden: Booleans, scene: Scene) -> Sheet:
-    face, others = scene.first[0], [scene.scorer.observe(each) for each in scene.first[1:]]
-    masked = replace(face, hidden=hidden)
-    seen = scene.scorer.observe(masked)
-    shown = _veiled(register(face, SQUARE).astype(np.float64), hidden)
-    canvas = picture(shown, CANVAS, f"{hidden.mean():.0%} hidden", rows=2, columns=2)
-    helped: list[Content] = [
-        Words(text="With more pictures of the person, the model knows better.", columns=2)
+    hidden = mask | painted
+    masked, scorer = replace(face, hidden=hidden), cast(Generative, system.scorer)
+    seen, others = scorer.observe(masked), [scorer.observe(each) for each in scene.first[1:]]
+    filled, shown = complete(seen, others), np.atleast_3d(register(face, SQUARE)).astype(np.float64)
+    basis = f"knowing {counted(len(others), 'other picture')}" if others else "from the rest of this picture"
+    veiled, doubt = shown + 0.6 * hidden[..., None] * (_PAINT - shown), f"doubt ±{filled.uncertainty:.1f}"
+    large: dict[str, Any] = {"rows": 3, "columns": 3}
+    pictures = [
+        picture(veiled, CANVAS, note or f"{hidden.mean():.0%} hidden", **large),
+        picture(filled.expected, "Expected", basis, tip=_EXPECTED_TIP, outlined=True, **large),
+        scaled(filled.spread, _DOUBT, "How unsure", doubt, tip=_DOUBT_TIP, rows=3, columns=2),
     ]
-    if others:
-        helped = [*_behind(complete(seen, others), f"with {counted(len(others), 'other picture')}")]
-    whole, left = verdicts(scene, [("Whole face", scene.system, face), ("Masked", scene.system, masked)])
-    return Sheet(
-        [canvas, *_behind(complete(seen), "from this picture"), whole],
-        [*helped, left],
-        footnote="Drag to paint, drag with the right button to erase",
-    )
-
-
-class OcclusionView(SheetView):
-    explanation = (
-        "Nobody gives the mask here. Each square has a hidden switch, face or cover, and neighbours tend to "
-        "agree. A cover that is found weakens the evidence; one that is trusted turns it."
-    )
-    takes_second = True
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.occluder = named(Segmented(["Nothing", *(name.capitalize() for name in OCCLUDERS)]), "Cover")
-        self.occluder.set_index(1 + list(OCCLUDERS).index("scarf"))
-        self.occluder.changed.connect(self.changed)
-        self.tools += [label("Put on the picture", "muted"), self.occluder]
-
-    def job(self) -> Job[Sheet]:
-        return partial(_inferred, [None, *OCCLUDERS][self.occluder.index])
-
-
-def _inferred(occluder: str | None, scene: Scene) -> Sheet:
-    face = scene.first[0] if occluder is None else occluded(scene.first[0], occluder)
-    seen = infer_with(scene, MASK, face)
-    assert seen.occlusion is not None
-    filled, chance = complete(seen), seen.occlusion.probability
-    plain, finding = switched(scene, MASK, False), switched(scene, MASK, True)
-    cases = [("Trusting every pixel", plain, face), ("With the cover left out", finding, face)]
-    return Sheet(
-        [
-            picture(filled.face, "Face", "as the model sees it"),
-            "→",
-            picture(
-                _veiled(filled.face, chance),
-                "Inferred mask",
-                f"{filled.hidden.mean():.0%} left out",
-                tip=_CHANCE_TIP,
-            ),
-            "→",
-            *_behind(filled, "behind the cover"),
-        ],
-        verdicts(scene, cases, columns=2),
-        footnote="Blue shows how probable a cover is",
-    )
+    cases = [("Trusting every pixel", system, face), ("With the mask left out", system, masked)]
+    cases += [] if occluder is None else [("Without the cover", system, bare)]
+    ratios = [replace(each, columns=2) for each in own_ratios(scene, cases[2:] + cases[:2])]
+    hint = "Drag on the mask to paint, and with the right button to erase"
+    return Sheet([*pictures, ratios[0]], *([each] for each in ratios[1:]), footnote=hint)

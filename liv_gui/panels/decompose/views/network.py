@@ -4,13 +4,17 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox
 
+from engine.explain.claim import even_odds
 from engine.explain.network import explain_network
 from engine.models.ubm.bayesian_network import FEATURES
-from liv_gui.panels.decompose.view import Job, Scene, View
-from liv_gui.panels.decompose.views.claim import Claim
+from liv_gui.panels.decompose.scene import Scene
+from liv_gui.panels.decompose.sheet import Words
+from liv_gui.panels.decompose.view import Job, View
+from liv_gui.panels.decompose.views.claim import live_verdict, raw_figure
 from liv_gui.panels.decompose.views.network_diagram import Drawing, NetworkDiagram
 from liv_gui.widgets.basics import column, label, set_tip
 
+_NOBODY = Words("No claim yet", "Choose face B: the person whom face A claims to be.")
 _RATIO_TIP = (
     "How much likelier face A's blocks are under B's network than under the world's, as a natural logarithm, "
     "averaged over their shifts."
@@ -26,7 +30,6 @@ class NetworkView(View):
 
     def __init__(self) -> None:
         super().__init__()
-        self._claim = Claim()
         self.diagram = NetworkDiagram()
         self.setLayout(column(self.diagram))
         self.switches = [QCheckBox(feature.capitalize()) for feature in FEATURES]
@@ -39,13 +42,20 @@ class NetworkView(View):
 
     def job(self) -> Job[Drawing]:
         hidden = frozenset(place for place, switch in enumerate(self.switches) if not switch.isChecked())
-        return partial(_drawing, self._claim, hidden)
+        return partial(_drawing, hidden)
 
     def present(self, result: Drawing) -> None:
         self.diagram.show_drawing(result)
 
 
-def _drawing(claim: Claim, hidden: frozenset[int], scene: Scene) -> Drawing:
-    found = explain_network(scene.scorer, scene.first[0], claim.client(scene), hidden)
-    verdict = claim.verdict(scene, found.features, "Raw log ratio", _RATIO_TIP)
-    return Drawing(found, hidden, verdict, claim.even_odds(scene, found.features))
+def _drawing(hidden: frozenset[int], scene: Scene) -> Drawing:
+    system, face = scene.system, scene.first[0]
+    if not scene.second:
+        return Drawing(explain_network(scene.scorer, face, None, hidden), hidden, [_NOBODY])
+    client = system.enrol(scene.b.enrolled(system))
+    found = explain_network(scene.scorer, face, client.content, hidden)
+    person, probe = system.stack([client]), system.with_embedding(found.features, face)
+    raw, even = float(system.score(person, probe).raw_llr[0]), even_odds(system, person, probe)
+    text = "" if even is None else f"Even odds lie at {raw_figure(even)}."
+    own = Words("The network's own log ratio", text, raw_figure(raw), "accent", tip=_RATIO_TIP)
+    return Drawing(found, hidden, [own, live_verdict(scene, brief=True)[1]], even)

@@ -7,29 +7,28 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from engine.explain.occlusion_map import HEAD, OcclusionMap, occlusion_map, with_square
-from engine.recognition.decision import to_probability
 from engine.remembering import remembered_by_model
 from engine.systems.registry import DEFAULT_SYSTEM, load_system
 from engine.systems.system import System
 from engine.vision.face import FaceImage
 from engine.vision.registration import register
 from liv_gui.panels.decompose.scales import Diverging
+from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Sheet, picture, scaled
-from liv_gui.panels.decompose.view import Job, Scene, SheetView
-from liv_gui.panels.decompose.views.claim import reference
+from liv_gui.panels.decompose.view import Job, SheetView
+from liv_gui.panels.decompose.views.claim import raw_figure, reference
 from liv_gui.state import Systems
 from liv_gui.state.systems import system_title
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import Segmented, label, named
 from liv_gui.widgets.system_chooser import SystemChooser
-from liv_gui.wording import percent, signed
 
 _SIDES = {"Small": 16, "Medium": 24, "Large": 40}
 _SCALE = Diverging(100, "Fall of the score, as % of the map's largest")
 _TIP = (
     "Blue: the score falls when this place is painted over, so the system relies on it. Orange: the score "
     "rises, so the place spoke against the match. Each map has its own scale. Beneath is the "
-    "probability of a match from even odds, for the whole face and with the outlined square covered."
+    "system's raw score, for the whole face and with the outlined square covered."
 )
 
 
@@ -66,10 +65,10 @@ def _sheet(second: str, side: int, scene: Scene) -> Sheet:
     systems = (scene.system.name, scene.system), (system_title(second), load_system(second))
     maps = [_map(system, face, other, side) for _, system in systems]
     top = [picture(with_square(face, maps[0].worst, side), "Face A", "with one square")]
-    for (title, system), found in zip(systems, maps, strict=True):
+    for (title, _), found in zip(systems, maps, strict=True):
         falls = gaussian_filter(found.by_pixel, side / 6)
         shares = 100 * falls / (np.abs(falls).max() or 1.0)
-        tile = scaled(shares, _SCALE, title, _cost(system, found), over=shown, tip=_TIP, rows=2, columns=2)
+        tile = scaled(shares, _SCALE, title, _cost(found), over=shown, tip=_TIP, rows=2, columns=2)
         row, column = found.worst
         cv2.rectangle(tile.pixels, (column, row), (column + side - 1, row + side - 1), (255, 255, 255))
         top.append(tile)
@@ -77,8 +76,5 @@ def _sheet(second: str, side: int, scene: Scene) -> Sheet:
     return Sheet(top, [compared], footnote="The outlined square costs most")
 
 
-def _cost(system: System, found: OcclusionMap) -> str:
-    if not system.calibrated:
-        return f"raw: {signed(found.whole_llr)}, covered {signed(found.worst_llr)}"
-    before, after = (percent(to_probability(llr)) for llr in (found.whole_llr, found.worst_llr))
-    return f"match: {before}, covered {after}"
+def _cost(found: OcclusionMap) -> str:
+    return f"own score {raw_figure(found.whole)}, covered {raw_figure(found.whole - found.falls.max())}"

@@ -1,23 +1,25 @@
 """Two faces: under each hypothesis, and each with the other's noise."""
 
+from dataclasses import replace
 from functools import partial
 
 from engine.explain.decomposition import PART_NAMES, Decomposition, ExplainedPair, compare, transplant
+from engine.recognition.decision import Verdict
 from engine.systems.capabilities import NamesNoise
 from liv_gui.panels.decompose.scales import Difference, Diverging, round_limit
+from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Content, Sheet, SheetPicture, Words, picture, scaled
-from liv_gui.panels.decompose.view import Job, Scene, SheetView
-from liv_gui.panels.decompose.views.claim import even_odds_words, probability
+from liv_gui.panels.decompose.view import Job, SheetView
+from liv_gui.panels.decompose.views.claim import OWN_RATIO_TIP, live_verdict
 from liv_gui.wording import signed
 
 _EVIDENCE_TIP = "The log-likelihood of both faces under this hypothesis, summed over all possible identities."
-_RATIO_TIP = "The model's own log-likelihood ratio: the first log evidence less the second."
 
 
 class HypothesesView(SheetView):
     explanation = (
         "If they are one person, both faces must share an identity, and noise must cover the differences. "
-        "If not, each has its own. The tick follows the calibrated probability, not the raw evidence."
+        "If not, each has its own. This model draws the two stories, and Live's system gives the verdict."
     )
     faces_needed = 2
     span = 64
@@ -38,33 +40,14 @@ def _hypotheses(scale: Difference, scene: Scene) -> Sheet:
         ]
         for letter, same, apart in zip("AB", pair.same, pair.different, strict=True)
     ]
-    system, ratio = scene.system, pair.log_same - pair.log_different
-    person, probe = (
-        system.stack([system.enrol(system.features(scene.second[0]))]),
-        system.features(scene.first[0]),
-    )
-    llr = float(system.score(person, probe).llr[0])
-    raw = even_odds_words(system, person, probe) or "Far too sure, and not what decides."
-    verdict = [
-        Words("The paper's raw log ratio", raw, signed(ratio), columns=2, tip=_RATIO_TIP),
-        probability(system, llr, "Probability of one person", columns=2),
-    ]
+    verdict, answer = live_verdict(scene)
+    ratio = f"Own log ratio {signed(pair.log_same - pair.log_different)}"
     banners = [
-        _banner("Same person", pair.log_same, llr > 0),
-        _banner("Different people", pair.log_different, llr < 0),
-        Words("For and against", "region by region", banner=True, columns=2),
+        _banner("Same person", pair.log_same, verdict is Verdict.ACCEPT),
+        _banner("Different people", pair.log_different, verdict is Verdict.REJECT),
+        Words(ratio, f"of {scene.system.kind}, and no verdict", banner=True, columns=2, tip=OWN_RATIO_TIP),
     ]
-    meaning = (
-        "The squares add up to the raw ratio."
-        if pair.regions.additive
-        else "Each square is judged alone, the rest unseen. The model links squares, so they do not add up."
-    )
-    return Sheet(
-        [None, *banners],
-        [*rows[0], _map(pair, meaning)],
-        rows[1],
-        [None, *verdict, Words(text=meaning, columns=2)],
-    )
+    return Sheet([None, *banners], [*rows[0], _map(pair)], rows[1], [replace(answer, banner=True, columns=7)])
 
 
 def _banner(title: str, evidence: float, wins: bool) -> Words:
@@ -73,9 +56,14 @@ def _banner(title: str, evidence: float, wins: bool) -> Words:
     return Words(title + " ✓" * wins, text, colour=colour, banner=True, columns=2, tip=_EVIDENCE_TIP)
 
 
-def _map(pair: ExplainedPair, meaning: str) -> SheetPicture:
+def _map(pair: ExplainedPair) -> SheetPicture:
     scale = Diverging(round_limit(pair.regions.ratios), "Log ratio: against, for")
-    return scaled(pair.regions.by_pixel, scale, over=pair.same[0].face, rows=2, columns=2, tip=meaning)
+    note, tip = "the squares add up to the ratio", ""
+    if not pair.regions.additive:
+        note = "the squares do not add up"
+        tip = "Each square is judged alone, with the rest unseen. The model also links the squares."
+    values, face = pair.regions.by_pixel, pair.same[0].face
+    return scaled(values, scale, "For and against", note, over=face, rows=2, columns=2, tip=tip)
 
 
 def _noise(parts: Decomposition, scale: Difference, title: str) -> SheetPicture:
@@ -98,9 +86,10 @@ class SwapView(SheetView):
 
 def _swap(scale: Difference, scene: Scene) -> Sheet:
     faces = {"A": scene.first[0], "B": scene.second[0]}
+    tracks = {"A": scene.identity_of_track(scene.a), "B": scene.identity_of_track(scene.b)}
     rows: list[list[Content | str]] = []
     for own, other in "AB", "BA":
-        donor, host = transplant(scene.scorer, faces[own], faces[other])
+        donor, host = transplant(scene.scorer, faces[own], faces[other], (tracks[own], tracks[other]))
         place = 1 if host.values.structured.any() else 2
         noise = scaled(
             host.parts[place],

@@ -1,20 +1,31 @@
-"""A face as the sum of its parts, under one model or two."""
+"""A face as the sum of its parts, above the person, the model's parameters or another model's parts."""
 
 from dataclasses import replace
 from functools import partial
-from typing import cast
+from typing import Any, NamedTuple, cast
+
+from PySide6.QtWidgets import QSpinBox
 
 from engine.explain.decomposition import PART_NAMES, Decomposition, decompose
-from engine.systems.capabilities import Generative
+from engine.systems.capabilities import Generative, HasLibrary, HasSubspace
 from engine.systems.registry import load_system
 from liv_gui.panels.decompose.scales import Difference
+from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Content, Sheet, SheetPicture, Words, picture, scaled
-from liv_gui.panels.decompose.view import Job, Scene, SheetView
+from liv_gui.panels.decompose.view import Job, SheetView
+from liv_gui.panels.decompose.views import learned, subspace
 from liv_gui.state import Systems
 from liv_gui.state.systems import system_title
-from liv_gui.widgets.basics import label, switch
+from liv_gui.widgets import zoom
+from liv_gui.widgets.basics import Segmented, named, switch
 from liv_gui.widgets.system_chooser import SystemChooser
+from liv_gui.wording import counted
 
+_PERSON, _LEARNED, _ANOTHER = range(3)
+_TWO_MODELS = (
+    "The same face on the same scale. A model without structured noise has to call light and pose "
+    "either identity or independent noise, and that is where its errors come from."
+)
 _TIPS = (
     "F h: how this person differs from the mean. It is the same in all of their pictures.",
     "G w: light, pose and expression. They move many pixels together and change from picture to picture.",
@@ -51,12 +62,13 @@ def equation(parts: Decomposition, scale: Difference, title: str = "Face") -> li
     return items
 
 
-def parts_sheet(parts: Decomposition, scale: Difference, footnote: str) -> Sheet:
+def parts_sheet(parts: Decomposition, scale: Difference, footnote: str, basis: str = "") -> Sheet:
+    """`basis` says what the person was learned from, if that is more than this picture."""
     text = "Add the parts to the mean in turn. Only the signal says who this is. The rest is this picture's."
     terms = equation(parts, scale)
     assert isinstance(terms[0], SheetPicture)
     totals: list[Content | str] = [
-        Words("Putting it back together", text, columns=2),
+        Words("Putting it back together", f"{text}\n{basis}".strip(), columns=2),
         picture(
             parts.person, "The person", "mean + signal", outlined=True, tip="The face without its noise."
         ),
@@ -68,6 +80,13 @@ def parts_sheet(parts: Decomposition, scale: Difference, footnote: str) -> Sheet
     return Sheet(terms, totals, footnote=footnote)
 
 
+class _Shown(NamedTuple):
+    sheet: Sheet
+    components: int = 1
+    directions: int = 0
+    """Of a subspace, which has controls of its own."""
+
+
 class PartsView(SheetView):
     explanation = (
         "The model explains a face as the mean face, plus a signal that belongs to the person, plus noise. "
@@ -75,48 +94,83 @@ class PartsView(SheetView):
     )
     span = 64
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.pooling = switch(
-            "Learn the identity from all of this person's pictures",
-            self.changed,
-            tip="The signal is then what they have in common, and stays put as you step through them.",
-        )
-        self.tools.append(self.pooling)
-
-    def job(self) -> Job[Sheet]:
-        return partial(_one_model, self.scale, self.pooling.isChecked())
-
-
-def _one_model(scale: Difference, pooling: bool, scene: Scene) -> Sheet:
-    parts = decompose(scene.scorer, scene.first[0], scene.first[1:] if pooling else ())
-    return parts_sheet(
-        parts, scale, _HINT if parts.moves(parts.values.signal) is None else "Yellow: how the landmarks move"
-    )
-
-
-class TwoModelsView(SheetView):
-    explanation = (
-        "The same face on the same scale. A model without structured noise has to call light and pose "
-        "either identity or independent noise, and that is where its errors come from."
-    )
-    span = 64
-
     def list_systems(self, systems: Systems) -> None:
-        self.chooser = SystemChooser(systems, lambda scorer: issubclass(scorer, Generative))
-        self.chooser.setAccessibleName("Compare with")
+        self.below = named(Segmented(["The person", "What it learned", "Another model"]), "Show")
+        self.below.changed.connect(self._choose)
+        self.pooling = switch(
+            "All frames and pictures",
+            self.changed,
+            checked=True,
+            tip="The signal is what they have in common, so the person settles while the noise moves.",
+        )
+        self.chooser = named(SystemChooser(systems, lambda one: issubclass(one, Generative)), "Compare with")
         self.chooser.set_name("liv-pixels")
+        zoom.sized(self.chooser.setMinimumWidth, 170)
         self.chooser.chosen.connect(self.changed)
-        self.tools += [label("Compare with", "muted"), self.chooser]
+        self.component = QSpinBox(prefix="Component ", minimum=1)
+        self.component.valueChanged.connect(self.changed)
+        self.subspace = subspace.SubspaceControls()
+        self.subspace.changed.connect(self.changed)
+        self.tools = [self.below, *self.tools, self.pooling, self.chooser, self.component, self.subspace]
+        for tool in (self.chooser, self.component, self.subspace):
+            tool.hide()
 
-    def job(self) -> Job[Sheet]:
-        return partial(_two_models, self.scale, self.chooser.name)
+    def job(self) -> Job[_Shown]:
+        jobs = (
+            partial(_person, self.scale, self.pooling.isChecked()),
+            partial(_learned, self.scale, self.component.value() - 1),
+            partial(_two_models, self.scale, self.chooser.name),
+        )
+        return partial(_by_kind, jobs[self.below.index], self.subspace.choice)
+
+    def present(self, result: Any) -> None:
+        super().present(result.sheet)
+        below = None if result.directions else self.below.index
+        self.below.setVisible(below is not None)
+        self.pooling.setVisible(below == _PERSON)
+        self.chooser.setVisible(below == _ANOTHER)
+        self.component.setVisible(result.components > 1)
+        if result.components > 1:
+            self.component.setMaximum(result.components)
+        self.subspace.offer(result.directions)
+
+    def _choose(self, below: int) -> None:
+        self.faces_needed = int(below != _LEARNED)
+        self.changed.emit()
 
 
-def _two_models(scale: Difference, other: str, scene: Scene) -> Sheet:
+def _by_kind(generative: Job[_Shown], choice: subspace.Choice, scene: Scene) -> _Shown:
+    if not isinstance(scene.scorer, HasSubspace):
+        return generative(scene)
+    sheet, directions = subspace.subspace_sheet(choice, scene)
+    return _Shown(sheet, directions=directions)
+
+
+def _person(scale: Difference, pooling: bool, scene: Scene) -> _Shown:
+    track, others = (scene.a.track(scene.system), scene.first[1:]) if pooling else (None, ())
+    parts = decompose(scene.scorer, scene.first[0], others, track and scene.identity_of_track(scene.a))
+    basis = ""
+    if track is not None:
+        more = f" and {counted(len(others), 'kept picture')}" if others else ""
+        basis = f"The person is learned from {counted(len(track.faces), 'frame')}{more}."
+    elif others:
+        basis = f"The person is learned from all {len(scene.first)} pictures."
+    hint = _HINT if parts.moves(parts.values.signal) is None else "Yellow: how the landmarks move"
+    return _Shown(parts_sheet(parts, scale, hint, basis))
+
+
+def _learned(scale: Difference, component: int, scene: Scene) -> _Shown:
+    if isinstance(scene.scorer, HasLibrary):
+        return _Shown(learned.library_sheet(scale, scene))
+    row, components, footnote = learned.parameters(component, scene)
+    above = [equation(decompose(scene.scorer, face), scale) for face in scene.first[:1]]
+    return _Shown(Sheet(*above, row, footnote=footnote, explanation=learned.EXPLANATION), components)
+
+
+def _two_models(scale: Difference, other: str, scene: Scene) -> _Shown:
     scorers = (
         (scene.system.name, scene.scorer),
         (system_title(other), cast(Generative, load_system(other).scorer)),
     )
     rows = [equation(decompose(scorer, scene.first[0]), scale, name) for name, scorer in scorers]
-    return Sheet(*rows, footnote=_HINT)
+    return _Shown(Sheet(*rows, footnote=_HINT, explanation=_TWO_MODELS))

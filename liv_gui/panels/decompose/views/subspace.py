@@ -1,41 +1,40 @@
 """Eigenfaces and Fisherfaces: their directions, and the face rebuilt from some of them."""
 
-from dataclasses import replace
-from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSlider, QSpinBox
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QSlider, QSpinBox, QWidget
 
 from engine.explain.projection import basis_pictures, explain_projection
 from liv_gui.panels.decompose.scales import Difference
-from liv_gui.panels.decompose.sheet import Content, Sheet, SheetPicture, picture
-from liv_gui.panels.decompose.view import Job, Scene, SheetView
+from liv_gui.panels.decompose.scene import Scene
+from liv_gui.panels.decompose.sheet import Content, Sheet, SheetPicture, Words, picture
 from liv_gui.panels.decompose.views.blocks import CODES_TIP
-from liv_gui.panels.decompose.views.claim import Claim
 from liv_gui.widgets import zoom
-from liv_gui.widgets.basics import Segmented, label, named, set_tip
+from liv_gui.widgets.basics import Segmented, label, named, row, set_tip
 from liv_gui.wording import counted, signed
 
+_EXPLANATION = (
+    "These baselines have no model of noise: a face is the mean plus a few directions. Eigenfaces keep what "
+    "varies most, and so rebuild the face well. Fisherfaces keep what tells people apart."
+)
 _SHOWN = 7
 _KIND_TIPS = ("The textbook's method, on the same training faces", "What this system scores, as in the paper")
-_COSINE_TIP = (
-    "The cosine of the angle between the coordinates of A and of B: 1 if they agree, 0 if unrelated."
-)
 _DIRECTION_TIP = "One direction, at full contrast, with the coordinate of face A along it."
 
 
-class SubspaceView(SheetView):
-    explanation = (
-        "The whole face is reduced to its coordinates along a few directions. Eigenfaces keep what varies "
-        "most, and so rebuild the face well. Fisherfaces keep what tells people apart."
-    )
-    takes_second = True
+class Choice(NamedTuple):
+    grey: bool
+    share: float
+    start: int
+
+
+class SubspaceControls(QWidget):
+    changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self._claim = Claim()
         self.share = QSlider(Qt.Orientation.Horizontal)
         self.share.setRange(0, 100)
         self.share.setValue(100)
@@ -49,51 +48,46 @@ class SubspaceView(SheetView):
             control.valueChanged.connect(self.changed)
         self.kind = named(Segmented(["Grey levels", "LBP codes"], _KIND_TIPS), "Pictures")
         self.kind.changed.connect(self.changed)
-        self.tools += [self.kind, label("Directions", "muted"), self.share, self.start]
+        self.setLayout(row(self.kind, label("Directions", "muted"), self.share, self.start))
 
-    def job(self) -> Job[tuple[Sheet, int]]:
-        return partial(
-            _subspace, self._claim, self.kind.index == 0, self.share.value() / 100, self.start.value() - 1
-        )
+    @property
+    def choice(self) -> Choice:
+        return Choice(self.kind.index == 0, self.share.value() / 100, self.start.value() - 1)
 
-    def present(self, result: Any) -> None:
-        sheet, count = result
-        super().present(sheet)
-        self.start.setMaximum(max(count - _SHOWN + 1, 1))
+    def offer(self, directions: int) -> None:
+        """With none, the controls are hidden."""
+        self.setVisible(directions > 0)
+        if directions:
+            self.start.setMaximum(max(directions - _SHOWN + 1, 1))
 
 
-def _subspace(claim: Claim, grey: bool, share: float, start: int, scene: Scene) -> tuple[Sheet, int]:
-    grey = grey and scene.scorer.textbook is not None
+def subspace_sheet(choice: Choice, scene: Scene) -> tuple[Sheet, int]:
+    """With the number of directions."""
+    grey = choice.grey and scene.scorer.textbook is not None
     space = scene.scorer.textbook if grey else scene.scorer.space
     mean, directions = basis_pictures(space)
-    used = round(share**2 * len(directions))  # the first few change the picture most
+    numbers = range(len(directions))[choice.start : choice.start + _SHOWN]
+    if not scene.first:
+        basis = [_direction(directions[number], number, "") for number in numbers]
+        return Sheet([picture(mean, "Mean"), *basis], explanation=_EXPLANATION), len(directions)
+    used = round(choice.share**2 * len(directions))  # the first few change the picture most
     found = explain_projection(scene.scorer, space, scene.first[0], used)
-    kept = f"{counted(used, 'direction')} keep {found.kept:.0%}"
-    kept_tip = "The percentage is of the squared distance between the face and the mean."
-    verdict = [
-        replace(each, columns=2) for each in claim.verdict(scene, found.features, "Cosine", _COSINE_TIP)
-    ]
-    basis = [
-        _direction(directions[number], number, float(found.coordinates[number]))
-        for number in range(len(directions))[start : start + _SHOWN]
-    ]
+    basis = [_direction(directions[n], n, signed(float(found.coordinates[n]))) for n in numbers]
+    kept = "of the squared distance between the face and the mean"
+    seen, tip = ("At one contrast", "") if grey else ("LBP codes", CODES_TIP)
     top: list[Content] = [
         picture(found.picture, "Face A", rows=2, columns=2),
-        picture(
-            found.seen,
-            "At one contrast" if grey else "LBP codes",
-            tip="" if grey else CODES_TIP,
-            rows=2,
-            columns=2,
+        picture(found.seen, seen, tip=tip, rows=2, columns=2),
+        picture(found.reconstruction, "Reconstruction", rows=2, columns=2, outlined=True),
+        Words(
+            f"Kept by {counted(used, 'direction')}", kept, f"{found.kept:.0%}", "accent", rows=2, columns=2
         ),
-        picture(found.reconstruction, "Reconstruction", kept, tip=kept_tip, rows=2, columns=2, outlined=True),
     ]
     footnote = "The score is always that of the LBP codes, as in the paper" * grey
-    return Sheet([*top, verdict[0]], verdict[1:], [picture(mean, "Mean"), *basis], footnote=footnote), len(
-        directions
-    )
+    rows = top, [], [picture(mean, "Mean"), *basis]
+    return Sheet(*rows, footnote=footnote, explanation=_EXPLANATION), len(directions)
 
 
-def _direction(direction: np.ndarray, number: int, coordinate: float) -> SheetPicture:
+def _direction(direction: np.ndarray, number: int, coordinate: str) -> SheetPicture:
     pixels = Difference(3.0 * float(direction.std())).paint(direction)
-    return picture(pixels, f"No. {number + 1}", signed(coordinate), tip=_DIRECTION_TIP)
+    return picture(pixels, f"No. {number + 1}", coordinate, tip=_DIRECTION_TIP)

@@ -2,8 +2,9 @@
 
 from engine.explain.exploration import Belief, beliefs
 from liv_gui.panels.decompose.scales import Doubt, round_limit
+from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Sheet, picture, scaled
-from liv_gui.panels.decompose.view import Job, Scene, SheetView
+from liv_gui.panels.decompose.view import Job, SheetView
 from liv_gui.widgets.basics import switch
 from liv_gui.wording import counted
 
@@ -32,7 +33,9 @@ class UncertaintyView(SheetView):
 def _sheet(scene: Scene) -> Sheet:
     total = len(scene.first)
     counts = [count for count in (0, 1, 2, 4) if count < total] + [total]
-    stages = beliefs(scene.scorer, scene.first, counts, _FRAMES)
+    track = scene.identity_of_track(scene.a)
+    stages = beliefs(scene.scorer, scene.first, counts, _FRAMES, track)
+    hint = "Add pictures of the person from Face A's menu" if total < 4 else ""
     scale = Doubt(round_limit(stages[0].spread))
     return Sheet(
         [
@@ -43,7 +46,7 @@ def _sheet(scene: Scene) -> Sheet:
             scaled(stage.spread, scale, "", f"doubt ±{stage.uncertainty:.1f}", tip=_SPREAD_TIP)
             for stage in stages
         ],
-        footnote="Add pictures of the person from Face A's menu" if total < 4 else "",
+        footnote=hint if track is None else "A track's frames are alike, and count as one picture",
     )
 
 

@@ -1,6 +1,7 @@
 """The verdict on a claim, step by step: one from the Live page, or face A's claim to be B."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import cv2
@@ -8,19 +9,24 @@ import numpy as np
 
 from engine.arrays import Floats, Pixels
 from engine.explain.claim import ExplainedClaim, explain_claim
+from engine.models.ubm.bayesian_network import FEATURES
 from engine.recognition.decision import Verification, to_log_odds
-from engine.recognition.grounds import Step, grounds_of
+from engine.recognition.grounds import Step
 from engine.recognition.recogniser import Recogniser
-from engine.systems.conditions import Condition
-from engine.systems.features import Features
+from engine.systems.capabilities import Generative, HasNetwork
+from engine.systems.system import System
+from engine.vision import scheme
 from engine.vision.face import FaceImage
 from engine.vision.features.sites import PART_REGIONS, PART_WEIGHTS
 from engine.vision.localiser import Localiser
 from engine.vision.regions import Region, in_words, outline
 from engine.vision.registration import Window, register, transform_points, window_transform
 from liv_gui.panels.decompose.scales import Diverging, round_limit
-from liv_gui.panels.decompose.sheet import Content, Sheet, SheetPicture, Words
-from liv_gui.panels.decompose.view import Job, Scene, SheetView
+from liv_gui.panels.decompose.scene import Scene
+from liv_gui.panels.decompose.sheet import Content, Sheet, SheetPicture, Words, picture
+from liv_gui.panels.decompose.view import Job, SheetView
+from liv_gui.panels.decompose.views.blocks import block_pictures
+from liv_gui.panels.decompose.views.claim import live_verdict
 from liv_gui.widgets.basics import button
 from liv_gui.widgets.verdict import WORDS
 from liv_gui.wording import adding_up, percent, signed
@@ -28,7 +34,22 @@ from liv_gui.workers.scoring import LiveClaim
 
 _WINDOW = Window(420, 420, 126.0, 160.0)
 _DISC, _HATCH = 13, 12  # pixels
+_MOST_FRAMES = 4  # of a track that is still playing, for the discs; the verdict has them all
+_FEATURE_WEIGHTS = scheme.mean_weights(
+    [
+        scheme.LEFT_BROW,
+        scheme.RIGHT_BROW,
+        [scheme.LEFT_PUPIL],
+        [scheme.RIGHT_PUPIL],
+        [scheme.NOSE_TIP],
+        [scheme.MOUTH_CENTRE],
+    ]
+)
 _LEFT_OUT = (250, 200, 80)
+_BLOCKS = (
+    "These models read the claimant's face in small blocks, and the HMMs give each block a state, in order. "
+    "Every block speaks for or against the claim. Calibration tells what the raw ratio is worth."
+)
 _PARTS_TIP = (
     "Each disc is one part's share of the raw ratio, the same on both faces. Blue speaks for one person "
     "and orange against. Hatched regions are covered, and were left out."
@@ -67,43 +88,52 @@ def _of_live(claim: LiveClaim, localiser: Callable[[], Localiser], scene: Scene)
     prior = 0.5 if asked.claim is None else asked.prior
     answer = recogniser.verify(claim.name, claim.probe, prior, asked.tolerance, asked.condition)
     found = explain_claim(scene.system, answer, recogniser.faces(claim.name), claim.frames)
-    return claim_sheet(found, f"{answer.name}, as enrolled", "The face in view")
+    return claim_sheet(scene.system, found, (f"{answer.name}, as enrolled", "The face in view"))
 
 
 def _of_faces(scene: Scene) -> Sheet:
-    system = scene.system
-    enrolled, probe = (
-        Features.joined([*map(system.features, scene.second)]),
-        system.features(scene.first[0]),
-    )
-    scores = system.compare(enrolled, probe)
-    grounds = grounds_of(system, enrolled, probe, scores, Condition.AUTO)
-    answer = Verification("B", float(scores.llr[0]), float(scores.raw_llr[0]), grounds=grounds)
-    found = explain_claim(system, answer, [[face] for face in scene.second[::-1]], scene.first[:1])
-    return claim_sheet(found, "Face B, enrolled", "Face A, who claims to be B")
+    system, track = scene.system, scene.a.track(scene.system)
+    earlier = () if track is None else track.faces[:-1][:: len(track.faces) // _MOST_FRAMES + 1]
+    found = explain_claim(system, scene.verify(system), scene.b.sessions[::-1], (*earlier, scene.first[0]))
+    on_live = None if system is scene.decider else live_verdict(scene, brief=True)[1]
+    return claim_sheet(system, found, ("Face B, enrolled", "Face A, who claims to be B"), on_live)
 
 
-def claim_sheet(found: ExplainedClaim, enrolled: str, claimant: str) -> Sheet:
-    parts, grounds = found.parts, found.verification.grounds
-    scale = None
+def claim_sheet(
+    system: System, found: ExplainedClaim, titles: tuple[str, str], on_live: Words | None = None
+) -> Sheet:
+    """With `on_live`, another system gives the verdict, and this one only its probability."""
+    grounds, steps = found.verification.grounds, _steps(found.verification, system if on_live else None)
+    remarks = [grounds.condition.sentence] if grounds and grounds.condition else []
+    remarks += grounds.sentences if grounds else []
+    aside = on_live or (Words("Circumstances", "\n".join(remarks)) if remarks else Words())
+    if found.blocks is not None:
+        codes, *maps = block_pictures(found.blocks)
+        enrolled = picture(register(found.faces[0], _WINDOW), "Enrolled")
+        large = [replace(each, rows=2, columns=2) for each in maps]
+        order = Words(
+            "No order", "To the GMM a face is a bag of blocks, so it has no path.", rows=2, columns=2
+        )
+        top = [enrolled, *large, *[order][: 2 - len(maps)], replace(aside, rows=2)]
+        return Sheet(top, [codes], steps, explanation=_BLOCKS)
+    parts, scale = found.parts, None
     if parts is not None and np.isfinite(parts).any():
         scale = Diverging(round_limit(parts[np.isfinite(parts)]), "Share of the raw ratio: against, for")
     faces = [
-        _marked(face, hidden, parts, scale, title)
-        for face, hidden, title in zip(found.faces, found.hidden, (enrolled, claimant), strict=True)
+        _marked(system, face, hidden, parts, scale, title)
+        for face, hidden, title in zip(found.faces, found.hidden, titles, strict=True)
     ]
-    remarks = [grounds.condition.sentence] if grounds and grounds.condition else []
-    remarks += grounds.sentences if grounds else []
-    top = [
-        *faces,
-        Words("By region", _by_region(parts)),
-        Words("Circumstances", "\n".join(remarks)) if remarks else None,
-    ]
-    return Sheet(top[:3], [top[3]], _steps(found.verification))
+    shares = Words("By region", _by_region(system, parts), columns=2)
+    return Sheet([*faces, shares], [replace(aside, columns=2)], steps)
 
 
 def _marked(
-    face: FaceImage, hidden: tuple[Region, ...], parts: Floats | None, scale: Diverging | None, title: str
+    system: System,
+    face: FaceImage,
+    hidden: tuple[Region, ...],
+    parts: Floats | None,
+    scale: Diverging | None,
+    title: str,
 ) -> SheetPicture:
     face = FaceImage(face.image, face.points)
     pixels = np.ascontiguousarray(np.atleast_3d(register(face, _WINDOW)) * np.ones(3, np.uint8))
@@ -113,11 +143,11 @@ def _marked(
     )
     _hatch(pixels, [outline(region, points).astype(np.int32) for region in hidden])
     if parts is not None and scale is not None:
-        for place, share in zip(
-            (PART_WEIGHTS @ points).round().astype(int).tolist(), parts.tolist(), strict=True
-        ):
+        few = isinstance(system.scorer, HasNetwork)
+        places = ((_FEATURE_WEIGHTS if few else PART_WEIGHTS) @ points).round().astype(int).tolist()
+        for place, share in zip(places, parts.tolist(), strict=True):
             if np.isfinite(share):
-                radius = round(_DISC * (0.45 + 0.55 * min(abs(share) / scale.span, 1)))
+                radius = round(_DISC * (1 + 0.3 * few) * (0.45 + 0.55 * min(abs(share) / scale.span, 1)))
                 cv2.circle(pixels, place, radius + 1, (20, 20, 20), -1, cv2.LINE_AA)
                 cv2.circle(pixels, place, radius, scale.paint(np.array(share)).tolist(), -1, cv2.LINE_AA)
                 cv2.circle(values, place, radius, share, -1)
@@ -141,17 +171,21 @@ def _hatch(pixels: Pixels, outlines: list[np.ndarray]) -> None:
     pixels[(inside > 0) & (np.indices(inside.shape).sum(axis=0) % _HATCH < 2)] = _LEFT_OUT
 
 
-def _by_region(parts: Floats | None) -> str:
+def _by_region(system: System, parts: Floats | None) -> str:
     if parts is None:
-        return "This system scores the face as a whole. Where it looks shows what it relies on."
-    sums = {region: float(parts[region == PART_REGIONS].sum()) for region in Region}
+        view = "Same or different" if isinstance(system.scorer, Generative) else "Where it looks"
+        return f"This system has no named parts. “{view}” maps what it relies on."
+    if isinstance(system.scorer, HasNetwork):
+        sums = dict(zip(FEATURES, parts.tolist(), strict=True))
+    else:
+        sums = {region.label: float(parts[region == PART_REGIONS].sum()) for region in Region}
     return "\n".join(
-        f"{region.label.capitalize()}: {signed(total) if np.isfinite(total) else 'left out'}"
-        for region, total in sums.items()
+        f"{name.capitalize()}: {signed(total) if np.isfinite(total) else 'left out'}"
+        for name, total in sums.items()
     )
 
 
-def _steps(answer: Verification) -> list[Content | str]:
+def _steps(answer: Verification, alone: System | None) -> list[Content | str]:
     raw = Words("Raw log ratio", "The model's own, as in the paper.", signed(answer.raw_llr))
     by = answer.grounds.condition if answer.grounds else None
     steps = by.steps if by else [Step("Not calibrated", "The raw ratio decides.", answer.llr)]
@@ -160,4 +194,6 @@ def _steps(answer: Verification) -> list[Content | str]:
     terms = [Words(step.title, step.reason, x) for step, x in zip((*steps, prior), figures, strict=True)]
     why = f"1 / (1 + e^−x), of the log odds x = {odds}."
     verdict = Words(WORDS[answer.verdict], why, percent(answer.probability), answer.verdict.value)
+    if alone is not None:
+        verdict = replace(verdict, title=f"{alone.kind} alone", colour="text")
     return [raw, "→", *terms, "=", verdict]

@@ -117,13 +117,12 @@ def test_a_transplant_keeps_the_hosts_noise_and_takes_the_donors_signal(trained,
     assert np.corrcoef(mixed.signal.ravel(), decompose(scorer, donor).signal.ravel())[0, 1] > 0.999999
 
 
-def test_a_slider_moves_the_face_along_the_direction_that_is_shown(trained):
-    scorer = trained["liv-plda"].scorer
-    start, _, _, moved, *_ = exploration.steer(scorer, None, [0, 2, 0, 0, 0, 0], [-1, 0, 0, 0, 0, 0])
-    (shown,) = exploration.learned(scorer)
-    assert np.allclose(
-        moved - start, 2 * shown.identity_directions[1][0] - shown.noise_directions[0][0], atol=1e-3
-    )
+def test_the_first_direction_moves_the_face_most(trained):
+    found = [exploration.variations(trained["liv-plda"].scorer, (), n, n) for n in range(3)]
+    for rows in zip(*((each.people, each.pictures) for each in found), strict=True):
+        steps = np.array([(row[3] - row[2]).ravel() for row in rows])
+        assert all(np.allclose(row[4] - row[0], 4 * (row[3] - row[2]), atol=1e-2) for row in rows)
+        assert (np.diff(np.linalg.norm(steps, axis=1)) < 0).all()
 
 
 def test_blank_pictures_give_finite_scores(system, strangers):
@@ -152,7 +151,7 @@ def test_default_settings_shrink_to_three_grey_pictures(name, grey, strangers):
     system = train_system(name, TrainingSet(faces, ["a", "a", "b"]), {"iterations": 1})
     colour, plain = system.describe(strangers[0][0]), system.describe(grey[DEV_PEOPLE[0]][0])
     assert np.isfinite(system.compare(colour, plain).raw_llr).all()
-    assert np.isfinite(exploration.new_people(system.scorer, 1, 1, 0, residual=True)).all()
+    assert np.isfinite(exploration.variations(system.scorer, (), None, None).pictures).all()
     with pytest.raises(InputError, match="Every person has one sample"):
         train_system(name, TrainingSet(faces, ["a", "b", "c"]))
     with pytest.raises(InputError, match="samples are equal"):

@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt
 from engine.files.databases.samples import sample_pictures
 from engine.systems.registry import load_system
 from liv_gui.panels.decompose.sheet import Words
-from liv_gui.wording import signed
 
 WAIT = 60_000  # a cold start compiles kernels
 
@@ -97,16 +96,17 @@ def test_clicking_a_feature_marginalises_it_out_and_its_switch_brings_it_back(sh
     ],
 )
 def test_block_models_show_their_path_and_their_ratios(system, maps, show):
-    page = show("Blocks and states", system, claim=True)
-    assert titles(page) == ["Face A", *maps, "LBP codes"]
-    assert number(words(page)[0].figure) == pytest.approx(raw_score(page), abs=0.06)
+    page = show("Why this verdict", system, claim=True)
+    assert titles(page) == ["Enrolled", *maps, "LBP codes"]
+    (raw,) = (each for each in words(page) if each.title == "Raw log ratio")
+    assert number(raw.figure) == pytest.approx(raw_score(page), abs=0.06)
 
 
 def test_the_slider_rebuilds_the_face_from_fewer_directions(show, qtbot):
-    page = show("Subspace", "eigenfaces", claim=True)
-    assert words(page)[0].figure == signed(raw_score(page), 2)
-    page.view.start.setValue(8)
-    qtbot.keyClick(page.view.share, Qt.Key.Key_Home)
+    page = show("Signal and noise", "eigenfaces", claim=False)
+    assert page.view.subspace.isVisible() and not page.view.below.isVisible()
+    page.view.subspace.start.setValue(8)
+    qtbot.keyClick(page.view.subspace.share, Qt.Key.Key_Home)
     settle(qtbot, page)
     tiles = {tile.title: tile for tile in page.view.board.sheet.tiles}
     assert list(tiles)[3:5] == ["Mean", "No. 8"]

@@ -12,7 +12,10 @@ from engine.files.media.images import read_image, write_image
 from engine.files.media.video_writer import write_video
 from engine.gallery import Sample
 from engine.vision.localiser import Localiser
+from liv_gui.panels.decompose.registry import VIEWS
 from liv_gui.panels.decompose.subject import Selection
+from liv_gui.widgets import theme
+from liv_gui.widgets.plots import Plot
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 PATIENCE = 60_000
@@ -117,20 +120,32 @@ def test_the_cursor_reads_the_same_pixel_of_every_part_while_zoomed_and_panned(f
 @pytest.mark.parametrize("system", ["liv-mog", "liv-mfa"])
 def test_every_common_view_paints_for_each_kind_of_model(filled, settled, system):
     filled.choose_system(system)
-    titles = (
-        "Uncertain identity",
-        "Two models",
-        "Same or different",
-        "Swap the noise",
-        "What it learned",
-        "New people",
-    )
-    for title in titles:
+
+    def check(title=None):
         settled(title)
         assert all(np.isfinite(tile.values).all() for tile in filled.view.board.sheet.tiles)
         assert min(area.width() for _, area in filled.view.board.placed()) > 80
-    settled("What it learned")
-    assert filled.view.tools[1].isEnabled() == (system == "liv-mfa"), "only directions use the scale"
+        assert filled.chooser.name == system
+
+    for below in filled.view.below.buttons:
+        below.click()
+        check()
+    for title in ("Uncertain identity", "Change the face", "Same or different", "Swap the noise"):
+        check(title)
+
+
+def test_the_parameters_stand_under_the_parts_and_need_no_face(page, faces, settled):
+    page.view.below.buttons[1].click()
+    assert list(settled())[:3] == ["Mean, μ", "Signal, F", "Structured, G"]
+    assert "Training finds" in page.explanation.text() and not page.view.component.isVisible()
+    page.first.select(Selection("one", faces["s3"]))
+    settled()
+    left = {tile.title: area.left() for tile, area in page.view.board.placed()}
+    assert (left["Signal, F"], left["Structured, G"]) == (left["Identity signal"], left["Structured noise"])
+    page.choose_system("liv-mfa")
+    first = settled()["Mean, μ"].values
+    page.view.component.stepUp()
+    assert not np.array_equal(settled()["Mean, μ"].values, first)
 
 
 def test_draws_play_and_settle(filled, settled, until):
@@ -141,18 +156,28 @@ def test_draws_play_and_settle(filled, settled, until):
     until(lambda: board.look.frame > 1)
 
 
-def test_sliders_move_the_mean_face_and_reset(page, settled, qtbot):
-    assert not settled("Move the face")["The move"].values.any()
-    page.view.sliders[0][0].set_value(2)
-    assert np.abs(settled()["The move"].values).max() > 10
-    qtbot.mouseClick(page.view.reset_button, LEFT)
-    assert not settled()["The move"].values.any()
+def test_each_row_changes_one_thing_and_keeps_the_person(filled, settled):
+    def rows():
+        settled("Change the face")
+        return np.split(np.array([tile.values for tile in filled.view.board.sheet.tiles]), 2)
+
+    people, pictures = rows()
+    assert np.array_equal(people[2], pictures[2]) and np.abs(people[0] - people[4]).max() > 10
+    assert not filled.view.draw_button.isVisible()
+    filled.view.noise.setCurrentIndex(2)
+    same_people, other_pictures = rows()
+    assert np.array_equal(same_people, people) and not np.allclose(other_pictures, pictures, atol=5)
+    filled.view.identity.setCurrentIndex(2)
+    other_people, same_pictures = rows()
+    assert np.array_equal(same_pictures, other_pictures) and not np.allclose(other_people, people, atol=5)
 
 
 def test_drawing_again_gives_other_people(page, settled, qtbot):
-    before = settled("New people")[""].values
+    assert "The mean face" in settled("Change the face")
+    page.view.identity.setCurrentIndex(0)
+    before = settled()["A new person"].values
     qtbot.mouseClick(page.view.draw_button, LEFT)
-    assert np.abs(settled()[""].values - before).mean() > 3
+    assert np.abs(settled()["A new person"].values - before).mean() > 3
 
 
 def test_a_second_face_is_asked_for_and_judged(page, faces, settled, qtbot):
@@ -163,21 +188,29 @@ def test_a_second_face_is_asked_for_and_judged(page, faces, settled, qtbot):
     settled()
     assert page.first.selection.faces()[0] not in page.second.selection.stored
     assert "Same person ✓" in words(page)
-    assert "do not add up" in words(page)
+    assert "do not add up" in settled()["For and against"].note
     page.second.select(Selection("other", faces["s4"]))
     settled()
     assert "Different people ✓" in words(page)
 
 
-def test_a_view_that_needs_another_system_switches_to_it(filled, settled, window, until):
+def test_the_patch_library_outlines_the_entry_that_the_marked_place_took(filled, settled):
+    filled.choose_system("liv-mog")
+    filled.view.below.buttons[1].click()
+    chosen, entries = settled()["Chosen patches"], filled.view.board.sheet.tiles[3:]
+    (taken,) = (number for number, entry in enumerate(entries) if entry.outlined)
+    assert len(entries) == 16 and f"entry {taken + 1} " in words(filled)
+    misses = [np.abs(entry.values - chosen.values)[81:85, 73:77].max() for entry in entries]
+    assert np.argmin(misses) == taken and min(misses) < 0.01
+
+
+def test_a_system_that_the_view_cannot_show_turns_to_one_that_can(filled, settled, window, until):
     until(lambda: bool(window.systems.choices))
-    filled.view_list.choose("Patch library")
-    until(lambda: filled.chooser.name == "liv-mog")
-    assert "Chosen patches" in settled()
-    assert len(filled.view.board.sheet.tiles) == 4 + 16
-    assert (filled.chooser.name, window.systems.current) == ("liv-mog", "liv-landmarks")
-    filled.chooser.setCurrentIndex(filled.chooser.findData("liv-fa"))
-    assert filled.heading.text() == "Signal and noise"
+    settled("Light")
+    for system, title in (("liv-fa", "Signal and noise"), ("hmm", "Why this verdict")):
+        filled.chooser.setCurrentIndex(filled.chooser.findData(system))
+        assert filled.heading.text() == title
+    assert window.systems.current == "liv-landmarks"
 
 
 def test_a_damaged_model_is_explained_in_place(filled, until, tmp_path):
@@ -239,6 +272,20 @@ def test_the_lesson_follows_its_measurements_and_sliders(page):
     assert lesson.verdict.text() == "Same person: 20.0%"
 
 
+def test_the_lessons_densities_keep_their_unit_in_full_screen(page, until):
+    page.view_list.choose("One measurement")
+    until(page.view.isVisible)
+    page.view.sigma.set_value(2)
+    axes = [plot.getAxis("left") for plot in page.view.findChildren(Plot)]
+    until(lambda: min(axis.range[1] for axis in axes) < 0.5)
+    theme.set_zoom(1.5)
+    assert [axis.tickStrings([0.2], axis.autoSIPrefixScale, 0.1) for axis in axes] == [["0.2"]] * 3
+
+
+def test_there_are_twelve_views_at_most():
+    assert len(VIEWS) <= 12
+
+
 @pytest.mark.parametrize("title", ["Signal and noise", "One measurement"])
 def test_a_view_is_saved_at_twice_its_size(filled, settled, window, qtbot, tmp_path, title):
     settled()
@@ -256,31 +303,17 @@ def test_every_view_opens_on_a_system_that_suits_it(window, faces, until):
     page.first.select(Selection("one", faces["s3"][:2]))
     page.second.select(Selection("other", faces["s4"][:1]))
     for title, system, switched in (
-        ("Patch library", "liv-mog", True),
-        ("Another pose", "liv-appearance", False),
-        ("Subspace", "eigenfaces", True),
+        ("Alignment", "liv-plda", True),
+        ("Behind a cover", "liv-appearance", False),
+        ("Bayesian network", "bnface", True),
         ("Why this verdict", "liv-landmarks", False),
-        ("Move the face", "liv-appearance", False),
+        ("Change the face", "liv-appearance", False),
     ):
         page.view_list.choose(title)
         until(lambda: not page.busy and page.view.isVisible())
         assert page.chooser.name == system and ("Switched to" in page._system_label.text()) == switched
-    assert [slider._caption.text() for slider in page.view.sliders[1][:3]] == ["Turn", "Nod", "Smile"]
+    assert [page.view.noise.itemText(place) for place in (1, 2, 3)] == ["Turn", "Nod", "Smile"]
     page.choose_system("liv-fa")
     page.view_list.choose("Light")
     until(lambda: not page.busy and page.view.isVisible())
     assert page._system_label.text() == "Switched to liv-plda: liv-fa has no such part"
-
-
-def test_the_tick_follows_the_probability_even_against_the_raw_ratio(page, settled, faces):
-    disagreed = False
-    page.choose_system("liv-fa")
-    page.second.select(Selection("enrolled", faces["s3"][:1]))
-    for face in (*faces["s3"][1:], *faces["s4"]):
-        page.first.select(Selection("claimant", (face,)))
-        settled("Same or different")
-        said = {cell.content.title: cell.content for cell in page.view.board.sheet.cells}
-        chance = float(said["Probability of one person"].figure.strip("<> %"))
-        assert chance == 50 or ("Same person ✓" in said) == (chance > 50)
-        disagreed |= said["The paper's raw log ratio"].figure.startswith("+") != (chance > 50)
-    assert disagreed

@@ -31,9 +31,11 @@ def shown(page, until):
 
 def test_a_mask_is_painted_erased_and_picked(page, shown, qtbot):
     page.choose_system("liv-plda")
-    assert shown("Missing pixels")["How unsure"].values[occluder_mask("sunglasses")].min() > 0
+    shown("Behind a cover")
     view = page.view
-    view.presets["Clear"].click()
+    view.origin.buttons[1].click()
+    assert shown()["How unsure"].values[occluder_mask("sunglasses")].min() > 0
+    view.occluder.buttons[0].click()
     assert not shown()["How unsure"].values.any()
     area = next(area for tile, area in view.board.placed() if tile.title == CANVAS)
     left, right = ((area.topLeft() + QPointF(x, 0.8) * area.width()).toPoint() for x in (0.2, 0.8))
@@ -45,17 +47,30 @@ def test_a_mask_is_painted_erased_and_picked(page, shown, qtbot):
     qtbot.mouseClick(view.board, Qt.MouseButton.RightButton, pos=left)
     doubt = shown()["How unsure"].values
     assert doubt[56, 14] == 0 < doubt[56, 50]
-    view.presets["All"].click()
-    assert shown()["Masked"].figure == "50.0%"
+    view.own_controls()["Hidden pixels"].write("ff" * 613)
+    assert shown()["With the mask left out"].figure == "+0.00"
+    view.clear_button.click()
+    assert shown()["With the mask left out"].figure == shown()["Trusting every pixel"].figure
 
 
-def test_a_cover_is_found_and_filled_in(page, shown):
-    shown("Find the cover")
-    page.view.occluder.buttons[1].click()
-    tiles, lenses = shown(), occluder_mask("sunglasses")
+@pytest.mark.parametrize("system", ["liv-plda", "liv-plda+mask"])
+def test_a_cover_is_found_and_filled_in(page, shown, system):
+    page.choose_system(system)
+    tiles, lenses = shown("Behind a cover"), occluder_mask("sunglasses")
+    assert ("as this model infers" in tiles[CANVAS].note) == ("mask" in system)
     assert (tiles["How unsure"].values[lenses] > 0).mean() > 0.8
-    assert tiles["Expected"].values[lenses].mean() > tiles["Face"].values[lenses].mean() + 30
-    assert "With the cover left out" in tiles
+    assert tiles["Expected"].values[lenses].mean() > 80
+    trusting, masked = (
+        float(tiles[title].figure.replace("−", "-"))
+        for title in ("Trusting every pixel", "With the mask left out")
+    )
+    assert masked > trusting
+
+
+def test_no_cover_is_found_on_a_bare_face(page, shown):
+    shown("Behind a cover")
+    page.view.occluder.buttons[0].click()
+    assert shown()[CANVAS].note == "no cover found" and not shown()["How unsure"].values.any()
 
 
 def test_the_posterior_follows_the_slider(page, shown):
@@ -72,7 +87,7 @@ def test_the_posterior_follows_the_slider(page, shown):
 
 def test_a_person_is_shown_in_every_pose(page, shown):
     page.choose_system("liv-tied")
-    poses = [tile for tile in shown("Another pose").values() if getattr(tile, "share", None) is not None]
+    poses = [tile for tile in shown("Change the face").values() if getattr(tile, "share", None) is not None]
     assert len(poses) == 5
     assert sum(tile.share for tile in poses) == pytest.approx(1)
     assert [tile.outlined for tile in poses] == [tile.share > 0.5 for tile in poses]

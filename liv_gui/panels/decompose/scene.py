@@ -1,0 +1,134 @@
+"""What a view works on: a system, and two sides that count as they do on Live. For the worker thread."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from engine.files.media.occasion import Occasion
+from engine.gallery import Sample
+from engine.recognition.decision import Verification
+from engine.recognition.evidence import TrackEvidence
+from engine.recognition.grounds import grounds_of
+from engine.remembering import remembered_by_model
+from engine.systems.conditions import Condition
+from engine.systems.features import Features
+from engine.systems.registry import load_system
+from engine.systems.system import System
+from engine.vision.face import FaceImage
+from liv_gui.panels.decompose.subject import Selection
+
+_STRIDE = 3  # frames: their neighbours say little more, and drawing needs the time
+_MOST_TRACKS = 6  # two faces, under the two systems of a view and the one that decides
+
+
+class Tracks:
+    """The evidence on the faces that a video has lately shown, under each system that was asked."""
+
+    def __init__(self) -> None:
+        self._recent: dict[Hashable, tuple[TrackEvidence, int | None]] = {}
+
+    def including(self, system: System, selection: Selection, cut: FaceImage) -> TrackEvidence | None:
+        """None unless the selection follows a video, whose face has been well fitted at least once."""
+        frame = selection.frame
+        if frame is None or not frame.continuous:
+            return None
+        face = selection.face_in(frame)
+        key = system, frame.source, frame.shot, face.track
+        evidence, taken = self._recent.pop(key, None) or (TrackEvidence(system), None)
+        due = taken is None or abs(frame.index - taken) >= _STRIDE * frame.pace
+        if due and evidence.add(cut, face.quality, frame.occasion):
+            taken = frame.index
+        self._recent = dict([*self._recent.items(), (key, (evidence, taken))][-_MOST_TRACKS:])
+        return None if evidence.probe is None else evidence
+
+
+class Side:
+    """Face A or B: pictures of one person, the chosen or live one first."""
+
+    def __init__(self, selection: Selection, tracks: Tracks) -> None:
+        self._selection, self._tracks = selection, tracks
+        self._samples = selection.as_samples()
+        self.faces = tuple(sample.face for sample in self._samples)
+
+    def track(self, system: System) -> TrackEvidence | None:
+        return self._tracks.including(system, self._selection, self.faces[0]) if self.faces else None
+
+    def probe(self, system: System) -> Features:
+        """Of the track, or else of the picture on show."""
+        track = self.track(system)
+        return _features(system, self._samples[0]) if track is None or track.probe is None else track.probe
+
+    def enrolled(self, system: System) -> Features:
+        """One row for each of `sessions`."""
+        live = self._selection.frame is not None
+        stored = _summaries(system, tuple(tuple(map(_taking, each)) for each in self._sessions[live:]))
+        return Features.joined([self.probe(system), *stored] if live else stored)
+
+    @property
+    def sessions(self) -> list[list[FaceImage]]:
+        """The frames of a clip are one session, and any other picture is its own."""
+        return [[sample.face for sample in session] for session in self._sessions]
+
+    @cached_property
+    def _sessions(self) -> list[list[Sample]]:
+        sessions: dict[Hashable, list[Sample]] = {}
+        for place, sample in enumerate(self._samples):
+            sessions.setdefault(sample.session or place, []).append(sample)
+        return list(sessions.values())
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    system: System
+    a: Side
+    b: Side
+    live_system: str
+    """The name of the system that decides on Live."""
+
+    @property
+    def first(self) -> tuple[FaceImage, ...]:
+        return self.a.faces
+
+    @property
+    def second(self) -> tuple[FaceImage, ...]:
+        return self.b.faces
+
+    @property
+    def scorer(self) -> Any:
+        """It has the capability that the view's registry line asks for."""
+        return self.system.scorer
+
+    @property
+    def decider(self) -> System:
+        return load_system(self.live_system)
+
+    def verify(self, system: System) -> Verification:
+        """Face A's claim to be B, from even odds."""
+        enrolled, probe = self.b.enrolled(system), self.a.probe(system)
+        scores = system.compare(enrolled, probe)
+        grounds = grounds_of(system, enrolled, probe, scores, Condition.AUTO)
+        return Verification("B", float(scores.llr[0]), float(scores.raw_llr[0]), grounds=grounds)
+
+    def identity_of_track(self, side: Side) -> Any:
+        """What a side's track says of the identity under a generative system, as one sample; or None."""
+        track = side.track(self.system)
+        return None if track is None or track.probe is None else self.scorer.pool(track.probe.embeddings)
+
+
+def _features(system: System, sample: Sample) -> Features:
+    return system.features(sample.face, sample.occasion)
+
+
+def _taking(sample: Sample) -> tuple[FaceImage, Occasion]:
+    return sample.face, sample.occasion
+
+
+@remembered_by_model  # face B is described once, however many frames follow
+def _summaries(
+    system: System, sessions: tuple[tuple[tuple[FaceImage, Occasion], ...], ...]
+) -> list[Features]:
+    return [
+        system.summarise(Features.joined([system.features(*frame) for frame in session]))
+        for session in sessions
+    ]
