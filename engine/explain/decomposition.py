@@ -158,7 +158,7 @@ def transplant(
     """The donor's registered face, and the host's parts with the donor's signal in place of its own.
 
     Where some of the structured noise has names, the rest counts as residual: it holds much of the host's
-    look.
+    look. So do its exposure and tint, which are left out too.
     """
     giving, taking = scorer.observe(donor), scorer.observe(host)
     signal = split(giving, identity_of([giving], tracks[0])).values.signal
@@ -166,6 +166,7 @@ def transplant(
     values = parts.values._replace(signal=signal)
     if isinstance(scorer, NamesNoise):
         named = scorer.named_part(taking, parts.values.signal)
+        parts = replace(parts, canvas=parts.canvas.standard)
         values = values._replace(structured=named, residual=values.residual + values.structured - named)
     return giving.level.picture(giving.values), replace(parts, values=values)
 

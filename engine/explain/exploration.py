@@ -14,15 +14,14 @@ from engine.models.liv.patches import PatchModel
 from engine.models.liv.tied import TiedModel
 from engine.remembering import remembered_by_model
 from engine.systems.appearance.meanings import OPENING, SMILE, TURN
-from engine.systems.capabilities import Generative, HasLibrary, NamesNoise
+from engine.systems.capabilities import Generative, HasDirections, HasLibrary, NamesNoise
 from engine.systems.pixels.values import SHAPE
 from engine.vision.face import FaceImage
 
 DIRECTIONS = 6
-AMOUNTS = (-3.0, -1.5, 0.0, 1.5, 3.0)
-"""Standard deviations along a direction of identity."""
+AMOUNTS = (-2.0, -1.0, 0.0, 1.0, 2.0)
+"""Standard deviations along a direction."""
 _MIDDLE = len(AMOUNTS) // 2
-_NOISE_AMOUNTS = (-2.0, -1.0, 0.0, 1.0, 2.0)
 # A turn is in degrees. The person's mouth is neutral and closed, so it can only go one way.
 _NAMED_AMOUNTS = {TURN: (-30.0, -15.0, 0.0, 15.0, 30.0)} | dict.fromkeys(
     (SMILE, OPENING), (0, 0.75, 1.5, 2.25, 3)
@@ -172,7 +171,7 @@ def variations(
         people[_MIDDLE] = person if faces else people[_MIDDLE]
     else:
         people = person + np.outer(AMOUNTS, steps[0][identity])
-    amounts: Sequence[float] = _NOISE_AMOUNTS
+    amounts: Sequence[float] = AMOUNTS
     if noise is None and named:
         changes = np.array([named.drawn_noise(random) for _ in amounts])
     elif noise is None:
@@ -189,11 +188,11 @@ def variations(
 
 def _steps(scorer: Generative, identity: Any) -> tuple[Floats, Floats]:
     """The directions of identity and of noise: in a mixture, those of the likeliest component."""
+    if not isinstance(scorer, HasDirections):
+        return np.empty(0), np.empty(0)
     model: Any = scorer.model
     if isinstance(model, MixtureModel):
         model = model.components[identity.log_posterior.argmax()]
-    if not isinstance(model, LinearModel):
-        return np.empty(0), np.empty(0)
     people, pictures = (each.steps for each in _directions(model))
     if isinstance(scorer, NamesNoise):
         pictures = np.array([scorer.named_noise(each) for each in np.eye(len(scorer.noise_names))])

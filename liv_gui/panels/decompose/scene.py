@@ -35,7 +35,7 @@ class Tracks:
             return None
         face = selection.face_in(frame)
         key = system, frame.source, frame.shot, face.track
-        evidence, taken = self._recent.pop(key, None) or (TrackEvidence(system), None)
+        evidence, taken = self._recent.pop(key) if key in self._recent else (TrackEvidence(system), None)
         due = taken is None or abs(frame.index - taken) >= _STRIDE * frame.pace
         if due and evidence.add(cut, face.quality, frame.occasion):
             taken = frame.index

@@ -115,6 +115,12 @@ def test_the_named_noise_does_what_its_name_says(scorer, astronaut, att_face):
     )
 
 
+def test_a_transplant_does_not_take_the_hosts_tint(scorer, astronaut):
+    yellow = replace(astronaut, image=(astronaut.image * (1, 0.9, 0.5)).astype(np.uint8))
+    plain, tinted = (transplant(scorer, astronaut, host)[1].drawn(2) for host in (astronaut, yellow))
+    assert np.abs(plain - tinted)[100:150, 90:150].mean() < 5
+
+
 def test_the_map_of_evidence_adds_up(scorer, att_face):
     pair = compare(scorer, att_face("s3", 1), att_face("s3", 2))
     assert pair.regions.ratios.sum() == pytest.approx(pair.log_same - pair.log_different, abs=0.05)

@@ -1,7 +1,7 @@
 """Face A's claim to be B in words: the verdict, which is Live's, and a model's own ratio."""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import cast
 
 from engine.recognition.decision import Verdict
 from engine.systems.capabilities import Infers
@@ -67,13 +67,13 @@ def reference(scene: Scene) -> tuple[FaceImage, str]:
     return scene.first[0], "the untouched face"
 
 
-def own_ratios(scene: Scene, cases: Sequence[tuple[str, System, FaceImage]], **options: Any) -> list[Words]:
+def own_ratios(scene: Scene, cases: Sequence[tuple[str, System, FaceImage]]) -> list[Words]:
     """For each (title, system, face), the system's raw ratio between the face and the reference."""
     other, name = reference(scene)
 
     def words(title: str, system: System, face: FaceImage, last: bool) -> Words:
         raw = float(system.compare(system.features(other), system.features(face)).raw_llr[0])
         text, colour = f"this model's own log ratio with {name}", "accent" if last else "text"
-        return Words(title, text, raw_figure(raw), colour, tip=OWN_RATIO_TIP, **options)
+        return Words(title, text, raw_figure(raw), colour, tip=OWN_RATIO_TIP)
 
     return [words(*case, last=case is cases[-1]) for case in cases]

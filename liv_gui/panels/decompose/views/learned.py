@@ -84,4 +84,5 @@ def library_sheet(scale: Difference, scene: Scene) -> Sheet:
 def _marked(face: Floats, place: Booleans) -> Floats:
     large = face.repeat(_ENLARGEMENT, axis=0).repeat(_ENLARGEMENT, axis=1)
     left, top, width, height = (_ENLARGEMENT * each for each in cv2.boundingRect(place.astype(np.uint8)))
-    return cv2.rectangle(large, (left - 2, top - 2), (left + width + 1, top + height + 1), _MARK, 2)
+    cv2.rectangle(large, (left - 2, top - 2), (left + width + 1, top + height + 1), _MARK, 2)
+    return large

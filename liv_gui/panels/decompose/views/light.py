@@ -13,6 +13,7 @@ from liv_gui.panels.decompose.view import Job, SheetView
 from liv_gui.panels.decompose.views.claim import infer_with
 from liv_gui.widgets.basics import row
 
+_NEARLY_EVEN = 0.65
 _SHADING = Heat(2, "Light, where 1 is the face's average")
 _SHADING_TIP = "The most probable light on each pixel, among the lights that lamps give."
 _EVENED_TIP = "Recognition trusts nothing that any smooth light could explain, not even broad complexion."
@@ -66,7 +67,7 @@ def _sheet(lamp: Lamp, scene: Scene) -> Sheet:
 
 
 def _direction(lamp: Lamp) -> str:
-    if lamp.ambient >= 1:
-        return "even light"
+    if lamp.ambient >= _NEARLY_EVEN:  # its direction then says little
+        return "even light" if lamp.ambient >= 1 else "nearly even light"
     across = f"{abs(lamp.azimuth):.0f}° {'left' if lamp.azimuth < 0 else 'right'}"
     return f"{across}, {abs(lamp.elevation):.0f}° {'down' if lamp.elevation < 0 else 'up'}"

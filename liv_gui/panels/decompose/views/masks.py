@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt
@@ -116,14 +116,12 @@ def _sheet(occluder: str | None, finding: bool, painted: Booleans, scene: Scene)
     filled, shown = complete(seen, others), np.atleast_3d(register(face, SQUARE)).astype(np.float64)
     basis = f"knowing {counted(len(others), 'other picture')}" if others else "from the rest of this picture"
     veiled, doubt = shown + 0.6 * hidden[..., None] * (_PAINT - shown), f"doubt ±{filled.uncertainty:.1f}"
-    large: dict[str, Any] = {"rows": 3, "columns": 3}
     pictures = [
-        picture(veiled, CANVAS, note or f"{hidden.mean():.0%} hidden", **large),
-        picture(filled.expected, "Expected", basis, tip=_EXPECTED_TIP, outlined=True, **large),
-        scaled(filled.spread, _DOUBT, "How unsure", doubt, tip=_DOUBT_TIP, rows=3, columns=2),
+        picture(veiled, CANVAS, note or f"{hidden.mean():.0%} hidden"),
+        picture(filled.expected, "Expected", basis, tip=_EXPECTED_TIP, outlined=True),
+        scaled(filled.spread, _DOUBT, "How unsure", doubt, tip=_DOUBT_TIP),
     ]
-    cases = [("Trusting every pixel", system, face), ("With the mask left out", system, masked)]
-    cases += [] if occluder is None else [("Without the cover", system, bare)]
-    ratios = [replace(each, columns=2) for each in own_ratios(scene, cases[2:] + cases[:2])]
+    cases = [] if occluder is None else [("Without the cover", system, bare)]
+    cases += [("Trusting every pixel", system, face), ("With the mask left out", system, masked)]
     hint = "Drag on the mask to paint, and with the right button to erase"
-    return Sheet([*pictures, ratios[0]], *([each] for each in ratios[1:]), footnote=hint)
+    return Sheet(pictures, own_ratios(scene, cases), footnote=hint)

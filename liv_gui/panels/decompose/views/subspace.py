@@ -84,8 +84,9 @@ def subspace_sheet(choice: Choice, scene: Scene) -> tuple[Sheet, int]:
         ),
     ]
     footnote = "The score is always that of the LBP codes, as in the paper" * grey
-    rows = top, [], [picture(mean, "Mean"), *basis]
-    return Sheet(*rows, footnote=footnote, explanation=_EXPLANATION), len(directions)
+    return Sheet(top, [], [picture(mean, "Mean"), *basis], footnote=footnote, explanation=_EXPLANATION), len(
+        directions
+    )
 
 
 def _direction(direction: np.ndarray, number: int, coordinate: str) -> SheetPicture:
