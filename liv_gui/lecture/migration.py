@@ -92,8 +92,11 @@ def _given_mask(old: Controls) -> Controls:
 
 
 def _found_mask(old: Controls) -> Controls:
+    """It showed the posterior of `liv-plda`, which now takes the option."""
     new = {"View": _COVER, "Mask": "Found", "Hidden pixels": _NO_PAINT}
-    return _moved({"Cover": "Scarf"} | _with_system(old, "liv-plda"), new, tiles={1: 1, 2: 1, 3: 2, 4: 3})
+    if old.get("System", "liv-plda") == "liv-plda":
+        new["System"] = "liv-plda+mask"
+    return _moved({"Cover": "Scarf"} | old, new, tiles={1: 1, 2: 1, 3: 2, 4: 3})
 
 
 def _blocks(old: Controls) -> Controls:

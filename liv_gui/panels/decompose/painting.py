@@ -50,11 +50,23 @@ class SheetLayout:
         tops = list(accumulate(map(sum, zip(above, heights, below, strict=True)), initial=start))
         left = area.left() + (area.width() + self.gap - sheet.columns * (side + self.gap)) // 2
         self.areas: list[QRectF] = []
+        wide = _rows_of_words(sheet, fixed)
         for row, column, content, _ in sheet.cells:
             top, last = tops[row] + above[row], row + content.rows - 1
             width, bottom = content.columns * (side + self.gap) - self.gap, tops[last + 1] - below[last]
             place = QRectF(left + column * (side + self.gap), top, width, bottom - top)
+            if row in wide:
+                pitch = (area.width() + self.gap) / wide[row]
+                place.moveLeft(area.left() + column * pitch)
+                place.setWidth(content.columns * pitch - self.gap)
             self.areas.append(_fitted(content, place) if isinstance(content, SheetPicture) else place)
+
+
+def _rows_of_words(sheet: Sheet, fixed: list[int]) -> dict[int, int]:
+    """The last row with its number of columns, if it has only words: they may use the whole width."""
+    last = sheet.rows - 1
+    cells = [cell for cell in sheet.cells if cell.row == last]
+    return {last: cells[-1].column + cells[-1].content.columns} if cells and fixed[last] else {}
 
 
 def _row_heights(sheet: Sheet) -> tuple[list[int], list[int], list[int]]:

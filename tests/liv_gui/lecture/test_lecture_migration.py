@@ -24,7 +24,7 @@ EXPECTED = {
     "Swap the noise, liv-appearance": ("Swap the noise", "A in B's picture"),
     "Where it looks, liv-appearance": ("Where it looks", "Compared with"),
     "Missing pixels, liv-appearance": ("Behind a cover", f"{occluder_mask('scarf').mean():.0%} hidden"),
-    "Find the cover, liv-plda": ("Behind a cover", "found on the eyes"),
+    "Find the cover, liv-plda": ("Behind a cover", "as this model infers it"),
     "Alignment, liv-plda": ("Alignment", "Most probable"),
     "Another pose, liv-appearance": ("Change the face", "30° left", "30° right"),
     "Another pose, liv-tied": ("Change the face", "pose: frontal"),
@@ -65,7 +65,10 @@ def test_each_of_the_twenty_views_opens_on_its_picture(window, stage):
     assert [step.title for step in steps] == list(EXPECTED)
     for step in steps:
         said, page, (view, *phrases) = stage(step), window.page, EXPECTED[step.title]
-        assert (page.heading.text(), page.chooser.name) == (view, step.title.partition(", ")[2])
+        assert (page.heading.text(), page.chooser.name.removesuffix("+mask")) == (
+            view,
+            step.title.partition(", ")[2],
+        )
         assert [phrase for phrase in phrases if phrase not in said] == []
         if step.title in ENLARGED:
             assert [tile.title for tile, _ in page.view.board.placed()] == [ENLARGED[step.title]]
@@ -80,7 +83,7 @@ def test_the_earlier_example_opens_on_its_pictures(stage):
         if step.page == "decompose"
     }
     assert "Chosen patches" in said["Identity can be a choice of patches"]
-    assert "mouth" in said["What is hidden is summed over too"]
+    assert "as this model infers it" in said["What is hidden is summed over too"]
     assert "Best path" in said["The second paper: a face as local blocks"]
 
 

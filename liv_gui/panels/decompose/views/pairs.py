@@ -14,6 +14,8 @@ from liv_gui.panels.decompose.views.claim import OWN_RATIO_TIP, live_verdict
 from liv_gui.wording import signed
 
 _EVIDENCE_TIP = "The log-likelihood of both faces under this hypothesis, summed over all possible identities."
+_ADDITIVE_TIP = "Each square's share of the model's own log ratio."
+_LINKED_TIP = "Each square is judged alone, with the rest unseen. The model also links the squares."
 
 
 class HypothesesView(SheetView):
@@ -45,9 +47,11 @@ def _hypotheses(scale: Difference, scene: Scene) -> Sheet:
     banners = [
         _banner("Same person", pair.log_same, verdict is Verdict.ACCEPT),
         _banner("Different people", pair.log_different, verdict is Verdict.REJECT),
-        Words(ratio, f"of {scene.system.kind}, and no verdict", banner=True, columns=2, tip=OWN_RATIO_TIP),
+        Words(ratio, f"of {scene.system.kind} alone", banner=True, columns=2, tip=OWN_RATIO_TIP),
     ]
-    return Sheet([None, *banners], [*rows[0], _map(pair)], rows[1], [replace(answer, banner=True, columns=7)])
+    footnote = "The squares add up to the ratio" if pair.regions.additive else "The squares do not add up"
+    below = [replace(answer, banner=True, columns=7)]
+    return Sheet([None, *banners], [*rows[0], _map(pair)], rows[1], below, footnote=footnote)
 
 
 def _banner(title: str, evidence: float, wins: bool) -> Words:
@@ -58,12 +62,8 @@ def _banner(title: str, evidence: float, wins: bool) -> Words:
 
 def _map(pair: ExplainedPair) -> SheetPicture:
     scale = Diverging(round_limit(pair.regions.ratios), "Log ratio: against, for")
-    note, tip = "the squares add up to the ratio", ""
-    if not pair.regions.additive:
-        note = "the squares do not add up"
-        tip = "Each square is judged alone, with the rest unseen. The model also links the squares."
-    values, face = pair.regions.by_pixel, pair.same[0].face
-    return scaled(values, scale, "For and against", note, over=face, rows=2, columns=2, tip=tip)
+    tip = _ADDITIVE_TIP if pair.regions.additive else _LINKED_TIP
+    return scaled(pair.regions.by_pixel, scale, over=pair.same[0].face, rows=2, columns=2, tip=tip)
 
 
 def _noise(parts: Decomposition, scale: Difference, title: str) -> SheetPicture:

@@ -188,7 +188,7 @@ def test_a_second_face_is_asked_for_and_judged(page, faces, settled, qtbot):
     settled()
     assert page.first.selection.faces()[0] not in page.second.selection.stored
     assert "Same person ✓" in words(page)
-    assert "do not add up" in settled()["For and against"].note
+    assert "do not add up" in page.view.board.sheet.footnote
     page.second.select(Selection("other", faces["s4"]))
     settled()
     assert "Different people ✓" in words(page)
