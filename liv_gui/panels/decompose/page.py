@@ -149,6 +149,7 @@ class DecomposePage(Page):
 
     def hidden(self) -> None:
         self._in_front = False
+        self._tracks = Tracks()
         self.worker.discard()
 
     @property
@@ -309,6 +310,7 @@ class DecomposePage(Page):
         return self._systems.current if entry.title == WHY else entry.system
 
     def _source_chosen(self) -> None:
+        self._tracks = Tracks()
         if self._in_front and not (self.first.selection.live or self.second.selection.live):
             self.first.follow_source()
 

@@ -213,15 +213,16 @@ class Subject(QObject):
         def take(found: _Loaded) -> None:
             if found.left_out:
                 self._notices.notify(" ".join(found.left_out[:3]), "warning")
-            samples, before = {sample.face: sample for sample in found.samples}, self.selection
+            faces, before = tuple(sample.face for sample in found.samples), self.selection
+            samples = dict(zip(faces, found.samples, strict=True))
             if name is None:
-                stored = (*before.stored, *samples)[-MOST_FACES:]
+                stored = (*before.stored, *faces)[-MOST_FACES:]
                 known = {face: each for face, each in {**before.samples, **samples}.items() if face in stored}
                 title = before.name or "Pictures"
                 self._become(replace(before, name=title, stored=stored, origin={}, samples=known))
             else:
-                shown = index % max(len(samples), 1)
-                self._become(Selection(name, tuple(samples), shown, origin=origin or {}, samples=samples))
+                shown = index % max(len(faces), 1)
+                self._become(Selection(name, faces, shown, origin=origin or {}, samples=samples))
 
         self._loader.submit(read, done=take)
 

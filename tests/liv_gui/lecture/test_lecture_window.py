@@ -82,6 +82,10 @@ def test_the_example_is_given_with_page_down_alone_and_bears_its_notes_out(windo
         if step.page == "live":
             answers[step.title] = judged(window)
         assert step.page != "decompose" or window.page.view.isVisible()
+        if step.controls.get("View") == "Behind a cover":
+            said = window.page.view.board.sheet.cells[-3:]
+            bare, trusting, masked = (float(cell.content.figure.replace("−", "-")) for cell in said)
+            assert masked - trusting > (bare - trusting) / 2 > 0
         qtbot.keyClick(QApplication.focusWidget(), Key.Key_PageDown)
     assert window.notice.text == "This is the last step."
     true, false, raw, room, prior, stranger, _ = answers.values()
