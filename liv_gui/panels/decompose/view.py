@@ -4,14 +4,14 @@ from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from liv_gui.panels.decompose.board import Board
 from liv_gui.panels.decompose.scales import Difference
 from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Sheet
 from liv_gui.state import Systems
-from liv_gui.widgets.basics import Segmented, column, holder, label, named, row
+from liv_gui.widgets.basics import column, named, set_tip
 
 _SPANS = (128, 64, 32, 16)
 
@@ -63,19 +63,21 @@ class SheetView(View):
         self.body = column(self.board)
         self.setLayout(self.body)
         if self.span is not None:
-            tips = [f"Black is {each} levels less and white is {each} levels more." for each in _SPANS]
-            self._scale_tool = named(Segmented([f"±{each}" for each in _SPANS], tips), "Scale")
-            self._scale_tool.set_index(_SPANS.index(self.span))
-            self._scale_tool.changed.connect(self.changed)
-            self._scale_box = holder(row(label("Scale", "muted"), self._scale_tool))
-            self.tools.append(self._scale_box)
+            self._scale_tool = named(QComboBox(), "Scale")
+            self._scale_tool.addItems([f"±{each}" for each in _SPANS])
+            self._scale_tool.setCurrentIndex(_SPANS.index(self.span))
+            self._scale_tool.currentIndexChanged.connect(self.changed)
+            set_tip(
+                self._scale_tool, "The scale of differences: black and white are so many levels from none."
+            )
+            self.tools.append(self._scale_tool)
 
     @property
     def scale(self) -> Difference:
-        return Difference(_SPANS[self._scale_tool.index])
+        return Difference(_SPANS[self._scale_tool.currentIndex()])
 
     def present(self, result: Sheet) -> None:
         self.board.show_sheet(result)
         self.explanation = result.explanation or type(self).explanation
         if self.span is not None:
-            self._scale_box.setVisible(any(isinstance(scale, Difference) for scale in result.scales))
+            self._scale_tool.setVisible(any(isinstance(scale, Difference) for scale in result.scales))

@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QComboBox
 
 from engine.arrays import Booleans
 from engine.explain.cover import covered_pixels
@@ -50,18 +51,22 @@ class CoverView(SheetView):
         super().__init__()
         self.hidden: Booleans = np.zeros((SQUARE.height, SQUARE.width), bool)
         self._last: QPointF | None = None
-        self.occluder = named(Segmented(["Nothing", *(name.capitalize() for name in OCCLUDERS)]), "Cover")
-        self.occluder.set_index(1 + list(OCCLUDERS).index("sunglasses"))
+        self.occluder = named(QComboBox(), "Cover")
+        self.occluder.addItems(["Nothing", *(name.capitalize() for name in OCCLUDERS)])
+        self.occluder.setCurrentIndex(1 + list(OCCLUDERS).index("sunglasses"))
         self.origin = named(Segmented(["Found", "Given"], _MASK_TIPS), "Mask")
         self.clear_button = button("Clear the paint", partial(self._hide, self.hidden), icon="undo")
+        self.occluder.currentIndexChanged.connect(self.changed)
+        self.origin.changed.connect(self.changed)
         for choice in (self.occluder, self.origin):
-            choice.changed.connect(self.changed)
             self.tools += [label(choice.accessibleName(), "muted"), choice]
         self.tools.append(self.clear_button)
         self.board.installEventFilter(self)
 
     def job(self) -> Job[Sheet]:
-        return partial(_sheet, [None, *OCCLUDERS][self.occluder.index], self.origin.index == 0, self.hidden)
+        return partial(
+            _sheet, [None, *OCCLUDERS][self.occluder.currentIndex()], self.origin.index == 0, self.hidden
+        )
 
     def own_controls(self) -> dict[str, Control]:
         def write(bits: str) -> None:

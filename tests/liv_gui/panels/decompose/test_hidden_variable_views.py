@@ -35,7 +35,7 @@ def test_a_mask_is_painted_erased_and_picked(page, shown, qtbot):
     view = page.view
     view.origin.buttons[1].click()
     assert shown()["How unsure"].values[occluder_mask("sunglasses")].min() > 0
-    view.occluder.buttons[0].click()
+    view.occluder.setCurrentText("Nothing")
     assert not shown()["How unsure"].values.any()
     area = next(area for tile, area in view.board.placed() if tile.title == CANVAS)
     left, right = ((area.topLeft() + QPointF(x, 0.8) * area.width()).toPoint() for x in (0.2, 0.8))
@@ -69,7 +69,7 @@ def test_a_cover_is_found_and_filled_in(page, shown, system):
 
 def test_no_cover_is_found_on_a_bare_face(page, shown):
     shown("Behind a cover")
-    page.view.occluder.buttons[0].click()
+    page.view.occluder.setCurrentText("Nothing")
     assert shown()[CANVAS].note == "no cover found" and not shown()["How unsure"].values.any()
 
 

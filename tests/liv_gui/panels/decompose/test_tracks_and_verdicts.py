@@ -115,7 +115,7 @@ def test_the_person_settles_over_a_track_while_the_noise_follows(window, page, s
 
     pooled = play(window, shown, frames)
     assert "from 8 frames" in pooled[-1]["Putting it back together"].text
-    page.view._scale_tool.buttons[0].click()
+    page.view.changed.emit()
     assert "from 8 frames" in shown()["Putting it back together"].text, "a paused frame counts once"
     page.view.pooling.click()
     alone = play(window, shown, frames)
