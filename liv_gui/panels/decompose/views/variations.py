@@ -43,7 +43,7 @@ class DirectionChooser(QComboBox):
         self.setModel(self._items)
         self.addItems([at_random, *_NUMBERED])
         self.setCurrentIndex(1)
-        zoom.sized(named(self, name).setMinimumWidth, 150)
+        zoom.sized(named(self, name).setMinimumWidth, 165)
 
     @property
     def direction(self) -> int | None:
@@ -51,7 +51,7 @@ class DirectionChooser(QComboBox):
 
     def offer(self, names: Sequence[str]) -> None:
         for place in range(DIRECTIONS):
-            self.setItemText(place + 1, names[place] if place < len(names) else "None here")
+            self.setItemText(place + 1, names[place] if place < len(names) else "None: at random")
             self._items.item(place + 1).setEnabled(place < len(names))
 
     def own_controls(self) -> dict[str, Control]:
@@ -131,7 +131,9 @@ def _rows(found: Variations, middle: str, names: Sequence[str]) -> Sheet:
         for n, face in enumerate(found.pictures)
     ]
     hint = "σ is the standard deviation among the training faces"
-    return Sheet(top, below, footnote="The new people do not exist" if found.identity is None else hint)
+    if found.identity is None:
+        hint = "The new people do not exist. The more they look like faces, the more the model knows of faces"
+    return Sheet(top, below, footnote=hint)
 
 
 def _in_poses(scene: Scene, track: Any) -> Sheet:
