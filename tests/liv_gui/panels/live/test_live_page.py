@@ -222,9 +222,9 @@ def test_a_cover_is_shown_and_why_opens_that_very_claim(user, photo, scene, tmp_
         for cell in why.view.board.sheet.cells
         if hasattr(cell.content, "figure")
     }
-    assert figures["Raw log ratio"] == signed(answer.raw_llr) and figures["Both weighed"] == signed(
-        answer.llr
-    )
+    assert figures["Raw log ratio"] == signed(answer.raw_llr)
+    steps = [float(figures[step.title].replace("−", "-")) for step in answer.grounds.condition.steps]
+    assert sum(steps) == pytest.approx(answer.llr, abs=0.006)
     assert percent(answer.probability) in figures.values()
     assert "mouth" in why.view.board.sheet.tiles[1].note
     user.window.galleries.change(lambda: user.window.galleries.current.remove("Ana"))
