@@ -39,7 +39,7 @@ def album_ratios(
         progress(Step("Comparing faces", face, count))
         scores = system.score(everybody, row, condition)
         ratios[face] = scores.llr
-        if scores.conditioned is not None:
+        if scores.conditioned is not None and system.knows_conditions:
             shares[face] = (
                 scores.conditioned.shared if condition == Condition.AUTO else condition == Condition.SAME
             )
