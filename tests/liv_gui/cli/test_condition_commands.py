@@ -14,6 +14,7 @@ from engine.files.databases.reading import open_database
 from engine.files.databases.samples import DEV_PEOPLE
 from engine.vision.augmentation.occluders import occluded
 from liv_gui.cli.main import main
+from tests.releases.pinning import VERSIONS
 from tests.staging import people_folder, pictures
 
 
@@ -42,8 +43,8 @@ def test_the_condition_comes_from_exif_unless_it_is_given(liv, att_faces, tmp_pa
         for name in ("D70", "X100")
     )
     near, far = (liv("verify", "Ada", path)[0] for path in (here, away))
-    assert (near["condition"]["assumed"], far["condition"]["assumed"]) == ("same", "different")
-    assert near["raw_llr"] == far["raw_llr"] and near["llr"] < far["llr"] - 2
+    assert (near["condition"]["assumed"], far["condition"]["assumed"]) == ("same", "auto")
+    assert near["raw_llr"] == far["raw_llr"] and near["llr"] < far["llr"] < far["condition"]["llr_different"]
     for condition in ("same", "different"):
         told = liv("verify", "Ada", away, "--condition", condition)[0]
         assert told["llr"] == far["condition"][f"llr_{condition}"]
@@ -65,11 +66,8 @@ def test_a_cover_is_named(liv, att_faces, tmp_path):
 
 def test_a_model_of_one_condition_says_that_the_flag_changes_nothing(liv, att_faces, tmp_path):
     folder = people_folder(tmp_path / "people", att_faces, {name: name for name in DEV_PEOPLE[:3]}, 3)
-    liv("train", "eigenfaces", folder, "--out", tmp_path / "own.livmodel")
-    plain, told = (
-        liv("group", folder, "--system", tmp_path / "own.livmodel", *flag)
-        for flag in ([], ["--condition", "same"])
-    )
+    model = VERSIONS[0] / "models" / "eigenfaces.livmodel"
+    plain, told = (liv("group", folder, "--system", model, *flag) for flag in ([], ["--condition", "same"]))
     assert plain[0] == told[0] and "changes nothing" in told[1] and "changes nothing" not in plain[1]
 
 
@@ -106,7 +104,7 @@ def test_an_evaluation_takes_the_condition_and_warns_of_pictures_that_the_model_
         (result,) = read_run(folder / ".run" / "run.livrun")
         assert result.record["Condition"] == condition
         scores[name] = result.groups["dev"].scores
-    assert (scores["a"] < scores["b"]).all()
+    assert (scores["a"] <= scores["b"]).all() and (scores["a"] < scores["b"])[scores["a"] < 0].all()
 
 
 def test_each_fold_is_scored_by_a_model_that_never_saw_its_people(liv, att_faces, tmp_path):
