@@ -67,7 +67,8 @@ class RunForm(CardFrame):
         self.arrangement, self.systems = ArrangementFields(self), TickList("Systems")
         self.findings = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Check of the database")
         self.run_button = button("Run", self._accept, icon="play", primary=True)
-        left = column(self._make_fields(), self.findings)
+        self._fields = self._make_fields()
+        left = column(self._fields, self.findings)
         zoom.sized(self.findings.setMinimumHeight, 40)
         right = self._make_systems()
         right.addLayout(row(None, button("Back", self.dismissed.emit), self.run_button))
@@ -204,9 +205,9 @@ class RunForm(CardFrame):
             ("Localisation", self.mode, self.faces, None),
             ("Landmarks", self.landmarks, *self._landmark_buttons),
             ("Perturbation", self.perturbation, self.sweep, None),
+            ("Condition", self.condition, label("Seed", "muted"), named(self.seed, "Seed"), None),
             ("Training", self.train, self.overlap, None),
             ("Training list", *self._training_fields),
-            ("Condition", self.condition, label("Seed", "muted"), named(self.seed, "Seed"), None),
         )
 
     def _tick(self, item: QListWidgetItem) -> None:
@@ -238,6 +239,7 @@ class RunForm(CardFrame):
             spoiling.setEnabled(pictures and mode != LocalisationMode.ALIGNED)
         self.overlap.setEnabled(self.train.isChecked())
         learns = self.train.isChecked() or any(tick.isChecked() for tick in self.norms.values())
+        self._fields.setRowVisible(self._fields.rowCount() - 1, learns)
         for place, field in enumerate(self._training_fields):
             field.setEnabled(learns and (place < 2 or not ticked.isdisjoint(self._embeddings)))
         self.top.setEnabled(self.norms["as"].isChecked())
