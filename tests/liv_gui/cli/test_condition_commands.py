@@ -50,7 +50,7 @@ def test_the_condition_comes_from_exif_unless_it_is_given(liv, att_faces, tmp_pa
         assert told["llr"] == far["condition"][f"llr_{condition}"]
         found = liv("identify", away, "--condition", condition)[0]
         assert found["candidates"][0]["llr"] == pytest.approx(told["llr"])
-    assert "the same camera, room and light" in liv("verify", "Ada", here, as_json=False)[0]
+    assert "the camera and hour of the enrolment" in liv("verify", "Ada", here, as_json=False)[0]
 
 
 def test_a_cover_is_named(liv, att_faces, tmp_path):
