@@ -234,7 +234,7 @@ def test_a_cover_is_shown_and_why_opens_that_very_claim(user, photo, scene, tmp_
 def test_a_stuck_system_holds_up_neither_the_picture_nor_the_other_system(
     user, photo, scene, fake_camera, monkeypatch
 ):
-    page, release, describe = user.page, threading.Event(), System.describe
+    page, release, features = user.page, threading.Event(), System.features
     user.enrol("Ana", photo((ANA, 1)))
     user.until(lambda: user.window.systems.choices)
     user.click(page.modes.buttons[LiveMode.COMPARE])
@@ -243,8 +243,8 @@ def test_a_stuck_system_holds_up_neither_the_picture_nor_the_other_system(
     page.decisions.compare("eigenfaces", True)
     monkeypatch.setattr(
         System,
-        "describe",
-        lambda system, *seen: (system.name != "eigenfaces" or release.wait()) and describe(system, *seen),
+        "features",
+        lambda system, *seen: (system.name != "eigenfaces" or release.wait()) and features(system, *seen),
     )
     painted, judged = [], []
     page.view.painted.connect(painted.append)
