@@ -20,6 +20,7 @@ from engine.systems.system import System
 _TRUSTED_STRANGERS = 40  # how many pairs the calibration is worth to an album, and the album to a face
 _LARGEST = 50.0  # keeps the exponential finite
 _LIKELY_MATCH = 0.7  # among N faces, a ratio of N to this power is more often a match than not
+_CLEAR_MATCH = 0.9  # and to this power, it seldom is anything else
 
 
 class AlbumRatios(NamedTuple):
@@ -45,8 +46,19 @@ def album_ratios(
             )
     pairs = squareform(ratios + ratios.T, checks=False) / 2
     if system.calibrated and count > 2:
-        pairs += spare_caution(pairs)
+        return AlbumRatios(surplus_shared(squareform(pairs + spare_caution(pairs))), float(shares.mean()))
     return AlbumRatios(squareform(pairs), float(shares.mean()))
+
+
+def surplus_shared(pairs: Floats) -> Floats:
+    """(n, n): each face's clear matches share what their log ratios have beyond a clear match's.
+
+    The photos of one sitting match each other far better than the same person's other days do, and would
+    otherwise make a group of their own. A lone pair loses nothing.
+    """
+    surplus = (pairs - _CLEAR_MATCH * np.log(len(pairs))).clip(0)
+    matches = np.count_nonzero(surplus, axis=1).clip(1)
+    return pairs - surplus + surplus / np.sqrt(matches[:, None] * matches)
 
 
 def spare_caution(pairs: Floats) -> Floats:

@@ -15,7 +15,7 @@ from engine.progress import silent
 from engine.recognition.clustering import search
 from engine.recognition.clustering.exact import exact_posterior
 from engine.recognition.clustering.partition import MOST_PHOTOS, cluster_faces
-from engine.recognition.clustering.ratios import album_ratios, spare_caution
+from engine.recognition.clustering.ratios import album_ratios, spare_caution, surplus_shared
 from engine.recognition.clustering.search import sampled_posterior
 from engine.recognition.clustering.weights import GroupWeights, group_of
 from engine.systems.calibration import Calibration, ScoreMap
@@ -111,6 +111,15 @@ def test_common_faces_gain_less_than_distinctive_ones():
     ratios = -5 + 1.5 * (common[:, None] * 1.0 + common)
     added = squareform(spare_caution(squareform(ratios, checks=False)))
     assert added[0, 1] + 0.8 < added[50, 51]
+
+
+def test_one_person_s_two_sittings_stay_together_and_a_lone_pair_keeps_its_ratio():
+    sittings = np.repeat([0, 1, 2], [7, 7, 2])
+    people = sittings // 2
+    pairs = np.where(sittings[:, None] == sittings, 12.0, np.where(people[:, None] == people, 4.0, -9.0))
+    np.fill_diagonal(pairs, 0)
+    counts = [len(sampled_posterior(GroupWeights(x, 0.0), silent)[0]) for x in (pairs, surplus_shared(pairs))]
+    assert counts == [3, 2] and surplus_shared(pairs)[-1, -2] == 12
 
 
 def test_pairs_are_still_found_among_many_strangers():
