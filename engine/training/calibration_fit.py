@@ -38,7 +38,25 @@ class Claims(NamedTuple):
         return Claims(self.trials.take(kept), self.genuine[kept], self.weight)
 
 
-def fit_map(groups: Sequence[Claims], curved: bool, doubt: Doubt | None = None) -> tuple[ScoreMap, Doubt]:
+class Prior(NamedTuple):
+    """What is assumed before the claims speak."""
+
+    ridge: float = _RIDGE
+    least_doubt: float = 0.0
+    """The lowest rate at which trust falls with a flaw."""
+
+    @classmethod
+    def for_one_database(cls, people: int) -> "Prior":
+        """A few people cannot settle the cues' weights, and one place cannot show what a flaw costs."""
+        return cls(max(0.3 / people, _RIDGE), 1.5)
+
+
+BROAD = Prior()
+
+
+def fit_map(
+    groups: Sequence[Claims], curved: bool, doubt: Doubt | None = None, prior: Prior = BROAD
+) -> tuple[ScoreMap, Doubt]:
     """Without a `doubt`, that is fitted too."""
     from scipy.optimize import minimize
     from scipy.special import expit
@@ -65,7 +83,7 @@ def fit_map(groups: Sequence[Claims], curved: bool, doubt: Doubt | None = None) 
     shared, worse = trials.shortfalls.swapaxes(0, 1)
     edges = np.cumsum([width + 3, 2, flaws])
     # The overall offset is free, and an exponent needs a firmer hand than a weight.
-    ridge = _RIDGE * np.concatenate([np.ones(width), [0, 1, 1, 10, 10], np.full(2 * flaws, 0.1)])
+    ridge = prior.ridge * np.concatenate([np.ones(width), [0, 1, 1, 10, 10], np.full(2 * flaws, 0.1)])
 
     def cost(parameters: Floats) -> tuple[float, Floats]:
         weights, growth, for_claim, against_claim = np.split(parameters, edges)
@@ -86,7 +104,7 @@ def fit_map(groups: Sequence[Claims], curved: bool, doubt: Doubt | None = None) 
         *[(_LEAST_SLOPE, None)] * ramps,
         *[(None, None)] * (width - ramps + 3),
         *[(-3, 3)] * 2,
-        *[(rate, rate) if doubt else (0, 6) for rate in rates],
+        *[(rate, rate) if doubt else (prior.least_doubt, 6) for rate in rates],
     ]
     start = np.concatenate([np.full(ramps, 0.5), np.zeros(width - ramps + 5), rates])
     options = {"ftol": 1e-10, "gtol": 1e-7, "maxiter": 400, "maxcor": 30}

@@ -15,7 +15,7 @@ from engine.systems.capabilities import ComparesLikeness, SimulatesKin
 from engine.systems.contract import TrainingSet
 from engine.systems.features import Features
 from engine.systems.system import System
-from engine.training.calibration_fit import Claims, fit_familiar, fit_map
+from engine.training.calibration_fit import BROAD, Claims, Prior, fit_familiar, fit_map
 from engine.training.panels import Panel
 from engine.training.seen import having_seen
 from engine.vision.face import FaceImage
@@ -108,7 +108,8 @@ def calibrate(system: System, conditions: Sequence[TrainingSet], progress: Progr
     panels = [Panel(data, seed=seed) for seed, data in enumerate(conditions)]
     described = [DescribedPanel.of(system, panel, OWN_ROUNDS, progress) for panel in panels]
     card = having_seen(system.card, "calibration", (face for each in conditions for face in each.faces))
-    return calibrated_on(system, described).with_card(card)
+    prior = Prior.for_one_database(sum(len(each.people) for each in panels))
+    return fitted_to(*judged(system, described), prior).with_card(card)
 
 
 def calibrate_for_benchmark(system: System, conditions: Sequence[TrainingSet], progress: Progress) -> System:
@@ -142,7 +143,7 @@ def judged(system: System, panels: Sequence[DescribedPanel]) -> tuple[System, li
     return system, [meeting for each in panels for meeting in _judged(system, each)]
 
 
-def fitted_to(system: System, meetings: Sequence[Judged]) -> System:
+def fitted_to(system: System, meetings: Sequence[Judged], prior: Prior = BROAD) -> System:
     """With the three maps, each fitted to the claims that its hypotheses describe."""
     assert system.calibration is not None
     has_days, has_rooms = (any(each.across_days == days for each in meetings) for days in (True, False))
@@ -156,7 +157,7 @@ def fitted_to(system: System, meetings: Sequence[Judged]) -> System:
     # Without cues, only a curve can keep a wide middle undecided. Its ranking stays the raw score's.
     curved = not isinstance(system.scorer, ComparesLikeness)
     anywhere, doubt = fit_map(
-        chosen(lambda x: True, lambda x: x.in_one_place), curved, Doubt() if curved else None
+        chosen(lambda x: True, lambda x: x.in_one_place), curved, Doubt() if curved else None, prior
     )
     one_room = chosen(
         lambda x: not (x.across_days and has_rooms) and x.case is not Case.ONE_SIDED, lambda x: x.in_one_place
@@ -164,7 +165,7 @@ def fitted_to(system: System, meetings: Sequence[Judged]) -> System:
     other_days = chosen(
         lambda x: x.across_days == has_days and x.case is not Case.KIN, lambda x: x.case is Case.SHARED
     )
-    same, different = (fit_map(each, curved, doubt)[0] for each in (one_room, other_days))
+    same, different = (fit_map(each, curved, doubt, prior)[0] for each in (one_room, other_days))
     return system.with_calibration(Calibration(anywhere, same, different, doubt, system.calibration.familiar))
 
 

@@ -8,7 +8,7 @@ from engine.errors import InputError
 from engine.systems.calibration import Calibration, CalibrationTrials, Doubt, ScoreMap
 from engine.systems.conditions import Condition
 from engine.systems.contract import RawScores
-from engine.training.calibration_fit import Claims, fit_familiar, fit_map
+from engine.training.calibration_fit import Claims, Prior, fit_familiar, fit_map
 from engine.vision.quality import TOO_POOR, Flaw
 
 
@@ -77,6 +77,15 @@ def test_look_alikes_raise_the_threshold():
     strict = fitted(claims.against_lookalikes(5)).apply(claims.trials)
     # All the impostors near the threshold are among the fifth, whose density there is five times as high.
     assert llr[np.abs(strict).argmin()] == pytest.approx(np.log(5), abs=0.6)
+
+
+def test_a_few_people_give_a_gentler_map_that_doubts_flaws_which_it_never_met():
+    claims, _ = gaussian_claims(lambda llr: llr)
+    (broad, trusting), (few, doubting) = (
+        fit_map([claims], False, prior=prior) for prior in (Prior(), Prior.for_one_database(15))
+    )
+    assert 0 < few.slopes[0] < 0.7 * broad.slopes[0]
+    assert max(trusting.against_claim) == 0 < min(*doubting.for_claim, *doubting.against_claim)
 
 
 def test_it_learns_how_much_less_a_flawed_face_says():
