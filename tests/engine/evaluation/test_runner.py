@@ -20,7 +20,7 @@ from engine.files.databases.samples import DEV_PEOPLE
 from engine.files.media.images import read_image, write_image
 from engine.systems.registry import load_system
 from engine.systems.system import System
-from engine.training import recipe
+from engine.training import calibration_trials, recipe
 from engine.vision import scheme
 from engine.vision.face import FaceImage
 from engine.vision.localiser import Localiser
@@ -100,12 +100,12 @@ def test_pictures_without_a_face_are_failures_to_acquire(people):
 def test_training_sees_the_training_list_and_calibration_sees_dev(people, monkeypatch):
     trained, calibrated = (
         counted(monkeypatch, recipe, "train_system"),
-        counted(monkeypatch, recipe, "calibrate"),
+        counted(monkeypatch, calibration_trials, "Panel"),
     )
     (result,) = evaluate(Plan(people, ("eigenfaces",), localisation=ALIGNED, train=True, seed=3))
     protocol = open_database(people, seed=3)
     assert set(trained[0][1].people) == {sample.subject for sample in protocol.train}
-    assert set(calibrated[0][1][0].people) == {sample.subject for sample in protocol.groups["dev"].samples}
+    assert set(calibrated[0][0].people) == {sample.subject for sample in protocol.groups["dev"].samples}
     assert result.record["Seed"] == "3"
     assert result.calibrated == ("dev alone" in result.record["Calibration"])
     assert result.calibrated != any("uncalibrated" in note for note in result.notes)
@@ -136,7 +136,8 @@ def test_a_hook_alters_probes_alone(people):
         seen.append(face)
         return replace(face, image=np.zeros_like(face.image))
 
-    scores = score_protocol(load_system("liv-plda"), protocol, ALIGNED, alter_probe=blanked)["dev"].scores
+    raw = replace(load_system("liv-plda"), calibrations={})  # calibrated, a blank face says nothing
+    scores = score_protocol(raw, protocol, ALIGNED, alter_probe=blanked)["dev"].scores
     assert len(seen) == 4 and len(set(scores.round(4))) == 2
 
 

@@ -293,7 +293,8 @@ def test_a_model_with_the_mirror_setting_adds_the_mirror_images_embedding(tmp_pa
     own, other = (projection() @ each.transpose(2, 0, 1).ravel() for each in (blocks, blocks[:, ::-1]))
     both = own / np.linalg.norm(own) + other / np.linalg.norm(other)
     for scorer, expected in (plain, own), (mirrored, both):
-        embedding = scorer.extract(faces[0]) @ np.linalg.inv(scorer.axes) + scorer.mean
+        whitened = scorer.layout.unpack(scorer.extract(faces[0])).whitened
+        embedding = whitened @ np.linalg.inv(scorer.axes) + scorer.mean
         np.testing.assert_allclose(embedding, expected / np.linalg.norm(expected), atol=1e-4)
 
 
