@@ -255,7 +255,7 @@ def test_an_accent_far_into_a_large_file_sets_its_encoding(file, encoding):
         ("cp1251", ["Иванов", "Петров"]),
         ("cp1252", ["Müller", "Søren"]),
         ("cp1252", ["Hélène", "Muñoz", "João"]),
-        ("cp1254", ["Öztürk", "Doğan", "Şahin"]),
+        ("cp1254", ["Öztürk", "Yılmaz", "Doğan", "Şahin"]),
         ("gbk", ["王伟", "李娜"]),
         ("utf-8", ["é", "b"]),
     ],
