@@ -30,10 +30,10 @@ true = np.eye(len(people), dtype=bool)
 
 
 def log_ratios(change):
-    """(enrolled person, person seen, picture), with each probe changed first."""
+    """The network's own, before calibration, for each (enrolled person, person seen, changed picture)."""
     seen = [[system.describe(change(face)) for face in own] for own in probes]
     return np.array(
-        [[[system.compare(one, probe).llr[0] for probe in own] for own in seen] for one in enrolled]
+        [[[system.compare(one, probe).raw_llr[0] for probe in own] for own in seen] for one in enrolled]
     )
 
 
@@ -111,14 +111,14 @@ assert np.abs(told - without_eyes).mean() < np.abs(untold - without_eyes).mean()
 cases = {"Whole": whole, "Covered, not told": untold, "Covered, and told": told}
 for name, ratios in cases.items():
     assert np.isclose(rejected(ratios), engine.rates(trials(ratios), 0).fnmr), "Count only the true claims"
-    print(f"{name}: {rejected(ratios):.0%} of true claims rejected, Cllr {engine.cllr(trials(ratios)):.2f}")
+    print(f"{name}: {rejected(ratios):.0%} of true claims rejected, EER {engine.eer(trials(ratios)):.0%}")
 
 _, axes = plt.subplots(3, sharex=True, layout="constrained")
 for axis, (name, ratios) in zip(axes, cases.items(), strict=True):
     axis.hist(ratios[~true].ravel(), 20, density=True, alpha=0.6, label="Impostors")
     axis.hist(ratios[true].ravel(), 10, density=True, alpha=0.6, label="True claims")
     axis.set_title(name)
-plt.xlabel("Calibrated log-likelihood ratio")
+plt.xlabel("Raw log-likelihood ratio")
 plt.legend()
 plt.show()
 
