@@ -54,3 +54,15 @@ def annotated_folder(folder, att_faces):
         lines = [f"{x + 1} {y + 1}" for x, y in Localiser.shipped().locate(read_image(path))[0].points]
         path.with_suffix(".pts").write_text("\n".join(["version: 1", "n_points: 68", "{", *lines, "}"]))
     return folder
+
+
+def turning(face, kind, degrees=(0, 30), seconds=2.0):
+    """The frames of a face that is painted on a "flat" or "bent" sheet, or on a "solid" head, as it turns."""
+    from engine.vision.augmentation.prints import bent_sheet, flat_sheet, turned_by_hand
+    from engine.vision.head import head_depth
+
+    def head(x, y):
+        return head_depth(np.stack([x.clip(-0.9, 0.9), y.clip(-1.4, 1.4)], axis=-1)) - 1
+
+    surface = {"flat": flat_sheet, "bent": bent_sheet(np.random.default_rng(1)), "solid": head}[kind]
+    return list(turned_by_hand(face, surface, np.random.default_rng(4), degrees, seconds, (400, 320)))

@@ -54,6 +54,8 @@ class Followed(Generic[T]):
     occasion: Occasion
     remark: str = ""
     """If there were several faces: how many, and which was taken."""
+    track: int | None = None
+    """None for a picture."""
 
 
 def find_in_picture(image: Pixels, localiser: Localiser) -> Sighting:
@@ -141,7 +143,7 @@ def longest_track(
     remark = max(remarks[track], key=remarks[track].__getitem__, default="")
     if number is not None and number > most:
         remark = remark or f"There is no face {number}. Took the only face"
-    return Followed(tracks[track], seen.occasion, remark)
+    return Followed(tracks[track], seen.occasion, remark, track)
 
 
 def _sound(faces: Sequence[Face]) -> list[Face]:

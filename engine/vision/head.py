@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.vision.registration import SQUARE
+from engine.vision.registration import OWN_FRAME, SQUARE
 
 # Distance from the middle column, row, half width, half height and depth, in pixels.
 _BUMPS = (
@@ -33,14 +33,26 @@ class Lamp(NamedTuple):
         return self.ambient + (1 - self.ambient) * (normals @ towards).clip(0)
 
 
-@cache
-def head_normals() -> Floats:
-    """(70, 70, 3): unit vectors whose parts point right, down and at the camera."""
-    y, x = np.indices((SQUARE.height, SQUARE.width), np.float64)
+def head_depth(places: Floats) -> Floats:
+    """How far the head stands out at (..., 2) places of a face's own frame, in pupil distances."""
+    x, y = np.moveaxis(places - [0, OWN_FRAME.eye_row], -1, 0) * SQUARE.pupil_distance
+    return _depth(x + (SQUARE.width - 1) / 2, y + SQUARE.eye_row) / SQUARE.pupil_distance
+
+
+def _depth(x: Floats, y: Floats) -> Floats:
+    """All in pixels of the window."""
     side = np.abs(x - (SQUARE.width - 1) / 2)
     depth = 38 * np.sqrt(np.logaddexp(0, 8 * (1 - (side / 37) ** 2 - ((y - 28) / 62) ** 2)) / 8)
     for centre, row, width, height, size in _BUMPS:
         depth += size * np.exp(-(((side - centre) / width) ** 2 + ((y - row) / height) ** 2) / 2)
+    return depth
+
+
+@cache
+def head_normals() -> Floats:
+    """(70, 70, 3): unit vectors whose parts point right, down and at the camera."""
+    y, x = np.indices((SQUARE.height, SQUARE.width), np.float64)
+    depth = _depth(x, y)
     down, across = np.gradient(depth)
     normals = np.stack([-across, -down, np.ones_like(depth)], axis=-1)
     return normals / np.linalg.norm(normals, axis=-1, keepdims=True)

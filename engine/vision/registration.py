@@ -31,7 +31,8 @@ SQUARE = Window(70, 70, 32.0, 20.0)
 """The colour faces of the latent identity models."""
 PORTRAIT = Window(64, 80, 33.0, 25.0)
 """The grey faces of BNFace's baselines."""
-_OWN_FRAME = Window(1, 1, 1.0, -0.45)
+OWN_FRAME = Window(1, 1, 1.0, -0.45)
+"""Pupil distances from the middle of the face."""
 
 
 def to_grey(image: Pixels) -> Pixels:
@@ -57,7 +58,7 @@ def face_pose(face: FaceImage) -> Pose:
 
     By the landmarks even for an aligned picture, whose window would stretch it.
     """
-    to_face = window_transform(FaceImage(face.image, face.points), _OWN_FRAME)
+    to_face = window_transform(FaceImage(face.image, face.points), OWN_FRAME)
     factor = 1 / (complex(*to_face[:, 0]) or 1e-6)
     return Pose(factor, -factor * complex(*to_face[:, 2]))
 

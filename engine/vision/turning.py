@@ -3,7 +3,8 @@
 import numpy as np
 
 from engine.arrays import Floats
-from engine.vision.registration import SQUARE
+from engine.vision.face import FaceImage
+from engine.vision.registration import SQUARE, transform_points, window_transform
 
 _NOSE = [41, 46, 47, 67]
 _TEMPLES = [0, 1, 2, 12, 13, 14]
@@ -16,6 +17,12 @@ def yaw(shapes: Floats) -> Floats:
     """Roughly how many degrees each of (..., 68, 2) shapes in the square window faces the picture's right."""
     across = shapes[..., 0] / SQUARE.pupil_distance
     return np.degrees(np.arctan((across[..., _NOSE].mean(-1) - across[..., _TEMPLES].mean(-1)) / _NOSE_DEPTH))
+
+
+def face_yaw(points: Floats) -> float:
+    """The same for (68, 2) landmarks anywhere in a picture."""
+    face = FaceImage(np.zeros((1, 1), np.uint8), points)
+    return float(yaw(transform_points(points, window_transform(face, SQUARE))))
 
 
 def flow(own: Floats, other: Floats) -> Floats:

@@ -24,8 +24,15 @@ from liv_gui.wording import percent
 if TYPE_CHECKING:
     from engine.recognition.decision import Tolerance
     from engine.recognition.grounds import Grounds
+    from engine.recognition.presentation import Presentation
     from engine.recognition.probes import Probe
     from engine.recognition.recogniser import Recogniser
+
+_PRESENTATIONS = {
+    "solid": "The face is solid: it turns as a real head does.",
+    "flat": "The face is a flat picture, whoever it shows.",
+    "unknown": "The face turned too little to tell a real head from a picture.",
+}
 
 
 def add_commands(subparsers: Subparsers) -> None:
@@ -111,11 +118,14 @@ def _verify(arguments: argparse.Namespace) -> None:
                 "probability": result.probability,
                 "decision": result.verdict.value,
                 **_grounds_json(result.grounds),
+                "presentation": _presentation_json(probe.presentation),
             }
         )
     else:
         chance = percent(result.probability)
         print(f"{result.verdict.capitalize()}: the probability that this is {result.name} is {chance}.")
+        if probe.presentation is not None:
+            print(_PRESENTATIONS[probe.presentation.verdict])
         print(f"Log-likelihood ratio {result.llr:.2f}, raw {result.raw_llr:.2f}.")
         _print_grounds(result.grounds)
 
@@ -137,6 +147,7 @@ def _identify(arguments: argparse.Namespace) -> None:
                 "candidates": candidates,
                 "decision": result.verdict.value,
                 **_grounds_json(result.grounds),
+                "presentation": _presentation_json(probe.presentation),
             }
         )
         return
@@ -145,6 +156,12 @@ def _identify(arguments: argparse.Namespace) -> None:
         print(f"{percent(share):>7}  {name}")
     for sentence in result.grounds.sentences if result.grounds else ():
         note(sentence)
+    if probe.presentation is not None:
+        note(_PRESENTATIONS[probe.presentation.verdict])
+
+
+def _presentation_json(found: "Presentation | None") -> dict[str, object] | None:
+    return None if found is None else {"verdict": found.verdict.value, "llr": found.llr}
 
 
 def _print_grounds(grounds: "Grounds | None") -> None:

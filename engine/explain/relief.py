@@ -1,0 +1,36 @@
+"""What is left of a face's movement after the best flat fit: a nose stands out, and a print is blank."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from engine.arrays import Floats, Pixels
+from engine.vision.parallax import RESOLUTION, SIDE, Flow, covariance_between
+
+_SIZE, _LENGTH = 0.03, 0.25  # pupil distances: the prior on what is left
+_GRID = 24
+
+
+class Relief(NamedTuple):
+    face: Pixels
+    """(side, side): the earlier view, grey."""
+    left_over: Floats
+    """(side, side): the length of the move that no plane explains, in pupil distances."""
+
+
+def relief_of(flow: Flow) -> Relief:
+    """The posterior mean of a smooth field beside a free homography. Where nothing was measured, it is 0."""
+    (x, y), count = flow.places.T, len(flow.places)
+    one, zero = np.ones(count), np.zeros(count)
+    # A homography near the identity is linear in its eight parameters.
+    across, down = [one, x, y, zero, zero, zero, x * x, x * y], [zero, zero, zero, one, x, y, x * y, y * y]
+    plane = np.stack([across, down], axis=-1).reshape(8, -1)
+    field = _SIZE**2 * np.kron(covariance_between(flow.places, flow.places, _LENGTH), np.eye(2))
+    whitening = flow.whitening
+    covariance = whitening @ (plane.T @ plane + field) @ whitening.T + np.eye(len(whitening))
+    pulls = whitening.T @ np.linalg.solve(covariance, whitening @ flow.moves.ravel())
+    grid = ((np.indices((_GRID, _GRID))[::-1].reshape(2, -1).T + 0.5) / _GRID - 0.5) * SIDE / RESOLUTION
+    moves = _SIZE**2 * covariance_between(grid, flow.places, _LENGTH) @ pulls.reshape(-1, 2)
+    fine = cv2.resize(moves.reshape(_GRID, _GRID, 2), (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
+    return Relief(flow.first.grey.astype(np.uint8), np.linalg.norm(fine, axis=2))

@@ -1,0 +1,88 @@
+"""Whether a tracked face is a solid head or a print. A replayed video or a mask passes for a head."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine.arrays import Pixels
+from engine.recognition.decision import Tolerance
+from engine.vision.face import Face
+
+if TYPE_CHECKING:
+    from engine.recognition.surfaces import Evidence
+    from engine.vision.parallax import Flow, View
+
+FLAT_BELOW, SOLID_FROM = Tolerance(false_accept=0.01, false_reject=0.001).bounds
+_PAUSE = 0.24  # seconds between two views: nearer ones say the same
+_REMEMBERED_VIEWS = 24
+_VOTES = 3  # the median of so many pairs decides, so that a passing hand does not
+_BEST_CHANGE = 0.06  # of the landmarks, as in a turn of some 20 degrees: beyond it, patches stop matching
+
+
+class Solidity(StrEnum):
+    SOLID = "solid"
+    FLAT = "flat"
+    UNKNOWN = "unknown"
+
+    @classmethod
+    def of(cls, llr: float) -> "Solidity":
+        return cls.SOLID if llr >= SOLID_FROM else cls.FLAT if llr < FLAT_BELOW else cls.UNKNOWN
+
+
+@dataclass(frozen=True, eq=False)
+class Presentation:
+    """What a pair of views says. Without one, nothing is known."""
+
+    evidence: "Evidence | None" = None
+    flow: "Flow | None" = None
+
+    @classmethod
+    def between(cls, first: "View", second: "View") -> "Presentation":
+        from engine.recognition.surfaces import weigh  # loads Numba
+        from engine.vision.parallax import measure_flow
+
+        flow = measure_flow(first, second)
+        return cls(weigh(flow), flow)
+
+    @property
+    def llr(self) -> float:
+        """Of a head against a print. It is not calibrated."""
+        return 0.0 if self.evidence is None else self.evidence.llr
+
+    @property
+    def verdict(self) -> Solidity:
+        return Solidity.of(self.llr)
+
+
+class PresentationCheck:
+    """One for each track, used by one thread. A verdict stands until the opposite one is reached.
+
+    Pairs of views share their frames, so their evidence is not summed.
+    """
+
+    def __init__(self) -> None:
+        self.presentation = Presentation()
+        self._views: deque[View] = deque(maxlen=_REMEMBERED_VIEWS)
+        self._pairs = deque([self.presentation] * _VOTES, _VOTES)
+        self._seconds = -math.inf
+
+    def add(self, image: Pixels, face: Face, seconds: float) -> Presentation:
+        """Take in a whole frame, with its time."""
+        from engine.vision.localiser import GOOD_QUALITY  # loads Numba
+        from engine.vision.parallax import View
+
+        if face.quality < GOOD_QUALITY or abs(seconds - self._seconds) < _PAUSE:
+            return self.presentation
+        view, self._seconds = View.of(image, face.points), seconds
+        if self._views:
+            best = int(np.abs(view.changes_from(self._views) - _BEST_CHANGE).argmin())
+            self._pairs.append(Presentation.between(self._views[best], view))
+            median = sorted(self._pairs, key=lambda pair: pair.llr)[_VOTES // 2]
+            if median.verdict is not Solidity.UNKNOWN or self.presentation.verdict is Solidity.UNKNOWN:
+                self.presentation = median
+        self._views.append(view)
+        return self.presentation

@@ -1,0 +1,89 @@
+"""Three hypotheses on what two views of a face show: a flat print, a bent print or a solid head.
+
+A turn narrows all three alike, but only a head's nose moves against its cheeks.
+Lengths are in pupil distances.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.models.parallax import Surface, log_evidence
+from engine.vision.head import head_depth
+from engine.vision.parallax import SITES, Flow, covariance_between
+
+# Deviations of the weights of depth fields.
+_TILT = 0.35  # the slope of any surface in the first view: about 20 degrees
+_BEND = 0.2  # of x squared, for a print: a radius of 15 cm at life size
+_HEAD_SCALE, _HEAD_BEND, _FEATURE = 0.2, 0.06, 0.06  # how far a real head departs from the plain one
+# Deviations of the moves that no turn explains: in a face at rest, and in one whose expression changes.
+_STRAINS = 0.003, 0.015
+_LOCAL_MOVES = 0.0015, 0.006
+_MOUTH_AND_BROWS = 0.015
+_MOVE_LENGTH = 0.35  # over which such moves are alike
+_LIVELY = np.array([0.02, 0.02, 0.7])
+"""The prior that the face changes, under each hypothesis. A print's only seems to, under glare or a thumb."""
+_LENS = 0.4  # a face at the edge of a wide picture is stretched by about this times its offset squared
+
+
+class Evidence(NamedTuple):
+    """The log evidence for each hypothesis, up to one constant."""
+
+    flat: float
+    bent: float
+    solid: float
+
+    @property
+    def llr(self) -> float:
+        """Of a head against a print, which is as likely flat as bent."""
+        return float(self.solid - np.logaddexp(self.flat, self.bent) + np.log(2))
+
+
+def weigh(flow: Flow) -> Evidence:
+    table = log_evidence(flow.places, flow.moves, flow.whitening, _nuisances(flow), _surfaces(flow.places))
+    return Evidence(*np.logaddexp(*(table + np.log([1 - _LIVELY, _LIVELY]))).tolist())
+
+
+def _surfaces(places: Floats) -> list[Surface]:
+    x, y = places.T
+    plane = [(x, 0.0, _TILT), (y, 0.0, _TILT)]
+    # Paper is mostly bent about the upright axis, and nearly into a cylinder.
+    shares = (x * x, 1.0), (x * y, 0.6), (y * y, 0.6), (x**3, 0.15), (y**3, 0.1)
+    bent = [(field, 0.0, share * _BEND) for field, share in shares]
+    depth, nose, eyes = _head()
+    head = [(depth, 1.0, _HEAD_SCALE), (nose, 0.0, _FEATURE), (eyes, 0.0, _FEATURE)]
+    head += [(field, 0.0, _HEAD_BEND) for field in (x * x, x * y, y * y)]
+    return [
+        Surface(*(np.array(part).T for part in zip(*rows, strict=True)))
+        for rows in (plane, plane + bent, plane + head)
+    ]
+
+
+def _nuisances(flow: Flow) -> list[Floats]:
+    """For a face at rest and for a lively one. Shift, roll and zoom say nothing, so they are left free."""
+    z = flow.places @ [1, 1j]
+    free = np.array([np.ones_like(z), 1j * np.ones_like(z), z, 1j * z, _LENS * flow.stretch * z.conj()])
+    strains = np.array([z.conj(), 1j * z.conj()])
+    whole, strain = (each.view(float).T @ each.view(float) for each in (free, strains))
+    return [whole + size**2 * strain + local for size, local in zip(_STRAINS, _local_moves(), strict=True)]
+
+
+@cache
+def _head() -> tuple[Floats, Floats, Floats]:
+    depth = head_depth(SITES)
+    return depth - depth.mean(), _bumps(0, 0.05, 0.2, 0.2), _bumps(0.3, -0.35, 0.2, 0.2)
+
+
+@cache
+def _local_moves() -> tuple[Floats, Floats]:
+    alike = np.kron(covariance_between(SITES, SITES, _MOVE_LENGTH), np.eye(2))
+    across, down = _bumps(0.4, 0.6, 0.35, 0.35), _bumps(0, 0.9, 0.7, 0.35) + _bumps(0.4, -0.7, 0.5, 0.25)
+    lively = _LOCAL_MOVES[1] + _MOUTH_AND_BROWS * np.c_[across, down].ravel()
+    return alike * _LOCAL_MOVES[0] ** 2, alike * np.outer(lively, lively)
+
+
+def _bumps(x: float, y: float, width: float, height: float) -> Floats:
+    """At (x, y) and its mirror image."""
+    return np.exp(-(((np.abs(SITES[:, 0]) - x) / width) ** 2 + ((SITES[:, 1] - y) / height) ** 2) / 2)

@@ -1,0 +1,246 @@
+"""How the patches of a face move between two views of it, and how surely each move is known.
+
+Landmarks only say where to look. The shape model has learned real heads and sees depth in a print too, so
+the moves are measured in the pictures, by Lucas and Kanade's method.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Self
+
+import cv2
+import numpy as np
+
+from engine.arrays import Floats, Pixels
+from engine.kernels import kernel
+from engine.vision import scheme
+from engine.vision.face import FaceImage
+from engine.vision.patches import FacePatches
+from engine.vision.pose import Pose, to_complex, to_points
+from engine.vision.registration import face_pose
+from engine.vision.shape_space import ShapeSpace
+
+RESOLUTION, SIDE = 32, 96
+"""A view's pixels to the pupil distance, and across."""
+SITES = np.array(
+    [
+        (x, y)
+        for y in np.arange(-3, 5) / 4 + 0.025
+        for x in np.arange(-3, 4) / 4
+        if (x / 0.85) ** 2 + ((y + 0.1) / 1.25) ** 2 < 1
+    ]
+)
+"""(sites, 2): the patches' middles on a frontal face, in pupil distances from the middle of the face."""
+
+_INNER = slice(len(scheme.JAW), None)
+_RIGID = [*scheme.LEFT_EYE, *scheme.RIGHT_EYE, *scheme.NOSE, *scheme.NOSTRILS, scheme.NOSE_TIP]
+_RADIUS = 5  # of a patch, in samples
+_WINDOW = np.outer(*[np.exp(-((np.arange(-_RADIUS, _RADIUS + 1) / 3.5) ** 2) / 2)] * 2).ravel()
+_WINDOW /= _WINDOW.sum()
+_INDEPENDENT_SAMPLES = 6.0  # in a patch: its pixels share their noise
+_LEAST_CORRELATION = 0.6  # below it, a patch is hidden in one view or matched to something else
+_LEAST_ERROR = 0.002  # pupil distances: of interpolation and compression, however sharp the patch
+_GREATEST_ERROR = 0.05  # a move that is less sure is only where the search began
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A face, upright and at one size."""
+
+    grey: Floats
+    points: Floats
+    """(68, 2), in the view's pixels."""
+    offset: complex
+    """From the middle of the frame to the face, in lengths of the frame's longer side."""
+
+    @classmethod
+    def of(cls, image: Pixels, points: Floats) -> Self:
+        pose, (height, width) = face_pose(FaceImage(image, points)), image.shape[:2]
+        inside = to_points(pose.undo(to_complex(points))) * RESOLUTION + (SIDE - 1) / 2
+        offset = (pose.centre - complex(width, height) / 2) / max(width, height)
+        grey = FacePatches(image, pose).view(pose, RESOLUTION, SIDE)
+        return cls(grey, inside.astype(np.float64), offset * abs(pose.factor) / pose.factor)
+
+    def changes_from(self, others: Iterable["View"]) -> Floats:
+        """The root mean square move of the eyes' and the nose's landmarks, in pupil distances."""
+        moves = np.array([other.points for other in others])[:, _RIGID] - self.points[_RIGID]
+        return np.sqrt((moves**2).sum(axis=2).mean(axis=1)) / RESOLUTION
+
+    @cached_property
+    def sites(self) -> Floats:
+        return _site_weights() @ self.points[_INNER]
+
+    @cached_property
+    def bands(self) -> tuple[Floats, Floats]:
+        """The coarse and the fine detail, without the shading."""
+        fine, coarse, shading = (cv2.GaussianBlur(self.grey, (0, 0), sigma) for sigma in (0.7, 1.5, 4))
+        return np.asarray(coarse - shading, np.float32), np.asarray(fine - shading, np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Flow:
+    """In pupil distances, from the middle of the face."""
+
+    first: View
+    second: View
+    places: Floats
+    """(sites, 2): in the first view."""
+    moves: Floats
+    """(sites, 2): from there to the second, less the shift, roll and zoom of the whole face."""
+    weights: Floats
+    """(sites, 2, 2): each move's axes of error as rows, over its deviation along them. Zero if not found."""
+
+    @property
+    def whitening(self) -> Floats:
+        """(measured, 2 * sites): takes x0, y0, x1, y1 and so on to measurements with unit noise."""
+        sites = len(self.places)
+        rows = self.weights[:, :, None] * np.eye(sites)[:, None, :, None]
+        return rows[self.weights.any(axis=2)].reshape(-1, 2 * sites)
+
+    @property
+    def stretch(self) -> complex:
+        """The change in how a wide lens draws the face out, away from the middle of the picture."""
+        return self.second.offset**2 - self.first.offset**2
+
+
+def measure_flow(first: View, second: View) -> Flow:
+    places = np.rint(first.sites).clip(2 * _RADIUS + 2, SIDE - 2 * _RADIUS - 3)
+    design = np.c_[places, np.ones(len(places))]
+    affine = np.linalg.lstsq(design, second.sites + places - first.sites, rcond=None)[0]
+
+    def match(band: int, starts: Floats, steps: int) -> tuple[Floats, Floats, Floats]:
+        images, linear = (first.bands[band], second.bands[band]), np.ascontiguousarray(affine[:2].T)
+        return _match(*images, places, starts, linear, 2 - band, steps, _WINDOW)
+
+    coarse, correlations, _ = match(0, design @ affine, 3)
+    votes = correlations.clip(0.1)[:, None] ** 4
+    affine = np.linalg.lstsq(votes * design, votes * coarse, rcond=None)[0]
+    # One start suits a print and the other a head. The pictures choose.
+    as_flat, as_solid = match(1, design @ affine, 4), match(1, (coarse + second.sites) / 2, 4)
+    better = as_solid[1] > as_flat[1]
+    found, correlations, structure = as_flat
+    found[better], correlations[better], structure[better] = (each[better] for each in as_solid)
+
+    strengths, axes = np.linalg.eigh(structure)
+    trust = ((correlations - _LEAST_CORRELATION) / (1 - _LEAST_CORRELATION)).clip(0)
+    sharpness = _INDEPENDENT_SAMPLES * RESOLUTION**2 * trust / (2 * (1 - correlations).clip(1e-4))
+    strengths = strengths.clip(0) * sharpness[:, None]
+    strengths /= 1 + strengths * _LEAST_ERROR**2
+    weights = axes.transpose(0, 2, 1) * np.sqrt(strengths * (strengths > _GREATEST_ERROR**-2))[..., None]
+    start, end = (to_complex(each - (SIDE - 1) / 2) / RESOLUTION for each in (places, found))
+    moves = Pose.between(start, end).undo(end) - start
+    return Flow(first, second, to_points(start).astype(float), to_points(moves).astype(float), weights)
+
+
+def covariance_between(places: Floats, others: Floats, length: float) -> Floats:
+    """(places, others): of a field of unit variance that is smooth over `length`."""
+    return np.exp(-(np.abs(to_complex(places)[:, None] - to_complex(others)) ** 2) / (2 * length**2))
+
+
+@cache
+def _site_weights() -> Floats:
+    """(sites, inner landmarks): a thin-plate spline from the mean face to any other."""
+    from scipy.interpolate import RBFInterpolator
+
+    mean = ShapeSpace.shipped().mean
+    own = to_points(face_pose(FaceImage(np.zeros((1, 1), np.uint8), mean)).undo(to_complex(mean)))[_INNER]
+    return RBFInterpolator(own, np.eye(len(own)), smoothing=0.05)(SITES)
+
+
+@kernel
+def _sample(image: Floats, x: float, y: float, linear: Floats, window: Floats, patch: Floats) -> None:
+    """Fill `patch` from around (x, y), with zero mean and unit variance under the window."""
+    mean = square = 0.0
+    for row in range(2 * _RADIUS + 1):
+        for column in range(2 * _RADIUS + 1):
+            u = min(
+                max(x + linear[0, 0] * (column - _RADIUS) + linear[0, 1] * (row - _RADIUS), 0), SIDE - 1.001
+            )
+            v = min(
+                max(y + linear[1, 0] * (column - _RADIUS) + linear[1, 1] * (row - _RADIUS), 0), SIDE - 1.001
+            )
+            left, top = np.uint32(u), np.uint32(v)
+            upper = image[top, left] + (u - left) * (image[top, left + 1] - image[top, left])
+            lower = image[top + 1, left] + (u - left) * (image[top + 1, left + 1] - image[top + 1, left])
+            index = row * (2 * _RADIUS + 1) + column
+            patch[index] = value = upper + (v - top) * (lower - upper)
+            mean += window[index] * value
+            square += window[index] * value * value
+    scale = 1 / np.sqrt(max(square - mean * mean, 0.0) + 1e-3)
+    for index in range(len(patch)):
+        patch[index] = (patch[index] - mean) * scale
+
+
+@kernel
+def _gradients(patch: Floats, window: Floats, gradients: Floats) -> None:
+    """Fill (2, samples), less what a change of brightness or contrast could explain."""
+    side = 2 * _RADIUS + 1
+    for axis in range(2):
+        mean = along = 0.0
+        step = side if axis else 1
+        for row in range(side):
+            for column in range(side):
+                index, place = row * side + column, row if axis else column
+                before, after = int(place > 0), int(place < side - 1)
+                value = (patch[index + step * after] - patch[index - step * before]) / (before + after)
+                gradients[axis, index] = value
+                mean += window[index] * value
+                along += window[index] * value * patch[index]
+        for index in range(len(patch)):
+            gradients[axis, index] -= mean + along * patch[index]
+
+
+@kernel
+def _inner(one: Floats, other: Floats, window: Floats) -> float:
+    total = 0.0
+    for index in range(len(window)):
+        total += window[index] * one[index] * other[index]
+    return total
+
+
+@kernel
+def _match(
+    first: Floats,
+    second: Floats,
+    places: Floats,
+    starts: Floats,
+    linear: Floats,
+    stride: int,
+    steps: int,
+    window: Floats,
+) -> tuple[Floats, Floats, Floats]:
+    """Where each patch of `first` lies in `second`, its correlation there, and its structure tensor.
+
+    The tensor multiplies one view's gradients by the other's, so that noise does not pass for texture.
+    """
+    count, size = len(places), len(window)
+    found, correlations, structure = np.empty((count, 2)), np.empty(count), np.empty((count, 2, 2))
+    template, patch, ours, theirs = np.empty(size), np.empty(size), np.empty((2, size)), np.empty((2, size))
+    upright, slanted = np.empty((2, 2)), np.empty((2, 2))
+    for a in range(2):
+        for b in range(2):
+            upright[a, b], slanted[a, b] = stride * (a == b), stride * linear[a, b]
+    for site in range(count):
+        _sample(first, places[site, 0], places[site, 1], upright, window, template)
+        _gradients(template, window, ours)
+        xx, yy = _inner(ours[0], ours[0], window) + 1e-3, _inner(ours[1], ours[1], window) + 1e-3
+        xy, x, y = _inner(ours[0], ours[1], window), starts[site, 0], starts[site, 1]
+        _sample(second, x, y, slanted, window, patch)
+        for _ in range(steps):
+            pull_x, pull_y = _inner(ours[0], patch, window), _inner(ours[1], patch, window)
+            scale = -1 / ((xx * yy - xy * xy) * max(_inner(template, patch, window), 0.5))
+            across, down = scale * (yy * pull_x - xy * pull_y), scale * (xx * pull_y - xy * pull_x)
+            length = np.sqrt(across * across + down * down)
+            if length < 0.02:
+                break
+            x += (slanted[0, 0] * across + slanted[0, 1] * down) / max(length, 1.0)
+            y += (slanted[1, 0] * across + slanted[1, 1] * down) / max(length, 1.0)
+            _sample(second, x, y, slanted, window, patch)
+        _gradients(patch, window, theirs)
+        found[site, 0], found[site, 1], correlations[site] = x, y, _inner(template, patch, window)
+        for a in range(2):
+            for b in range(2):
+                crossed = _inner(ours[a], theirs[b], window) + _inner(ours[b], theirs[a], window)
+                structure[site, a, b] = crossed / 2
+    return found, correlations, structure
