@@ -17,7 +17,8 @@ from engine.vision.parallax import SITES, Flow, covariance_between
 # Deviations of the weights of depth fields.
 _TILT = 0.35  # the slope of any surface in the first view: about 20 degrees
 _BEND = 0.2  # of x squared, for a print: a radius of 15 cm at life size
-_HEAD_SCALE, _HEAD_BEND, _FEATURE = 0.2, 0.06, 0.06  # how far a real head departs from the plain one
+_HEAD_SCALE = 0.2  # of the plain head's depth
+_DEPARTURE, _DEPARTURE_LENGTH, _DEPARTURES = 0.09, 0.3, 16  # from it: a smooth field's principal components
 # Deviations of the moves that no turn explains: in a face at rest, and in one whose expression changes.
 _STRAINS = 0.003, 0.015
 _LOCAL_MOVES = 0.0015, 0.006
@@ -52,12 +53,9 @@ def _surfaces(places: Floats) -> list[Surface]:
     # Paper is mostly bent about the upright axis, and nearly into a cylinder.
     shares = (x * x, 1.0), (x * y, 0.6), (y * y, 0.6), (x**3, 0.15), (y**3, 0.1)
     bent = [(field, 0.0, share * _BEND) for field, share in shares]
-    depth, nose, eyes = _head()
-    head = [(depth, 1.0, _HEAD_SCALE), (nose, 0.0, _FEATURE), (eyes, 0.0, _FEATURE)]
-    head += [(field, 0.0, _HEAD_BEND) for field in (x * x, x * y, y * y)]
     return [
         Surface(*(np.array(part).T for part in zip(*rows, strict=True)))
-        for rows in (plane, plane + bent, plane + head)
+        for rows in (plane, plane + bent, plane + _head())
     ]
 
 
@@ -71,9 +69,11 @@ def _nuisances(flow: Flow) -> list[Floats]:
 
 
 @cache
-def _head() -> tuple[Floats, Floats, Floats]:
+def _head() -> list[tuple[Floats, float, float]]:
     depth = head_depth(SITES)
-    return depth - depth.mean(), _bumps(0, 0.05, 0.2, 0.2), _bumps(0.3, -0.35, 0.2, 0.2)
+    variances, components = np.linalg.eigh(covariance_between(SITES, SITES, _DEPARTURE_LENGTH))
+    fields = components[:, -_DEPARTURES:] * np.sqrt(variances[-_DEPARTURES:])
+    return [(depth - depth.mean(), 1.0, _HEAD_SCALE), *((field, 0.0, _DEPARTURE) for field in fields.T)]
 
 
 @cache
