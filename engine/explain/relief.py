@@ -16,7 +16,10 @@ class Relief(NamedTuple):
     face: Pixels
     """(side, side): the earlier view, grey."""
     left_over: Floats
-    """(side, side): the length of the move that no plane explains, in pupil distances."""
+    """(side, side): the move that no plane explains, in pupil distances, along that of the face's middle.
+
+    In a turn it is proportional to how far each point stands before the plane.
+    """
 
 
 def relief_of(flow: Flow) -> Relief:
@@ -32,5 +35,7 @@ def relief_of(flow: Flow) -> Relief:
     pulls = whitening.T @ np.linalg.solve(covariance, whitening @ flow.moves.ravel())
     grid = ((np.indices((_GRID, _GRID))[::-1].reshape(2, -1).T + 0.5) / _GRID - 0.5) * SIDE / RESOLUTION
     moves = _SIZE**2 * covariance_between(grid, flow.places, _LENGTH) @ pulls.reshape(-1, 2)
-    fine = cv2.resize(moves.reshape(_GRID, _GRID, 2), (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
-    return Relief(flow.first.grey.astype(np.uint8), np.linalg.norm(fine, axis=2))
+    middle = covariance_between(np.zeros((1, 2)), grid, _LENGTH)[0] @ moves
+    along = (moves @ middle / (np.linalg.norm(middle) or 1)).reshape(_GRID, _GRID)
+    fine = cv2.resize(along, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
+    return Relief(flow.first.grey.astype(np.uint8), np.asarray(fine, np.float64))

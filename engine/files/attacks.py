@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from engine.arrays import Booleans
 from engine.errors import InputError
@@ -14,6 +15,8 @@ from engine.files.tables import MISSING
 ATTACK_TYPE, PROBE_ATTACK_TYPE = "attack_type", "probe_attack_type"
 BONA_FIDE = "is_bonafide"
 """The column that marks an attack detector's scores, whose genuine trials are the bona fide presentations."""
+UNNAMED = "unnamed"
+"""The type of an attack that was given none."""
 _NO_ATTACK = (*MISSING, "nan", "-", "bonafide", "bona_fide", "bona-fide", "real", "live", "genuine")
 
 
@@ -56,11 +59,17 @@ def as_a_detectors(path: Path, scores: ScoreSet) -> ScoreSet:
         )
     codes = np.where(typed, types.codes, len(labels) + scores.genuine)
     columns = {
-        ATTACK_TYPE: Column.of([*labels, "unnamed", ""]).take(codes).compacted(),
+        ATTACK_TYPE: Column.of([*labels, UNNAMED, ""]).take(codes).compacted(),
         BONA_FIDE: Column.of(["False", "True"]).take(scores.genuine.astype(np.int32)),
     }
     note = f"{path.name} is an attack detector's: FNMR is its BPCER, and FMR its APCER over all types."
     return replace(scores, columns={**scores.columns, **columns}).noting(note)
+
+
+def of_classes(impostor: ArrayLike, genuine: ArrayLike, attack: ArrayLike = ()) -> ScoreSet:
+    attacks = ScoreSet.of((), attack)
+    typed = replace(attacks, columns={PROBE_ATTACK_TYPE: _constant(UNNAMED, len(attacks))})
+    return replace(ScoreSet.of(impostor, genuine), attacks=typed if len(attacks) else None)
 
 
 def with_attack_rows(scores: ScoreSet) -> ScoreSet:

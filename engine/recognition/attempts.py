@@ -19,6 +19,8 @@ class Attempt:
     verification: Verification
     genuine: bool | None = None
     """Whether the claim was true, once somebody has said so."""
+    attack: bool = False
+    """A false claim that was made with a likeness of the person. It counts for IAPMR alone."""
 
 
 class AttemptLog:
@@ -31,8 +33,8 @@ class AttemptLog:
         self.attempts.append(Attempt(datetime.now(), system, verification))
         return self.attempts[-1]
 
-    def label(self, index: int, genuine: bool | None) -> None:
-        self.attempts[index] = replace(self.attempts[index], genuine=genuine)
+    def label(self, index: int, genuine: bool | None, attack: bool = False) -> None:
+        self.attempts[index] = replace(self.attempts[index], genuine=genuine, attack=attack)
 
     def clear(self) -> None:
         self.attempts.clear()
@@ -41,9 +43,12 @@ class AttemptLog:
         """Each system's (impostor, genuine) calibrated ratios."""
         scores: dict[str, tuple[list[float], list[float]]] = {}
         for attempt in self.attempts:
-            if attempt.genuine is not None:
+            if attempt.genuine is not None and not attempt.attack:
                 scores.setdefault(attempt.system, ([], []))[attempt.genuine].append(attempt.verification.llr)
         return {system: (np.array(false), np.array(true)) for system, (false, true) in scores.items()}
+
+    def attack_scores(self, system: str) -> Floats:
+        return np.array([x.verification.llr for x in self.attempts if x.attack and x.system == system])
 
 
 def save_attempts(path: Path, attempts: Sequence[Attempt]) -> list[Path]:
@@ -51,7 +56,8 @@ def save_attempts(path: Path, attempts: Sequence[Attempt]) -> list[Path]:
 
     The files are for handing out, so numbers stand for the names. Who made a false claim is not known.
     """
-    from engine.files.scores.score_set import CLAIMED, PRESENTED, PROBE, Column, ScoreSet  # loads PyArrow
+    from engine.files.attacks import PROBE_ATTACK_TYPE, UNNAMED  # loads PyArrow
+    from engine.files.scores.score_set import CLAIMED, PRESENTED, PROBE, Column, ScoreSet
     from engine.files.scores.writing import write_scores
 
     labelled = [attempt for attempt in attempts if attempt.genuine is not None]
@@ -63,9 +69,12 @@ def save_attempts(path: Path, attempts: Sequence[Attempt]) -> list[Path]:
     for system, target in zip(systems, paths, strict=True):
         own = [attempt for attempt in labelled if attempt.system == system]
         claimed = [f"person-{names.index(attempt.verification.name) + 1}" for attempt in own]
-        presented = [name if each.genuine else "impostor" for name, each in zip(claimed, own, strict=True)]
+        shown = [bool(each.genuine or each.attack) for each in own]  # as in Bob, an attack shows its victim
+        presented = [name if same else "impostor" for name, same in zip(claimed, shown, strict=True)]
         probes = [f"attempt-{number + 1}" for number in range(len(own))]
         columns = {CLAIMED: Column.of(claimed), PRESENTED: Column.of(presented), PROBE: Column.of(probes)}
-        scores, genuine = [each.verification.llr for each in own], [each.genuine for each in own]
-        write_scores(target, ScoreSet(np.array(scores), np.array(genuine, bool), columns))
+        if any(each.attack for each in own):
+            columns[PROBE_ATTACK_TYPE] = Column.of([UNNAMED * each.attack for each in own])
+        scores = np.array([each.verification.llr for each in own])
+        write_scores(target, ScoreSet(scores, np.array(shown), columns))
     return paths

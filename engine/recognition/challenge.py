@@ -8,8 +8,9 @@ from engine.recognition.presentation import Solidity
 
 TURNS = 5
 """A recording follows them all once in 2 ** TURNS."""
-_AHEAD, _TURNED = 12.0, 15.0  # degrees: from the camera, and from where the head then rested
-_REST, _PATIENCE = 0.5, 4.0  # seconds
+_AHEAD = 25.0  # degrees: faces are lopsided, so each is measured from where it first rests
+_RETURNED, _TURNED = 8.0, 15.0
+_REST, _PATIENCE = 0.7, 4.0  # seconds
 
 
 class Turn(IntEnum):
@@ -36,7 +37,7 @@ class Challenge:
         self.asked: Turn | None = None
         """None while the person is to look at the camera."""
         self.outcome: Outcome | None = None
-        self._origin = 0.0
+        self._origin: float | None = None
         self._since: float | None = None
         self._last_away = 0.0
 
@@ -50,17 +51,19 @@ class Challenge:
             self._since = self._last_away = seconds
         if self.outcome is not None:
             return
+        turn = None if yaw is None else yaw - (self._origin or 0.0)
         if solidity is Solidity.FLAT:
             self.outcome = Outcome.NOT_SOLID
         elif abs(seconds - self._since) > _PATIENCE:
             self.outcome = Outcome.LOST if yaw is None else Outcome.TOO_SLOW
         elif self.asked is None:
-            if yaw is None or abs(yaw) > _AHEAD:
+            if turn is None or abs(turn) > (_AHEAD if self._origin is None else _RETURNED):
                 self._last_away = seconds
             elif seconds - self._last_away >= _REST:
-                self.asked, self._origin, self._since = self._turns[self.made], yaw, seconds
-        elif yaw is not None and abs(yaw - self._origin) >= _TURNED:
-            if (yaw - self._origin) * self.asked < 0:
+                self.asked, self._since = self._turns[self.made], seconds
+                self._origin = yaw if self._origin is None else self._origin
+        elif turn is not None and abs(turn) >= _TURNED:
+            if turn * self.asked < 0:
                 self.outcome = Outcome.WRONG_WAY
                 return
             self.made, self.asked, self._since = self.made + 1, None, None

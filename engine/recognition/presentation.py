@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine.arrays import Pixels
-from engine.recognition.decision import Tolerance
+from engine.recognition.decision import Tolerance, Verification
 from engine.vision.face import Face
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from engine.vision.parallax import Flow, View
 
 FLAT_BELOW, SOLID_FROM = Tolerance(false_accept=0.01, false_reject=0.001).bounds
+_EVIDENCE_NAME = "presentation"
 _PAUSE = 0.24  # seconds between two views: nearer ones say the same
 _REMEMBERED_VIEWS = 24
 _VOTES = 3  # the median of so many pairs decides, so that a passing hand does not
@@ -56,6 +57,14 @@ class Presentation:
     @property
     def verdict(self) -> Solidity:
         return Solidity.of(self.llr)
+
+
+def with_presentation(verification: Verification, found: Presentation | None) -> Verification:
+    return verification if found is None else verification.with_evidence(_EVIDENCE_NAME, found.llr)
+
+
+def was_flat(verification: Verification) -> bool:
+    return Solidity.of(verification.evidence.get(_EVIDENCE_NAME, 0.0)) is Solidity.FLAT
 
 
 class PresentationCheck:

@@ -3,11 +3,12 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from engine.errors import InputError
 from engine.files.media.occasion import Occasion
 from engine.gallery import Sample
 from engine.vision.face import FaceImage
@@ -24,6 +25,10 @@ _CLIP_SECONDS = 10  # as long as the prompts take before a camera
 _Collected = tuple["Advice", tuple[FaceImage, ...]]
 
 
+class _FlatFaceError(InputError):
+    """The samples are sound, but show a picture of the person."""
+
+
 @dataclass
 class _Capture:
     """One session's frames. The worker collects them, and the gallery's writer the last one."""
@@ -32,6 +37,8 @@ class _Capture:
     origin: str
     occasion: Occasion
     continuous: bool
+    flat: bool
+    """The face was known to be a flat picture beforehand."""
     left_shot: int | None = None
     """The shot before a rewind, whose last frames are still under way."""
     last_index: int = -1
@@ -57,6 +64,8 @@ class _Capture:
         with self._lock:
             self.collect()
             self.samples = self._collector.samples()
+            if self.flat or self._collector.flat:
+                raise _FlatFaceError("This face is a flat picture, not a real head, so it was not enrolled.")
             return self.samples
 
 
@@ -86,6 +95,8 @@ class GuidedEnrolment(QObject):
         super().__init__(parent)
         self._feed, self._galleries, self._localisers, self._notices = feed, galleries, localisers, notices
         self._picked = picked
+        self.known_flat: Callable[[], bool] = lambda: False
+        """Whether the face in view has been found flat already: it may be held still from now on."""
         self.name = ""
         self.active = self.adding = False
         self._capture: _Capture | None = None
@@ -97,7 +108,8 @@ class GuidedEnrolment(QObject):
         if self.active or frame is None or info is None:
             return
         self.name, self.adding = name, adding
-        capture = _Capture(self._localisers, frame.name or info.title, frame.occasion, info.continuous)
+        origin = frame.name or info.title
+        capture = _Capture(self._localisers, origin, frame.occasion, info.continuous, self.known_flat())
         self._enter(capture)
         rewind_to = max(info.length - round(_CLIP_SECONDS * info.rate), 0)
         if info.continuous and info.length and frame.index > rewind_to and self._picked() is None:
@@ -162,4 +174,14 @@ class GuidedEnrolment(QObject):
 
     def _fail(self, error: Exception, capture: _Capture | None = None) -> None:
         self._enter(None)
-        self.failed.emit(error, capture.samples if capture else [])
+        samples = capture.samples if capture else []
+        if isinstance(error, _FlatFaceError):
+            anyway = partial(self._store_anyway, self.name, self.adding, samples)
+            self._notices.notify(str(error), "warning", ("Enrol anyway", anyway))
+        else:
+            self.failed.emit(error, samples)
+
+    def _store_anyway(self, name: str, adding: bool, samples: list[Sample]) -> None:
+        self._galleries.enrol(
+            name, lambda: samples, adding, lambda _: self.enrolled.emit(name), self._notices.report
+        )

@@ -1,7 +1,7 @@
 """Collecting one person's samples from a clip, with prompts for the person before the camera."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -14,6 +14,7 @@ from engine.errors import NoFaceError
 from engine.files.media.occasion import UNKNOWN_OCCASION, Occasion
 from engine.gallery import Sample
 from engine.recognition.enrolment.quality import Assessment, Obstacle, Skip, advice_on, assess
+from engine.recognition.presentation import PresentationCheck, Solidity
 from engine.vision.face import Face, FaceImage
 
 MOST_SAMPLES = 12
@@ -71,6 +72,9 @@ class Collector:
     ) -> None:
         self.skipped: Counter[Obstacle] = Counter()
         self.usable = 0
+        self.flat = False
+        """Whether a face that was being collected was found to be a flat picture."""
+        self._checks: dict[int | None, PresentationCheck] = defaultdict(PresentationCheck)
         self._localiser, self._origin, self._continuous = localiser, origin, continuous
         self._occasion = occasion
         self._kept: list[_Kept] = []
@@ -84,6 +88,10 @@ class Collector:
         skipped: Obstacle | None = Skip.SEVERAL if meant else Skip.NO_FACE
         if len(meant) == 1:
             look = assess(image, meant[0])
+            if self._continuous:
+                self.flat |= (
+                    self._checks[meant[0].track].add(image, meant[0], seconds).verdict is Solidity.FLAT
+                )
             skipped = look.fault or self._use(_Kept(look, seconds))
         self._last_seconds = seconds
         if skipped is not None:

@@ -135,8 +135,8 @@ class EvaluatePage(Page):
 
         show_dialog(dialog, start)
 
-    def open_labelled(self, scores: Mapping[str, tuple[ArrayLike, ArrayLike]], source: str) -> None:
-        """Open the (impostor, genuine) scores of each system. `source` says where they come from."""
+    def open_labelled(self, scores: Mapping[str, tuple[ArrayLike, ...]], source: str) -> None:
+        """Open each system's impostor, genuine and any attack scores. `source` says where they come from."""
         self._start(self.opening, partial(work.open_labelled, scores, source))
 
     def show_form(self, database: Path | None = None) -> None:

@@ -18,8 +18,8 @@ from engine.evaluation.results import Result
 from engine.evaluation.runner import evaluate
 from engine.evaluation.saved_runs import SUFFIX, export_scores, exported_files, file_name, save_run
 from engine.files.atomic import replacing_folder
+from engine.files.attacks import of_classes
 from engine.files.locations import data_folder
-from engine.files.scores.score_set import ScoreSet
 from engine.progress import Progress, Step
 from engine.systems import registry
 from liv_gui.reports.compact import compact_table
@@ -71,10 +71,10 @@ def open_paths(paths: Sequence[Path], progress: Progress) -> list[Analysis]:
 
 
 def open_labelled(
-    scores: Mapping[str, tuple[ArrayLike, ArrayLike]], source: str, progress: Progress
+    scores: Mapping[str, tuple[ArrayLike, ...]], source: str, progress: Progress
 ) -> list[Analysis]:
     """A system that lacks one kind of trial is left out, and named in the notes of the others."""
-    sets = {name: ScoreSet.of(*classes) for name, classes in scores.items()}
+    sets = {name: of_classes(*classes) for name, classes in scores.items()}
     usable = {name: each for name, each in sets.items() if each.has_both_kinds}
     if not usable:
         raise InputError(f"{source} needs a true and a false claim for one system. Label more attempts.")

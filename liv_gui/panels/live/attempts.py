@@ -9,8 +9,9 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersisten
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QWidget
 
-from engine.recognition.attempts import AttemptLog, save_attempts
-from engine.recognition.decision import Verification
+from engine.recognition.attempts import Attempt, AttemptLog, save_attempts
+from engine.recognition.decision import Verdict, Verification
+from engine.recognition.presentation import was_flat
 from liv_gui.palette import system_colour
 from liv_gui.state import Notices
 from liv_gui.state.systems import system_title
@@ -25,6 +26,15 @@ Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _HEADINGS = ("Claim", "Probability", "Verdict", "Truth")
 _TRUTHS = {None: "?", True: "True", False: "False"}
+
+
+def _truth(attempt: Attempt) -> str:
+    return "Attack" if attempt.attack else _TRUTHS[attempt.genuine]
+
+
+def _outcome(answer: Verification) -> tuple[str, Verdict]:
+    flat = answer.verdict is Verdict.ACCEPT and was_flat(answer)
+    return ("A picture", Verdict.UNDECIDED) if flat else (WORDS[answer.verdict], answer.verdict)
 
 
 class AttemptTable(QAbstractTableModel):
@@ -56,11 +66,12 @@ class AttemptTable(QAbstractTableModel):
     def place_of(self, table_row: int) -> int:
         return len(self.log.attempts) - 1 - table_row
 
-    def label(self, places: list[int], genuine: bool) -> None:
+    def label(self, places: list[int], genuine: bool, attack: bool = False) -> None:
         """Giving attempts the label that they have takes it off."""
-        again = all(self.log.attempts[place].genuine is genuine for place in places)
+        chosen = [self.log.attempts[place] for place in places]
+        again = all((each.genuine, each.attack) == (genuine, attack) for each in chosen)
         for place in places:
-            self.log.label(place, None if again else genuine)
+            self.log.label(place, None if again else genuine, attack and not again)
             self._announce(place)
 
     def clear(self) -> None:
@@ -85,10 +96,10 @@ class AttemptTable(QAbstractTableModel):
         attempt = self.log.attempts[self.place_of(index.row())]
         answer = attempt.verification
         if role == Qt.ItemDataRole.DisplayRole:
-            cells = answer.name, percent(answer.probability), WORDS[answer.verdict], _TRUTHS[attempt.genuine]
+            cells = answer.name, percent(answer.probability), _outcome(answer)[0], _truth(attempt)
             return cells[index.column()]
         if role == Qt.ItemDataRole.ForegroundRole and index.column() == 2:
-            return QColor(verdict_colour(answer.verdict))
+            return QColor(verdict_colour(_outcome(answer)[1]))
         if role == Qt.ItemDataRole.DecorationRole and index.column() == 0:
             return QColor(system_colour(attempt.system))
         if role == Qt.ItemDataRole.ToolTipRole:
@@ -104,7 +115,7 @@ class AttemptTable(QAbstractTableModel):
 
 class AttemptsPanel(QWidget):
     evaluation_wanted = Signal(object)
-    """With the (impostor, genuine) scores of each system."""
+    """With the (impostor, genuine, attack) scores of each system."""
 
     def __init__(self, notices: Notices) -> None:
         super().__init__()
@@ -116,31 +127,34 @@ class AttemptsPanel(QWidget):
         which = "the selected attempts, or the newest one,"
         self.true_button = button("True", lambda: self.label(True), tip=f"Label {which} a true claim (T)")
         self.false_button = button("False", lambda: self.label(False), tip=f"Label {which} a false claim (F)")
-        self.evaluate_button = button(
-            "Evaluate", self._evaluate, icon="evaluate", tip="Plot the labelled attempts on the Evaluate page"
+        tip = f"Label {which} an attack, such as a photograph of the person (K)"
+        self.attack_button = button("Attack", lambda: self.label(False, attack=True), tip=tip)
+        self.evaluate_button = icon_button(
+            "evaluate", "Plot the labelled attempts on the Evaluate page", self._evaluate
         )
         self.save_button = icon_button(
             "save", "Save the labelled attempts as a score file", self._ask_to_save
         )
         self.clear_button = icon_button("delete", "Clear the log", self.model.clear)
         uses = self.evaluate_button, self.save_button, self.clear_button
-        self.setLayout(
-            column(self.table, row(self.true_button, self.false_button, None, *uses, gap=4), gap=6)
-        )
+        labels = self.true_button, self.false_button, self.attack_button
+        self.setLayout(column(self.table, row(*labels, None, *uses, gap=2), gap=6))
         self._saver = Worker(self, notices.report)
         self._size_columns()
         theme.signals.changed.connect(self._size_columns)
 
-    def label(self, genuine: bool) -> str:
+    def label(self, genuine: bool, attack: bool = False) -> str:
         """Returns a few words on what it did."""
         selected = [self.model.place_of(index.row()) for index in self.table.selectionModel().selectedRows()]
         if not (places := selected or self.model.newest(self.systems)):
             return "There is no attempt to label yet"
-        self.model.label(places, genuine)
+        self.model.label(places, genuine, attack)
         self.table.clearSelection()
         attempts = self.model.log.attempts
         last = attempts[places[0]]
-        truths = [each.genuine for each in attempts if each.system == last.system]
+        if last.attack:
+            return f"An attack · {len(self.model.log.attack_scores(last.system))} so far"
+        truths = [each.genuine for each in attempts if each.system == last.system and not each.attack]
         done = "Label taken off" if last.genuine is None else f"{_TRUTHS[last.genuine]} claim"
         return f"{done} · {truths.count(True)} true and {truths.count(False)} false so far"
 
@@ -151,14 +165,18 @@ class AttemptsPanel(QWidget):
         self._saver.submit(save_attempts, path, list(self.model.log.attempts), done=announce)
 
     def _ask_to_save(self) -> None:
-        if self.model.log.labelled_scores():
+        if any(each.genuine is not None for each in self.model.log.attempts):
             ask_to_save(self, "Save the attempts", "Score files (*.csv)", Path("attempts.csv"), self.save)
         else:
             self._notices.notify("Only labelled attempts are saved. Label some True or False.", "warning")
 
     def _evaluate(self) -> None:
-        scores = self.model.log.labelled_scores()
-        complete = {system: both for system, both in scores.items() if all(len(each) for each in both)}
+        log = self.model.log
+        complete = {
+            system: (*both, log.attack_scores(system))
+            for system, both in log.labelled_scores().items()
+            if all(len(each) for each in both)
+        }
         if complete:
             self.evaluation_wanted.emit(complete)
         else:

@@ -10,6 +10,7 @@ from engine.vision.face import Face
 from liv_gui.state import Localisers, Notices, Systems, explain
 from liv_gui.workers.frames import TrackedFrame
 from liv_gui.workers.scoring import Finding, Judgement, Question, ScoringWorker
+from liv_gui.workers.solidity import SolidityWorker
 
 _CORE_SHARE = 0.8  # of one core, for all workers together: the video needs the rest
 
@@ -32,6 +33,8 @@ class Bench(QObject):
         self.problems: dict[str, str] = {}
         self.step: Step | None = None
         """How far a worker is with what it must do before it can answer."""
+        self.solidity = SolidityWorker(self)
+        self.solidity.changed.connect(self.changed)
         self._localisers, self._notices = localisers, notices
         localisers.changed.connect(self.start_afresh)
         systems.listed.connect(self.start_afresh)  # a model may have been trained again under its name
@@ -80,6 +83,9 @@ class Bench(QObject):
         self.picked = self.picked and followed is not None
         if not same_shot:
             self.judgements = {}
+        leading = self.judgements.get(next(iter(self.workers), ""))
+        findings = leading.findings if leading else {}
+        self.solidity.watch(frame, {track: finding.run[2] for track, finding in findings.items()})
         self._ask()
 
     def pick(self, index: int) -> None:

@@ -4,7 +4,7 @@ from enum import IntEnum
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, QStringListModel, Qt, Signal
-from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QListView, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QListView, QVBoxLayout, QWidget
 
 from engine.errors import InputError
 from engine.recognition.decision import Identification, Verdict, Verification
@@ -13,6 +13,7 @@ from engine.vision.regions import Region
 from liv_gui.palette import DARK, system_colour
 from liv_gui.panels.live.bench import Bench
 from liv_gui.panels.live.portrait import SIDE, Portrait
+from liv_gui.panels.live.solidity import unless_flat
 from liv_gui.state import Galleries, Preferences, Systems
 from liv_gui.state.systems import system_title
 from liv_gui.widgets import theme, zoom
@@ -48,14 +49,17 @@ def headline(identification: Identification) -> str:
     )
 
 
-def tag_of(answer: Verification | Identification, marked: bool, hidden: tuple[Region, ...] = ()) -> Tag:
+def tag_of(
+    answer: Verification | Identification, marked: bool, hidden: tuple[Region, ...] = (), flat: bool = False
+) -> Tag:
     """Among several identified faces, the one that the card is about is `marked`."""
     if isinstance(answer, Verification):
         claimed = {Verdict.ACCEPT: "{}", Verdict.REJECT: "Not {}", Verdict.UNDECIDED: "{}?"}[answer.verdict]
         text = claimed.format(answer.name)
     else:
         text = headline(answer) + (f" · {percent(answer.candidates[0].probability)}" if answer.name else "")
-    return Tag(f"● {text}" if marked else text, verdict_colour(answer.verdict, DARK), hidden)
+    text, verdict = unless_flat(text, answer.verdict, answer.name, flat)
+    return Tag(f"● {text}" if marked else text, verdict_colour(verdict, DARK), hidden)
 
 
 class DecisionCard(CardFrame):
@@ -128,6 +132,10 @@ class DecisionCard(CardFrame):
             ),
         }
 
+    def add_under_verdict(self, line: QWidget) -> None:
+        (layout,) = self.body.findChildren(QVBoxLayout, options=Qt.FindChildOption.FindDirectChildrenOnly)
+        layout.insertWidget(layout.indexOf(self.verdict) + 1, line)
+
     def set_mode(self, mode: LiveMode) -> None:
         self.mode = mode
         self._arrange()
@@ -160,8 +168,9 @@ class DecisionCard(CardFrame):
         if self.mode is LiveMode.COMPARE:
             self.bars.show_bars([self._system_bar(bench, name) for name in bench.workers])
             self.verdict.setVisible(not any(bench.finding(name, bench.subject) for name in bench.workers))
+        flat = bench.solidity.is_flat(bench.subject)
         if isinstance(answer, Identification):
-            self.verdict.show_verdict(headline(answer), answer.verdict)
+            self.verdict.show_verdict(*unless_flat(headline(answer), answer.verdict, answer.name, flat))
             self.bars.show_bars(_candidate_bars(answer))
             return
         if self.mode is LiveMode.IDENTIFY:
@@ -171,7 +180,8 @@ class DecisionCard(CardFrame):
         uncalibrated = system in bench.judgements and not bench.judgements[system].calibrated
         self.gauge.caption = "uncalibrated: too sure" if uncalibrated else "that the claim is true"
         self.gauge.show_verification(answer)
-        self.verdict.show_verdict(*((WORDS[answer.verdict], answer.verdict) if answer else (waiting, None)))
+        shown = answer and unless_flat(WORDS[answer.verdict], answer.verdict, answer.name, flat)
+        self.verdict.show_verdict(*(shown or (waiting, None)))
         if self.raw_figures.isVisible():
             self.raw_figures.show_finding(finding)
 
@@ -196,6 +206,8 @@ class DecisionCard(CardFrame):
         )
         note = " " if rate is None else f"{rate:.{int(rate < 10)}f} a second"
         note = note if bench.judgements[system].calibrated else "uncalibrated"
+        if finding.answer.verdict is Verdict.ACCEPT and bench.solidity.is_flat(bench.subject):
+            return Bar(title, finding.answer.probability, colour, note="flat picture")
         return Bar(title, finding.answer.probability, colour, finding.answer.verdict, note)
 
     def _claim_box(self) -> QComboBox:

@@ -14,6 +14,7 @@ from liv_gui.panels.live.bench import Bench
 from liv_gui.panels.live.decisions import DecisionCard, LiveMode
 from liv_gui.panels.live.enrolling import Enroller
 from liv_gui.panels.live.room import RoomPanel
+from liv_gui.panels.live.solidity import SolidityLine
 from liv_gui.panels.live.tools import Tools
 from liv_gui.panels.live.transport import Transport
 from liv_gui.widgets.basics import Segmented
@@ -29,6 +30,7 @@ class LiveParts(Protocol):
     decisions: DecisionCard
     attempts: AttemptsPanel
     room: RoomPanel
+    solidity: SolidityLine
     enroller: Enroller
     enrolment: GuidedEnrolment
     tools: Tools
@@ -48,6 +50,9 @@ def live_keys(page: LiveParts, feed: Feed) -> KeyMap:
         key.Key_C: partial(_choose_mode, page, LiveMode.COMPARE),
         key.Key_T: partial(page.attempts.label, True),
         key.Key_F: partial(page.attempts.label, False),
+        key.Key_K: partial(page.attempts.label, False, attack=True),
+        key.Key_H: page.solidity.challenger.toggle,
+        key.Key_X: switching(page.solidity.depth_switch, "Depth"),
         key.Key_P: switching(decisions.raw_switch, "Raw posterior"),
         key.Key_A: switching(page.room.adapt_switch, "Adapt to this room"),
         key.Key_D: page.room.step,

@@ -9,6 +9,7 @@ from PySide6.QtGui import QResizeEvent
 
 from engine.gallery import Gallery, Person
 from engine.recognition.decision import Identification, Verification, to_log_odds
+from engine.recognition.presentation import with_presentation
 from engine.systems.registry import load_system
 from liv_gui.panels.enrolment import GuidedEnrolment
 from liv_gui.panels.live.bench import Bench
@@ -19,6 +20,7 @@ from liv_gui.panels.live.enrolling import Enroller, doubts
 from liv_gui.panels.live.guide import STOPS
 from liv_gui.panels.live.kept_people import people_control
 from liv_gui.panels.live.keys import live_keys
+from liv_gui.panels.live.solidity import SolidityLine
 from liv_gui.panels.live.stage import PREPARING, Stage
 from liv_gui.panels.live.tools import Tools
 from liv_gui.panels.live.transport import Transport
@@ -74,6 +76,7 @@ class LivePage(Page):
         self.enrolment = GuidedEnrolment(
             sources.feed, galleries, localisers, notices, self.bench.picked_track, self
         )
+        self.enrolment.known_flat = lambda: self.bench.solidity.is_flat(self.bench.subject)
         self._reader = Worker(self, notices.report)
         self._checker = Worker(self)  # its advice may fail in silence: scoring reports the same cause
         self._readout = QTimer(self, singleShot=True, interval=_READOUT_MILLISECONDS)
@@ -96,6 +99,8 @@ class LivePage(Page):
         self.decisions = DecisionCard(self._galleries, self._systems, self._preferences)
         self.details = details = Details(self._galleries, self._preferences, self._notices)
         self.room = details.room
+        self.solidity = SolidityLine(self.bench, self.view)
+        self.decisions.add_under_verdict(self.solidity)
         self.trace, self.priors, self.attempts = details.trace, details.priors, details.attempts
         top = row(self.source_button, self.system_chooser, None, (self.enroller, 100), gap=8)
         self.details_button = icon_button(
@@ -320,6 +325,7 @@ class LivePage(Page):
 
     def _follow_enrolment(self) -> None:
         if self.enrolment.active:
+            self.solidity.challenger.end()
             self._take_keys()
         self._pose_question()
 
@@ -365,7 +371,8 @@ class LivePage(Page):
             genuine = None if cue is None else cue.person == finding.answer.name
             # A photo is the same attempt however often it is shown.
             face = finding.run if frame.continuous else ("photo", frame.source, frame.index, finding.run[1])
-            self.attempts.model.follow(judgement.system, face, finding.answer, genuine)
+            answer = with_presentation(finding.answer, self.bench.solidity.of(self.bench.subject))
+            self.attempts.model.follow(judgement.system, face, answer, genuine)
 
     def _ask_why(self) -> None:
         finding = self.bench.finding(self._systems.current, self.bench.subject)
@@ -380,7 +387,8 @@ class LivePage(Page):
         for index, face in enumerate(faces):
             finding = bench.finding(self._systems.current, face)
             if finding is not None and finding.answer is not None:
-                tags[index] = tag_of(finding.answer, face is marked, finding.hidden)
+                flat = bench.solidity.is_flat(face)
+                tags[index] = tag_of(finding.answer, face is marked, finding.hidden, flat)
         self.view.set_tags(tags)
         self.tools.follow_view()
         self._schedule_readout()
@@ -397,7 +405,7 @@ class LivePage(Page):
         if bench.judgements:
             self.room.adapt_switch.setEnabled(any(each.can_adapt for each in bench.judgements.values()))
         self.trace.show_only([system for system in bench.workers if bench.finding(system, bench.subject)])
-        if self.enrolment.active:
+        if self.enrolment.active or self.solidity.challenger.challenge is not None:
             return
         if (cue := self.demonstration.cue(bench.frame)) is not None:
             scripted = bench.question is not None and bench.question.claim == cue.claim

@@ -47,6 +47,11 @@ def test_a_recording_passes_only_the_order_that_it_was_made_for():
     assert [order for order in orders if replayed(recording, order) is Outcome.PASSED] == [orders[11]]
 
 
+def test_a_lopsided_face_is_measured_from_its_own_rest():
+    turns = [Turn.LEFT, Turn.RIGHT]
+    assert replayed(np.add(obeyed(Challenge(turns)), 18), turns) is Outcome.PASSED
+
+
 def test_the_order_is_drawn_anew():
     assert len({tuple(obeyed(Challenge())) for _ in range(20)}) > 3
 

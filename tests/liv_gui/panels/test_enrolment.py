@@ -7,7 +7,7 @@ import pytest
 
 from engine.gallery import Gallery, default_gallery_path
 from liv_gui.workers import worker
-from tests.staging import pictures, scene, write_clip
+from tests.staging import pictures, scene, turning, write_clip
 
 
 class HeldUntilClosing(worker.Background):
@@ -83,3 +83,15 @@ def test_an_unfinished_enrolment_stores_nothing(window, controls, clip, leave):
         assert "nobody was enrolled" in window.notice.text and not controls.enrolment.active
     window.close()
     assert not default_gallery_path().exists()
+
+
+def test_a_flat_face_is_enrolled_only_when_the_user_insists(window, controls, att_face, tmp_path, until):
+    offers = []
+    window.notices.posted.connect(lambda text, _, action: offers.append((text, action)))
+    frames = turning(att_face("s3", 1), "flat")
+    controls.begin(write_clip(tmp_path / "print.avi", frames + frames[-1:] * 10, 1, 15))
+    until(lambda: not controls.enrolment.active)
+    text, (title, insist) = offers[-1]
+    assert "flat picture" in text and title == "Enrol anyway" and stored_people() == {}
+    insist()
+    until(lambda: "Ana" in stored_people())
