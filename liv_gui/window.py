@@ -126,7 +126,9 @@ class MainWindow(QMainWindow):
         if key == "decompose":
             from liv_gui.panels.decompose.page import DecomposePage
 
-            return DecomposePage(sources, galleries, systems, localisers, self.notices)
+            decompose = DecomposePage(sources, galleries, systems, localisers, self.notices)
+            decompose.live_controls = lambda: self.page_of("live").verdict_controls()
+            return decompose
         if key == "people":
             from liv_gui.panels.people.page import PeoplePage
 
@@ -168,6 +170,7 @@ class MainWindow(QMainWindow):
             ("&Add this as a step", "Ctrl+L", lambda: self.lectern.add()),
             ("&Edit the steps…", "Ctrl+Shift+L", lambda: self.lectern.edit()),
             ("&Present", "F5", lambda: self.lectern.present()),
+            ("Show or &hide the controls", "F6", lambda: self.lectern.projection.toggle()),
         )
         lectures = (
             ("&Open a lecture…", "", lambda: self.lectern.ask_to_open()),
@@ -177,6 +180,8 @@ class MainWindow(QMainWindow):
         )
         add_menu(self, "&Lecture", steps, lectures)
         helps = (
+            ("&Manual", "Shift+F1", lambda: self.show_manual(keys=False)),
+            ("&Keys", "Ctrl+/", lambda: self.show_manual(keys=True)),
             ("Guided &tour", "F1", self.start_tour),
             ("&Example lecture", "", lambda: self.lectern.open_example()),
             ("&Log", "", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(str(log_path())))),
@@ -194,7 +199,9 @@ class MainWindow(QMainWindow):
             self._lectern.talk.turning.connect(self.notice.clear)
             self._lectern.talk.changed.connect(self._follow_lecture)
             self._body.insertWidget(0, self._lectern.caption)
-            theme.dress(self._lectern.caption)
+            self._body.insertWidget(2, self._lectern.projection.strip)
+            for part in (self._lectern.caption, self._lectern.projection.strip):
+                theme.dress(part)
         return self._lectern
 
     def page_of(self, key: str) -> Any:
@@ -216,6 +223,8 @@ class MainWindow(QMainWindow):
             page.set_presenting(self.isFullScreen())
             page.shown()
             self.tour.end()
+            if self._lectern is not None and not self._lectern.talk.staging.busy:
+                self._lectern.projection.arrange()
         self.rail.mark(key)
         return page
 
@@ -232,13 +241,21 @@ class MainWindow(QMainWindow):
     def show_london(self) -> None:
         from liv_gui.panels.dialogs.london import LondonDialog
 
-        (self.findChild(LondonDialog) or LondonDialog(self.notices, self.play, self)).present()
+        if (dialog := self.findChild(LondonDialog)) is None:
+            dialog = LondonDialog(self.notices, self.play, self)
+            dialog.job.finished.connect(lambda: self.lectern.london_arrived())
+        dialog.present()
 
     def show_weights(self) -> None:
         from liv_gui.panels.dialogs.weights import WeightsDialog
 
         dialog = self.findChild(WeightsDialog)
         (dialog or WeightsDialog(self.systems, self.galleries, self.notices, self)).present()
+
+    def show_manual(self, *, keys: bool) -> None:
+        from liv_gui.panels.dialogs.manual import CONTENTS, KEYS, Manual
+
+        (self.findChild(Manual) or Manual(self)).present(KEYS if keys else CONTENTS)
 
     def start_tour(self) -> None:
         stops = self.show_page("live").tour_stops()

@@ -1,5 +1,6 @@
 """Phrases that the window and the commands share."""
 
+import math
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
@@ -18,6 +19,16 @@ def percent(probability: float) -> str:
 
 def signed(value: float, decimals: int = 1) -> str:
     return f"{round(value, decimals) + 0.0:+,.{decimals}f}".replace("-", "−")
+
+
+def adding_up_to_odds(terms: Sequence[float]) -> list[str]:
+    """Terms of log odds and their sum, with decimals enough that a calculator gives the same `percent`."""
+
+    def chance(log_odds: float) -> str:
+        return percent((1 + math.tanh(log_odds / 2)) / 2)
+
+    odds = sum(terms)
+    return adding_up(terms, next((n for n in (2, 3, 4) if chance(round(odds, n)) == chance(odds)), 5))
 
 
 def adding_up(terms: Sequence[float], decimals: int = 1) -> list[str]:

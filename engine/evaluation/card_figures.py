@@ -7,7 +7,7 @@ from engine.progress import Progress
 from engine.systems.system import System
 from engine.training.sources import TrainingSources
 
-_PROTOCOLS = {"lfw-days": "", "muct-light": " (optimistic: one sitting a person)"}
+_PROTOCOLS = {"lfw-days": "", "muct-light": " (optimistic: one session a person)"}
 
 
 def card_figures(system: System, sources: TrainingSources, progress: Progress) -> dict[str, str]:

@@ -15,6 +15,11 @@ def resources_folder() -> Path:
     return packed if packed.is_dir() else package.parent / "resources"
 
 
+def manual_folder() -> Path:
+    """Where README.md and docs/ are, in a wheel as in a checkout."""
+    return resources_folder().parent
+
+
 def shipped_model(name: str) -> Path:
     return resources_folder() / "models" / f"{name}.livmodel"
 

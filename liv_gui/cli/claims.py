@@ -152,7 +152,7 @@ def _identify(arguments: argparse.Namespace) -> None:
         )
         return
     rows = [(each.probability, each.name) for each in result.candidates[:10]]
-    for share, name in sorted([*rows, (result.unknown, "(nobody enrolled)")], reverse=True):
+    for share, name in sorted([*rows, (result.unknown, "(a stranger)")], reverse=True):
         print(f"{percent(share):>7}  {name}")
     for sentence in result.grounds.sentences if result.grounds else ():
         note(sentence)

@@ -24,6 +24,7 @@ def add_commands(subparsers: Subparsers) -> None:
 
 def _write_example(arguments: argparse.Namespace) -> None:
     from engine.files.atomic import write_bytes
+    from engine.files.databases import london
     from engine.files.databases.samples import NOT_INSTALLED, samples_installed
     from liv_gui.lecture.file import example_path
 
@@ -35,7 +36,7 @@ def _write_example(arguments: argparse.Namespace) -> None:
     if not out.is_file() or not out.stat().st_size:
         write_bytes(out, content)
     print(out)
-    if not samples_installed():
+    if not samples_installed() and not london.is_downloaded():
         note(f"liv: Most of its steps show the sample faces. {NOT_INSTALLED}")
 
 
@@ -62,7 +63,7 @@ def _render(arguments: argparse.Namespace) -> None:
     window = MainWindow(preferences)
     drawn = []
     try:
-        for number, slide in enumerate(slides(window, window.lectern.talk, window.notices, lecture), 1):
+        for number, slide in enumerate(slides(window, window.lectern, window.notices, lecture), 1):
             drawn.append(slide)
             for remark in slide.remarks:
                 note(f"liv: Step {number}: {remark}")

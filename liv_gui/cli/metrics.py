@@ -63,8 +63,8 @@ def add_decision_options(parser: argparse.ArgumentParser) -> None:
         metavar="P",
         help="prior of a true claim (default: 0.01)",
     )
-    cost("--c-miss", type=_cost, default=1.0, metavar="COST", help="of a false reject (default: 1)")
-    cost("--c-fa", type=_cost, default=1.0, metavar="COST", help="of a false accept (default: 1)")
+    cost("--c-miss", type=_cost, default=1.0, metavar="COST", help="of a false non-match (default: 1)")
+    cost("--c-fa", type=_cost, default=1.0, metavar="COST", help="of a false match (default: 1)")
 
 
 def compare(results: Sequence["Result"], arguments: argparse.Namespace) -> "Comparison":

@@ -3,12 +3,14 @@
 import logging
 from collections import deque
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
 from engine.systems.registry import loaded_systems
 from engine.systems.system import System
 from liv_gui.lecture.host import Host
+from liv_gui.lecture.source import cast_of
 from liv_gui.lecture.staging import PAGE_TITLES, Staging
 from liv_gui.lecture.steps import Step
 from liv_gui.workers.worker import Worker
@@ -56,7 +58,9 @@ class Ahead(QObject):
             except Exception as error:
                 _log.info("Not loaded ahead: %r", error)
             if step.source is not None:  # any source may have to give way to the samples
-                works.append(self._host.page_of("live").demonstration.load_ahead)
+                works.append(
+                    partial(self._host.page_of("live").demonstration.load_ahead, cast_of(step.source))
+                )
             self._worker.submit(_attempt, works, done=self._hold)
         self.changed.emit()
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton
 
 from liv_gui.lecture.steps import Step
 from liv_gui.widgets import zoom
-from liv_gui.widgets.basics import ElidedLabel, column, icon_button, label, row, set_tip
+from liv_gui.widgets.basics import ElidedLabel, column, holder, icon_button, label, row, set_tip
 from liv_gui.widgets.notices import Banner
 
 _NOTE_HEIGHTS = 42, 84  # two lines, so that the page stands still from step to step, and at most four
@@ -22,17 +22,20 @@ class Caption(QFrame):
         zoom.sized(self.note.setMinimumHeight, _NOTE_HEIGHTS[0])
         zoom.sized(self.note.setMaximumHeight, _NOTE_HEIGHTS[1])
         self.state, self.place, self.remarks = label(role="caption"), label(role="muted"), Banner()
-        self.buttons = row(gap=0)
-        heading = row((self.title, 1), self.state, self.place, self.buttons)
-        self.setLayout(column(heading, self.note, self.remarks, gap=0, margins=(16, 4, 10, 4)))
+        self._buttons: list[QToolButton] = []
+        self._row, self._words = row(gap=0), holder(column(self.note, self.remarks, gap=0))
+        heading = row((self.title, 1), self.state, self.place, self._row)
+        self.setLayout(column(heading, self._words, gap=0, margins=(16, 4, 10, 4)))
         self.hide()
 
     def add_button(self, icon: str, tip: str, act: Callable[[], object]) -> None:
-        self.buttons.addWidget(icon_button(icon, tip, act))
+        self._buttons.append(icon_button(icon, tip, act))
+        self._row.addWidget(self._buttons[-1])
 
-    def leave_out_controls(self) -> None:
-        for control in (self.state, *self.findChildren(QToolButton)):
-            control.hide()
+    def set_bare(self, bare: bool, *, title_only: bool) -> None:
+        for control in (self.state, *self._buttons):
+            control.setHidden(bare)
+        self._words.setHidden(title_only)
 
     def show_step(self, step: Step, number: int, count: int) -> None:
         self.title.setText(step.title)

@@ -6,17 +6,26 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QPlainTextEdit, QPushButton, QWidget
 
+from liv_gui.lecture.host import Host
+from liv_gui.lecture.projection import showable_parts
 from liv_gui.lecture.talk import Talk
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import button, column, label, named, row
+from liv_gui.widgets.keeping import name_of
+from liv_gui.widgets.menu_button import add_switch, menu_button
 
 
 class StepsDialog(QDialog):
     def __init__(
-        self, parent: QWidget, talk: Talk, save: Callable[[], object], present: Callable[[], object]
+        self,
+        parent: QWidget,
+        host: Host,
+        talk: Talk,
+        save: Callable[[], object],
+        present: Callable[[], object],
     ) -> None:
         super().__init__(parent)
-        self._talk = talk
+        self._host, self._talk = host, talk
         self.setWindowTitle("Steps of the lecture")
         self.name = named(QLineEdit(placeholderText="The lecture's title"), "The lecture's title")
         self.steps = named(QListWidget(), "Steps")
@@ -24,6 +33,8 @@ class StepsDialog(QDialog):
         self.note = named(QPlainTextEdit(tabChangesFocus=True), "Note")
         self.note.setPlaceholderText("Shown above the page, and printed in the hand-out")
         zoom.sized(self.note.setMaximumHeight, 100)
+        self.about_button = menu_button("Controls shown with the figure", None)
+        self.about_button.menu().aboutToShow.connect(self._list_parts)
         self.add_button = button("Add this as a step", self.add, icon="add", tip="Keep what is on screen")
         self.replace_button = button("Replace", talk.replace_step, tip="Let this step show what is on screen")
         self.up_button = button("Earlier", partial(talk.move, -1))
@@ -34,7 +45,14 @@ class StepsDialog(QDialog):
         changes = self.up_button, self.down_button, self.replace_button, self.remove_button
         words = label("Title", "caption"), self.title, label("Note", "caption"), self.note
         ends = row(self.add_button, None, self.save_button, self.present_button, gap=6)
-        parts = self.name, (self.steps, 1), row(*changes, gap=6), column(*words, gap=2), ends
+        parts = (
+            self.name,
+            (self.steps, 1),
+            row(*changes, gap=6),
+            column(*words, gap=2),
+            self.about_button,
+            ends,
+        )
         self.setLayout(column(*parts, gap=8, margins=(14, 14, 14, 14)))
         for each in self.findChildren(QPushButton):
             each.setAutoDefault(False)
@@ -59,6 +77,19 @@ class StepsDialog(QDialog):
         self.title.setFocus()
         self.title.selectAll()
 
+    def _list_parts(self) -> None:
+        menu, step, page = self.about_button.menu(), self._talk.step, self._host.page
+        menu.clear()
+        if step is None or page is None or step.page != self._host.page_key:
+            menu.addAction("Show the step first").setEnabled(False)
+            return
+        for key, part in showable_parts(page).items():
+            turned = tuple(x for x in step.about if x != key) if key in step.about else (*step.about, key)
+            add_switch(menu, name_of(key, part), key in step.about, partial(self._set_about, turned))
+
+    def _set_about(self, keys: tuple[str, ...], _on: bool) -> None:
+        self._talk.set_about(keys)
+
     def _follow(self) -> None:
         talk, step = self._talk, self._talk.step
         titles = [f"{number}  {each.title}" for number, each in enumerate(talk.lecture.steps, 1)]
@@ -72,7 +103,14 @@ class StepsDialog(QDialog):
         for field, text in ((self.name, talk.lecture.title), (self.title, step.title if step else "")):
             if field.text() != text:
                 field.setText(text)
-        for part in (self.title, self.note, self.replace_button, self.remove_button, self.present_button):
+        for part in (
+            self.title,
+            self.note,
+            self.about_button,
+            self.replace_button,
+            self.remove_button,
+            self.present_button,
+        ):
             part.setEnabled(step is not None)
         self.up_button.setEnabled(talk.index > 0)
         self.down_button.setEnabled(talk.index < len(titles) - 1)

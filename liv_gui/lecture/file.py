@@ -14,6 +14,7 @@ from PIL import Image
 
 from engine.errors import InputError, LivError
 from engine.files.atomic import write_bytes
+from engine.files.databases import london
 from engine.files.guard import note_inputs
 from engine.files.locations import resources_folder
 from engine.files.media.addresses import without_secrets
@@ -89,7 +90,7 @@ def read_lecture(path: Path) -> Lecture:
 
 def _lecture(stored: dict[str, Any], folder: Path) -> Lecture:
     faces = [_face(each) for each in stored.get("faces", ())]
-    results = _results(stored.get("results", ""))
+    results, has_london = _results(stored.get("results", "")), london.is_downloaded()
 
     def resolved(value: Any) -> Any:
         match value:
@@ -106,17 +107,20 @@ def _lecture(stored: dict[str, Any], folder: Path) -> Lecture:
         return value
 
     def step(number: int, kept: Any) -> Step:
-        match {"note": "", "controls": {}, "source": None} | resolved(kept):
+        stand_in = {} if has_london else kept.get("without_london", {})
+        controls = {**kept.get("controls", {}), **stand_in.get("controls", {})}
+        match resolved({"note": "", "source": None, "about": []} | kept | stand_in | {"controls": controls}):
             case {
                 "title": str(title),
                 "note": str(note),
                 "page": str(page),
                 "controls": dict(controls),
                 "source": dict() | None as source,
+                "about": list(about),
             }:
-                found = Step(title, note, page, controls, source)
+                found = Step(title, note, page, controls, source, tuple(map(str, about)))
                 return from_format_1(found) if stored["version"] < 2 else found
-        raise ValueError(f"step {number} needs a title and a page as text, and its controls by name")
+        raise ValueError(f"step {number} needs a title and a page as text, and its controls by key")
 
     if not isinstance(stored["steps"], list):
         raise ValueError("its steps are not a list")

@@ -18,7 +18,7 @@ from PySide6.QtGui import (
 )
 
 from engine.files.atomic import write_bytes
-from engine.files.databases.samples import CREDIT
+from engine.files.databases import london, samples
 from liv_gui.lecture.rendering import Slide
 from liv_gui.palette import LIGHT
 from liv_gui.widgets import theme
@@ -41,8 +41,9 @@ def save_handout(path: Path, title: str, slides: Sequence[Slide]) -> None:
     document.setPageSize(QSizeF(writer.width(), writer.height()))
     cursor = QTextCursor(document)
     cursor.insertText(title, _letters(20, bold=True))
-    if any(slide.shows_samples for slide in slides):
-        _paragraph(cursor, f"Sample faces: {CREDIT}.", _letters(10, LIGHT.muted))
+    for faces, credit in (("london", london.CREDIT), ("att", samples.CREDIT)):
+        if any(faces in slide.sample_sets for slide in slides):
+            _paragraph(cursor, f"Sample faces: {credit}.", _letters(10, LIGHT.muted))
     for index, slide in enumerate(slides):
         heading = f"{index + 1}  {slide.step.title}"
         _paragraph(cursor, heading, _letters(15, bold=True), 16, new_page=index > 0 and index % 2 == 0)

@@ -3,7 +3,7 @@
 from typing import Any, Protocol
 
 from liv_gui.panels.page import Page
-from liv_gui.state import Localisers, Notices, Sources, Systems
+from liv_gui.state import Localisers, Notices, Preferences, Sources, Systems
 
 
 class Host(Protocol):
@@ -13,7 +13,10 @@ class Host(Protocol):
     systems: Systems
     localisers: Localisers
     notices: Notices
+    preferences: Preferences
 
     def page_of(self, key: str) -> Any: ...
 
     def show_page(self, key: str) -> Any: ...
+
+    def show_london(self) -> None: ...

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QApplication, QWidget
 
+from engine.files.databases import london
 from engine.files.guard import note_inputs, updating
 from engine.vision.face import FaceImage
 from liv_gui.lecture import SUFFIX
@@ -16,6 +17,7 @@ from liv_gui.lecture.caption import Caption
 from liv_gui.lecture.editor import StepsDialog
 from liv_gui.lecture.file import example_path, read_lecture, save_lecture
 from liv_gui.lecture.host import Host
+from liv_gui.lecture.projection import Projection
 from liv_gui.lecture.steps import Lecture
 from liv_gui.lecture.talk import Talk
 from liv_gui.widgets.file_dialogs import ask_to_open, ask_to_save
@@ -23,6 +25,7 @@ from liv_gui.widgets.questions import ask, ask_before_losing
 from liv_gui.workers.worker import Worker
 
 _KIND = f"Lectures (*{SUFFIX})"
+_OFFERED = "London faces offered"
 
 
 class Lectern(QObject):
@@ -32,7 +35,9 @@ class Lectern(QObject):
         self._notices = self._host.notices
         self.caption = Caption()
         self.talk = talk = Talk(self, self._host, self.caption)
+        self.projection = Projection(window, talk)
         self.path: Path | None = None
+        self._opened: Path | None = None
         self._saved = talk.lecture
         self._agreed: set[FaceImage] = set()
         self._dialog: StepsDialog | None = None
@@ -52,7 +57,7 @@ class Lectern(QObject):
     @property
     def dialog(self) -> StepsDialog:
         if self._dialog is None:
-            self._dialog = StepsDialog(self._window, self.talk, self.save, self.present)
+            self._dialog = StepsDialog(self._window, self._host, self.talk, self.save, self.present)
         return self._dialog
 
     def unsaved(self) -> str:
@@ -63,6 +68,7 @@ class Lectern(QObject):
     def stop(self) -> None:
         """The window is closing."""
         self.talk.staging.stop()
+        self.projection.stop()
         for shortcut in self._keys:
             shortcut.setEnabled(False)
         if self._dialog is not None:
@@ -80,8 +86,7 @@ class Lectern(QObject):
             return
         if self._dialog is not None:
             self._dialog.hide()
-        self._window.setWindowState(self._window.windowState() | Qt.WindowState.WindowFullScreen)
-        self._window.activateWindow()
+        self.projection.start()
         self.talk.go_to(self.talk.index)
 
     def ask_to_open(self) -> None:
@@ -91,8 +96,17 @@ class Lectern(QObject):
         self.open(example_path())
 
     def open(self, path: Path) -> None:
-        own = None if path == example_path() else path
-        self._reader.submit(read_lecture, path, done=partial(self._replace_lecture, own))
+        self._reader.submit(read_lecture, path, done=partial(self._replace_lecture, path))
+
+    def london_arrived(self) -> None:
+        """The example takes the new faces at once, unless it is being presented or has been changed."""
+        if (
+            self._opened == example_path()
+            and self.path is None
+            and not self.unsaved()
+            and not self.projection.running
+        ):
+            self.open_example()
 
     def close(self) -> None:
         self._replace_lecture(None, Lecture())
@@ -123,17 +137,35 @@ class Lectern(QObject):
             ("Save without faces", partial(self._write, path, lecture, new)),
         )
 
-    def _replace_lecture(self, path: Path | None, lecture: Lecture) -> None:
+    def _replace_lecture(self, source: Path | None, lecture: Lecture) -> None:
+        path = None if source == example_path() else source
+
         def begin() -> None:
             self.path, self._saved, self._agreed = path, lecture, lecture.faces
+            self._opened = source
+            if not lecture.steps:
+                self.projection.stop()
             self.talk.begin(lecture)
-            if lecture.steps and not self._window.isFullScreen():
-                text = "Page Down and Page Up go through the steps. F5 presents them in full screen."
+            if source == example_path() and self._offers_london():
+                text = "This lecture is better with the London faces, in colour. AT&T's stand in until then."
+                self._notices.notify(text, action=("Download them…", self._host.show_london))
+            elif lecture.steps and not self._window.isFullScreen():
+                text = (
+                    "Page Down and Page Up go through the steps. F5 presents their figures, and then F6 or "
+                    "the pointer at an edge brings the controls back."
+                )
                 self._notices.notify(text, action=("Present", self.present))
             elif path is not None and not lecture.steps:
                 self._notices.notify(f"{path.name} has no steps yet.")
 
         ask_before_losing(self._window, self.unsaved(), ("Discard them", begin))
+
+    def _offers_london(self) -> bool:
+        """Only once."""
+        if london.is_downloaded() or self._host.preferences.get(_OFFERED, False):
+            return False
+        self._host.preferences.set(_OFFERED, True)
+        return True
 
     def _write(self, path: Path, lecture: Lecture, left_out: set[FaceImage]) -> None:
         allowance = updating(path) if path == self.path else nullcontext()

@@ -1,24 +1,91 @@
-"""Steps of lectures in format 1, whose Decompose page had twenty views, as the present page keeps them."""
+"""Steps of lectures in format 1, which kept controls by their text and had twenty views on Decompose."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from liv_gui.lecture.steps import Step
+from liv_gui.lecture.steps import Step, usually_about
 
 Controls = dict[str, Any]
-_POOLING = "Learn the identity from all of this person's pictures"
-_ENLARGED = "Enlarged picture"
 _DIRECTIONS = range(1, 7)
 _NO_PAINT = bytes(613).hex()  # 70 x 70 bits
-_SIGNAL, _CHANGE, _COVER = "Signal and noise", "Change the face", "Behind a cover"
+_EVEN_ODDS = {"claim_prior": 50.0, "condition": "auto", "adapt": False}  # Decompose knew no other
+# A text's key is its words in lower case, joined by underscores, unless it is listed here.
+_CONTROLS = {
+    "Adapt to this room": "adapt",
+    "Prior that the claim is true": "claim_prior",
+    "Prior of nobody enrolled": "stranger_prior",
+    "False accepts tolerated": "false_matches",
+    "False rejects tolerated": "false_non_matches",
+    "Learn the identity from all of this person's pictures": "pooling",
+    "Play the draws": "playing",
+    "Share of the directions that rebuild the face": "directions_used",
+    "The first direction on show": "first_direction",
+    "σ": "sigma",
+    "Models": "model",
+    "What to train": "kind",
+    "Which of several faces": "face_rule",
+    "Train on the dev and eval people too": "everybody",
+    "Local models": "method",
+    "At the threshold / Overall / Compact / Over people / Differences": "table",
+    "Thresholds and measures": "measures",
+    "False accepts / False rejects": "mistakes",
+    "Errors / DET / Fairness": "breakdown",
+}
+_CHOICES = {
+    "Signal and noise": "parts",
+    "Uncertain identity": "uncertainty",
+    "Same or different": "hypotheses",
+    "Why this verdict": "why",
+    "Where it looks": "occlusion_map",
+    "Swap the noise": "swap",
+    "One measurement": "lesson",
+    "Bayesian network": "network",
+    "Infer": "auto",
+    "Same room": "same",
+    "Another day": "different",
+    "Replay a fit": "replay",
+    "Regression (most exact)": "regression",
+    "LBP search (as in the paper)": "search",
+    "Find the faces automatically": "automatic",
+    "Use the database's own landmarks": "given",
+    "The pictures are aligned faces": "aligned",
+    "Of several faces, the usual one": "usual",
+    "Of several faces, the largest": "largest",
+    "Of several faces, the central": "central",
+    "Open set": "dir",
+    "Scores": "hist",
+    "Localisation": "sweep",
+    "False accepts": "false_matches",
+    "False rejects": "false_non_matches",
+}
+_CHOOSING = {"view", "question", "details", "condition", "scale", "square", "cover", "pictures", "method"}
+_CHOOSING |= {"localisation", "face_rule", "table", "mistakes", "breakdown"}
+_MODELS = {"Face detector": "detector", "Shape model": "shape"}
 
 
 def from_format_1(step: Step) -> Step:
-    view = step.controls.get("View")
-    if step.page != "decompose" or not isinstance(view, str) or view not in _VIEWS:
-        return step
-    return replace(step, controls=_VIEWS[view](dict(step.controls)))
+    keyed = {_key(name, _CONTROLS): value for name, value in step.controls.items()}
+    controls = {key: _value(key, value) for key, value in keyed.items()}
+    view = controls.get("view")
+    if step.page == "decompose":
+        controls = _EVEN_ODDS | (_VIEWS.get(view, dict) if isinstance(view, str) else dict)(controls)
+    elif step.page == "evaluate":
+        controls = _moved(controls, {}, ("weighted_error", "test_against"))  # the measures hold both
+    return replace(step, controls=controls, about=usually_about(controls))
+
+
+def _key(text: str, listed: Mapping[str, str]) -> str:
+    return listed.get(text) or "_".join(re.findall(r"[^\W_]+", text.lower()))
+
+
+def _value(key: str, value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if key in _CHOOSING:
+        return _key(value, _CHOICES)
+    return _MODELS.get(value, value) if key in ("model", "kind") else value
 
 
 def _moved(
@@ -26,97 +93,97 @@ def _moved(
 ) -> Controls:
     """`tiles` gives the present number of each picture that is still there, unless all keep theirs."""
     controls = {name: value for name, value in old.items() if name not in gone} | new
-    if tiles is not None and isinstance(old.get(_ENLARGED), int):
-        controls[_ENLARGED] = tiles.get(old[_ENLARGED], 0)
+    if tiles is not None and isinstance(old.get("enlarged_picture"), int):
+        controls["enlarged_picture"] = tiles.get(old["enlarged_picture"], 0)
     return controls
 
 
 def _with_system(old: Controls, system: str) -> Controls:
     """A step without a system got the one that its view needed."""
-    return {"System": system} | old
+    return {"system": system} | old
 
 
 def _signal(old: Controls) -> Controls:
-    return _moved(
-        old, {"Show": "The person", "All frames and pictures": old.get(_POOLING, False)}, (_POOLING,)
-    )
+    return {"pooling": False} | old | {"show": "person"}
 
 
 def _two_models(old: Controls) -> Controls:
-    return _moved(old, {"View": _SIGNAL, "Show": "Another model"})
+    return _moved(old, {"view": "parts", "show": "another_model"})
 
 
 def _library(old: Controls) -> Controls:
     tiles = {1: 1, 2: 2, 3: 3} | {number: number - 1 for number in range(5, 37)}
-    new = {"View": _SIGNAL, "Show": "What it learned"}
-    return _moved(_with_system(old, "liv-mog"), new, ("Dim the patches that were not chosen",), tiles)
+    new = {"view": "parts", "show": "learned"}
+    return _moved(_with_system(old, "liv-mog"), new, ("dim_the_patches_that_were_not_chosen",), tiles)
 
 
 def _learned(old: Controls) -> Controls:
-    new = {"View": _SIGNAL, "Show": "What it learned", "Face A": None}
+    new = {"view": "parts", "show": "learned", "face_a": None}
     return _moved(old, new, tiles={number: number for number in range(1, 4)})
 
 
 def _subspace(old: Controls) -> Controls:
-    return _moved(_with_system(old, "eigenfaces"), {"View": _SIGNAL, "Show": "The person"}, ("Face B",))
+    return _moved(_with_system(old, "eigenfaces"), {"view": "parts", "show": "person"}, ("face_b",))
 
 
 def _sliders(old: Controls) -> Controls:
     """Each row follows the slider that was moved furthest."""
 
     def furthest(kind: str) -> int:
-        amounts = [old.get(f"{kind} {number}") for number in _DIRECTIONS]
+        amounts = [old.get(f"{kind}_{number}") for number in _DIRECTIONS]
         sizes = [abs(amount) if isinstance(amount, int | float) else 0 for amount in amounts]
         return 1 + sizes.index(max(sizes))
 
-    kinds = "Identity", "Noise"
-    gone = "Scale", *(f"{kind} {number}" for kind in kinds for number in _DIRECTIONS)
-    return _moved(old, {"View": _CHANGE} | {f"{kind} direction": furthest(kind) for kind in kinds}, gone, {})
+    kinds = "identity", "noise"
+    gone = "scale", *(f"{kind}_{number}" for kind in kinds for number in _DIRECTIONS)
+    directions = {f"{kind}_direction": furthest(kind) for kind in kinds}
+    return _moved(old, {"view": "variations"} | directions, gone, {})
 
 
 def _poses(old: Controls) -> Controls:
-    tiles = None if old.get("System") == "liv-tied" else {number: number + 4 for number in range(2, 7)}
-    return _moved(old, {"View": _CHANGE, "Identity direction": 1, "Noise direction": 1}, (_POOLING,), tiles)
+    tiles = None if old.get("system") == "liv-tied" else {number: number + 4 for number in range(2, 7)}
+    new = {"view": "variations", "identity_direction": 1, "noise_direction": 1}
+    return _moved(old, new, ("pooling",), tiles)
 
 
 def _new_people(old: Controls) -> Controls:
-    new = {"View": _CHANGE, "Identity direction": 0, "Noise direction": 0}
-    return _moved(old, new, ("With the residual noise",), {number: number for number in range(1, 6)})
+    new = {"view": "variations", "identity_direction": 0, "noise_direction": 0}
+    return _moved(old, new, ("with_the_residual_noise",), {number: number for number in range(1, 6)})
 
 
 def _given_mask(old: Controls) -> Controls:
     """A step without a mask had that of the sunglasses."""
-    cover = "Nothing" if "Hidden pixels" in old else "Sunglasses"
-    new = {"View": _COVER, "Cover": cover, "Mask": "Given"}
-    return _moved({"Hidden pixels": _NO_PAINT} | old, new, ("Brush",), {1: 1, 2: 2, 3: 3, 4: 2, 5: 3})
+    cover = "nothing" if "hidden_pixels" in old else "sunglasses"
+    new = {"view": "cover", "cover": cover, "mask": "given"}
+    return _moved({"hidden_pixels": _NO_PAINT} | old, new, ("brush",), {1: 1, 2: 2, 3: 3, 4: 2, 5: 3})
 
 
 def _found_mask(old: Controls) -> Controls:
     """It showed the posterior of `liv-plda`, which now takes the option."""
-    new = {"View": _COVER, "Mask": "Found", "Hidden pixels": _NO_PAINT}
-    if old.get("System", "liv-plda") == "liv-plda":
-        new["System"] = "liv-plda+mask"
-    return _moved({"Cover": "Scarf"} | old, new, tiles={1: 1, 2: 1, 3: 2, 4: 3})
+    new = {"view": "cover", "mask": "found", "hidden_pixels": _NO_PAINT}
+    if old.get("system", "liv-plda") == "liv-plda":
+        new["system"] = "liv-plda+mask"
+    return _moved({"cover": "scarf"} | old, new, tiles={1: 1, 2: 1, 3: 2, 4: 3})
 
 
 def _blocks(old: Controls) -> Controls:
     """Without a claim there was only the path, which face A's own model shows as well."""
-    new = {"View": "Why this verdict", "Claim": None}
-    if old.get("Face B") is None and "Face A" in old:
-        new["Face B"] = old["Face A"]
+    new = {"view": "why", "claim": None}
+    if old.get("face_b") is None and "face_a" in old:
+        new["face_b"] = old["face_a"]
     return _moved(_with_system(old, "p2dhmm"), new)
 
 
 _VIEWS: Mapping[str, Callable[[Controls], Controls]] = {
-    _SIGNAL: _signal,
-    "Two models": _two_models,
-    "Patch library": _library,
-    "What it learned": _learned,
-    "Subspace": _subspace,
-    "Move the face": _sliders,
-    "Another pose": _poses,
-    "New people": _new_people,
-    "Missing pixels": _given_mask,
-    "Find the cover": _found_mask,
-    "Blocks and states": _blocks,
+    "parts": _signal,
+    "two_models": _two_models,
+    "patch_library": _library,
+    "what_it_learned": _learned,
+    "subspace": _subspace,
+    "move_the_face": _sliders,
+    "another_pose": _poses,
+    "new_people": _new_people,
+    "missing_pixels": _given_mask,
+    "find_the_cover": _found_mask,
+    "blocks_and_states": _blocks,
 }

@@ -7,8 +7,8 @@ from PySide6.QtCore import QEventLoop, QSize, Qt, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
+from liv_gui.lecture.lectern import Lectern
 from liv_gui.lecture.steps import Lecture, Step
-from liv_gui.lecture.talk import Talk
 from liv_gui.state import Notices
 
 SCREEN = QSize(1920, 1080)
@@ -21,17 +21,17 @@ class Slide(NamedTuple):
     page: QImage
     """The screen without the title and the note."""
     remarks: list[str]
-    shows_samples: bool
+    sample_sets: set[str]
 
 
-def slides(window: QWidget, talk: Talk, notices: Notices, lecture: Lecture) -> Iterator[Slide]:
+def slides(window: QWidget, lectern: Lectern, notices: Notices, lecture: Lecture) -> Iterator[Slide]:
     """No camera or stream is opened."""
     window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     window.setFixedSize(SCREEN)
     window.showFullScreen()
-    caption, told = talk.caption, []
+    talk, caption, told = lectern.talk, lectern.caption, []
     notices.posted.connect(lambda text, level, _: told.append(text) if level != "info" else None)
-    caption.leave_out_controls()
+    lectern.projection.start(alone=True)
     talk.staging.devices = False
     talk.lecture = lecture
     for index, step in enumerate(lecture.steps):
@@ -44,7 +44,8 @@ def slides(window: QWidget, talk: Talk, notices: Notices, lecture: Lecture) -> I
         below = round(caption.height() * screen.devicePixelRatio())
         page = screen.copy(screen.rect().adjusted(0, below, 0, 0))
         remarks = list(dict.fromkeys([*talk.staging.remarks, *told]))
-        yield Slide(step, screen, page, remarks, step.uses_samples or any("sample" in r for r in remarks))
+        stand_ins = {"att" for remark in remarks if "sample" in remark}
+        yield Slide(step, screen, page, remarks, step.sample_sets | stand_ins)
 
 
 def _run_while(condition: Callable[[], bool]) -> None:

@@ -5,30 +5,38 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from engine.files.databases import london
 from engine.files.databases.samples import NOT_INSTALLED, samples_installed
 from engine.files.media.addresses import without_secrets
 from engine.files.media.cameras import list_cameras
 from engine.files.media.opening import is_camera, is_stream
 from liv_gui.lecture.host import Host
+from liv_gui.panels.live.demonstration import ATT, LONDON, Cast
 from liv_gui.state import explain
 from liv_gui.workers.feed import State
 
 _SEEK_SECONDS = 3.0  # a video may be shorter than it claims, and never reach the frame
 
 
-def kept_source(host: Host) -> dict[str, Any] | None:
+def kept_source(host: Host, *, secrets: bool = False) -> dict[str, Any] | None:
+    """A stream's address keeps its `secrets` only where it stays in memory."""
     feed = host.sources.feed
     named, playing = feed.named, feed.state is State.PLAYING
     if feed.info is None:
         return None
     place = {"at": feed.latest.index + 1 if feed.latest else 1, "playing": playing}
     if named is None:
-        return {"samples": True, **place}
+        return {"samples": "london" if host.page_of("live").demonstration.cast is LONDON else True, **place}
     if isinstance(named, str) and is_camera(named):
         return {"camera": feed.info.title}
     if isinstance(named, str) and is_stream(named):
-        return {"stream": without_secrets(named)}
+        return {"stream": named if secrets else without_secrets(named)}
     return {"files": _files(named), **place}
+
+
+def cast_of(source: Mapping[str, Any]) -> Cast:
+    """The sample people that it names, or that would stand in for it."""
+    return LONDON if source.get("samples") == "london" else ATT
 
 
 def _files(named: Any) -> list[Path]:
@@ -90,7 +98,9 @@ class SourceChange:
         feed = self._feed
         working = feed.named if feed.info is not None and feed.problem is None else None
         if "samples" in wanted:
-            self._open_samples()
+            if (cast := cast_of(wanted)) is LONDON and not london.is_downloaded():
+                return london.NOT_DOWNLOADED
+            self._open_samples(cast)
         elif "files" in wanted:
             files = [Path(path) for path in wanted["files"]]
             if lost := [path.name for path in files if not path.exists()]:
@@ -118,11 +128,11 @@ class SourceChange:
         self._index, self._playing, self._deadline = 0, False, None
         self._open_samples()
 
-    def _open_samples(self) -> None:
-        if not samples_installed():
+    def _open_samples(self, cast: Cast = ATT) -> None:
+        if cast is ATT and not samples_installed():
             self.remarks.append(NOT_INSTALLED)
             self._feed.close()
             return
         self.on_samples = True
-        if not self._demonstration.showing:
-            self._demonstration.start(playing=False)
+        if not self._demonstration.showing or self._demonstration.cast is not cast:
+            self._demonstration.start(playing=False, cast=cast)

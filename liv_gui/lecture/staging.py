@@ -1,18 +1,17 @@
 """Keeping what is on screen as a step, and putting a step back on screen."""
 
 import difflib
-from collections.abc import Hashable
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtWidgets import QWidget
 
 from engine.errors import LivError
 from liv_gui.lecture.host import Host
+from liv_gui.lecture.memory import Memory
 from liv_gui.lecture.source import SourceChange, kept_source
-from liv_gui.lecture.steps import Step
+from liv_gui.lecture.steps import Step, usually_about
 from liv_gui.panels.page import PAGES, Page
-from liv_gui.widgets.keeping import Control, controls_of
+from liv_gui.widgets.keeping import Control, KeptPart, controls_of, name_of
 
 PAGE_TITLES = {entry.key: entry.title for entry in PAGES}
 _LOOK_MILLISECONDS = 10
@@ -25,8 +24,10 @@ def on_screen(host: Host) -> Step:
     page = host.page
     assert page is not None
     values = {name: control.read() for name, control in controls_of(page.kept_parts()).items()}
-    title = values.get("View") or values.get("Question") or PAGE_TITLES[host.page_key]
-    return Step(title, "", host.page_key, values, kept_source(host) if page.shows_source else None)
+    source = kept_source(host) if page.shows_source else None
+    return Step(
+        page.topic or PAGE_TITLES[host.page_key], "", host.page_key, values, source, usually_about(values)
+    )
 
 
 class Staging(QObject):
@@ -40,7 +41,7 @@ class Staging(QObject):
         self.devices = True
         """Whether cameras and streams may be opened."""
         self.source = SourceChange(host, None, devices=False)
-        self._before: dict[Hashable, Any] = {}
+        self._memory: Memory | None = None
         self._remarks: dict[str, str] = {}
         self._written: set[str] = set()
         self._rounds = 0
@@ -64,6 +65,12 @@ class Staging(QObject):
         host = self._host
         self._step, self._remarks, self._written, self._rounds = step, {}, set(), 0
         known = step.page in PAGE_TITLES
+        memory = self._memory = self._memory or Memory(host)
+        if known:
+            memory.note(host.page_of(step.page))
+        if known and step.source is not None:
+            memory.note(host.page_of("live"))  # where the sample people are enrolled and claim
+            memory.source_changed = True
         self.source = SourceChange(host, step.source if known else None, devices=self.devices)
         self._timer.start()
         if known:
@@ -79,9 +86,22 @@ class Staging(QObject):
     def stop(self) -> None:
         self._timer.stop()
 
+    def put_back(self) -> None:
+        """The window as it was before the first step."""
+        self.stop()
+        if (memory := self._memory) is not None:
+            self._step, self._memory = memory.restore(), None
+            self.source = SourceChange(self._host, self._step.source, devices=self.devices)
+            if self._step.page:
+                self._page = self._host.show_page(self._step.page)
+            self._timer.start()
+
     def _look(self) -> None:
         host = self._host
-        if host.page_key == self._step.page:  # or else the user has gone elsewhere
+        if self._memory is None:  # only the source is still on its way back
+            if not self.source.settled:
+                return
+        elif host.page_key == self._step.page:  # or else the user has gone elsewhere
             if (
                 host.localisers.preparing
                 or host.systems.listing
@@ -107,20 +127,21 @@ class Staging(QObject):
             for name, control in controls_of(parts).items():
                 if name not in passed:
                     passed.add(name)
-                    if self._set(
-                        name, control, (*(part for part in parts if isinstance(part, QWidget)), name)
-                    ):
+                    if self._set(name, control, parts):
                         changed = True
                         break
             else:
                 return changed
 
-    def _set(self, name: str, control: Control, identity: Hashable) -> bool:
+    def _set(self, name: str, control: Control, parts: list[KeptPart]) -> bool:
         values = self._step.controls
         if control.resets:
-            present = control.read()
-            wanted = values.get(name, self._before.setdefault(identity, present))
-            if wanted == present or (name not in values and name in self._written):
+            assert self._memory is not None
+            wanted = values.get(name, self._memory.value_of(parts, name, control))
+            if wanted == control.read():
+                self._remarks.pop(name, None)  # the page may have come to it by itself
+                return False
+            if name not in values and name in self._written:
                 return False
         elif name in values and (name not in self._written or control.fleeting):
             wanted = values[name]
@@ -135,7 +156,7 @@ class Staging(QObject):
             self._remarks[name] = _told(name, control, error) if name in values else ""
             return False
         except _UNREADABLE:
-            remark = f"The value of “{name}” cannot be read."
+            remark = f"The value of “{name_of(name, control.widget)}” cannot be read."
         self._remarks[name] = remark
         again = name in self._written and bool(remark)  # a stand-in never equals what was wanted
         self._written.add(name)
@@ -144,7 +165,7 @@ class Staging(QObject):
 
 def _told(name: str, control: Control, error: LivError) -> str:
     """The few controls that do not reset have errors that explain themselves."""
-    return f"{name}: {error}" if control.resets else str(error)
+    return f"{name_of(name, control.widget)}: {error}" if control.resets else str(error)
 
 
 def _write(name: str, control: Control, value: Any) -> str:
@@ -155,6 +176,6 @@ def _write(name: str, control: Control, value: Any) -> str:
         if not nearest:
             raise LivError(f"There is no {value} here.")
         control.write(nearest[0])
-        return f"{name}: There is no {value} here, so {nearest[0]} stands in."
+        return f"{name_of(name, control.widget)}: There is no {value} here, so {nearest[0]} stands in."
     remark = control.write(value)
     return remark if isinstance(remark, str) else ""

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from engine.files.databases import london
 from engine.vision.face import FaceImage
 
 
@@ -13,9 +14,11 @@ class Step:
     note: str
     page: str
     controls: Mapping[str, Any] = field(default_factory=dict)
-    """By the names of `widgets.keeping`."""
+    """By the keys of `widgets.keeping`."""
     source: Mapping[str, Any] | None = None
     """As `source.py` describes it. None leaves the source alone."""
+    about: tuple[str, ...] = ()
+    """The keys of the controls and surroundings that are presented with the figure."""
 
     @property
     def faces(self) -> list[FaceImage]:
@@ -23,9 +26,18 @@ class Step:
         return [part for part in _parts(self.controls) if isinstance(part, FaceImage)]
 
     @property
-    def uses_samples(self) -> bool:
-        parts = _parts([self.controls, self.source])
-        return any(isinstance(part, Mapping) and ("sample" in part or "samples" in part) for part in parts)
+    def sample_sets(self) -> set[str]:
+        """Whose sample faces it names: "att", "london", both or neither."""
+        kept = [part for part in _parts([self.controls, self.source]) if isinstance(part, Mapping)]
+        named = [part[key] for part in kept for key in ("sample", "samples") if key in part]
+        sets = {"london" if each == "london" or each in london.people() else "att" for each in named}
+        return sets | {"london" for part in kept if "london" in part}
+
+
+def usually_about(controls: Mapping[str, Any]) -> tuple[str, ...]:
+    """A panel or a table that was turned from its first tab is part of the picture."""
+    firsts = {"panel": ("details", "evidence"), "figures": ("table", "at_the_threshold")}
+    return tuple(part for part, (key, first) in firsts.items() if controls.get(key, first) != first)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,8 @@ class Talk(QObject):
     """The steps have changed, or which is the present one."""
     turning = Signal()
     """A step is about to be shown."""
+    turned = Signal()
+    """Its page is in front, though perhaps not yet at rest."""
 
     def __init__(self, parent: QObject, host: Host, caption: Caption) -> None:
         super().__init__(parent)
@@ -36,7 +38,7 @@ class Talk(QObject):
         self.staging.stop()
         self.ahead.forget()
         self._become(lecture, 0)
-        self.go_to(0)
+        self.go_to(0) if lecture.steps else self.staging.put_back()
         self.ahead.load(lecture.steps)
 
     def go_to(self, index: int) -> None:
@@ -45,6 +47,7 @@ class Talk(QObject):
             self._become(self.lecture, index)
             self.caption.show_remarks([])
             self.staging.show(self.lecture.steps[index])
+            self.turned.emit()
 
     def turn(self, steps: int) -> None:
         if 0 <= self.index + steps < len(self.lecture.steps):
@@ -58,9 +61,10 @@ class Talk(QObject):
         self._keep(self.lecture.spliced(place, place, on_screen(self._host)), place)
 
     def replace_step(self) -> None:
-        """By what is on screen. The title and the note stay."""
+        """By what is on screen. The title and the note stay, and on the same page what it is about."""
         if (old := self.step) is not None:
             new = replace(on_screen(self._host), title=old.title, note=old.note)
+            new = replace(new, about=old.about or new.about) if new.page == old.page else new
             before = self.lecture, self.index
             self._keep(self._with(new), self.index)
             self._offer_undo(f"Replaced “{old.title}” by what is on screen.", *before)
@@ -80,6 +84,10 @@ class Talk(QObject):
     def describe(self, title: str, note: str) -> None:
         if self.step is not None and (title, note) != (self.step.title, self.step.note):
             self._become(self._with(replace(self.step, title=title, note=note)), self.index)
+
+    def set_about(self, keys: tuple[str, ...]) -> None:
+        if self.step is not None:
+            self._become(self._with(replace(self.step, about=keys)), self.index)
 
     def rename(self, title: str) -> None:
         self._become(replace(self.lecture, title=title), self.index)

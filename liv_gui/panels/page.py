@@ -1,6 +1,6 @@
 """The pages of the window, and what it expects of each."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -38,6 +38,8 @@ class Page(QWidget):
     """Whether a lecture's step keeps the source along with the controls."""
     needs_faces = True
     """Whether the source's frames are searched while the page is in front."""
+    bare = False
+    """Whether only the figure is on show."""
 
     def shown(self) -> None:
         """The page has come to the front."""
@@ -52,10 +54,26 @@ class Page(QWidget):
     def set_presenting(self, presenting: bool) -> None:
         """The window has entered or left full screen, where a page may enlarge its type."""
 
+    def surroundings(self) -> dict[str, QWidget]:
+        """What stands round the figure, by keys that lectures store. Presenting a step takes it away.
+
+        A part that is one control has that control's key. Any other has an accessible name.
+        """
+        return {}
+
+    def set_bare(self, bare: bool, staying: Collection[str] = ()) -> None:
+        """The surroundings are about to be taken away, but for those `staying`, or they are back."""
+        self.bare = bare
+
     @property
     def resting_focus(self) -> QWidget:
         """Where Esc takes the focus."""
         return self
+
+    @property
+    def topic(self) -> str:
+        """The name of the view in front, which a new step takes as its title."""
+        return ""
 
     def presenting_keys(self) -> KeyMap:
         return {}
@@ -71,6 +89,10 @@ class Page(QWidget):
     def kept_parts(self) -> list[KeptPart]:
         """Where the controls are that a lecture keeps. Those that decide on the others come first."""
         return [self]
+
+    def remember(self) -> Callable[[], object]:
+        """A lecture is about to change the page. Returns what puts back whatever its controls do not."""
+        return lambda: None
 
     @contextmanager
     def changing(self) -> Iterator[None]:

@@ -112,6 +112,8 @@ class Point:
     colour: str
     hollow: bool = False
     """The curve does not pass through the operating point, and this is the nearest place on it."""
+    note: str = ""
+    """What it stands for, for the legend's entry of the same rank."""
 
 
 @dataclass(frozen=True)
@@ -153,6 +155,8 @@ class Chart:
     """Shading that is part of the curves."""
     system: str = ""
     """The one that it shows, where each has a chart."""
+    square: bool = False
+    """Whether the screen gives its axes one length."""
 
 
 def rule_places(chart: Chart, rules: Sequence[Rule]) -> list[tuple[float, bool]]:

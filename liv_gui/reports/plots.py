@@ -11,9 +11,10 @@ from engine.evaluation import curves
 from engine.evaluation.analysis import Analysis
 from engine.evaluation.comparison import MOST_CURVES, Comparison
 from engine.evaluation.costs import bayes_error
-from engine.evaluation.measures import Trials
+from engine.evaluation.measures import Rates, Trials
 from engine.evaluation.significance import LEVEL
 from liv_gui.reports.attacks import NO_ATTACKS
+from liv_gui.reports.cells import rate_text
 from liv_gui.reports.chart import Axis, Band, Chart, Curve, Marks, Point, Rule, shortened
 from liv_gui.reports.rate_axes import error_floors, log_axis, probit_axis, rate_floor
 from liv_gui.reports.styles import Stroke, Strokes, strokes_for, strokes_of_parts
@@ -71,7 +72,7 @@ def det(comparison: Comparison, strokes: Strokes) -> list[Chart]:
     bands = _error_bands(
         comparison, strokes, lambda fmr, fnmr: (curves.probit(fmr, floors[0]), curves.probit(fnmr, floors[1]))
     )
-    return [Chart(x, y, lines, bands, marks=_operating_points(strokes, place), drag=drag)]
+    return [Chart(x, y, lines, bands, marks=_operating_points(strokes, place), drag=drag, square=True)]
 
 
 def roc(comparison: Comparison, strokes: Strokes) -> list[Chart]:
@@ -86,7 +87,7 @@ def roc(comparison: Comparison, strokes: Strokes) -> list[Chart]:
     bands = _error_bands(
         comparison, strokes, lambda fmr, fnmr: (np.log10(np.maximum(fmr, floor)), 100 * (1 - fnmr))
     )
-    return [Chart(x, y, lines, bands, legend="lower right", marks=marks)]
+    return [Chart(x, y, lines, bands, legend="lower right", marks=marks, square=True)]
 
 
 def cmc(comparison: Comparison, strokes: Strokes) -> list[Chart]:
@@ -449,11 +450,20 @@ def _beta(comparison: Comparison, analysis: Analysis) -> float:
     )
 
 
+def _errors_at(rates: Rates) -> str:
+    return f"{rate_text(rates.fmr)} false matches, {rate_text(rates.fnmr)} false non-matches"
+
+
 def _operating_points(
     strokes: Strokes, place: Callable[[float, float], tuple[float, float]]
 ) -> Callable[[Comparison], Marks]:
     def marks(now: Comparison) -> Marks:
         rates = {each.name: now.rates(each) for each in now.analyses}
-        return Marks([Point(*place(at.fmr, at.fnmr), strokes[name].colour) for name, at in rates.items()])
+        return Marks(
+            [
+                Point(*place(at.fmr, at.fnmr), strokes[name].colour, note=_errors_at(at))
+                for name, at in rates.items()
+            ]
+        )
 
     return marks

@@ -5,16 +5,18 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from engine.errors import LivError
 from engine.files.model_file import SUFFIX, read_model
+from engine.recognition.decision import DEFAULT_TOLERANCE, Tolerance
 from engine.systems import registry
 from engine.systems.capabilities import NeedsWeights
-from engine.systems.contract import Scorer
+from engine.systems.conditions import Condition
+from engine.systems.contract import Option, Scorer
 from engine.vision.registration import as_aligned
 from liv_gui.state.notices import Notices
 from liv_gui.workers.worker import Worker
@@ -33,6 +35,13 @@ class Choice:
     summary: str
     remedy: str | None = None
     """What makes it available, if it is not."""
+    options: tuple[Option, ...] = ()
+    """Those that are switched on."""
+
+    @property
+    def base(self) -> str:
+        """Its name without the options."""
+        return self.name.removesuffix("".join(f"+{option.name}" for option in self.options))
 
     @property
     def lacks_weights(self) -> bool:
@@ -49,14 +58,25 @@ def system_title(name: str) -> str:
     return Path(name).name.replace(SUFFIX, "")
 
 
+class Assumptions(NamedTuple):
+    """What Live judges a claim by, besides its system."""
+
+    prior: float = 0.5
+    tolerance: Tolerance = DEFAULT_TOLERANCE
+    condition: Condition = Condition.AUTO
+    adapting: bool = False
+
+
 class Systems(QObject):
     changed = Signal()
+    assumed = Signal()
     listed = Signal()
     weights_wanted = Signal()
 
     def __init__(self, parent: QObject, notices: Notices) -> None:
         super().__init__(parent)
         self.current = registry.DEFAULT_SYSTEM
+        self.assumptions = Assumptions()
         self.choices: list[Choice] = []
         self._notices, self._held = notices, False
         self._added_models: list[Path] = []
@@ -67,6 +87,11 @@ class Systems(QObject):
         if name != self.current:
             self.current = name
             self.changed.emit()
+
+    def assume(self, assumptions: Assumptions) -> None:
+        if assumptions != self.assumptions:
+            self.assumptions = assumptions
+            self.assumed.emit()
 
     def find(self, name: str) -> Choice | None:
         return next((choice for choice in self.choices if choice.name == name), None)
@@ -158,6 +183,7 @@ def _with_options(name: str, scorer_class: type[Scorer]) -> list[Choice]:
             "+".join([name, *(option.name for option in options)]),
             scorer_class,
             " ".join(f"{option.label}. {option.explanation}" for option in options),
+            options=options,
         )
         for count in range(1, len(offered) + 1)
         for options in combinations(offered, count)

@@ -263,6 +263,10 @@ class Segmented(QFrame):
     def index(self) -> int:
         return self._group.checkedId()
 
+    @property
+    def text(self) -> str:
+        return self.buttons[self.index].text()
+
     def set_index(self, index: int) -> None:
         self.buttons[index].setChecked(True)
 

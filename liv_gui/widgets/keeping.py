@@ -1,20 +1,19 @@
-"""The controls of a page by name, so that a lecture can keep their values and put them back.
+"""The controls of a page by key, so that a lecture can keep their values and put them back.
 
-Tick boxes, sliders, spin boxes, tabs, lists and rows of choices take part without a line of their own, under
-their accessible name or their text. A widget with other state offers it in a method `own_controls`.
+Keys are stored in lectures, so they never change, whatever a control or a choice is called on screen. A tick
+box, slider, spin box, list or row of choices takes part once it is `keyed`. Another widget is keyed and has
+a method `own_control`, or offers several controls by key in `own_controls`.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QAbstractButton,
     QCheckBox,
     QComboBox,
     QDoubleSpinBox,
-    QListWidget,
     QSlider,
     QSpinBox,
     QTabBar,
@@ -23,8 +22,9 @@ from PySide6.QtWidgets import (
 
 from engine.errors import InputError
 from liv_gui.widgets.basics import Segmented
+from liv_gui.widgets.lending import Loan
 
-_LEFT_OUT = "left out of lectures"
+_KEYS, _LEFT_OUT = "keys in lectures", "left out of lectures"
 Part = TypeVar("Part", bound=QWidget)
 
 
@@ -39,9 +39,17 @@ class Control(NamedTuple):
     """A step that does not name it gets the value that it had before the lecture."""
     fleeting: bool = False
     """It does not reset, but the page may change it on the way to rest, and then it is written again."""
+    widget: QWidget | None = None
+    """What to show under the figure of a step that is about it."""
 
 
 KeptPart = QWidget | Mapping[str, Control]
+
+
+def keyed(widget: Part, key: str, choices: Iterable[str] = ()) -> Part:
+    """`choices` are the keys of its choices in order. Without them, a list's items hold theirs as data."""
+    widget.setProperty(_KEYS, " ".join([key, *choices]))
+    return widget
 
 
 def left_out(widget: Part) -> Part:
@@ -51,21 +59,26 @@ def left_out(widget: Part) -> Part:
 
 
 def controls_of(parts: Iterable[KeptPart]) -> dict[str, Control]:
-    """In the order of the parts. A name that occurs again is numbered."""
-    found: dict[str, Control] = {}
-    for part in parts:
-        for name, control in _controls_in(part) if isinstance(part, QWidget) else part.items():
-            unique, count = name, 1
-            while unique in found:
-                count += 1
-                unique = f"{name} ({count})"
-            found[unique] = control
-    return found
+    """In the order of the parts."""
+    listed = (_controls_in(part) if isinstance(part, QWidget) else part.items() for part in parts)
+    return {key: control for controls in listed for key, control in controls if key}
 
 
-def choice(texts: Callable[[], list[str]], current: Callable[[], int], turn: Callable[[int], Any]) -> Control:
+def name_of(key: str, widget: QWidget | None) -> str:
+    """What the user knows a control or a part by."""
+    text = widget.text() if isinstance(widget, QCheckBox) else widget.accessibleName() if widget else ""
+    return text or key.replace("_", " ").capitalize()
+
+
+def without_keys(parts: Iterable[KeptPart]) -> list[QWidget | None]:
+    """Controls that are neither keyed nor left out, and that a step would lose."""
+    listed = (_controls_in(part) for part in parts if isinstance(part, QWidget))
+    return [control.widget for controls in listed for key, control in controls if not key]
+
+
+def choice(keys: Callable[[], list[str]], current: Callable[[], int], turn: Callable[[int], Any]) -> Control:
     return Control(
-        lambda: texts()[current()] if current() >= 0 else None, lambda text: turn(texts().index(text)), texts
+        lambda: keys()[current()] if current() >= 0 else None, lambda key: turn(keys().index(key)), keys
     )
 
 
@@ -87,62 +100,40 @@ def number(read: Callable[[], float], write: Callable[[Any], object], precision:
     return Control(read, checked)
 
 
-def _controls_in(widget: QWidget) -> Iterator[tuple[str, Control]]:
+def _controls_in(place: QWidget) -> Iterator[tuple[str, Control]]:
+    widget = place.lent if isinstance(place, Loan) else place
     if widget.property(_LEFT_OUT):
         return
-    own = getattr(widget, "own_controls", None)
-    standard = _standard(widget)
-    if own is not None:
-        yield from own().items()
-    elif standard is not None:
-        yield widget.accessibleName() or standard[0], standard[1]
-    if standard is None:
-        for child in widget.children():
-            if isinstance(child, QWidget) and not child.isWindow():
-                yield from _controls_in(child)
+    key, *choices = (widget.property(_KEYS) or "").split(" ")
+    if (control := _control(widget, choices)) is not None:
+        yield key, control if isinstance(widget, QTabBar) else control._replace(widget=widget)
+        return
+    if hasattr(widget, "own_controls"):
+        yield from widget.own_controls().items()
+    for child in widget.children():
+        if isinstance(child, QWidget) and not child.isWindow():
+            yield from _controls_in(child)
 
 
-def _standard(widget: QWidget) -> tuple[str, Control] | None:
-    """With the name that serves if it has no accessible one."""
+def _control(widget: QWidget, choices: list[str]) -> Control | None:
+    if hasattr(widget, "own_control"):
+        return widget.own_control()
     match widget:
         case QCheckBox():
-            return widget.text(), on_or_off(widget)
-        case QSlider():
-            return "Slider", number(widget.value, widget.setValue)
-        case QSpinBox():
-            return widget.prefix().strip() or "Number", number(widget.value, widget.setValue)
+            return on_or_off(widget)
+        case QSlider() | QSpinBox():
+            return number(widget.value, widget.setValue)
         case QDoubleSpinBox():
-            return "Number", number(widget.value, widget.setValue, 10 ** -widget.decimals())
+            return number(widget.value, widget.setValue, 10 ** -widget.decimals())
         case Segmented():
-            texts = [each.text() for each in widget.buttons]
-            return " / ".join(texts), choice(lambda: texts, lambda: widget.index, widget.set_index)
+            return choice(lambda: choices, lambda: widget.index, widget.set_index)
         case QTabBar():
-            return "Tab", _listed(widget.count, widget.tabText, widget.currentIndex, widget.setCurrentIndex)
+            return choice(lambda: choices, widget.currentIndex, widget.setCurrentIndex)
         case QComboBox():
-            return "List", _listed(widget.count, widget.itemText, widget.currentIndex, widget.setCurrentIndex)
-        case QListWidget():
-            return "List", _rows(widget)
+            box = widget
+            return choice(
+                lambda: choices or [str(box.itemData(index)) for index in range(box.count())],
+                box.currentIndex,
+                box.setCurrentIndex,
+            )
     return None
-
-
-def _listed(
-    count: Callable[[], int],
-    text: Callable[[int], str],
-    current: Callable[[], int],
-    turn: Callable[[int], None],
-) -> Control:
-    return choice(lambda: [text(index) for index in range(count())], current, turn)
-
-
-def _rows(view: QListWidget) -> Control:
-    """Without the headings, which cannot be chosen."""
-
-    def rows() -> dict[str, int]:
-        items = enumerate(map(view.item, range(view.count())))
-        return {item.text(): row for row, item in items if item.flags() & Qt.ItemFlag.ItemIsEnabled}
-
-    return Control(
-        lambda: view.currentItem().text() if view.currentRow() >= 0 else None,
-        lambda text: view.setCurrentRow(rows()[text]),
-        lambda: list(rows()),
-    )

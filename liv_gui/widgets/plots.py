@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QGuiApplication, QPen
 from liv_gui.widgets import theme, zoom
 
 pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
+MARGINS = 2, 8, 12, 2
 
 
 def line_pen(colour: str | QColor, width: float = 1, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
@@ -44,7 +45,7 @@ class Plot(pg.PlotWidget):
         super().__init__(enableMenu=False, **options)
         plot = self.getPlotItem()
         plot.hideButtons()
-        plot.setContentsMargins(2, 8, 12, 2)
+        plot.setContentsMargins(*MARGINS)
         for side, text in (("bottom", x_label), ("left", y_label)):
             if text:
                 plot.setLabel(side, text)

@@ -1,28 +1,17 @@
-"""A list of the systems to choose one from."""
+"""A box that names one system, and drops the list to choose another from."""
 
 from collections.abc import Callable
+from functools import cached_property
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QStandardItem, QStandardItemModel
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox
 
 from engine.systems.contract import Scorer
-from liv_gui.palette import system_colour
 from liv_gui.state import Systems
 from liv_gui.state.systems import system_title
-from liv_gui.widgets.basics import plain_tip, set_tip
+from liv_gui.widgets.basics import set_tip
 from liv_gui.widgets.keeping import Control
-
-
-def system_dot(name: str) -> QIcon:
-    picture = QPixmap(48, 48)
-    picture.fill(Qt.GlobalColor.transparent)
-    with QPainter(picture) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(system_colour(name)))
-        painter.drawEllipse(8, 8, 32, 32)
-    return QIcon(picture)
+from liv_gui.widgets.system_list import SystemList, SystemMenu, system_dot
 
 
 class SystemChooser(QComboBox):
@@ -32,11 +21,9 @@ class SystemChooser(QComboBox):
     """The user has chosen another system. `set_name` does not emit it."""
 
     def __init__(self, systems: Systems, accepts: Callable[[type[Scorer]], bool] = lambda _: True) -> None:
-        super().__init__(maxVisibleItems=18, minimumContentsLength=10)
+        super().__init__(minimumContentsLength=10)
         self._systems, self._accepts = systems, accepts
-        self._items = QStandardItemModel(self)
         self.name = systems.current
-        self.setModel(self._items)
         self.setAccessibleName("System")
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self._fill()
@@ -44,12 +31,20 @@ class SystemChooser(QComboBox):
         systems.listed.connect(self._fill)
         systems.list_once()
 
+    @cached_property
+    def menu(self) -> SystemMenu:
+        menu = SystemMenu(self, SystemList(self._systems, self._accepts))
+        menu.list.chosen.connect(lambda name: self.setCurrentIndex(self.findData(name)))
+        menu.aboutToHide.connect(self.hidePopup)
+        menu.aboutToHide.connect(lambda: self.activated.emit(self.currentIndex()))
+        return menu
+
     def set_name(self, name: str) -> None:
         if name != self.name:
             self.name = name
             self._fill()
 
-    def own_controls(self) -> dict[str, Control]:
+    def own_control(self) -> Control:
         """A trained model goes by its title, which is the same on another computer."""
 
         def usable() -> dict[str, str]:
@@ -60,35 +55,31 @@ class SystemChooser(QComboBox):
         def write(title: str) -> None:
             self.setCurrentIndex(self.findData(usable()[title]))
 
-        return {self.accessibleName(): Control(lambda: system_title(self.name), write, lambda: [*usable()])}
+        return Control(lambda: system_title(self.name), write, lambda: [*usable()])
 
     def showPopup(self) -> None:
-        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
-        super().showPopup()
+        self.menu.list.show_choice(self.name)
+        self.menu.popup(self.mapToGlobal(self.rect().bottomLeft()))
 
     def _fill(self) -> None:
-        entries = {
-            choice.name: (choice.remedy or choice.summary, choice.title)
-            for choice in self._systems.choices
-            if self._accepts(choice.scorer_class)
-        }
-        entries.setdefault(self.name, ("", system_title(self.name)))
+        titles = {each.name: each.title for each in self._systems.choices if self._accepts(each.scorer_class)}
+        titles.setdefault(self.name, system_title(self.name))
         with QSignalBlocker(self):
-            self._items.clear()
-            for name, (tip, title) in entries.items():
-                item = QStandardItem(system_dot(name), title)
-                item.setData(name, Qt.ItemDataRole.UserRole)
-                item.setToolTip(plain_tip(tip))
-                self._items.appendRow(item)
+            self.clear()
+            for name, title in titles.items():
+                self.addItem(system_dot(name), title, name)
             self.setCurrentIndex(self.findData(self.name))
-        set_tip(self, f"The recognition system. {entries[self.name][0]}")
+        self._describe()
+
+    def _describe(self) -> None:
+        choice = self._systems.find(self.name)
+        set_tip(self, f"The recognition system. {choice.summary if choice else ''}")
 
     def _choose(self, index: int) -> None:
         name = self.itemData(index)
-        choice = self._systems.find(name)
         if not self._systems.check(name, lambda: self.setCurrentIndex(self.findData(name))):
             self.setCurrentIndex(self.findData(self.name))
         elif name is not None and name != self.name:
             self.name = name
-            set_tip(self, f"The recognition system. {choice.summary if choice else ''}")
+            self._describe()
             self.chosen.emit(name)

@@ -40,7 +40,7 @@ class Question:
     claim: str | None
     """Whom one face claims to be. None asks who every face is."""
     prior: float = 0.5
-    """Of the claim being true, or without a claim, of a face being nobody enrolled."""
+    """Of the claim being true, or without a claim, of a face being a stranger."""
     tolerance: Tolerance = DEFAULT_TOLERANCE
     wants_hypotheses: bool = False
     adapting: bool = False

@@ -13,6 +13,7 @@ from PySide6.QtCore import Qt
 from engine.files.locations import data_folder
 from engine.systems import plugins, registry
 from liv_gui.cli.main import main
+from tests.liv_gui.answers import tick_only
 from tests.staging import people_folder, pictures
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "own-systems.md").read_text(encoding="utf-8")
@@ -123,10 +124,9 @@ def test_the_pages_have_it(window, until, database):
     until(lambda: live.system_chooser.findText("thumbnails") >= 0)
     page = window.show_page("evaluate")
     window.open_files([database])
-    items = {item.text(): item for item in map(page.form.systems.item, range(page.form.systems.count()))}
-    assert "nowhere" in items["absent (unavailable)"].toolTip()
-    for text, item in items.items():
-        item.setCheckState(Qt.CheckState.Checked if text == "thumbnails" else Qt.CheckState.Unchecked)
+    absent = page.form.systems.rows["absent"]
+    assert absent.text(0) == "absent (unavailable)" and "nowhere" in absent.toolTip(0)
+    tick_only(page.form.systems, "thumbnails")
     until(page.form.run_button.isEnabled)
     page.form.run_button.click()
     until(lambda: page.results.isVisible() or page.banner.text)

@@ -12,6 +12,7 @@ from engine.progress import silent
 from engine.systems import registry
 from liv_gui.cli.main import main
 from tests import toy_system
+from tests.liv_gui.answers import tick_only
 from tests.staging import people_folder, pictures
 
 ANA, BEN = "s7", "s13"
@@ -114,8 +115,7 @@ def test_evaluate_measures_it(window, until, database, monkeypatch):
     run_here(monkeypatch, page.evaluation)
     window.open_files([database])
     until(page.form.run_button.isEnabled)
-    for item in map(page.form.systems.item, range(page.form.systems.count())):
-        item.setCheckState(Qt.CheckState.Checked if item.text() == "toy" else Qt.CheckState.Unchecked)
+    tick_only(page.form.systems, "toy")
     page.form.train.click()
     until(page.form.run_button.isEnabled)
     page.form.run_button.click()

@@ -96,7 +96,7 @@ class TestFromTheSecondVersion:
         (step,) = lecture.steps
         assert (lecture.title, step.title, step.note) == ("Zoë <b>", "李", "One\nTwo")
         np.testing.assert_array_equal(step.faces[0].image, waves(0, 0).image)
-        np.testing.assert_array_equal(step.controls["Results"][0].groups["eval"].scores, [-1.5, np.nan, 2.25])
+        np.testing.assert_array_equal(step.controls["results"][0].groups["eval"].scores, [-1.5, np.nan, 2.25])
         assert step.source == {"file": folder / "run.livrun"}
 
     def test_the_example_lecture_is_read(self, folder):
@@ -112,7 +112,7 @@ def result():
 
 def write_fixtures(folder):
     save_run(folder / "run.livrun", [result()])
-    controls = {"Face A": [waves(0, 0)], "Results": [result()]}
+    controls = {"face_a": [waves(0, 0)], "results": [result()]}
     step = Step("李", "One\nTwo", "decompose", controls, {"file": folder.absolute() / "run.livrun"})
     save_lecture(folder / "own.livlecture", Lecture("Zoë <b>", (step,)))
     shutil.copy(example_path(), folder)

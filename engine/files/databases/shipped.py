@@ -36,4 +36,5 @@ def shipped_protocol(name: str, root: Path | None = None) -> Protocol:
         root = root / inner
     elif inner == "muct" and root.resolve().name == "jpg":
         root = root.resolve().parent
-    return read_protocol_folder(resources_folder() / "protocols" / name, root)
+    protocol = read_protocol_folder(resources_folder() / "protocols" / name, root)
+    return london.with_attributes(protocol) if name == "london" else protocol

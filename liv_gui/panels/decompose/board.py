@@ -107,8 +107,8 @@ class Board(Drawn):
             self.update()
 
         return {
-            "Part in view": Control(read_window, write_window),
-            "Enlarged picture": Control(lambda: 0 if self._enlarged is None else self._enlarged + 1, enlarge),
+            "part_in_view": Control(read_window, write_window),
+            "enlarged_picture": Control(lambda: 0 if self._enlarged is None else self._enlarged + 1, enlarge),
         }
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -10,7 +10,7 @@ from liv_gui.panels.decompose.registry import ViewEntry
 from liv_gui.state import Sources
 from liv_gui.widgets import icons, theme, zoom
 from liv_gui.widgets.basics import icon_button, label, row, set_tip
-from liv_gui.widgets.keeping import Control, left_out, number
+from liv_gui.widgets.keeping import Control, choice, number
 from liv_gui.widgets.source_button import SourceButton
 from liv_gui.workers.feed import State
 
@@ -32,7 +32,7 @@ class ValueSlider(QWidget):
         super().__init__()
         self._form, self._start = form, value
         self.setAccessibleName(name)
-        self.slider = left_out(QSlider(Qt.Orientation.Horizontal))
+        self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setRange(round(low * _STEPS_IN_ONE), round(high * _STEPS_IN_ONE))
         self.slider.setSingleStep(max(round(high - low), 1))
         self.slider.setPageStep(10 * self.slider.singleStep())
@@ -62,8 +62,8 @@ class ValueSlider(QWidget):
     def reset(self) -> None:
         self.set_value(self._start)
 
-    def own_controls(self) -> dict[str, Control]:
-        return {self.accessibleName(): number(lambda: self.value, self.set_value, 1 / _STEPS_IN_ONE)}
+    def own_control(self) -> Control:
+        return number(lambda: self.value, self.set_value, 1 / _STEPS_IN_ONE)
 
     def _moved(self) -> None:
         self._reading.setText(self._form.format(self.value).replace("-", "−"))
@@ -109,6 +109,14 @@ class ViewList(QListWidget):
 
     def choose(self, title: str) -> None:
         self.setCurrentRow(next(row for row, entry in self._entries.items() if entry.title == title))
+
+    def own_control(self) -> Control:
+        rows, keys = list(self._entries), [entry.key for entry in self._entries.values()]
+        return choice(
+            lambda: keys,
+            lambda: rows.index(self.currentRow()),
+            lambda place: self.setCurrentRow(rows[place]),
+        )
 
     def _size_rows(self) -> None:
         for place in range(self.count()):

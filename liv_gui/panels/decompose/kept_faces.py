@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from engine.files.databases.samples import DEV_PEOPLE, NOT_INSTALLED, TRAINING_PEOPLE, samples_installed
+from engine.files.databases.samples import DEV_PEOPLE, NOT_INSTALLED, samples_installed
 from engine.vision.face import FaceImage
-from liv_gui.panels.decompose.subject import ALL_PICTURES, Selection, Subject, sample_faces
+from liv_gui.panels.decompose.subject import Selection, Subject, sample_faces
+from liv_gui.panels.sample_people import is_sample, picture_count, why_missing
 from liv_gui.state import Galleries, Localisers
 from liv_gui.widgets.keeping import Control
 
@@ -22,8 +23,14 @@ def subject_control(subject: Subject, galleries: Galleries) -> Control:
         elif not _open(subject, galleries, value):
             if not samples_installed():
                 subject.select(Selection())
-                return NOT_INSTALLED if "sample" in value else f"{_what_is_missing(value)}. {NOT_INSTALLED}"
+                return (
+                    why_missing(value["sample"])
+                    if "sample" in value
+                    else f"{_what_is_missing(value)}. {NOT_INSTALLED}"
+                )
             subject.open_sample(DEV_PEOPLE[subject.after is not None])
+            if "sample" in value:
+                return f"{why_missing(value['sample'])} The sample faces stand in."
             return f"{_what_is_missing(value)}, so a sample face stands in."
         return ""
 
@@ -34,7 +41,7 @@ def faces_ahead(value: Any, localisers: Localisers) -> Selection:
     """For a worker: the faces that a step holds or names, or else any sample face."""
     kept = value if isinstance(value, Mapping) else {}
     named = _sample(kept) if "sample" in kept else (DEV_PEOPLE[0], [1])
-    faces = tuple(kept.get("faces", ())) or sample_faces(localisers, *named)
+    faces = tuple(kept.get("faces", ())) or tuple(each.face for each in sample_faces(localisers, *named))
     return Selection(stored=faces, index=(kept.get("shown", 1) - 1) % len(faces))
 
 
@@ -42,7 +49,7 @@ def _open(subject: Subject, galleries: Galleries, value: Mapping[str, Any]) -> b
     index, faces = int(value.get("shown", 1)) - 1, tuple(value.get("faces", ()))
     if not all(isinstance(face, FaceImage) for face in faces):
         raise TypeError(faces)
-    if "sample" in value and samples_installed():
+    if "sample" in value and not why_missing(_sample(value)[0]):
         subject.open_sample(*_sample(value), index)
     elif value.get(_SOURCE):
         subject.follow_source(faces)
@@ -79,7 +86,9 @@ def _value_of(selection: Selection) -> Any:
 
 
 def _sample(value: Mapping[str, Any]) -> tuple[str, Sequence[int]]:
-    person, numbers = value.get("sample", DEV_PEOPLE[0]), value.get("pictures", ALL_PICTURES)
-    if person not in DEV_PEOPLE + TRAINING_PEOPLE or not numbers or not set(numbers) <= set(ALL_PICTURES):
+    person = value["sample"]
+    every = range(1, picture_count(person) + 1) if is_sample(person) else ()
+    numbers = value.get("pictures", every)
+    if not numbers or not set(numbers) <= set(every):
         raise ValueError(value)
     return person, numbers

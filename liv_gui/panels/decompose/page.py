@@ -16,7 +16,7 @@ from engine.files.media.video import is_video
 from engine.systems.capabilities import HasBlocks
 from engine.systems.contract import Scorer
 from engine.systems.registry import load_system
-from liv_gui.panels.decompose.controls import SourceBar, ViewList
+from liv_gui.panels.decompose.controls import SourceBar, ValueSlider, ViewList
 from liv_gui.panels.decompose.kept_claim import claim_of, kept_claim
 from liv_gui.panels.decompose.kept_faces import faces_ahead
 from liv_gui.panels.decompose.painting import rgb_of
@@ -27,7 +27,7 @@ from liv_gui.panels.decompose.subject_bar import SubjectBar
 from liv_gui.panels.decompose.view import Job, View
 from liv_gui.panels.page import Page
 from liv_gui.state import Galleries, Localisers, Notices, Sources, Systems, explain
-from liv_gui.state.systems import system_title
+from liv_gui.state.systems import Assumptions, system_title
 from liv_gui.widgets import theme, zoom
 from liv_gui.widgets.basics import (
     CardFrame,
@@ -35,12 +35,13 @@ from liv_gui.widgets.basics import (
     holder,
     icon_button,
     label,
+    named,
     page_layout,
     row,
     stack,
 )
 from liv_gui.widgets.file_dialogs import ask_to_save
-from liv_gui.widgets.keeping import Control, KeptPart
+from liv_gui.widgets.keeping import Control, KeptPart, controls_of, keyed
 from liv_gui.widgets.keys import Echo, KeyMap, source_keys
 from liv_gui.widgets.notices import EmptyState
 from liv_gui.widgets.system_chooser import SystemChooser
@@ -54,6 +55,9 @@ _MOST_REHEARSED = 8
 
 
 class DecomposePage(Page):
+    live_controls: Callable[[], Mapping[str, Control]] = dict
+    """Those of Live's that its verdict depends on. A step keeps them too."""
+
     def __init__(
         self,
         sources: Sources,
@@ -90,14 +94,15 @@ class DecomposePage(Page):
         sources.feed.opening.connect(self._source_chosen)
         systems.listed.connect(self._refresh)
         systems.changed.connect(self._refresh)
+        systems.assumed.connect(self._refresh)
         galleries.changed.connect(partial(self._set_claim, None))
         self._show_view(VIEWS[0])
 
     def _build_controls(self) -> None:
         self.source_bar = SourceBar(self._sources)
-        self.view_list = ViewList(VIEWS)
-        self.first_bar = SubjectBar(self._galleries, self._notices, self.first, "Face A")
-        self.second_bar = SubjectBar(self._galleries, self._notices, self.second, "Face B")
+        self.view_list = keyed(ViewList(VIEWS), "view")
+        self.first_bar = keyed(SubjectBar(self._galleries, self._notices, self.first, "Face A"), "face_a")
+        self.second_bar = keyed(SubjectBar(self._galleries, self._notices, self.second, "Face B"), "face_b")
         self.chooser = SystemChooser(self._systems)
         self.chooser.set_name(FIRST_SYSTEM)
         zoom.sized(self.chooser.setMinimumWidth, 175)
@@ -109,11 +114,12 @@ class DecomposePage(Page):
     def _build_stage(self) -> None:
         self.heading, self.explanation = label(role="title"), label(role="muted", wrap=True)
         self._system_label = label(role="muted")
-        self._stack, self._tools = QStackedWidget(), stack()
+        self._stack, self._tools = QStackedWidget(), named(stack(), "All tools of the view")
         zoom.sized(self._tools.setFixedHeight, 36)
         titles = row(self.heading, None, self._system_label)
-        self.stage = holder(column(titles, self.explanation, (self._stack, 1), gap=4))
-        self.echo = Echo(self.explanation)
+        self._titles = named(holder(column(titles, self.explanation, gap=4)), "Title and explanation")
+        self.stage = holder(column(self._titles, (self._stack, 1), gap=4))
+        self.echo = Echo(self.stage)
         self.empty = EmptyState("decompose", "", "")
         self.empty.setProperty("role", None)
         self._stack.addWidget(self.empty)
@@ -134,8 +140,10 @@ class DecomposePage(Page):
         zoom.sized(self.view_list.setMinimumWidth, 150)
         zoom.sized(self.view_list.setMaximumWidth, 184)
         faces = self.source_bar, self.first_bar, self.second_bar
-        top = row(*faces, None, self.chooser, self.save_button, gap=8)
-        page_layout(self).addLayout(column(top, row((self.view_list, 100), (card, 1))))
+        self._top = named(
+            holder(row(*faces, None, self.chooser, self.save_button, gap=8)), "Faces and system"
+        )
+        page_layout(self).addLayout(column(self._top, row((self.view_list, 100), (card, 1))))
 
     @property
     def view(self) -> View:
@@ -143,7 +151,7 @@ class DecomposePage(Page):
 
     def shown(self) -> None:
         self._in_front = True
-        self.view_list.setFocus()
+        self.resting_focus.setFocus()
         self._see_source()
         self._refresh()
 
@@ -154,7 +162,22 @@ class DecomposePage(Page):
 
     @property
     def resting_focus(self) -> QWidget:
-        return self.view_list
+        return self if self.bare else self.view_list
+
+    def surroundings(self) -> dict[str, QWidget]:
+        inside = controls_of([self.view]).items()
+        sliders = {key: each.widget for key, each in inside if isinstance(each.widget, ValueSlider)}
+        return {
+            "top": self._top,
+            "titles": self._titles,
+            "tools": self._tools,
+            **sliders,
+            "view": self.view_list,
+        }
+
+    @property
+    def topic(self) -> str:
+        return self.entry.title
 
     def presenting_keys(self) -> KeyMap:
         return source_keys(self._sources.feed)
@@ -176,17 +199,35 @@ class DecomposePage(Page):
             if self._uses(subject)
         ]
         claim = Control(lambda: kept_claim(self._claim), self._restore_claim, resets=False)
-        listed = self.chooser.own_controls()["System"]
-        system = listed._replace(
-            write=lambda title: self.choose_system(self._systems.name_of(title)), resets=False
+        system = self.chooser.own_control()._replace(
+            write=lambda title: self.choose_system(self._systems.name_of(title)),
+            resets=False,
+            widget=self.chooser,
         )
         return [
             self.view_list,
-            {"System": system},
-            {"Claim": claim} if self.entry.title == WHY else {},
+            {"system": system},
+            {"claim": claim} if self.entry.title == WHY else {},
+            self.live_controls(),
             *bars,
             *self._views[self.entry],
         ]
+
+    def remember(self) -> Callable[[], object]:
+        selections, entry, claim = (self.first.selection, self.second.selection), self.entry, self._claim
+        wanted, shown = self._wanted_system, self.chooser.name
+
+        def restore() -> None:
+            with self.changing():
+                self._wanted_system, self._rehearsed = wanted, {}
+                self.view_list.choose(entry.title)
+                self.chooser.set_name(shown)
+                for subject, selection in zip((self.first, self.second), selections, strict=True):
+                    subject.select(selection)
+                    subject.see_source()
+                self._set_claim(claim, self._localisers.load)
+
+        return restore
 
     @contextmanager
     def changing(self) -> Iterator[None]:
@@ -202,20 +243,20 @@ class DecomposePage(Page):
 
         What a job without settings gives is kept, since the draws of a posterior take seconds.
         """
-        entry = next((each for each in VIEWS if each.title == values.get("View")), None)
+        entry = next((each for each in VIEWS if each.key == values.get("view")), None)
         job = None if entry is None else self._built(entry)[0].job()
         if entry is None or job is None:
             return []
 
         def rehearse() -> None:
-            name = self._systems.name_of(values.get("System", entry.system))
+            name = self._systems.name_of(values.get("system", entry.system))
             faces = [
                 faces_ahead(values[bar], self._localisers) if bar in values else Selection()
-                for bar in ("Face A", "Face B")
+                for bar in ("face_a", "face_b")
             ]
             result = self._work(entry, job, name, *faces)
             if not isinstance(job, partial):
-                key = job, load_system(name), self._systems.current, *(each.faces() for each in faces)
+                key = job, load_system(name), *self._live(), *(each.faces() for each in faces)
                 self._rehearsed = dict([*self._rehearsed.items(), (key, result)][-_MOST_REHEARSED:])
 
         return [rehearse]
@@ -373,8 +414,12 @@ class DecomposePage(Page):
         if not entry.suits(type(system.scorer)):
             return _UNSUITED
         first, second = (Side(each, self._tracks) for each in selections)
-        scene = Scene(system, first, second, self._systems.current)
-        return self._rehearsed.get((job, system, scene.live_system, first.faces, second.faces)) or job(scene)
+        live = self._live()
+        rehearsed = self._rehearsed.get((job, system, *live, first.faces, second.faces))
+        return rehearsed or job(Scene(system, first, second, *live))
+
+    def _live(self) -> tuple[str, Assumptions]:
+        return self._systems.current, self._systems.assumptions
 
     def _present(self, result: Any) -> None:
         if result is not _UNSUITED:

@@ -18,6 +18,7 @@ from liv_gui.widgets.overlay import round_pen
 WHOLE = QRectF(0, 0, 1, 1)
 _TITLE, _NOTE, _BAR, _BANNER, _WORDS, _LEGEND, _ROW_GAP = 24, 21, 11, 46, 82, 28, 10
 _CORNER = 7
+_NARROW, _NARROW_WORDS = 190, 112  # in columns narrower than this, a row of words needs a third line
 _MOVE_COLOUR = QColor(255, 214, 64)
 CENTRE = Qt.AlignmentFlag.AlignCenter
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -42,6 +43,10 @@ class SheetLayout:
         footer = _LEGEND + 8 if sheet.scales or sheet.footnote else 0
         self.legend = QRectF(area.left(), area.bottom() - _LEGEND, area.width(), _LEGEND)
         above, fixed, below = _row_heights(sheet)
+        wide = _rows_of_words(sheet, fixed)
+        for row, columns in wide.items():
+            if fixed[row] == _WORDS and area.width() < columns * _NARROW:
+                fixed[row] = _NARROW_WORDS
         spare = area.height() - footer - sum(above) - sum(fixed) - sum(below) + _ROW_GAP
         across = (area.width() + self.gap) / max(sheet.columns, 1) - self.gap
         side = max(int(min(across, spare / max(fixed.count(0), 1))), 8)
@@ -50,7 +55,6 @@ class SheetLayout:
         tops = list(accumulate(map(sum, zip(above, heights, below, strict=True)), initial=start))
         left = area.left() + (area.width() + self.gap - sheet.columns * (side + self.gap)) // 2
         self.areas: list[QRectF] = []
-        wide = _rows_of_words(sheet, fixed)
         for row, column, content, _ in sheet.cells:
             top, last = tops[row] + above[row], row + content.rows - 1
             width, bottom = content.columns * (side + self.gap) - self.gap, tops[last + 1] - below[last]
@@ -235,7 +239,7 @@ class SheetPainter(ThemedPainter):
             else 0
             for text, size, _, bold in blocks
         ]
-        in_a_row_of_words = area.height() == _WORDS  # whose figures must line up
+        in_a_row_of_words = area.height() in (_WORDS, _NARROW_WORDS)  # whose figures must line up
         top = area.top() if in_a_row_of_words else area.center().y() - sum(heights) / 2
         for block, height in zip(blocks, heights, strict=True):
             self._text(QRectF(area.left(), top, area.width(), height), *block, WRAPPED)

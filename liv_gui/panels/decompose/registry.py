@@ -13,6 +13,8 @@ WHY = "Why this verdict"
 
 
 class ViewEntry(NamedTuple):
+    key: str
+    """As lectures store it."""
     group: str
     title: str
     place: str
@@ -31,16 +33,16 @@ class ViewEntry(NamedTuple):
 
 
 VIEWS = (
-    ViewEntry("One face", "Signal and noise", "parts:PartsView", Generative | HasSubspace),
-    ViewEntry("One face", "Uncertain identity", "uncertainty:UncertaintyView", Generative),
-    ViewEntry("One face", "Change the face", "variations:VariationsView", Generative),
-    ViewEntry("Two faces", "Same or different", "pairs:HypothesesView", Generative),
-    ViewEntry("Two faces", WHY, "why:WhyView", Scorer, "liv-landmarks"),
-    ViewEntry("Two faces", "Where it looks", "occlusion_map:OcclusionMapView", Scorer),
-    ViewEntry("Two faces", "Swap the noise", "pairs:SwapView", Generative),
-    ViewEntry("Hidden variables", "Behind a cover", "masks:CoverView", Generative),
-    ViewEntry("Hidden variables", "Alignment", "alignment:AlignmentView", Infers, "liv-plda"),
-    ViewEntry("Hidden variables", "Light", "light:LightView", Infers, "liv-plda"),
-    ViewEntry("Small models", "One measurement", "lesson:LessonView", None),
-    ViewEntry("Small models", "Bayesian network", "network:NetworkView", HasNetwork, "bnface"),
+    ViewEntry("parts", "One face", "Signal and noise", "parts:PartsView", Generative | HasSubspace),
+    ViewEntry("uncertainty", "One face", "Uncertain identity", "uncertainty:UncertaintyView", Generative),
+    ViewEntry("variations", "One face", "Change the face", "variations:VariationsView", Generative),
+    ViewEntry("hypotheses", "Two faces", "Same or different", "pairs:HypothesesView", Generative),
+    ViewEntry("why", "Two faces", WHY, "why:WhyView", Scorer, "liv-landmarks"),
+    ViewEntry("occlusion_map", "Two faces", "Where it looks", "occlusion_map:OcclusionMapView", Scorer),
+    ViewEntry("swap", "Two faces", "Swap the noise", "pairs:SwapView", Generative),
+    ViewEntry("cover", "Hidden variables", "Behind a cover", "masks:CoverView", Generative),
+    ViewEntry("alignment", "Hidden variables", "Alignment", "alignment:AlignmentView", Infers, "liv-plda"),
+    ViewEntry("light", "Hidden variables", "Light", "light:LightView", Infers, "liv-plda"),
+    ViewEntry("lesson", "Small models", "One measurement", "lesson:LessonView", None),
+    ViewEntry("network", "Small models", "Bayesian network", "network:NetworkView", HasNetwork, "bnface"),
 )

@@ -1,7 +1,7 @@
 """What a view works on: a system, and two sides that count as they do on Live. For the worker thread."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -11,12 +11,13 @@ from engine.recognition.decision import Verification
 from engine.recognition.evidence import TrackEvidence
 from engine.recognition.grounds import grounds_of
 from engine.remembering import remembered_by_model
-from engine.systems.conditions import Condition
+from engine.systems.capabilities import AdaptsToCondition
 from engine.systems.features import Features
 from engine.systems.registry import load_system
 from engine.systems.system import System
 from engine.vision.face import FaceImage
 from liv_gui.panels.decompose.subject import Selection
+from liv_gui.state.systems import Assumptions
 
 _STRIDE = 3  # frames: their neighbours say little more, and drawing needs the time
 _MOST_TRACKS = 6  # two faces, under the two systems of a view and the one that decides
@@ -85,6 +86,7 @@ class Scene:
     b: Side
     live_system: str
     """The name of the system that decides on Live."""
+    assumptions: Assumptions = field(default_factory=Assumptions)
 
     @property
     def first(self) -> tuple[FaceImage, ...]:
@@ -104,11 +106,17 @@ class Scene:
         return load_system(self.live_system)
 
     def verify(self, system: System) -> Verification:
-        """Face A's claim to be B, from even odds."""
+        """Face A's claim to be B, under Live's prior, tolerances and condition."""
         enrolled, probe = self.b.enrolled(system), self.a.probe(system)
-        scores = system.compare(enrolled, probe)
-        grounds = grounds_of(system, enrolled, probe, scores, Condition.AUTO)
-        return Verification("B", float(scores.llr[0]), float(scores.raw_llr[0]), grounds=grounds)
+        prior, tolerance, condition, _ = self.assumptions
+        scores = system.compare(enrolled, probe, condition)
+        grounds = grounds_of(system, enrolled, probe, scores, condition)
+        return Verification("B", float(scores.llr[0]), float(scores.raw_llr[0]), prior, tolerance, grounds)
+
+    @property
+    def live_adapts(self) -> bool:
+        """Live's verdict then depends on who else is enrolled, and two faces cannot give it."""
+        return self.assumptions.adapting and isinstance(self.decider.scorer, AdaptsToCondition)
 
     def identity_of_track(self, side: Side) -> Any:
         """What a side's track says of the identity under a generative system, as one sample; or None."""

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from PySide6.QtCore import QObject, Signal
 
 from engine.acquisition.pictured import MOST_FACES, read_faces
-from engine.files.databases.samples import PICTURES_EACH, sample_folder, sample_pictures
 from engine.gallery import Gallery, Record, Sample
 from engine.vision.face import Face, FaceImage
+from liv_gui.panels.sample_people import picture_count, pictures_of, sample_name
 from liv_gui.state import Galleries, Localisers, Notices
 from liv_gui.workers.feed import Feed
 from liv_gui.workers.frames import TrackedFrame
@@ -19,8 +19,6 @@ from liv_gui.workers.worker import Worker
 
 if TYPE_CHECKING:
     from engine.vision.localiser import Localiser
-
-ALL_PICTURES = range(1, PICTURES_EACH + 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,14 +72,15 @@ class _Loaded(NamedTuple):
     left_out: tuple[str, ...] = ()
 
 
-def sample_faces(localisers: Localisers, person: str, numbers: Sequence[int]) -> tuple[FaceImage, ...]:
+def sample_faces(localisers: Localisers, person: str, numbers: Sequence[int]) -> tuple[Sample, ...]:
     """For a worker. Each is located once, so that a lecture can load them ahead."""
     return tuple(_sample_face(localisers.load(), person, number) for number in numbers)
 
 
 @lru_cache(maxsize=256)
-def _sample_face(localiser: "Localiser", person: str, number: int) -> FaceImage:
-    return read_faces([sample_pictures(sample_folder(), person)[number - 1]], localiser).faces[0]
+def _sample_face(localiser: "Localiser", person: str, number: int) -> Sample:
+    found = read_faces([pictures_of(person)[number - 1]], localiser)
+    return Sample(found.faces[0], occasion=found.occasions[0])
 
 
 class Subject(QObject):
@@ -158,13 +157,15 @@ class Subject(QObject):
 
         self._load(read, None if add else name, origin, index)
 
-    def open_sample(self, person: str, numbers: Sequence[int] = ALL_PICTURES, index: int = 0) -> None:
+    def open_sample(self, person: str, numbers: Sequence[int] = (), index: int = 0) -> None:
+        """Without `numbers`, all of their pictures."""
+        numbers = numbers or range(1, picture_count(person) + 1)
         origin = {"sample": person, "pictures": list(numbers)}
 
         def read() -> _Loaded:
-            return _Loaded([*map(Sample, sample_faces(self._localisers, person, numbers))])
+            return _Loaded(sample_faces(self._localisers, person, numbers))
 
-        self._load(read, f"AT&T {person}", origin, index)
+        self._load(read, sample_name(person), origin, index)
 
     def open_person(self, name: str, index: int = 0) -> None:
         gallery: Gallery = self._galleries.current

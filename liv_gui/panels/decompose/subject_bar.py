@@ -6,10 +6,12 @@ from functools import partial
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QIcon, QPixmap
 from PySide6.QtWidgets import QInputDialog, QMenu, QWidget
 
-from engine.files.databases.samples import DEV_PEOPLE, samples_installed
+from engine.files.databases import london
+from engine.files.databases.samples import DEV_PEOPLE
 from engine.gallery import Person
 from liv_gui.panels.decompose.kept_faces import subject_control
 from liv_gui.panels.decompose.subject import Subject
+from liv_gui.panels.sample_people import sample_name, why_missing
 from liv_gui.state import Galleries, Notices
 from liv_gui.widgets import icons, zoom
 from liv_gui.widgets.basics import button, elided, icon_button, label, plain_caption, row, show_dialog
@@ -25,7 +27,7 @@ class SubjectBar(QWidget):
         super().__init__()
         self._galleries, self._notices = galleries, notices
         self._subject, self._other = subject, subject.after
-        self._title = title
+        self.setAccessibleName(title)
         self._shown: object = None
         self._lister = Worker(self, notices.report)
         self.menu = QMenu(self)
@@ -54,8 +56,8 @@ class SubjectBar(QWidget):
         if self._other is not None:
             self._subject.select(self._other.selection.others())
 
-    def own_controls(self) -> dict[str, Control]:
-        return {self._title: subject_control(self._subject, self._galleries)}
+    def own_control(self) -> Control:
+        return subject_control(self._subject, self._galleries)
 
     def fill_menu(self) -> None:
         subject, has_frame = self._subject, self._subject.frame_with_face is not None
@@ -70,10 +72,11 @@ class SubjectBar(QWidget):
         offer("people", "An enrolled person…", self._list_people)
         if self._other is not None:
             offer("next", "Another picture of face A", self.borrow, len(self._other.selection.stored) > 1)
-        samples = self.menu.addMenu(icons.icon("folder"), "Sample faces")
-        samples.setEnabled(samples_installed())
-        for person in DEV_PEOPLE:
-            add_entry(samples, f"AT&T {person}", partial(subject.open_sample, person))
+        for title, people in (("Sample faces", DEV_PEOPLE), ("London faces", london.people())):
+            samples = self.menu.addMenu(icons.icon("folder"), title)
+            samples.setEnabled(not why_missing(people[-1]))
+            for person in people:
+                add_entry(samples, sample_name(person), partial(subject.open_sample, person))
         self.menu.addSeparator()
         offer("add", "Add the source's frame", subject.add_frame, has_frame)
         offer("add", "Add pictures…", lambda: self.ask_for_pictures(add=True))

@@ -12,6 +12,7 @@ from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Sheet
 from liv_gui.state import Systems
 from liv_gui.widgets.basics import column, named, set_tip
+from liv_gui.widgets.keeping import keyed
 
 _SPANS = (128, 64, 32, 16)
 
@@ -63,7 +64,7 @@ class SheetView(View):
         self.body = column(self.board)
         self.setLayout(self.body)
         if self.span is not None:
-            self._scale_tool = named(QComboBox(), "Scale")
+            self._scale_tool = keyed(named(QComboBox(), "Scale"), "scale", map(str, _SPANS))
             self._scale_tool.addItems([f"±{each}" for each in _SPANS])
             self._scale_tool.setCurrentIndex(_SPANS.index(self.span))
             self._scale_tool.currentIndexChanged.connect(self.changed)

@@ -13,8 +13,9 @@ from liv_gui.state import Notices
 from liv_gui.widgets.basics import button, fill, label, row
 
 _INTRODUCTION = (
-    "102 people in colour, each neutral and smiling, from the authors' repository on GitHub. They consented "
-    "to use in research and to illustrate it. A cancelled download goes on later from where it stopped."
+    "102 people in colour, each neutral and smiling, with a table of their age, gender and ethnicity, from "
+    "the authors' repository on GitHub. They consented to use in research and to illustrate it. "
+    "A cancelled download goes on later from where it stopped."
 )
 
 
@@ -47,13 +48,13 @@ class LondonDialog(JobDialog):
         self.state.setText(
             f"{present} of {total} pictures are {place}" if counted else f"They will be kept {place}"
         )
-        self.download_button.setVisible(present < total)
+        self.download_button.setVisible(present < total or not london.table().path.is_file())
         self.download_button.setEnabled(not self.job.running)
         self.play_button.setVisible(present == total)
         self.folder_button.setEnabled(present > 0)
 
     def _download(self) -> None:
-        self.job.start(london.download, self._originals)
+        self.job.start(london.download, [london.table(), *self._originals])
 
     def _announce(self) -> None:
         if not self.isVisible():

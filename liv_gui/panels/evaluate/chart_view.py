@@ -3,21 +3,32 @@
 import html
 import time
 from collections.abc import Sequence
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPoint, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QFontMetricsF, QKeyEvent, QMouseEvent, QPainterPath, QPen, QWheelEvent
+from PySide6.QtCore import QLineF, QPoint, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QColor,
+    QFontMetricsF,
+    QKeyEvent,
+    QMouseEvent,
+    QPainterPath,
+    QPen,
+    QResizeEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QGraphicsEllipseItem, QGraphicsItem, QGraphicsPathItem
 
 from liv_gui.reports.chart import Band, Chart, Curve, Marks, Point, Rule, rule_places, shortened
 from liv_gui.reports.styles import CORNERS, LINES, Stroke
-from liv_gui.widgets import theme
-from liv_gui.widgets.plots import Plot, line_pen
+from liv_gui.widgets import theme, zoom
+from liv_gui.widgets.plots import MARGINS, Plot, line_pen
 
 _KEY_STEPS = {Qt.Key.Key_Left: -0.01, Qt.Key.Key_Right: 0.01}
-_LEFT_AXIS_PIXELS, _SWATCH_PIXELS = 60, 36
+_LEFT_AXIS_PIXELS, _TWO_LINES, _SWATCH_PIXELS = 60, 64, 36
+_LEGEND_TEXT, _LEGEND_EMS = 13, 23  # beside the plot it is this many times as wide as its text is high
 _PAUSE_MILLISECONDS = 10
 
 
@@ -34,7 +45,6 @@ class ChartView(Plot):
         super().__init__()
         self._plot = self.getPlotItem()
         self._plot.setMouseEnabled(False, False)
-        self._plot.getAxis("left").setWidth(_LEFT_AXIS_PIXELS)
         self._plot.vb.sigResized.connect(self._fit_ticks)
         self.marks = Marks()
         self._points: list[_Dot] = []
@@ -42,9 +52,12 @@ class ChartView(Plot):
         self._grid = QGraphicsPathItem()
         self._rules: list[tuple[pg.InfiniteLine, pg.TextItem]] = []
         self._drawn: list[QGraphicsItem] = []
-        self._legend = self._plot.addLegend(verSpacing=-4, sampleType=_Swatch)
-        self._legend.hide()
-        self.restyle()  # now with its legend
+        self.legend = pg.LegendItem(verSpacing=-4, sampleType=_Swatch)
+        self.legend.setParentItem(self._plot)
+        self.legend.hide()
+        self._labels: list[str] = []
+        self._beside = False
+        """Whether the legend stands beside the plot, and not in a corner of it."""
         for item, height in ((self._grid, -1), (self._line, 1)):
             item.setZValue(height)
             self._plot.vb.addItem(item, ignoreBounds=True)
@@ -67,6 +80,7 @@ class ChartView(Plot):
         self.marks = marks
         if self.busy:
             return
+        self._write_legend()
         self._show_points([point for point in marks.points if np.isfinite([point.x, point.y]).all()])
         self._line.setVisible(marks.handle is not None and not marks.rules)
         self._line.setValue(marks.handle or 0)
@@ -77,6 +91,11 @@ class ChartView(Plot):
         super().restyle()
         if self.chart is not None:
             self._turn.start(0)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if self.chart is not None and not self.busy:
+            self._lay_out(self.chart)
 
     def pixel_of(self, x: float, y: float) -> QPoint:
         return self.mapFromScene(self._plot.vb.mapViewToScene(pg.Point(x, y)))
@@ -116,6 +135,7 @@ class ChartView(Plot):
         for dot, point in zip(self._points, points, strict=False):
             dot.setBrush(QColor(colours.surface if point.hollow else point.colour))
             dot.setPen(line_pen(point.colour, 2.5) if point.hollow else line_pen(colours.text, 1.5))
+            dot.setRect(*map(zoom.px, (-7, -7, 14, 14)))
             dot.setPos(point.x, point.y)
 
     def _show_rules(self, chart: Chart, rules: Sequence[Rule]) -> None:
@@ -156,14 +176,13 @@ class ChartView(Plot):
             ChartView._last_drawn = time.perf_counter()
 
     def _draw(self, chart: Chart) -> None:
-        plot, legend, colours = self._plot, self._legend, theme.colours()
+        plot, legend, colours = self._plot, self.legend, theme.colours()
         for item in self._drawn:
             plot.vb.removeItem(item)
         self._drawn.clear()
         self._rules.clear()
         legend.clear()
-        corner = CORNERS[chart.legend or "upper right"]
-        legend.anchor(corner, corner, offset=[8 - 16 * share for share in corner])
+        self._labels = []
         legend.setBrush(_translucent(colours.surface, 0.8))
         legend.setVisible(with_legend := self._with_legend and chart.legend is not None)
         self._grid.setPen(pg.mkPen(theme.mix(colours.border, colours.surface, 0.55)))
@@ -172,16 +191,57 @@ class ChartView(Plot):
         for curve in chart.curves:
             item = self._add_still(_curve_item(curve))
             if curve.label and with_legend:
-                legend.addItem(item, html.escape(shortened(curve.label)))
+                self._labels.append(shortened(curve.label))
+                legend.addItem(item, "")
             if curve.dotted_points and curve.stroke:
                 self._add(pg.ScatterPlotItem(curve.x, curve.y, size=8, brush=curve.stroke.colour, pen=None))
         self._line.setPen(line_pen(colours.text, width=2))
         plot.setLabel("left", html.escape(chart.y.label))
         plot.setLabel("bottom", html.escape(chart.x.label))
-        plot.setTitle(html.escape(chart.title) or None, color=colours.text, size="10pt")
+        plot.setTitle(html.escape(chart.title) or None, color=colours.text, size=f"{zoom.px(13)}px")
         plot.setRange(xRange=chart.x.padded, yRange=chart.y.padded, padding=0)
-        self._fit_ticks()
+        self._lay_out(chart)
         self.show_marks(self.marks)
+
+    def _lay_out(self, chart: Chart) -> None:
+        """A square plot leaves room, which a larger legend takes if it is enough."""
+        plot, box = self._plot, self._plot.vb
+        plot.getAxis("left").setWidth(zoom.px(_LEFT_AXIS_PIXELS))
+        two_lines = any("\n" in text for _, text in chart.x.ticks or ())
+        plot.getAxis("bottom").setHeight(zoom.px(_TWO_LINES) if two_lines else None)
+        left, top, right, bottom = MARGINS
+        plot.setContentsMargins(*MARGINS)
+        plot.layout.activate()
+        spare = box.width() - box.height() if chart.square else 0
+        self._beside = bool(self._labels) and spare >= _LEGEND_EMS * zoom.px(_LEGEND_TEXT)
+        self._text_pixels = zoom.px(_LEGEND_TEXT)
+        if self._beside:
+            fitting = min(spare / _LEGEND_EMS, box.height() / (3.4 * len(self._labels)), box.height() / 20)
+            self._text_pixels = max(round(fitting), self._text_pixels)
+        beside = min(_LEGEND_EMS * self._text_pixels, spare) * self._beside
+        side = max(spare - beside, 0) / 2
+        plot.setContentsMargins(left + side, top, right + side + beside, bottom + max(-spare, 0))
+        plot.layout.activate()
+        self._write_legend()
+        self._fit_ticks()
+
+    def _write_legend(self) -> None:
+        colours, legend, box = theme.colours(), self.legend, self._plot.vb.geometry()
+        notes = [point.note for point in self.marks.points if self._beside and point.note]
+        for (_, entry), name, note in zip(legend.items, self._labels, chain(notes, repeat("")), strict=False):
+            small = f"color: {colours.muted}; font-size: {round(0.8 * self._text_pixels)}px"
+            text = html.escape(name) + f"<br><span style='{small}'>{html.escape(note)}</span>" * bool(note)
+            style = {"color": colours.text, "size": f"{self._text_pixels}px", "justify": "left"}
+            if entry.text != text or not style.items() <= entry.opts.items():
+                entry.setText(text, **style)
+        legend.layout.setVerticalSpacing(0.5 * self._text_pixels if self._beside else -4)
+        legend.resize(legend.layout.effectiveSizeHint(Qt.SizeHint.MinimumSize))
+        if self._beside:
+            legend.setPos(box.right() + self._text_pixels, box.center().y() - legend.height() / 2)
+        elif self.chart is not None:
+            across, down = CORNERS[self.chart.legend or "upper right"]
+            free = box.adjusted(8, 8, -8 - legend.width(), -8 - legend.height())
+            legend.setPos(free.left() + across * free.width(), free.top() + down * free.height())
 
     def _add_still(self, item: Any) -> Any:
         """Painted once into a picture, so that moving the marks over it costs next to nothing."""
@@ -197,10 +257,10 @@ class ChartView(Plot):
     def _fit_ticks(self) -> None:
         if self.chart is None or self.busy:
             return
-        metrics, box = QFontMetricsF(theme.font(13)), self._plot.vb
+        metrics, box = QFontMetricsF(theme.zoomed_font(13)), self._plot.vb
         places = []
         for side, axis, length, size in (
-            ("bottom", self.chart.x, box.width(), lambda text: metrics.horizontalAdvance(text) + 14),
+            ("bottom", self.chart.x, box.width(), lambda text: metrics.size(0, text).width() + 14),
             ("left", self.chart.y, box.height(), lambda text: metrics.height() + 4),
         ):
             ticks = axis.fitting_ticks(length, size)
@@ -221,7 +281,7 @@ class _Dot(QGraphicsEllipseItem):
     """It moves in a fraction of the time that a scatter plot takes."""
 
     def __init__(self) -> None:
-        super().__init__(-7, -7, 14, 14)
+        super().__init__()
         self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIgnoresTransformations)
         self.setZValue(2)
 
@@ -235,14 +295,16 @@ class _Swatch(pg.ItemSample):
 
     def __init__(self, item: Any) -> None:
         super().__init__(item)
-        self.setFixedWidth(_SWATCH_PIXELS)
+        self.setFixedWidth(zoom.px(_SWATCH_PIXELS))
+        self.setMaximumHeight(zoom.px(100))
 
     def boundingRect(self) -> QRectF:
-        return QRectF(0, 0, _SWATCH_PIXELS, 20)
+        return self.rect()
 
     def paint(self, painter: Any, *_: object) -> None:
         painter.setPen(self.item.opts["pen"])
-        painter.drawLine(2, 11, _SWATCH_PIXELS - 2, 11)
+        middle = self.height() / 2
+        painter.drawLine(QLineF(2, middle, self.width() - 2, middle))
 
 
 def _translucent(colour: str, opacity: float) -> QColor:

@@ -8,21 +8,32 @@ from PySide6.QtWidgets import QPlainTextEdit
 
 from engine.evaluation.analysis import Analysis
 from engine.evaluation.comparison import Comparison
+from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE, PROBE_KEY
 from liv_gui.panels.evaluate.chart_view import ChartView
 from liv_gui.panels.evaluate.figures_view import SlowTable
 from liv_gui.panels.evaluate.plot_views import fill_chooser, name_chooser
 from liv_gui.panels.evaluate.workbench import Workbench, WorkbenchView
 from liv_gui.reports.cells import Table
+from liv_gui.reports.group_bars import MOST_BARS, group_bars
 from liv_gui.reports.plots import det, strokes_of
 from liv_gui.reports.tables import group_tables
 from liv_gui.state import explain
-from liv_gui.widgets.basics import ElidedLabel, Segmented, column, label, row, stack
+from liv_gui.widgets.basics import ElidedLabel, Segmented, column, holder, label, named, row, stack
+from liv_gui.widgets.keeping import keyed
 from liv_gui.workers.worker import Worker
 
 _SHOWN = {
     "Errors": "Each group's own EER, and its errors at the threshold.",
     "DET": "A curve for each group.",
     "Fairness": "The widest gaps between the groups at the threshold, and the fairness discrepancy rate.",
+    "Bars": "The chosen system's errors in each group at the threshold, with their intervals.",
+}
+_IDS = {
+    CLAIMED: "Claimed person",
+    PRESENTED: "Person shown",
+    MODEL: "Enrolment",
+    PROBE: "Probe",
+    PROBE_KEY: "Probe's picture",
 }
 
 
@@ -36,15 +47,24 @@ class BreakdownView(WorkbenchView):
         )
         self.shown, self.title = Segmented(list(_SHOWN), list(_SHOWN.values())), ElidedLabel(role="caption")
         self.title.setAlignment(Qt.AlignmentFlag.AlignVCenter)
-        self._stack, self._divider = stack(self.table, self.chart), Worker(self, self._refuse)
+        self.bars = ChartView(), ChartView()
+        self._bars = holder(row(*self.bars))
+        self._stack, self._divider = stack(self.table, self.chart, self._bars), Worker(self, self._refuse)
         self.table.filled.connect(self.title.setText)
         for changed in (self.column.currentIndexChanged, self.shown.changed):
             changed.connect(self._follow)
-        header = row(label("By", "muted"), self.column, self.shown, (self.title, 1))
-        self.setLayout(column(header, self._stack, gap=6))
+        keyed(self.column, "column")
+        keyed(named(self.shown, "Breakdown"), "breakdown", ("errors", "det", "fairness", "bars"))
+        self.options = holder(row(label("By", "muted"), self.column, self.shown, (self.title, 1)))
+        self.setLayout(column(self.options, self._stack, gap=6))
 
     def rebuild(self, comparison: Comparison) -> None:
-        fill_chooser(self.column, comparison.grouping_columns(), self.column.currentData())
+        """It stays with the column on show, unless that is only an id and an attribute has come."""
+        columns, shown = comparison.grouping_columns(), self.column.currentData()
+        fresh = columns != [self.column.itemData(place) for place in range(self.column.count())]
+        fill_chooser(self.column, columns, "" if fresh and shown in _IDS else shown)
+        for name, words in _IDS.items():
+            self.column.setItemText(self.column.findData(name), words)
         self.column.setEnabled(self.column.count() > 0)
         self._say("Computing…")
 
@@ -56,6 +76,8 @@ class BreakdownView(WorkbenchView):
             self._say("These scores have no column that groups them. Open a CSV with further columns.")
         elif self.shown.index == 1:
             self._divider.submit(comparison.divided, by, done=self._draw)
+        elif self.shown.index == 3:
+            self._divider.submit(_table, comparison, by, "by", done=partial(self._draw_bars, comparison))
         else:
             self._stack.setCurrentWidget(self.table)
             self.table.fill_soon(partial(_table, comparison, by, "fairness" if self.shown.index else "by"))
@@ -66,6 +88,17 @@ class BreakdownView(WorkbenchView):
         self.chart.show_marks(chart.marks(divided))
         self.title.clear()
         self._stack.setCurrentWidget(self.chart)
+
+    def _draw_bars(self, comparison: Comparison, table: Table) -> None:
+        name = comparison.focused.name
+        if not (charts := group_bars(table, name, self.bench.colours[name])):
+            self._say(f"The scores of {name} lack this column. Choose another system under the plot.")
+            return
+        for view, chart in zip(self.bars, charts, strict=True):
+            view.show_chart(chart)
+        cut = sum(row[0].text == name for row in table.rows) > MOST_BARS
+        self.title.setText(f"{name}: {table.title}{f'. The first {MOST_BARS} groups' * cut}")
+        self._stack.setCurrentWidget(self._bars)
 
     def _refuse(self, error: Exception) -> None:
         self._say(explain(error))

@@ -1,10 +1,11 @@
 """The hardest trials of one system, as pairs of faces with their landmarks."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from engine.evaluation.analysis import HARDEST, Analysis
@@ -14,12 +15,13 @@ from engine.vision.face import Box, Face, FaceImage
 from liv_gui.panels.evaluate.workbench import Workbench, WorkbenchView
 from liv_gui.state import explain
 from liv_gui.widgets import theme, zoom
-from liv_gui.widgets.basics import Segmented, column, label, row, set_tip
+from liv_gui.widgets.basics import Segmented, column, holder, label, named, row, set_tip
 from liv_gui.widgets.frame_view import to_qimage
+from liv_gui.widgets.keeping import keyed
 from liv_gui.widgets.overlay import Layers, Placement, paint_faces
 from liv_gui.workers.worker import Worker
 
-_COLUMNS = 5
+_COLUMNS = 5, 4, 3
 _TEXT_LINE = 18
 
 Portrait = tuple[QImage, Face]
@@ -66,6 +68,7 @@ class PairTile(QWidget):
         colours, line = theme.colours(), zoom.px(_TEXT_LINE)
         side = max(min((self.width() - 4) / 2, self.height() - 2 * line - 2), 0)
         with QPainter(self) as painter:
+            painter.translate(0, max(self.height() - side - 2 * line - 2, 0) // 2)
             for place, portrait in enumerate(self.trial.faces):
                 area = QRectF(self.width() / 2 - side - 1 + place * (side + 2), 0, side, side)
                 _paint_portrait(painter, area, portrait)
@@ -104,17 +107,34 @@ class ErrorsView(WorkbenchView):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.side = Segmented(
-            ["False accepts", "False rejects"],
+            ["False matches", "False non-matches"],
             ["The impostors with the highest scores.", "The true claims with the lowest scores."],
         )
+        keyed(named(self.side, "Mistakes"), "mistakes", ("false_matches", "false_non_matches"))
         self.side.changed.connect(self._changed)
         self.caption = label(role="caption", wrap=True)
         self.tiles = [PairTile() for _ in range(HARDEST)]
         self._worker = Worker(self, lambda error: self.caption.setText(explain(error)))
-        grid = QGridLayout()
-        for place, tile in enumerate(self.tiles):
-            grid.addWidget(tile, *divmod(place, _COLUMNS))
-        self.setLayout(column(row(self.side, (self.caption, 1)), grid, gap=8))
+        self._grid, self._columns = QGridLayout(), 0
+        self._arrange(_COLUMNS[0])
+        self.options = holder(row(self.side, (self.caption, 1)))
+        self.setLayout(column(self.options, (self._grid, 1), gap=8))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In as many columns as make the faces largest."""
+
+        def side(columns: int) -> float:
+            down = self.height() / math.ceil(HARDEST / columns) - zoom.px(3 * _TEXT_LINE)
+            return min(self.width() / columns / 2, down)
+
+        self._arrange(max(_COLUMNS, key=side))
+
+    def _arrange(self, columns: int) -> None:
+        if columns != self._columns:
+            self._columns = columns
+            for place, tile in enumerate(self.tiles):
+                self._grid.removeWidget(tile)
+                self._grid.addWidget(tile, *divmod(place, columns))
 
     def rebuild(self, comparison: Comparison) -> None:
         analysis = comparison.focused

@@ -31,6 +31,7 @@ from liv_gui.widgets.basics import (
     set_tip,
     switch,
 )
+from liv_gui.widgets.keeping import keyed
 from liv_gui.workers.worker import Worker
 
 _SETTLE_MILLISECONDS = 150  # a dragged threshold must not start work at every step
@@ -87,13 +88,15 @@ class FiguresView(WorkbenchView):
         super().__init__(bench)
         self.table = SlowTable(bench)
         self.tabs = Segmented(list(_TABLES), list(_TABLES.values()))
+        keys = "at_the_threshold", "overall", "compact", "over_people", "differences"
+        keyed(named(self.tabs, "Table"), "table", keys)
         self.tabs.changed.connect(self._turn)
         self._threshold_controls = holder(row(*self._make_threshold_controls(), gap=8))
-        self.options = MeasureOptions(self, bench)
+        self.measures = MeasureOptions(self, bench)
         self._overall_controls = button(
             "Rates, costs and columns", tip="Choose what these measures are taken at, and which are shown."
         )
-        self._overall_controls.setMenu(self.options)
+        self._overall_controls.setMenu(self.measures)
         self._overall_controls.hide()
         self.threshold.setKeyboardTracking(False)
         controls = Wrapping(
@@ -110,7 +113,7 @@ class FiguresView(WorkbenchView):
         with QSignalBlocker(self.threshold):
             self.threshold.setDecimals(min(max(4 - magnitude, 0), 12))
             self.threshold.setSingleStep(10.0 ** (magnitude - 2))
-        self.options.show_options(comparison)
+        self.measures.show_options(comparison)
 
     def follow(self, comparison: Comparison) -> None:
         with QSignalBlocker(self.threshold), QSignalBlocker(self.shared):

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QComboBox, QFormLayout, QListWidget, QListWidgetItem
 
-from liv_gui.widgets.basics import label, named, plain_tip, row, set_tip
+from liv_gui.widgets.basics import label, named, row, set_tip
 
 # The engine's messages name the commands' options.
 _FIELDS = {
@@ -59,10 +58,9 @@ class TickList(QListWidget):
         super().__init__()
         self.setAccessibleName(name)
 
-    def add(self, text: str, value: str, *, ticked: bool, tip: str = "", icon: QIcon | None = None) -> None:
-        item = QListWidgetItem(icon or QIcon(), text)
+    def add(self, text: str, value: str, *, ticked: bool) -> None:
+        item = QListWidgetItem(text)
         item.setData(Qt.ItemDataRole.UserRole, value)
-        item.setToolTip(plain_tip(tip))
         item.setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
         self.addItem(item)
 

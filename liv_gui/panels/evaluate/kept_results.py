@@ -11,9 +11,10 @@ from engine.errors import InputError
 from engine.evaluation.analysis import Analysis, analyse
 from engine.evaluation.costs import Costs
 from engine.evaluation.results import Result
+from engine.files.databases import london
 from engine.files.databases.samples import NOT_INSTALLED, samples_installed
 from liv_gui.panels.evaluate.results_view import ResultsView
-from liv_gui.panels.evaluate.work import score_samples
+from liv_gui.panels.evaluate.work import score_named
 from liv_gui.reports.styles import COMPACT_COLUMNS
 from liv_gui.state import explain
 from liv_gui.widgets.keeping import Control, KeptPart
@@ -29,19 +30,21 @@ _PLAIN = {
     "quality": str,
 }
 _OPTIONAL = ("beta", "aimed_fmr")
+_Named = tuple[str, tuple[str, ...]]
 _analyse = lru_cache(maxsize=32)(analyse)
 
 
 class KeptResults(QObject):
-    """A step holds scores, or names systems to run on the sample faces. Other open ones are hidden."""
+    """A step holds scores, or names faces and systems, as `score_named` takes them. Others are hidden."""
 
     def __init__(self, parent: QObject, view: ResultsView) -> None:
         super().__init__(parent)
         self._view, self._bench = view, view.bench
         self.job = ProcessJob(self)
-        self._evaluated: dict[tuple[str, ...], list[Analysis] | str] = {}
+        self._evaluated: dict[_Named, list[Analysis] | str] = {}
         """Or else why not."""
-        self._waiting: list[tuple[str, ...]] = []
+        self._waiting: list[_Named] = []
+        self._brought: set[int] = set()
         self._wanted: Sequence[Analysis] = ()
         self.job.finished.connect(self._take)
         self.job.failed.connect(lambda error: self._take(explain(error)))
@@ -49,31 +52,46 @@ class KeptResults(QObject):
 
     def parts(self) -> list[KeptPart]:
         view = self._view
-        results = {"Results": Control(self._read_results, self._write_results, resets=False)}
+        results = {"results": Control(self._read_results, self._write_results, resets=False)}
         if self._bench.comparison is None:
             return [results]
         settings = Control(self._read_settings, self._write_settings, resets=False)
-        plot = view.views.get(view.tabs.tabText(view.tabs.currentIndex()))
-        return [results, view.tabs, view.figures.tabs, plot or {}, {"Thresholds and measures": settings}]
+        return [results, view.tabs, view.figures.tabs, view.views.get(view.key) or {}, {"measures": settings}]
+
+    def remember(self) -> Callable[[], object]:
+        """What the user opens meanwhile stays open."""
+        bench, before, self._brought = self._bench, self._bench.remember(), set()
+
+        def restore() -> None:
+            if all(each in self._brought for each in _identities(bench.analyses)[count:]):
+                before()
+            else:
+                bench.remove(self._names_of(self._brought))
+
+        count = len(bench.analyses)
+        return restore
 
     def load_ahead(self, values: Mapping[str, Any]) -> list[Callable[[], object]]:
-        kept = values.get("Results") or []
+        kept = values.get("results") or []
         if isinstance(kept, Mapping):
-            self._ask_for(tuple(kept["samples"]))
+            self._ask_for(_named(kept))
             return []
         return [partial(_analyse, result) for result in kept]
 
+    def _names_of(self, identities: set[int]) -> list[str]:
+        return [each.name for each in self._bench.analyses if id(each.result.groups) in identities]
+
     def _read_results(self) -> Any:
         shown = self._bench.comparison.analyses if self._bench.comparison else ()
-        for systems, analyses in self._evaluated.items():
+        for (faces, systems), analyses in self._evaluated.items():
             if not isinstance(analyses, str) and _identities(analyses) == _identities(shown):
-                return {"samples": list(systems)}
+                return {faces: list(systems)}
         return [each.result for each in shown]
 
     def _write_results(self, kept: Any) -> None:
         self._wanted = ()
         if isinstance(kept, Mapping):
-            self._wanted = self._of_samples(tuple(map(str, kept["samples"])))
+            self._wanted = self._of_named(_named(kept))
         elif all(isinstance(each, Result) for each in kept):
             self._wanted = [_analyse(result) for result in kept]
         else:
@@ -81,9 +99,12 @@ class KeptResults(QObject):
         bench, wanted = self._bench, _identities(self._wanted)
         if not wanted:
             return
+        if earlier := self._names_of(self._brought - set(wanted)):  # they would take names and colours
+            bench.remove(earlier)
         present = _identities(bench.analyses)
         if lacking := [each for each in self._wanted if id(each.result.groups) not in present]:
             bench.add(lacking)
+            self._brought |= set(_identities(lacking))
         for each in sorted(bench.analyses, key=lambda each: id(each.result.groups) not in wanted):
             if (shown := id(each.result.groups) in wanted) == (each.name in bench.hidden):
                 bench.set_shown(each.name, shown)
@@ -125,27 +146,35 @@ class KeptResults(QObject):
             raise ValueError(kept)
         self._bench.choose(**{name: value for name, value in vars(wanted).items() if name != "analyses"})
 
-    def _of_samples(self, systems: tuple[str, ...]) -> list[Analysis]:
-        self._ask_for(systems)
-        outcome = self._evaluated.get(systems, "The sample faces are still being evaluated.")
+    def _of_named(self, named: _Named) -> list[Analysis]:
+        self._ask_for(named)
+        outcome = self._evaluated.get(named, "The faces are still being evaluated.")
         if isinstance(outcome, str):
             raise InputError(outcome)
         return outcome
 
-    def _ask_for(self, systems: tuple[str, ...]) -> None:
-        if not samples_installed():
-            self._evaluated[systems] = NOT_INSTALLED
-        elif systems not in self._evaluated and systems not in self._waiting:
-            self._waiting.append(systems)
+    def _ask_for(self, named: _Named) -> None:
+        if named[0] == "samples" and not samples_installed():
+            self._evaluated[named] = NOT_INSTALLED
+        elif named[0] == "london" and not london.is_downloaded():
+            self._evaluated[named] = london.NOT_DOWNLOADED
+        elif self._evaluated.get(named) in (None, london.NOT_DOWNLOADED) and named not in self._waiting:
+            self._evaluated.pop(named, None)
+            self._waiting.append(named)
             self._start()
 
     def _start(self) -> None:
         if self._waiting and not self.job.running:
-            self.job.start(score_samples, self._waiting[0])
+            self.job.start(score_named, *self._waiting[0])
 
     def _take(self, outcome: list[Analysis] | str) -> None:
         self._evaluated[self._waiting.pop(0)] = outcome
         self._start()
+
+
+def _named(kept: Mapping[str, Any]) -> _Named:
+    ((faces, systems),) = kept.items()
+    return faces, tuple(map(str, systems))
 
 
 def _identities(analyses: Sequence[Analysis]) -> list[int]:

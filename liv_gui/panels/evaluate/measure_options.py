@@ -55,7 +55,7 @@ class MeasureOptions(QMenu):
         for place, tick in enumerate(self.columns.values()):
             tick.clicked.connect(self._take_columns)
             grid.addWidget(tick, *divmod(place, 3))
-        names = ("Prior of a true claim", "Cost of a false reject", "Cost of a false accept")
+        names = ("Prior of a true claim", "Cost of a false non-match", "Cost of a false match")
         fields = (
             ("False match rates (%)", self.fmr),
             ("Rank", self.rank),

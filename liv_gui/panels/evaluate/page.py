@@ -1,6 +1,6 @@
 """The Evaluate page."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from engine.evaluation.analysis import ALL_FOLDS, Analysis
 from engine.evaluation.opening import is_database
 from engine.evaluation.plan import Plan
 from engine.evaluation.saved_runs import SUFFIX
+from engine.evaluation.shipped_runs import SHIPPED_RUNS, shipped_run
 from engine.files.databases.embeddings import holds_embeddings
 from engine.files.databases.samples import samples_installed
 from engine.files.media.images import is_picture
@@ -38,6 +39,7 @@ from liv_gui.widgets.basics import (
     button,
     fill,
     holder,
+    named,
     page_layout,
     row,
     set_tip,
@@ -101,6 +103,20 @@ class EvaluatePage(Page):
 
     def kept_parts(self) -> list[KeptPart]:
         return self.kept.parts()
+
+    @property
+    def topic(self) -> str:
+        return self.results.title if self.bench.comparison else ""
+
+    def surroundings(self) -> dict[str, QWidget]:
+        return {"top": self._toolbar, **self.results.surroundings()} if self.bench.comparison else {}
+
+    def set_bare(self, bare: bool, staying: Collection[str] = ()) -> None:
+        self.bare = bare
+        self.results.fit_table()
+
+    def remember(self) -> Callable[[], object]:
+        return self.kept.remember()
 
     def load_ahead(self, values: Mapping[str, Any]) -> list[Callable[[], object]]:
         return self.kept.load_ahead(values)
@@ -182,7 +198,7 @@ class EvaluatePage(Page):
             self.group,
             _menu_button("Export", "export", self.exports),
         )
-        return holder(layout)
+        return named(holder(layout), "Systems, warnings and export")
 
     def _fill_open_menu(self) -> None:
         self.open_menu.clear()
@@ -190,6 +206,9 @@ class EvaluatePage(Page):
         self.open_menu.addAction(
             "Score files, choosing their columns…", partial(self._choose_files, self.import_scores)
         )
+        shipped = self.open_menu.addMenu("Our scores on harder faces")
+        for name, words in SHIPPED_RUNS.items():
+            add_entry(shipped, f"{name}: {words}", partial(self.open_files, [shipped_run(name)]))
         if runs := work.recent_runs():
             self.open_menu.addSeparator()
         for path in runs:

@@ -15,7 +15,8 @@ from liv_gui.panels.evaluate.workbench import Workbench, WorkbenchView
 from liv_gui.reports.attacks import attack_tables
 from liv_gui.reports.chart import shortened
 from liv_gui.reports.plots import KINDS
-from liv_gui.widgets.basics import column, fill, label, named, row, set_tip, switch
+from liv_gui.widgets.basics import column, fill, holder, label, named, row, set_tip, switch
+from liv_gui.widgets.keeping import left_out
 
 
 def name_chooser(name: str, tip: str) -> QComboBox:
@@ -49,8 +50,9 @@ class PlotView(WorkbenchView):
         else:
             heading = label(self.kind.explanation, "caption", wrap=True)
         self.header = row((heading, 1))
+        self.options = holder(self.header)
         self._row = row(self.refusal)  # the page is wide and low, so charts stand side by side
-        self.setLayout(column(self.header, (self._row, 1), gap=0))
+        self.setLayout(column(self.options, (self._row, 1), gap=0))
 
     def rebuild(self, comparison: Comparison) -> None:
         try:
@@ -93,7 +95,7 @@ class EpcView(PlotView):
         self.rival.currentIndexChanged.connect(lambda: bench.choose(rival=self.rival.currentData()))
         self._against = label("Test against", "muted")
         self.header.setSpacing(10)
-        fill(self.header, self.weighted, self._against, self.rival)
+        fill(self.header, left_out(self.weighted), self._against, left_out(self.rival))  # kept as measures
 
     def rebuild(self, comparison: Comparison) -> None:
         super().rebuild(comparison)
@@ -112,7 +114,7 @@ class DiscardView(PlotView):
         self.quality = name_chooser("Quality", "Our own measure of each face, or a column of yours.")
         self.quality.currentIndexChanged.connect(lambda: bench.choose(quality=self.quality.currentData()))
         self.header.setSpacing(10)
-        fill(self.header, self.quality)
+        fill(self.header, left_out(self.quality))
 
     def rebuild(self, comparison: Comparison) -> None:
         fill_chooser(self.quality, comparison.quality_columns(), comparison.discarded_by)

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar, QWidget
 
 from engine.evaluation.comparison import Comparison
+from engine.evaluation.groups import MOST_VALUES
 from liv_gui.panels.evaluate.detail_views import BreakdownView, RecordView
 from liv_gui.panels.evaluate.errors_view import ErrorsView
 from liv_gui.panels.evaluate.figures_view import FiguresView
@@ -14,58 +16,105 @@ from liv_gui.panels.evaluate.plot_views import AttacksView, DiscardView, EpcView
 from liv_gui.panels.evaluate.workbench import Workbench, WorkbenchView
 from liv_gui.reports.plots import KINDS
 from liv_gui.widgets import zoom
-from liv_gui.widgets.basics import CardFrame, column, named, plain_tip
+from liv_gui.widgets.basics import CardFrame, Segmented, column, holder, named, plain_tip, row
+from liv_gui.widgets.keeping import keyed
 
 _TABLE_MARGIN, _ROW_HEIGHT, _MOST_ROWS = 100, 27, 4
-_OWN_VIEWS: dict[str, Callable[[Workbench], WorkbenchView]] = {
-    "epc": EpcView,
-    "discard": DiscardView,
-    "iapmr": AttacksView,
+_GROUPS = {
+    "Verification": "How often claims are judged wrongly.",
+    "Identification": "How often the right person is found among many.",
+    "Calibration": "Whether the probabilities can be believed.",
+    "Details": "Where the errors lie, and how the scores were made.",
 }
+_VERIFICATION, _IDENTIFICATION, _CALIBRATION, _DETAILS = range(len(_GROUPS))
 
 
-def _plot(kind: str) -> tuple[str, str, Callable[[Workbench], WorkbenchView]]:
-    return (
-        KINDS[kind].title,
-        KINDS[kind].explanation,
-        _OWN_VIEWS.get(kind, partial(PlotView, kind=kind)),
-    )
+class _Tab(NamedTuple):
+    group: int
+    title: str
+    tip: str
+    build: Callable[[Workbench], WorkbenchView]
+    filled: Callable[[Comparison], object] = lambda _: True
 
 
-_VIEWS = (
-    ("Overview", "Drag the threshold on any of the three plots, and it moves on all.", Overview),
-    *map(_plot, ("det", "epc", "roc", "cmc", "dir", "hist", "reliability", "bayes")),
-    ("Errors", "The worst false accepts and false rejects, as pairs of faces.", ErrorsView),
-    ("Breakdown", "The errors for each value of a column, such as the light or the person.", BreakdownView),
-    *map(_plot, ("discard", "iapmr", "sweep")),
-    ("Record", "Protocol, models, seed and version, and the pictures that gave no face.", RecordView),
+def _plot(
+    group: int,
+    kind: str,
+    filled: Callable[[Comparison], object] = lambda _: True,
+    build: Callable[[Workbench], WorkbenchView] | None = None,
+) -> tuple[str, _Tab]:
+    build = build or partial(PlotView, kind=kind)
+    return kind, _Tab(group, KINDS[kind].title, KINDS[kind].explanation, build, filled)
+
+
+def _has_groups(comparison: Comparison) -> bool:
+    """Finding the columns themselves would pass over every trial."""
+    columns = (x for each in comparison.analyses for x in comparison.shown(each).scores.columns.values())
+    return any(1 < len(each.labels) <= MOST_VALUES for each in columns)
+
+
+_OVERVIEW = "Drag the threshold on any of the three plots, and it moves on all."
+_ERRORS = "The worst false matches and false non-matches, as pairs of faces."
+_BREAKDOWN = "The errors for each value of a column, such as the light or the person."
+_RECORD = "Protocol, models, seed and version, and the pictures that gave no face."
+# By the keys that lectures store.
+_TABS = dict(
+    [
+        ("overview", _Tab(_VERIFICATION, "Overview", _OVERVIEW, Overview)),
+        _plot(_VERIFICATION, "det"),
+        _plot(_VERIFICATION, "roc"),
+        _plot(_VERIFICATION, "epc", build=EpcView),
+        _plot(_VERIFICATION, "hist"),
+        _plot(_VERIFICATION, "iapmr", lambda c: any(g.attacks for _, g in c.groups(both=True)), AttacksView),
+        _plot(_IDENTIFICATION, "cmc", lambda c: any(c.shown(each).cmc is not None for each in c.analyses)),
+        _plot(_IDENTIFICATION, "dir", lambda c: any(c.shown(each).open_set for each in c.analyses)),
+        _plot(_CALIBRATION, "reliability"),
+        _plot(_CALIBRATION, "bayes"),
+        ("errors", _Tab(_DETAILS, "Errors", _ERRORS, ErrorsView)),
+        ("breakdown", _Tab(_DETAILS, "Breakdown", _BREAKDOWN, BreakdownView, _has_groups)),
+        _plot(_DETAILS, "discard", Comparison.quality_columns, DiscardView),
+        _plot(_DETAILS, "sweep", lambda c: any(each.result.sweep for each in c.analyses)),
+        ("record", _Tab(_DETAILS, "Record", _RECORD, RecordView)),
+    ]
 )
 
 
 class ResultsView(WorkbenchView):
-    """Each view is built when it is first shown."""
+    """One group's tabs show at a time, and only those that the scores can fill. Views are built on demand."""
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.views: dict[str, WorkbenchView] = {}
         self.figures = FiguresView(bench)
-        self.tabs = named(QTabBar(expanding=False, drawBase=False), "View")
-        for title, tip, _ in _VIEWS:
-            self.tabs.setTabToolTip(self.tabs.addTab(title), plain_tip(tip))
+        self.groups = named(Segmented(list(_GROUPS), list(_GROUPS.values())), "Kind of view")
+        self.tabs = keyed(named(QTabBar(expanding=False, drawBase=False), "View"), "view", _TABS)
+        for tab in _TABS.values():
+            self.tabs.setTabToolTip(self.tabs.addTab(tab.title), plain_tip(tab.tip))
+        self._filled, self._rows = list(_TABS), 0
+        self._last: dict[int, str] = {}
         self.tabs.currentChanged.connect(self._turn)
+        self.groups.changed.connect(self._open_group)
         self._stack = QStackedWidget()
-        self._rows = 0
-        upper, lower = CardFrame(), CardFrame()
-        upper.add(self.tabs, (self._stack, 1))
+        self._choices = named(holder(row(self.groups, (self.tabs, 1), gap=18, margins=(0, 4, 0, 2))), "Views")
+        upper, self._lower = CardFrame(), named(CardFrame(), "Tables and threshold")
+        upper.add(self._choices, (self._stack, 1))
         upper.body.setSpacing(0)
         upper.body.setContentsMargins(12, 4, 12, 8)
-        lower.body.addWidget(self.figures)
-        lower.body.setContentsMargins(12, 8, 12, 8)
+        self._lower.body.addWidget(self.figures)
+        self._lower.body.setContentsMargins(12, 8, 12, 8)
         self._splitter = QSplitter(Qt.Orientation.Vertical, handleWidth=8, childrenCollapsible=False)
-        for card in (upper, lower):
+        for card in (upper, self._lower):
             self._splitter.addWidget(card)
         self._splitter.setStretchFactor(0, 1)
         self.setLayout(column(self._splitter))
+
+    @property
+    def key(self) -> str:
+        return list(_TABS)[self.tabs.currentIndex()]
+
+    @property
+    def title(self) -> str:
+        return _TABS[self.key].title
 
     @property
     def breakdown_column(self) -> str:
@@ -76,26 +125,49 @@ class ResultsView(WorkbenchView):
     @property
     def plot_kind(self) -> str:
         """The plot that the user is looking at, or else the DET."""
-        title = _VIEWS[self.tabs.currentIndex()][0]
-        return next((key for key, kind in KINDS.items() if kind.title == title), "det")
+        return self.key if self.key in KINDS else "det"
+
+    def surroundings(self) -> dict[str, QWidget]:
+        options = self.views[self.key].options if self.key in self.views else None
+        own = {} if options is None else {"options": named(options, "Explanation and options")}
+        return {"view": self._choices, **own, "figures": self._lower}
 
     def show_view(self, title: str) -> WorkbenchView:
-        self.tabs.setCurrentIndex([entry[0] for entry in _VIEWS].index(title))
-        self._turn()
-        return self.views[title]
+        """One that the scores cannot fill says what it needs."""
+        self._show(next(key for key, tab in _TABS.items() if tab.title == title))
+        return self.views[self.key]
 
     def rebuild(self, comparison: Comparison) -> None:
-        attacked = any(group.attacks for _, group in comparison.groups(both=True))
-        self.tabs.setTabVisible([entry[0] for entry in _VIEWS].index(KINDS["iapmr"].title), attacked)
-        self._turn()
+        before, self._filled = self._filled, [key for key, tab in _TABS.items() if tab.filled(comparison)]
+        self._show("overview" if self.key in before and self.key not in self._filled else self.key)
         if (rows := min(len(comparison.analyses), _MOST_ROWS)) != self._rows:
             self._rows = rows
-            table = zoom.px(_TABLE_MARGIN + rows * _ROW_HEIGHT)
-            self._splitter.setSizes([max(self.height() - table, table), table])
+            self.fit_table()
+
+    def fit_table(self) -> None:
+        table = zoom.px(_TABLE_MARGIN + self._rows * _ROW_HEIGHT)
+        self._splitter.setSizes([max(self.height() - table, table), table])
+
+    def _open_group(self, group: int) -> None:
+        own = [key for key in self._filled if _TABS[key].group == group]
+        self._show(self._last[group] if self._last.get(group) in own else own[0])
 
     def _turn(self) -> None:
-        title, _, build = _VIEWS[self.tabs.currentIndex()]
-        if title not in self.views:
-            self.views[title] = build(self.bench)
-            self._stack.addWidget(self.views[title])
-        self._stack.setCurrentWidget(self.views[title])
+        self._show(self.key)
+
+    def _show(self, key: str) -> None:
+        group, offered = _TABS[key].group, {key, *self._filled}
+        self._last[group] = key
+        with QSignalBlocker(self.tabs), QSignalBlocker(self.groups):
+            for place, (each, tab) in enumerate(_TABS.items()):
+                # Qt forgets to lay the tabs out again if the last call changed nothing.
+                if (visible := tab.group == group and each in offered) != self.tabs.isTabVisible(place):
+                    self.tabs.setTabVisible(place, visible)
+            self.tabs.setCurrentIndex(list(_TABS).index(key))
+            self.groups.set_index(group)
+        for place, button in enumerate(self.groups.buttons):
+            button.setVisible(any(_TABS[each].group == place for each in offered))
+        if key not in self.views:
+            self.views[key] = _TABS[key].build(self.bench)
+            self._stack.addWidget(self.views[key])
+        self._stack.setCurrentWidget(self.views[key])

@@ -4,16 +4,16 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
     QFormLayout,
     QLineEdit,
-    QListWidgetItem,
     QPlainTextEdit,
     QSpinBox,
     QVBoxLayout,
+    QWidget,
 )
 
 from engine.acquisition.cached import AUTOMATIC
@@ -27,14 +27,14 @@ from engine.files.databases.shipped import PROTOCOLS
 from engine.files.table_files import TABLE_PATTERNS
 from engine.systems.conditions import Condition
 from liv_gui.panels.evaluate.arrangement_fields import ArrangementFields
-from liv_gui.panels.evaluate.forms import TickList, chooser, form, naming_fields
+from liv_gui.panels.evaluate.forms import chooser, form, naming_fields
 from liv_gui.state import Systems, explain
-from liv_gui.widgets import zoom
-from liv_gui.widgets.basics import CardFrame, button, column, label, named, row, set_tip, switch
+from liv_gui.widgets import theme, zoom
+from liv_gui.widgets.basics import CardFrame, button, column, holder, label, named, row, set_tip, switch
 from liv_gui.widgets.face_rule import face_rule_chooser
 from liv_gui.widgets.file_dialogs import ask_for_several, browse_button, typed_path
 from liv_gui.widgets.menu_button import menu_button
-from liv_gui.widgets.system_chooser import system_dot
+from liv_gui.widgets.system_list import SystemList
 from liv_gui.workers.worker import Worker
 
 _TYPING_MILLISECONDS = 300  # a path is checked once the typing pauses
@@ -64,15 +64,20 @@ class RunForm(CardFrame):
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
         self._typing.timeout.connect(self._check)
         self._embeddings: dict[str, Path] = {}
-        self.arrangement, self.systems = ArrangementFields(self), TickList("Systems")
+        self.arrangement, self.systems = ArrangementFields(self), SystemList(systems, several=True)
         self.findings = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Check of the database")
         self.run_button = button("Run", self._accept, icon="play", primary=True)
-        self._fields = self._make_fields()
-        left = column(self._fields, self.findings)
+        common, self._fields = self._make_fields()
+        self._rare = holder(self._fields)
+        self._rare.hide()
+        tip = "Splits, localisation, training and score normalisation"
+        self.more = switch("More options", self._fold, tip=tip)
+        left = column(common, self.more, self._rare, (self.findings, 1), gap=6)
         zoom.sized(self.findings.setMinimumHeight, 40)
         right = self._make_systems()
         right.addLayout(row(None, button("Back", self.dismissed.emit), self.run_button))
-        self.add((row((left, 5), (right, 2), gap=16), 1))
+        self._columns = row((left, 3), (right, 3), gap=16)
+        self.add((self._columns, 1))
         for shrinking in (*self.findChildren(QComboBox), self.overlap, self.top):
             zoom.sized(shrinking.setMinimumWidth, 100)
         for edited in (self.database, self.root, self.training_list):
@@ -82,8 +87,9 @@ class RunForm(CardFrame):
             toggled.toggled.connect(self._recheck)
         self.arrangement.changed.connect(self._recheck)
         self.mode.currentIndexChanged.connect(self._enable)
-        self.systems.itemChanged.connect(self._tick)
+        self.systems.ticked.connect(self._tick)
         systems.listed.connect(self._list_systems)
+        theme.follow(self, self._list_systems)
         self._list_systems()
 
     def begin(self, database: Path | None = None) -> None:
@@ -101,7 +107,7 @@ class RunForm(CardFrame):
         self._recheck()
 
     def plan(self) -> Plan:
-        mode, ticked = _MODES[self.mode.currentText()], self.systems.ticked()
+        mode, ticked = _MODES[self.mode.currentText()], self.systems.ticked_names()
         systems = tuple(name for name in ticked if name not in self._embeddings)
         spoil = bool(systems) and mode != LocalisationMode.ALIGNED
         landmarks = typed_path(self.landmarks) if mode == LocalisationMode.GIVEN else None
@@ -133,20 +139,17 @@ class RunForm(CardFrame):
         ask = partial(ask_for_several, self, "Choose files of embeddings", kind, self.add_embeddings)
         own = "Your own system's vectors: an .npz with the arrays paths and vectors. It needs no pictures."
         self.embeddings_button = button("Add embeddings…", ask, icon="add", tip=own)
+        return column(label("Systems", "muted"), (self.systems, 1), self.embeddings_button, gap=6)
+
+    def _make_norms(self) -> QWidget:
         tip = "Also give each system with {}, against the training list."
-        self.norms = {n: switch(n.upper(), tip=tip.format(name)) for n, name in NORMS.items() if n != "none"}
+        self.norms = {n: switch(x, tip=tip.format(x)) for n, x in NORMS.items() if n != "none"}
         self.top = QSpinBox(minimum=2, maximum=99_999, value=DEFAULT_TOP, prefix="Top ")
         set_tip(named(self.top, "Cohort of adaptive S-norm"), "How many of the cohort adaptive S-norm uses.")
-        return column(
-            label("Systems", "muted"),
-            (self.systems, 1),
-            self.embeddings_button,
-            label("Score normalisation", "muted"),
-            row(*self.norms.values(), self.top, gap=6),
-            gap=6,
-        )
+        return holder(row(*self.norms.values(), self.top, None, gap=6))
 
-    def _make_fields(self) -> QFormLayout:
+    def _make_fields(self) -> tuple[QFormLayout, QFormLayout]:
+        """The common ones, and those that are folded away."""
         kinds = "A protocol, a benchmark, a folder of people, or a list of pairs or pictures"
         self.database = QLineEdit(placeholderText=kinds)
         self.root = QLineEdit(placeholderText="Where the listed paths start, if not in the database")
@@ -194,42 +197,40 @@ class RunForm(CardFrame):
             self.database, "Choose a list of pairs or pictures", f"Lists and packs ({TABLE_PATTERNS} *.bin)"
         )
         names = ((name, partial(self.database.setText, name)) for name in PROTOCOLS)
-        self.shipped = menu_button("Ours", None, *names)
+        self.shipped = menu_button("Known databases", None, *names)
         set_tip(self.shipped, "The protocols of our own results. Give the pictures' folder as the root.")
         folder = browse_button(self.database, "Choose the database's folder")
         root = browse_button(self.root, "Choose the folder of the pictures")
-        return form(
-            ("Database", self.database, folder, pairs, self.shipped),
-            ("Picture root", self.root, root),
+        common = ("Database", self.database, folder, pairs, self.shipped), ("Picture root", self.root, root)
+        return form(*common), form(
             *self.arrangement.rows(),
             ("Localisation", self.mode, self.faces, None),
             ("Landmarks", self.landmarks, *self._landmark_buttons),
             ("Perturbation", self.perturbation, self.sweep, None),
             ("Condition", self.condition, label("Seed", "muted"), named(self.seed, "Seed"), None),
+            ("Normalisation", self._make_norms()),
             ("Training", self.train, self.overlap, None),
             ("Training list", *self._training_fields),
         )
 
-    def _tick(self, item: QListWidgetItem) -> None:
-        name = item.data(Qt.ItemDataRole.UserRole)
-        if item.checkState() == Qt.CheckState.Checked and name not in self._embeddings:
+    def _fold(self, more: bool) -> None:
+        self._rare.setVisible(more)
+        self._columns.setStretch(0, 8 if more else 3)
+
+    def _tick(self, name: str, ticked: bool) -> None:
+        if ticked and name not in self._embeddings:
             self._systems.check(name)
         (self._recheck if self._embeddings else self._enable)()  # embeddings alone need no pictures
 
     def _list_systems(self, *added: str) -> None:
-        ticked = [*self.systems.ticked(), *added] or [self._systems.current]
-        self.systems.clear()
-        for name, file in self._embeddings.items():
-            self.systems.add(file.name, name, ticked=name in ticked, tip=name, icon=system_dot(file.stem))
-        for each in self._systems.choices:
-            tip = each.remedy or each.summary
-            self.systems.add(
-                each.title, each.name, ticked=each.name in ticked, tip=tip, icon=system_dot(each.name)
-            )
+        ticked = [*self.systems.ticked_names(), *added] or [self._systems.current]
+        self.systems.show_ticks(
+            ticked, further=[(name, file.name) for name, file in self._embeddings.items()]
+        )
         self._enable()
 
     def _enable(self) -> None:
-        mode, ticked = _MODES[self.mode.currentText()], set(self.systems.ticked())
+        mode, ticked = _MODES[self.mode.currentText()], set(self.systems.ticked_names())
         pictures = not ticked or not ticked <= self._embeddings.keys()
         for of_faces in (self.mode, self.condition):
             of_faces.setEnabled(pictures)
@@ -262,7 +263,11 @@ class RunForm(CardFrame):
 
     def _show_check(self, text: str, *, sound: bool) -> None:
         self._sound = sound
-        self.findings.setPlainText(naming_fields(text))
+        self.findings.setPlainText(told := naming_fields(text))
+        if not sound and any(
+            f"“{name}”" in told for name in ("File names", "Training list", "Training vectors")
+        ):
+            self.more.setChecked(True)
         self._enable()
 
     def _accept(self) -> None:

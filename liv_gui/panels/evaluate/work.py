@@ -16,7 +16,8 @@ from engine.evaluation.opening import open_results
 from engine.evaluation.plan import Plan
 from engine.evaluation.results import Result
 from engine.evaluation.runner import evaluate
-from engine.evaluation.saved_runs import SUFFIX, export_scores, exported_files, file_name, save_run
+from engine.evaluation.saved_runs import SUFFIX, export_scores, exported_files, file_name, read_run, save_run
+from engine.evaluation.shipped_runs import shipped_run
 from engine.files.atomic import replacing_folder
 from engine.files.attacks import of_classes
 from engine.files.locations import data_folder
@@ -61,9 +62,16 @@ def run_samples(progress: Progress, *, keep: bool) -> list[Analysis]:
     return run(Plan(None, tuple(name for name in _SAMPLE_SYSTEMS if name in available)), progress, keep=keep)
 
 
-def score_samples(systems: tuple[str, ...], progress: Progress) -> list[Analysis]:
-    """For a lecture, which adds nothing to the recent runs."""
-    return analysed(evaluate(Plan(None, systems), progress), progress)
+def score_named(faces: str, systems: tuple[str, ...], progress: Progress) -> list[Analysis]:
+    """On "samples", "london" or the protocol of a shipped run. A lecture adds nothing to the recent runs."""
+    if faces in ("samples", "london"):
+        return analysed(
+            evaluate(Plan(None if faces == "samples" else Path(faces), systems), progress), progress
+        )
+    shipped = {result.name: result for result in read_run(shipped_run(faces))}
+    if lacking := [name for name in systems if name not in shipped]:
+        raise InputError(f"The shipped scores of {faces} do not include {', '.join(lacking)}.")
+    return analysed([shipped[name] for name in systems], progress)
 
 
 def open_paths(paths: Sequence[Path], progress: Progress) -> list[Analysis]:

@@ -1,6 +1,6 @@
 """What the page's views share: the systems that are open, and their comparison."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -73,6 +73,16 @@ class Workbench(QObject):
         self._name()
         self._compare(afresh=False)
 
+    def remember(self) -> Callable[[], None]:
+        """Returns what brings back the present systems and their comparison."""
+        state = [*self._entries], self.analyses, {*self.hidden}, self.strokes, self.comparison
+
+        def restore() -> None:
+            self._entries, self.analyses, self.hidden, self.strokes, self.comparison = state
+            self.changed.emit()
+
+        return restore
+
     def restyle(self, names: Mapping[str, str], strokes: Strokes) -> None:
         """Give systems other names and strokes. Both go by their present names."""
         self.strokes = {**self.strokes, **strokes}
@@ -134,6 +144,9 @@ class Workbench(QObject):
 
 class WorkbenchView(QWidget):
     """A part of the page that follows the workbench, and does no work while it is out of sight."""
+
+    options: QWidget | None = None
+    """What stands above its figure."""
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__()

@@ -1,12 +1,20 @@
 """The log of claims, which the user labels true or false and opens on the Evaluate page."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QModelIndex,
+    QObject,
+    QPersistentModelIndex,
+    QRectF,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPixmap
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QWidget
 
 from engine.recognition.attempts import Attempt, AttemptLog, save_attempts
@@ -18,6 +26,7 @@ from liv_gui.state.systems import system_title
 from liv_gui.widgets import theme, zoom
 from liv_gui.widgets.basics import button, column, icon_button, named, plain_tip, row
 from liv_gui.widgets.file_dialogs import ask_to_save
+from liv_gui.widgets.thumbnails import paint_portrait
 from liv_gui.widgets.verdict import WORDS, verdict_colour
 from liv_gui.wording import percent
 from liv_gui.workers.worker import Worker
@@ -46,8 +55,18 @@ class AttemptTable(QAbstractTableModel):
         self._places: dict[Hashable, int] = {}
         """By system, face and claim: the attempt's place in the log."""
         self._newest: dict[str, int] = {}
+        self._portraits: list[QIcon] = []
+        self._scripted: set[int] = set()
+        """The places of the sample people's attempts, which come with their labels."""
 
-    def follow(self, system: str, face: Hashable, verification: Verification, genuine: bool | None) -> None:
+    def follow(
+        self,
+        system: str,
+        face: Hashable,
+        verification: Verification,
+        genuine: bool | None,
+        portrait: Callable[[], QImage],
+    ) -> None:
         attempts = self.log.attempts
         place = self._places.setdefault((system, face, verification.name), len(attempts))
         self._newest[system] = place
@@ -55,6 +74,8 @@ class AttemptTable(QAbstractTableModel):
             self.beginInsertRows(_ROOT, 0, 0)
             self.log.record(verification, system_title(system))
             self.log.label(place, genuine)
+            self._portraits.append(_marked_portrait(portrait(), system))
+            self._scripted |= set() if genuine is None else {place}
             self.endInsertRows()
         elif attempts[place].genuine is None:
             attempts[place] = replace(attempts[place], verification=verification)
@@ -75,9 +96,22 @@ class AttemptTable(QAbstractTableModel):
             self._announce(place)
 
     def clear(self) -> None:
+        self._keep([])
+
+    def forget_scripted(self, start: int) -> None:
+        """The sample people's attempts from this place on."""
+        self._keep(
+            [place for place in range(self.rowCount()) if place < start or place not in self._scripted]
+        )
+
+    def _keep(self, places: list[int]) -> None:
+        moved = {old: new for new, old in enumerate(places)}
         self.beginResetModel()
-        self.log.clear()
-        self._places, self._newest = {}, {}
+        self.log.attempts[:] = [self.log.attempts[place] for place in places]
+        self._portraits = [self._portraits[place] for place in places]
+        self._scripted = {moved[place] for place in self._scripted if place in moved}
+        self._places = {key: moved[place] for key, place in self._places.items() if place in moved}
+        self._newest = {key: moved[place] for key, place in self._newest.items() if place in moved}
         self.endResetModel()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -96,12 +130,13 @@ class AttemptTable(QAbstractTableModel):
         attempt = self.log.attempts[self.place_of(index.row())]
         answer = attempt.verification
         if role == Qt.ItemDataRole.DisplayRole:
-            cells = answer.name, percent(answer.probability), _outcome(answer)[0], _truth(attempt)
+            claim = f"{answer.name}\n{attempt.time:%H:%M:%S}"
+            cells = claim, percent(answer.probability), _outcome(answer)[0], _truth(attempt)
             return cells[index.column()]
         if role == Qt.ItemDataRole.ForegroundRole and index.column() == 2:
             return QColor(verdict_colour(_outcome(answer)[1]))
         if role == Qt.ItemDataRole.DecorationRole and index.column() == 0:
-            return QColor(system_colour(attempt.system))
+            return self._portraits[self.place_of(index.row())]
         if role == Qt.ItemDataRole.ToolTipRole:
             return plain_tip(
                 f"{answer.name}, {attempt.time:%X}, {attempt.system}\nLog-likelihood ratio {answer.llr:.2f}"
@@ -111,6 +146,16 @@ class AttemptTable(QAbstractTableModel):
     def _announce(self, place: int) -> None:
         table_row = self.place_of(place)
         self.dataChanged.emit(self.index(table_row, 1), self.index(table_row, len(_HEADINGS) - 1))
+
+
+def _marked_portrait(image: QImage, system: str) -> QIcon:
+    """With a stripe in the system's colour."""
+    picture = QPixmap(84, 72)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        painter.fillRect(0, 0, 8, 72, QColor(system_colour(system)))
+        paint_portrait(painter, QRectF(12, 0, 72, 72), image)
+    return QIcon(picture)
 
 
 class AttemptsPanel(QWidget):
@@ -187,11 +232,11 @@ class AttemptsPanel(QWidget):
     def _build_table(self) -> QTableView:
         table = named(QTableView(showGrid=False, wordWrap=False), "Attempts")
         table.setModel(self.model)
-        zoom.sized(table.setIconSize, 8, 8)
+        zoom.sized(table.setIconSize, 40, 34)
         table.setTabKeyNavigation(False)
         table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         table.verticalHeader().hide()
-        zoom.sized(table.verticalHeader().setDefaultSectionSize, 24)
+        zoom.sized(table.verticalHeader().setDefaultSectionSize, 40)
         header = table.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setHighlightSections(False)
@@ -199,5 +244,5 @@ class AttemptsPanel(QWidget):
         return table
 
     def _size_columns(self) -> None:
-        for section, width in enumerate((80, 86, 50), 1):
+        for section, width in enumerate((76, 80, 48), 1):
             self.table.horizontalHeader().resizeSection(section, zoom.px(width))

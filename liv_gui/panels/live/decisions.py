@@ -18,19 +18,31 @@ from liv_gui.state import Galleries, Preferences, Systems
 from liv_gui.state.systems import system_title
 from liv_gui.widgets import theme, zoom
 from liv_gui.widgets.bars import Bar, Bars
-from liv_gui.widgets.basics import CardFrame, ElidedLabel, button, column, holder, label, row, set_tip, switch
+from liv_gui.widgets.basics import (
+    CardFrame,
+    ElidedLabel,
+    button,
+    column,
+    holder,
+    label,
+    named,
+    row,
+    set_tip,
+    switch,
+)
 from liv_gui.widgets.gauge import Gauge
-from liv_gui.widgets.keeping import Control, left_out
-from liv_gui.widgets.menu_button import add_switch, menu_button
+from liv_gui.widgets.keeping import Control, keyed, left_out
+from liv_gui.widgets.menu_button import menu_button
 from liv_gui.widgets.overlay import Tag
-from liv_gui.widgets.system_chooser import system_dot
+from liv_gui.widgets.system_list import SystemList, SystemMenu
 from liv_gui.widgets.verdict import WORDS, VerdictBar, verdict_colour
 from liv_gui.wording import percent
 from liv_gui.workers.scoring import Finding
 
+STRANGER = "A stranger"
 MOST_COMPARED = 6  # bars that fit the card at 1280x720
 _FIRST_COMPARED = ("liv-landmarks", "liv-plda", "bnface", "eigenfaces")
-_LISTED_CANDIDATES = 4  # with "nobody enrolled", they fill the card
+_LISTED_CANDIDATES = 4  # with the stranger, they fill the card
 
 
 class LiveMode(IntEnum):
@@ -41,7 +53,7 @@ class LiveMode(IntEnum):
 
 def headline(identification: Identification) -> str:
     if identification.verdict is Verdict.REJECT:
-        return "Nobody enrolled"
+        return STRANGER
     if identification.name is None:
         return "Undecided"
     return (
@@ -87,19 +99,23 @@ class DecisionCard(CardFrame):
             tip="Also show the paper's posterior (Equation 6 of Prince et al.) as the model gives it, before "
             "calibration. It is far too sure of itself. (P)",
         )
-        self.assumption, self.weakness = ElidedLabel(role="caption"), ElidedLabel(role="caption")
+        keyed(self.raw_switch, "raw_posterior")
+        self.assumption, self.weakness = ElidedLabel(role="caption"), label(role="caption", wrap=True)
         self._grounds = holder(column(self.assumption, self.weakness, gap=0))
         self.raw_figures = _RawFigures()
         self._which_face = label("These are for the face marked ●. Click another.", "caption")
         self.systems_button = menu_button("Systems", None)
+        self.systems_menu = SystemMenu(self, SystemList(systems, several=True))
+        self.systems_menu.list.ticked.connect(self._tick)
+        self.systems_button.setMenu(self.systems_menu)
         set_tip(self.systems_button, "Choose the systems to compare")
-        self._systems_menu = self.systems_button.menu()
-        self._systems_menu.aboutToShow.connect(self._list_systems)
+        self.systems_menu.aboutToShow.connect(self._list_systems)
         self.why_button = button("Why?")
         set_tip(self.why_button, "Take this very verdict apart, on the Decompose page (W)")
         readouts = (self.gauge, self.verdict, self.bars, self._grounds, self._which_face, self.raw_figures)
         switches = row(self.raw_switch, self.systems_button, None, self.why_button, gap=4)
-        self.body.addLayout(column(self._claim_row, *readouts, switches, gap=8))
+        self.switches = named(holder(switches), "Raw posterior, systems and Why?")
+        self.body.addLayout(column(self._claim_row, *readouts, self.switches, gap=8))
         self.raw_switch.toggled.connect(self._arrange)
         self.claim.currentTextChanged.connect(self.portrait.show_person)
         self._arrange()
@@ -126,8 +142,8 @@ class DecisionCard(CardFrame):
                 raise InputError(f"{', '.join(lost)} cannot be used here.")
 
         return {
-            "Compared systems": Control(lambda: [system_title(name) for name in self._others], compare),
-            "Claimed name": Control(
+            "compared_systems": Control(lambda: [system_title(name) for name in self._others], compare),
+            "claimed_name": Control(
                 lambda: self.claim.currentText() or None, claim, resets=False, fleeting=True
             ),
         }
@@ -240,19 +256,15 @@ class DecisionCard(CardFrame):
             self.bars,
             "Each system's probability that the claim is true, and how many decisions it makes a second."
             if self.mode is LiveMode.COMPARE
-            else "How probable each person is. Everybody enrolled and 'nobody enrolled' add up to 100%.",
+            else "How probable each person is. Everybody enrolled and a stranger add up to 100%.",
         )
 
     def _list_systems(self) -> None:
-        self._systems_menu.clear()
-        chosen = self.systems
-        for choice in self._systems.choices:
-            toggle = partial(self.compare, choice.name)
-            action = add_switch(self._systems_menu, choice.title, choice.name in chosen, toggle)
-            if choice.name in chosen:
-                action.setIcon(system_dot(choice.name))
-            fits = choice.name in chosen[1:] or (choice.name not in chosen and len(chosen) < MOST_COMPARED)
-            action.setEnabled(fits)
+        self.systems_menu.list.show_ticks(self.systems, fixed=self._systems.current, most=MOST_COMPARED)
+
+    def _tick(self, system: str, included: bool) -> None:
+        self.compare(system, included)
+        self._list_systems()
 
     def compare(self, system: str, included: bool) -> None:
         if included and not self._systems.check(system, partial(self.compare, system, True)):
@@ -266,7 +278,7 @@ def _candidate_bars(identification: Identification) -> list[Bar]:
     colours = theme.colours()
     listed = identification.candidates[:_LISTED_CANDIDATES]
     bars = [Bar(candidate.name, candidate.probability, colours.accent) for candidate in listed]
-    return [*bars, Bar("Nobody enrolled", identification.unknown, colours.muted)]
+    return [*bars, Bar(STRANGER, identification.unknown, colours.muted)]
 
 
 class _RawFigures(QWidget):

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.files.databases.samples import CREDIT, DEV_PEOPLE, sample_folder, sample_pictures
+from engine.files.databases import london, samples
 from engine.files.media.source import PictureSource
 from engine.gallery import Gallery, Sample
+from liv_gui.panels.sample_people import pictures_of, sample_name
 from liv_gui.state import Galleries, Localisers, Notices
 from liv_gui.workers.feed import Feed, State
 from liv_gui.workers.frames import TrackedFrame
@@ -18,14 +19,25 @@ from liv_gui.workers.worker import Worker
 if TYPE_CHECKING:
     from engine.vision.localiser import Localiser
 
-ENROLLED = DEV_PEOPLE[:4]
-_STRANGERS = DEV_PEOPLE[4:8]
-_ENROLMENT_PICTURES = 5  # of AT&T's ten: the others make the claims
 _SECONDS_EACH = 3.0  # enough to read the caption and the verdict
 
 
-def sample_name(person: str) -> str:
-    return f"Person {person.removeprefix('s')}"
+@dataclass(frozen=True)
+class Cast:
+    """Lectures store places in its script, so the people and their order must stay."""
+
+    title: str
+    credit: str
+    enrolled: tuple[str, ...]
+    strangers: tuple[str, ...]
+    enrolment_pictures: int
+    """Of each person's, the first so many. The others make the claims."""
+
+
+ATT = Cast("Sample faces", samples.CREDIT, samples.DEV_PEOPLE[:4], samples.DEV_PEOPLE[4:8], 5)
+LONDON = Cast(
+    "London faces", london.SHORT_CREDIT, ("002", "004", "006", "008"), ("010", "012", "014", "016"), 1
+)
 
 
 @dataclass(frozen=True)
@@ -33,35 +45,37 @@ class Cue:
     picture: Path
     person: str
     claim: str
+    cast: Cast
 
     @property
     def genuine(self) -> bool:
         return self.person == self.claim
 
     def caption(self, with_claim: bool) -> str:
+        credit = self.cast.credit
         if not with_claim:
-            enrolled = self.person in map(sample_name, ENROLLED)
-            return f"This is {self.person}, who is {'enrolled' if enrolled else 'not enrolled'}\n{CREDIT}"
+            enrolled = self.person in map(sample_name, self.cast.enrolled)
+            return f"This is {self.person}, who is {'enrolled' if enrolled else 'not enrolled'}\n{credit}"
         if self.genuine:
-            return f"A true claim: a new picture of {self.person}\n{CREDIT}"
-        return f"A false claim: {self.person} poses as {self.claim}\n{CREDIT}"
+            return f"A true claim: a new picture of {self.person}\n{credit}"
+        return f"A false claim: {self.person} poses as {self.claim}\n{credit}"
 
 
-def script(folder: Path) -> list[Cue]:
+def script(cast: Cast) -> list[Cue]:
     """Each name is claimed by its owner, a stranger, its owner again, and another enrolled person."""
     cues = []
-    for place, owner in enumerate(ENROLLED):
-        for turn, person in enumerate((owner, _STRANGERS[place], owner, ENROLLED[place - 1])):
-            picture = sample_pictures(folder, person)[_ENROLMENT_PICTURES + turn]
-            cues.append(Cue(picture, sample_name(person), sample_name(owner)))
-    return cues
+    for place, owner in enumerate(cast.enrolled):
+        for turn, person in enumerate((owner, cast.strangers[place], owner, cast.enrolled[place - 1])):
+            probes = pictures_of(person)[cast.enrolment_pictures :]
+            cues.append(Cue(probes[turn % len(probes)], sample_name(person), sample_name(owner), cast))
+    return list(dict.fromkeys(cues))  # an owner with one picture claims once
 
 
-@lru_cache(maxsize=1)
-def _samples(localiser: "Localiser") -> dict[str, list[Sample]]:
+@lru_cache(maxsize=2)
+def _samples(localiser: "Localiser", cast: Cast) -> dict[str, list[Sample]]:
     from engine.recognition.enrolment.files import gather  # loads Numba
 
-    pictures = {person: sample_pictures(sample_folder(), person)[:_ENROLMENT_PICTURES] for person in ENROLLED}
+    pictures = {person: pictures_of(person)[: cast.enrolment_pictures] for person in cast.enrolled}
     return {sample_name(person): gather(own, localiser).samples for person, own in pictures.items()}
 
 
@@ -75,6 +89,7 @@ class Demonstration(QObject):
     ) -> None:
         super().__init__(parent)
         self._feed, self._galleries, self._localisers, self._notices = feed, galleries, localisers, notices
+        self.cast = ATT
         self._cues: list[Cue] = []
         self._gallery: Gallery | None = None
         self._starting: tuple[int, bool] | None = None
@@ -90,31 +105,32 @@ class Demonstration(QObject):
     def preparing(self) -> bool:
         return self._worker.busy
 
-    def start(self, index: int = 0, playing: bool = True) -> None:
+    def start(self, index: int = 0, playing: bool = True, cast: Cast = ATT) -> None:
         self._feed.close()
+        self.cast = cast
         self._localisers.prepare()
         self.preparing_changed.emit(True)
-        self._worker.submit(self._enrol, done=partial(self._play, index, playing))
+        self._worker.submit(self._enrol, cast, done=partial(self._play, index, playing))
 
-    def load_ahead(self) -> None:
+    def load_ahead(self, cast: Cast) -> None:
         """For a worker."""
-        _samples(self._localisers.load())
+        _samples(self._localisers.load(), cast)
 
     def cue(self, frame: TrackedFrame | None) -> Cue | None:
         if frame is None or not self.showing:
             return None
         return self._cues[frame.index]
 
-    def _enrol(self) -> tuple[Gallery, list[Cue]]:
+    def _enrol(self, cast: Cast) -> tuple[Gallery, list[Cue]]:
         """On the worker."""
         gallery = Gallery()
-        for name, samples in _samples(self._localisers.load()).items():
-            gallery.enrol(name, samples)
-        return gallery, script(sample_folder())
+        for name, own in _samples(self._localisers.load(), cast).items():
+            gallery.enrol(name, own)
+        return gallery, script(cast)
 
     def _play(self, index: int, playing: bool, prepared: tuple[Gallery, list[Cue]]) -> None:
         gallery, cues = prepared
-        self._feed.open(lambda: PictureSource([cue.picture for cue in cues], "Sample faces", _SECONDS_EACH))
+        self._feed.open(partial(PictureSource, [cue.picture for cue in cues], self.cast.title, _SECONDS_EACH))
         self._gallery, self._cues, self._starting = gallery, cues, (index, playing)
         self._galleries.borrow(gallery)
 

@@ -7,10 +7,11 @@ from liv_gui.panels.live.priors import PriorsForm
 from liv_gui.panels.live.room import RoomPanel
 from liv_gui.state import Galleries, Notices, Preferences
 from liv_gui.widgets import zoom
-from liv_gui.widgets.basics import CardFrame, set_tip
+from liv_gui.widgets.basics import CardFrame, named, set_tip
+from liv_gui.widgets.keeping import keyed
 from liv_gui.widgets.trace import Trace
 
-_LEAST_HEIGHTS = {"Evidence": 150, "Priors": 200, "Attempts": 200, "Room": 200}
+_LEAST_HEIGHTS = {"Evidence": 150, "Priors": 200, "Attempts": 200, "Room": 228}
 
 
 class Details(CardFrame):
@@ -27,7 +28,8 @@ class Details(CardFrame):
             "but does not add to it.",
         )
         self.tabs = QTabWidget()
-        self.tabs.tabBar().setAccessibleName("Details")
+        keyed(named(self.tabs.tabBar(), "Details"), "details", ("evidence", "priors", "attempts", "room"))
+        self.setAccessibleName("Evidence, priors, attempts or room")
         self.tabs.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         self.tabs.currentChanged.connect(self._fit)
         for title, widget in zip(

@@ -9,10 +9,12 @@ from liv_gui.state import Galleries
 from liv_gui.widgets.keeping import Control
 
 _MOST_PEOPLE = 12  # a class's volunteers, and not a whole database
+Brought = list[tuple[Gallery, str]]
+"""Whom a lecture has enrolled, and where."""
 
 
 def people_control(
-    galleries: Galleries, names: Callable[[], Sequence[str]], on_samples: Callable[[], bool]
+    galleries: Galleries, names: Callable[[], Sequence[str]], on_samples: Callable[[], bool], brought: Brought
 ) -> Control:
     """Those who come from a lecture join the guests, or else a borrowed gallery. None is ever stored."""
 
@@ -27,6 +29,18 @@ def people_control(
         gallery = galleries.current if galleries.current.path is None else Gallery()
         for name in missing if gallery is galleries.current else people:
             gallery.enrol(name, [sample_of(each) for each in people[name]])
+            brought.append((gallery, name))
         galleries.changed.emit() if gallery is galleries.current else galleries.borrow(gallery)
 
     return Control(read, write, resets=False)
+
+
+def send_away(galleries: Galleries, brought: Brought) -> None:
+    """Guests who were enrolled by hand stay."""
+    if guests := [name for gallery, name in brought if gallery is galleries.own and name in gallery]:
+        galleries.own.remove(*guests)
+        galleries.own.forget_undo()
+        galleries.changed.emit()
+    if any(gallery is galleries.current for gallery, _ in brought):
+        galleries.restore()
+    brought.clear()

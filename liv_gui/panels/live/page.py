@@ -1,16 +1,18 @@
 """The Live page: the source with its landmarks on the left, and the decision on the right."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QEvent, QSize, QTimer, Signal
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QImage, QResizeEvent
+from PySide6.QtWidgets import QWidget
 
 from engine.gallery import Gallery, Person
 from engine.recognition.decision import Identification, Verification, to_log_odds
 from engine.recognition.presentation import with_presentation
 from engine.systems.registry import load_system
+from engine.vision.face import FaceImage
 from liv_gui.panels.enrolment import GuidedEnrolment
 from liv_gui.panels.live.bench import Bench
 from liv_gui.panels.live.decisions import DecisionCard, LiveMode, tag_of
@@ -18,7 +20,7 @@ from liv_gui.panels.live.demonstration import Demonstration
 from liv_gui.panels.live.details import Details
 from liv_gui.panels.live.enrolling import Enroller, doubts
 from liv_gui.panels.live.guide import STOPS
-from liv_gui.panels.live.kept_people import people_control
+from liv_gui.panels.live.kept_people import Brought, people_control, send_away
 from liv_gui.panels.live.keys import live_keys
 from liv_gui.panels.live.solidity import SolidityLine
 from liv_gui.panels.live.stage import PREPARING, Stage
@@ -26,13 +28,15 @@ from liv_gui.panels.live.tools import Tools
 from liv_gui.panels.live.transport import Transport
 from liv_gui.panels.page import Page
 from liv_gui.state import Galleries, Localisers, Notices, Preferences, Sources, Systems
+from liv_gui.state.systems import Assumptions
 from liv_gui.widgets import theme, zoom
 from liv_gui.widgets.basics import GAP, Segmented, column, holder, icon_button, named, page_layout, row
 from liv_gui.widgets.gallery_button import GalleryButton
-from liv_gui.widgets.keeping import Control
+from liv_gui.widgets.keeping import Control, controls_of, keyed
 from liv_gui.widgets.keys import Echo, KeyMap
 from liv_gui.widgets.source_button import SourceButton
 from liv_gui.widgets.system_chooser import SystemChooser
+from liv_gui.widgets.thumbnails import portrait
 from liv_gui.widgets.tour import Stop
 from liv_gui.workers.feed import State
 from liv_gui.workers.frames import TrackedFrame
@@ -71,6 +75,8 @@ class LivePage(Page):
         self._owners: dict[int, str] = {}
         self._listed_gallery = galleries.current
         self._wanted_claim = ""
+        self._brought: Brought = []
+        self._with_details = False
         self.bench = Bench(systems, localisers, notices, self)
         self.demonstration = Demonstration(sources.feed, galleries, localisers, notices, self)
         self.enrolment = GuidedEnrolment(
@@ -83,9 +89,11 @@ class LivePage(Page):
         self._build()
         self._connect()
         self._keys = live_keys(self, sources.feed)
+        self._pose_question()
 
     def _build(self) -> None:
         self.source_button, self.system_chooser = SourceButton(self._sources), SystemChooser(self._systems)
+        keyed(self.system_chooser, "system")
         self.enroller = Enroller(self.enrolment, self._sources.feed, self._galleries, self._notices)
         zoom.sized(self.enroller.setMaximumWidth, 320)
         zoom.sized(self.system_chooser.setMinimumWidth, 130)
@@ -96,6 +104,7 @@ class LivePage(Page):
         self.transport = Transport(self._sources.feed)
         self.tools = Tools(self._sources.feed, self._localisers, self._preferences, self._notices, self.view)
         self.modes = named(Segmented(["Verify", "Identify", "Compare"], _MODE_TIPS), "Question")
+        keyed(self.modes, "question", ("verify", "identify", "compare"))
         self.decisions = DecisionCard(self._galleries, self._systems, self._preferences)
         self.details = details = Details(self._galleries, self._preferences, self._notices)
         self.room = details.room
@@ -109,12 +118,15 @@ class LivePage(Page):
         self.details_button.setCheckable(True)
         above = column(top, row(None, self.gallery_button), gap=2)
         below = row((self.transport, 1), self.tools, self.details_button, gap=2)
-        self._left = left = column(above, (self.stage, 1), below, gap=6)
+        self._above = named(holder(above), "Source, system and enrolment")
+        self._below = named(holder(below), "Playing and recording")
+        self._left = left = column(self._above, (self.stage, 1), self._below, gap=6)
         self._side_column = column(self.modes, (self.decisions, 7), (details, 3))
         self._side = holder(self._side_column)
         zoom.sized(self._side.setMinimumWidth, _NARROWEST_SIDE)
         # The side grows up to its maximum: a fixed width would stop the window shrinking.
-        page_layout(self).addLayout(row((left, 1), (self._side, 100), gap=14))
+        self._columns = row((left, 1), (self._side, 100), gap=14)
+        page_layout(self).addLayout(self._columns)
 
     def _connect(self) -> None:
         self._sources.feed.frame_ready.connect(self._show_frame)
@@ -177,6 +189,20 @@ class LivePage(Page):
         self._presenting = presenting
         self._fit_side()
 
+    def surroundings(self) -> dict[str, QWidget]:
+        parts = {"top": self._above, "transport": self._below, "question": self.modes}
+        parts |= {"switches": self.decisions.switches, "panel": self.details}
+        return parts | {"condition": self.room.choice, "adapt": self.room.adapt_switch}
+
+    def set_bare(self, bare: bool, staying: Collection[str] = ()) -> None:
+        """Details that stay get a column of their own."""
+        self.bare, self._with_details = bare, bare and "panel" in staying
+        self.details.tabs.tabBar().setHidden(self._with_details)
+        if bare:
+            self._columns.insertWidget(1, self.details, 100)
+            self.details.show()
+        self._fit_side()
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_side()
 
@@ -189,6 +215,10 @@ class LivePage(Page):
         """The details can leave the side, so they do not count there."""
         least = super().minimumSizeHint()
         return QSize(least.width(), max(self._side_height(), self._left.minimumSize().height() + _MARGINS))
+
+    @property
+    def topic(self) -> str:
+        return self.modes.text
 
     def presenting_keys(self) -> KeyMap:
         return self._keys
@@ -205,11 +235,28 @@ class LivePage(Page):
         def on_samples() -> bool:
             return self.demonstration.showing or self.demonstration.preparing
 
-        return {"People": people_control(self._galleries, people, on_samples)}
+        return {"people": people_control(self._galleries, people, on_samples, self._brought)}
+
+    def verdict_controls(self) -> dict[str, Control]:
+        """Those that a verdict on two faces depends on."""
+        found = controls_of([self.priors, self.room])
+        del found["stranger_prior"]
+        return {"live_system": controls_of([self.system_chooser])["system"], **found}
+
+    def remember(self) -> Callable[[], object]:
+        claim, logged = self._wanted_claim, self.attempts.model.rowCount()
+
+        def restore() -> None:
+            send_away(self._galleries, self._brought)
+            self.attempts.model.forget_scripted(logged)
+            self.decisions.claim.setCurrentText(claim)
+            self._claim_next(claim)
+
+        return restore
 
     def load_ahead(self, values: Mapping[str, Any]) -> list[Callable[[], object]]:
-        compared = values.get("Compared systems", ()) if values.get("Question") == "Compare" else ()
-        titles = values.get("System", self._systems.current), *compared
+        compared = values.get("compared_systems", ()) if values.get("question") == "compare" else ()
+        titles = values.get("system", self._systems.current), *compared
         samples = self._galleries.current if self.demonstration.showing else None
         return [partial(self._warm_up, title, samples) for title in titles]
 
@@ -241,19 +288,21 @@ class LivePage(Page):
 
     def _place_details(self) -> None:
         """Where the side has no room for them, a button shows them under the picture."""
+        if self.bare:
+            return
         fits = self._side_height() + GAP + self.details.minimumSizeHint().height() <= self.height()
         home = self._side_column if fits else self._left
         if home.indexOf(self.details) < 0:
-            (self._left if fits else self._side_column).removeWidget(self.details)
             home.addWidget(self.details, 3 if fits else 0)
         self.details_button.setHidden(fits)
         self.details.setVisible(fits or self.details_button.isChecked())
 
     def _fit_side(self) -> None:
-        width = min(
-            self.width() * (0.38 if self._presenting else 0.325),
-            self.height() * (0.64 if self._presenting else 0.56),
-        )
+        across, down = (0.42, 0.85) if self.bare else (0.38, 0.64) if self._presenting else (0.325, 0.56)
+        width = min(self.width() * (0.31 if self._with_details else across), self.height() * down)
+        self.details.setMinimumWidth(int(self._with_details))  # in three columns it gives way first
+        self.details.setMaximumWidth(round(width) if self._with_details else self.maximumWidth())
+        self.room.enlarge(round(width / 19) if self._with_details else None)
         self._side.setMaximumWidth(max(round(width), zoom.px(_NARROWEST_SIDE)))
         self.decisions.enlarge(self._side.maximumWidth() / _USUAL_SIDE)
         self._place_details()
@@ -342,6 +391,8 @@ class LivePage(Page):
         claim, priors = self.decisions.claim.currentText(), self.priors
         priors.set_person(claim, self._weights.get(claim, 1.0))
         self.trace.tolerance = priors.tolerance
+        prior, adapting = priors.claim_prior.value() / 100, self.room.adapt_switch.isChecked()
+        self._systems.assume(Assumptions(prior, priors.tolerance, self.room.condition, adapting))
         askable = claim in self._weights and not self.enrolment.active
         self.bench.set_question(self._question(claim) if askable else None)
 
@@ -372,7 +423,11 @@ class LivePage(Page):
             # A photo is the same attempt however often it is shown.
             face = finding.run if frame.continuous else ("photo", frame.source, frame.index, finding.run[1])
             answer = with_presentation(finding.answer, self.bench.solidity.of(self.bench.subject))
-            self.attempts.model.follow(judgement.system, face, answer, genuine)
+            self.attempts.model.follow(judgement.system, face, answer, genuine, self._portrait)
+
+    def _portrait(self) -> QImage:
+        frame, face = self.bench.frame, self.bench.subject
+        return portrait(FaceImage.cut(frame.image, face.points)) if frame and face else QImage()
 
     def _ask_why(self) -> None:
         finding = self.bench.finding(self._systems.current, self.bench.subject)

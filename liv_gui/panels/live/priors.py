@@ -9,7 +9,7 @@ from engine.recognition.decision import DEFAULT_TOLERANCE, Tolerance
 from liv_gui.state import Galleries
 from liv_gui.state.galleries import PRIOR_WEIGHTS
 from liv_gui.widgets.basics import ElidedLabel, set_tip
-from liv_gui.widgets.keeping import left_out
+from liv_gui.widgets.keeping import keyed, left_out
 
 
 class PriorsForm(QWidget):
@@ -28,7 +28,10 @@ class PriorsForm(QWidget):
             "Prior that the claim is true", "How probable the claim is before the face is seen.", 0.5, 99.9
         )
         self.unknown_prior = self._add_percentage(
-            "Prior of nobody enrolled", "How probable a stranger is before the face is seen.", 0.5, 99.9
+            "Prior of a stranger",
+            "How probable somebody who is not enrolled is before the face is seen.",
+            0.5,
+            99.9,
         )
         self.weight = self._add(
             "Weight",
@@ -40,17 +43,21 @@ class PriorsForm(QWidget):
         self.weight.valueChanged.connect(self._store_weight)
         bounds = "Lower rates move the bounds apart, so that more claims stay undecided."
         self.false_accept = self._add_percentage(
-            "False accepts tolerated",
+            "False matches tolerated",
             f"The share of impostors that may be accepted. {bounds}",
             DEFAULT_TOLERANCE.false_accept,
             50,
         )
         self.false_reject = self._add_percentage(
-            "False rejects tolerated",
+            "False non-matches tolerated",
             f"The share of true claims that may be rejected. {bounds}",
             DEFAULT_TOLERANCE.false_reject,
             50,
         )
+        keyed(self.claim_prior, "claim_prior")
+        keyed(self.unknown_prior, "stranger_prior")
+        keyed(self.false_accept, "false_matches")
+        keyed(self.false_reject, "false_non_matches")
         self._grid.setRowStretch(self._grid.rowCount(), 1)
         self.set_identifying(False)
 

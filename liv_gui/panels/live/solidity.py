@@ -10,6 +10,7 @@ from liv_gui.panels.live.relief import ReliefInset
 from liv_gui.panels.live.stage import LiveView
 from liv_gui.widgets import theme
 from liv_gui.widgets.basics import ElidedLabel, row, set_tip, switch
+from liv_gui.widgets.keeping import keyed
 from liv_gui.widgets.verdict import verdict_colour
 
 _ANSWERS = {
@@ -42,7 +43,9 @@ class SolidityLine(QWidget):
         self.depth_switch = switch(
             "Depth", self._refresh, tip="Show the movement that a flat picture could not have made (X)"
         )
-        self.setLayout(row((self.answer, 1), self.depth_switch, self.challenger.button, gap=6))
+        self.setLayout(
+            row((self.answer, 1), keyed(self.depth_switch, "depth"), self.challenger.button, gap=6)
+        )
         bench.changed.connect(self._refresh)
         theme.signals.changed.connect(self._refresh)
         self.hide()

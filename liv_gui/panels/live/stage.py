@@ -5,7 +5,7 @@ import time
 from collections import deque
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QResizeEvent
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QResizeEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from engine.files.databases.samples import samples_installed
@@ -24,6 +24,7 @@ from liv_gui.workers.scoring import RateMeter
 PREPARING = "Preparing the models… The first start takes about half a minute."
 _SHADE = QColor(8, 12, 18, 205)
 _CLOSE_UP_FACES = 2.6  # the close-up's height in faces: hair, chin and captions fit
+_LEAST_CAPTION = 0.55  # of its usual size; only then is it cut short
 _CLOSE_UP_EASE = 0.18  # of the way each frame: it keeps up with a head, and hides the landmarks' jitter
 
 
@@ -90,7 +91,10 @@ class LiveView(FrameView):
         size = self.text_pixels
         top = self.height() - 7.2 * size if self.frame is not None and self.frame.continuous else 12.0
         for number, line in enumerate(self.caption.splitlines()):
-            painter.setFont(theme.font(size * (0.72 if number else 1.1), bold=not number))
+            pixels = size * (0.72 if number else 1.1)
+            length = QFontMetricsF(theme.font(pixels, bold=not number)).horizontalAdvance(line) + 2 * pixels
+            fitting = min(max((self.width() - 32) / length, _LEAST_CAPTION), 1)
+            painter.setFont(theme.font(int(pixels * fitting), bold=not number))
             text, area = fit_chip(painter, line, self.width() - 24)
             area.moveTo((self.width() - area.width()) / 2, top)
             paint_chip(painter, area, text, _SHADE, QColor(DARK.muted if number else DARK.text))

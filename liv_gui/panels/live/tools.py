@@ -51,8 +51,8 @@ class Tools(QWidget):
         self.follow_view()
 
     def own_controls(self) -> dict[str, Control]:
-        layers = {name.capitalize(): on_or_off(action) for name, action in self.switches.items()}
-        return {"Close-up": on_or_off(self.close_up_button), **layers}
+        layers = {name: on_or_off(action) for name, action in self.switches.items()}
+        return {"close_up": on_or_off(self.close_up_button), **layers}
 
     def follow_view(self) -> None:
         """The picture or its tags have changed."""

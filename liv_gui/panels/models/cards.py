@@ -15,12 +15,14 @@ from engine.training.localiser import PARTS
 from liv_gui.panels.models.card_view import CardView
 from liv_gui.panels.models.using import ModelUser
 from liv_gui.state import Notices, Systems, explain
+from liv_gui.state.system_names import grouped
 from liv_gui.state.systems import system_title
 from liv_gui.widgets import theme, zoom
 from liv_gui.widgets.basics import CardFrame, ElidedLabel, button, column, holder, icon_button, named, row
 from liv_gui.widgets.file_dialogs import ask_to_open, ask_to_save
 from liv_gui.widgets.icons import icon
-from liv_gui.widgets.system_chooser import system_dot
+from liv_gui.widgets.keeping import Control, choice
+from liv_gui.widgets.system_list import system_dot
 from liv_gui.workers.worker import Worker
 
 _KIND = f"Models (*{SUFFIX})"
@@ -46,6 +48,7 @@ class Cards(QWidget):
         )
         side = holder(column(self.models, opener, gap=6))
         zoom.sized(side.setFixedWidth, 250)
+        self.surroundings = {"list": named(side, "List of models")}
         self.setLayout(row(side, self._build_card()))
         self._list()
         systems.listed.connect(self._list)
@@ -78,6 +81,20 @@ class Cards(QWidget):
         self._name = str(path)
         self._list()
 
+    def own_controls(self) -> dict[str, Control]:
+        """A model of the user's goes by its title, which is the same on another computer."""
+
+        def rows() -> list[int]:
+            return [place for place in range(self.models.count()) if self.models.item(place).data(_NAME)]
+
+        def keys() -> list[str]:
+            return [system_title(self.models.item(place).data(_NAME)) for place in rows()]
+
+        def current() -> int:
+            return rows().index(self.models.currentRow()) if self.models.currentItem() else -1
+
+        return {"model": choice(keys, current, lambda place: self.models.setCurrentRow(rows()[place]))}
+
     def _list(self) -> None:
         own = [str(path) for path in dict.fromkeys([*own_models(), *self._opened])]
         with QSignalBlocker(self.models):
@@ -85,7 +102,7 @@ class Cards(QWidget):
             for heading, names in (
                 ("Your own", own),
                 ("Finding faces", list(PARTS)),
-                ("Systems", registry.names()),
+                *grouped(registry.names()).items(),
             ):
                 if names:
                     self._add_heading(heading)

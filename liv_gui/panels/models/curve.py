@@ -6,6 +6,7 @@ from engine.progress import Step
 from liv_gui.palette import system_colour
 from liv_gui.widgets import theme, zoom
 from liv_gui.widgets.basics import column, label, named, row, set_tip
+from liv_gui.widgets.keeping import left_out
 from liv_gui.widgets.plots import Plot, line_pen
 
 _TIP = "How well the model explains its training data. EM never lowers it, and a flat curve has converged."
@@ -17,7 +18,7 @@ class LikelihoodCurve(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.stages: dict[str, dict[int, float]] = {}
-        self.chooser = named(QComboBox(), "Stage of training")
+        self.chooser = left_out(named(QComboBox(), "Stage of training"))
         self.chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.chooser.currentIndexChanged.connect(self._draw)
         self._latest = label(role="muted", tip=_TIP)

@@ -12,6 +12,7 @@ from engine.training.localiser import Annotations
 from liv_gui.widgets.basics import column, label, named, row, set_tip, switch
 from liv_gui.widgets.face_rule import face_rule_chooser
 from liv_gui.widgets.file_dialogs import browse_button, typed_path
+from liv_gui.widgets.keeping import keyed
 
 _MODES = {
     LocalisationMode.AUTOMATIC: "Find the faces automatically",
@@ -57,9 +58,9 @@ class DataForm(QWidget):
         self.root = PathField(
             "Picture root", "The protocol folder itself", "The folder that a protocol's paths start from."
         )
-        self.mode = named(QComboBox(), "Localisation")
+        self.mode = keyed(named(QComboBox(), "Localisation"), "localisation", _MODES)
         self.mode.addItems(list(_MODES.values()))
-        self.faces = face_rule_chooser()
+        self.faces = keyed(face_rule_chooser(), "face_rule", ("usual", "largest", "central"))
         self.landmarks = PathField(
             "Landmarks",
             "A .pts file beside each picture",
@@ -75,6 +76,7 @@ class DataForm(QWidget):
             "Train on the dev and eval people too",
             tip="More to learn from, but the model can then not be evaluated on this database.",
         )
+        keyed(self.everybody, "everybody")
         folders = self.database, self.pictures, self.root
         self.setLayout(
             column(*folders, self.mode, self.faces, self.landmarks, self.negatives, self.everybody, gap=8)

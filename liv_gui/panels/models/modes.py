@@ -12,6 +12,7 @@ from liv_gui.palette import DARK
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import CardFrame, button, label, row, set_tip
 from liv_gui.widgets.frame_view import FrameView
+from liv_gui.widgets.keeping import keyed
 from liv_gui.widgets.overlay import Layers, round_pen
 
 _TICKS = 20  # of a slider, to one standard deviation
@@ -77,7 +78,7 @@ class Modes(QWidget):
         grid = QGridLayout(sheet)
         grid.setContentsMargins(0, 0, 10, 0)
         for index, share in enumerate(space.variance_shares[:_MOST_MODES]):
-            slider = QSlider(Qt.Orientation.Horizontal)
+            slider = keyed(QSlider(Qt.Orientation.Horizontal), f"mode_{index + 1}")
             reading = label(tip="Standard deviations from the mean")
             slider.setRange(-round(space.limit * _TICKS), round(space.limit * _TICKS))
             slider.setAccessibleName(f"Mode {index + 1}")

@@ -5,6 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from PySide6.QtWidgets import QWidget
+
 from engine.files.model_file import SUFFIX
 from liv_gui.panels.models.cards import Cards
 from liv_gui.panels.models.modes import Modes
@@ -13,8 +15,8 @@ from liv_gui.panels.models.training import Training
 from liv_gui.panels.models.using import ModelUser
 from liv_gui.panels.page import Page
 from liv_gui.state import Localisers, Notices, Systems
-from liv_gui.widgets.basics import Segmented, fill, label, named, page_layout, row, stack
-from liv_gui.widgets.keeping import KeptPart
+from liv_gui.widgets.basics import Segmented, fill, holder, label, named, page_layout, row, stack
+from liv_gui.widgets.keeping import KeptPart, keyed
 from liv_gui.workers.feed import Feed
 from liv_gui.workers.worker import Worker
 
@@ -34,9 +36,11 @@ class ModelsPage(Page):
         self.cards, self.modes = Cards(systems, notices, self._user), Modes()
         self._views = stack(self.cards, self.modes)
         self.tabs = named(Segmented(list(_VIEWS), list(_VIEWS.values())), "View")
+        keyed(self.tabs, "view", ("cards", "train", "shape_modes", "replay"))
         self.tabs.changed.connect(self._switch)
         layout = page_layout(self)
-        fill(layout, row(label("Models", "title"), self.tabs, None, gap=18), (self._views, 1))
+        self._top = named(holder(row(label("Models", "title"), self.tabs, None, gap=18)), "Title and views")
+        fill(layout, self._top, (self._views, 1))
         self._worker = Worker(self, notices.report)
         self.cards.training_wanted.connect(self._prepare_training)
         localisers.changed.connect(self._load_modes)
@@ -69,8 +73,19 @@ class ModelsPage(Page):
         locked = isinstance(view, Training) and view.job.running
         return [self.tabs] if view is None or locked else [self.tabs, view]
 
+    @property
+    def topic(self) -> str:
+        return self.tabs.text
+
+    def surroundings(self) -> dict[str, QWidget]:
+        view = self._views.currentWidget()
+        return {"top": self._top, **(view.surroundings if isinstance(view, Cards | FitReplay) else {})}
+
+    def remember(self) -> Callable[[], object]:
+        return self.replay.remember()
+
     def load_ahead(self, values: Mapping[str, Any]) -> list[Callable[[], object]]:
-        return [self.replay.load_ahead] if "Picture" in values else []
+        return [self.replay.load_ahead] if "picture" in values else []
 
     def open_files(self, paths: list[Path]) -> bool:
         path, view = paths[0], self._views.currentWidget()

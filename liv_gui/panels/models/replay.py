@@ -19,13 +19,25 @@ from engine.vision.face import FaceImage
 from engine.vision.localiser import Localiser, Method
 from engine.vision.replay import Replay, replay_fit
 from liv_gui.palette import DARK
+from liv_gui.panels.sample_people import is_sample, pictures_of, why_missing
 from liv_gui.state import Localisers, explain
 from liv_gui.widgets import theme, zoom
-from liv_gui.widgets.basics import CardFrame, button, column, icon_button, label, named, row, set_tip, stack
+from liv_gui.widgets.basics import (
+    CardFrame,
+    button,
+    column,
+    holder,
+    icon_button,
+    label,
+    named,
+    row,
+    set_tip,
+    stack,
+)
 from liv_gui.widgets.file_dialogs import ask_for_media
 from liv_gui.widgets.frame_view import FrameView
 from liv_gui.widgets.icons import icon
-from liv_gui.widgets.keeping import Control, left_out
+from liv_gui.widgets.keeping import Control, keyed, left_out
 from liv_gui.widgets.notices import EmptyState
 from liv_gui.widgets.overlay import round_pen
 from liv_gui.widgets.plots import Plot, line_pen
@@ -33,6 +45,7 @@ from liv_gui.workers.feed import Feed
 from liv_gui.workers.worker import Worker
 
 _STEP_MILLISECONDS = 450  # slow enough to follow each iteration
+_INVITATION = "Choose a face", "Take the source's picture, a sample face or a file, or drop a picture here."
 _ABOUT = (
     "The fit starts from the mean shape in the detector's box. In each iteration the local models move the "
     "landmarks, and the shape model holds them together. It goes from coarse to fine twice. Yellow lines "
@@ -63,11 +76,7 @@ class FitReplay(QWidget):
         self._timer = QTimer(self, interval=_STEP_MILLISECONDS)
         self._timer.timeout.connect(self._advance)
         self.view = _FitView()
-        self.empty = EmptyState(
-            "picture",
-            "Choose a face",
-            "Take the source's picture, a sample face or a file, or drop a picture here.",
-        )
+        self.empty = EmptyState("picture", *_INVITATION)
         self._stage = stack(self.empty, self.view)
         self.play_button = icon_button("play", "Play or pause", self._toggle)
         self.slider = left_out(named(QSlider(Qt.Orientation.Horizontal), "Iteration"))
@@ -77,12 +86,13 @@ class FitReplay(QWidget):
         self.slider.actionTriggered.connect(lambda: self._play(False))
         self.position = label()
         zoom.sized(self.position.setMinimumWidth, 140)
-        player = column(self._stage, row(self.play_button, self.slider, self.position), gap=6)
-        self.setLayout(row(player, self._build_card()))
+        self._player = named(holder(row(self.play_button, self.slider, self.position)), "The fit")
+        self.surroundings: dict[str, QWidget] = {"stopped_at": self._player}
+        self.setLayout(row(column(self._stage, self._player, gap=6), self._build_card()))
         theme.follow(self, self._draw)
 
     def _build_card(self) -> CardFrame:
-        self.method = named(QComboBox(), "Local models")
+        self.method = keyed(named(QComboBox(), "Local models"), "method", Method)
         self.method.addItems([method.label for method in Method])
         self.method.currentIndexChanged.connect(self.refit)
         self.sample_button = button("Sample face", self._take_sample, icon="people", tip=samples.CREDIT)
@@ -102,8 +112,10 @@ class FitReplay(QWidget):
         self._quality = label(role="muted", tip="How well the final shape fits the picture, from 0 to 1")
         card = CardFrame()
         zoom.sized(card.setFixedWidth, 420)
-        card.body.addLayout(row(self.source_button, self.sample_button, opener, gap=6))
-        card.add(self.method, label(_ABOUT, "muted", wrap=True))
+        pictures = row(self.source_button, self.sample_button, opener, gap=6)
+        choices = holder(column(pictures, self.method, label(_ABOUT, "muted", wrap=True), gap=8))
+        self.surroundings["choices"] = named(choices, "Picture, method and explanation")
+        card.add(choices)
         return card.add(row(label("Distance left to go", "heading"), None, self._quality), (self._plot, 1))
 
     def begin(self) -> None:
@@ -126,9 +138,20 @@ class FitReplay(QWidget):
             return None if self._worker.busy or self._timer.isActive() else self.slider.value()
 
         return {
-            "Picture": Control(self._kept_picture, self._restore_picture, resets=False),
-            "Stopped at": Control(resting_at, stop_at, resets=False, fleeting=True),
+            "picture": Control(self._kept_picture, self._restore_picture, resets=False),
+            "stopped_at": Control(resting_at, stop_at, resets=False, fleeting=True, widget=self._player),
         }
+
+    def remember(self) -> Callable[[], object]:
+        picture, origin = self._picture, self._origin
+
+        def restore() -> None:
+            self._worker.discard()
+            self._picture, self._origin = picture, origin
+            self._empty(*_INVITATION)
+            self.refit()
+
+        return restore
 
     def load_ahead(self) -> None:
         """For a worker."""
@@ -143,8 +166,13 @@ class FitReplay(QWidget):
         if kept is None:
             return ""
         if "sample" in kept:
-            self._take_sample(kept["sample"])
-        elif "file" in kept and Path(kept["file"]).exists():
+            if not is_sample(kept["sample"]):
+                raise ValueError(kept)
+            problem = why_missing(kept["sample"])
+            stands_in = bool(problem) and samples.samples_installed()
+            self._take_sample(samples.DEV_PEOPLE[0] if stands_in else kept["sample"])
+            return problem + " The sample faces stand in." * stands_in
+        if "file" in kept and Path(kept["file"]).exists():
             self.open(Path(kept["file"]))
         elif kept["faces"]:
             self._origin, image = {}, kept["faces"][0].image
@@ -157,7 +185,7 @@ class FitReplay(QWidget):
                 else "The lecture does not hold this face"
             )
             return f"{lost}, so a sample face stands in."
-        return "" if samples.samples_installed() or "sample" not in kept else samples.NOT_INSTALLED
+        return ""
 
     def open(self, path: Path) -> None:
         self._origin = {"file": path.absolute()}
@@ -176,8 +204,6 @@ class FitReplay(QWidget):
             self._fit(lambda: frame.image)
 
     def _take_sample(self, person: str = "") -> None:
-        if person and person not in samples.DEV_PEOPLE:
-            raise ValueError(person)
         self._origin = {"sample": person or next(self._sample_people)}
         self._fit(partial(_sample_picture, self._origin["sample"]))
 
@@ -202,12 +228,15 @@ class FitReplay(QWidget):
         self._play(True)
 
     def _fail(self, error: Exception) -> None:
+        self._empty("There is no fit to replay", explain(error))
+
+    def _empty(self, title: str, text: str) -> None:
         self._play(False)
         self.replay = None
         self.slider.setMaximum(0)
         for shown in (self._line, self._marker, self._quality, self.position):
             shown.clear()
-        self.empty.set_text("There is no fit to replay", explain(error))
+        self.empty.set_text(title, text)
         self._stage.setCurrentWidget(self.empty)
 
     def _toggle(self) -> None:
@@ -235,4 +264,4 @@ class FitReplay(QWidget):
 
 
 def _sample_picture(person: str) -> Pixels:
-    return read_image(samples.sample_pictures(samples.sample_folder(), person)[0])
+    return read_image(pictures_of(person)[0])

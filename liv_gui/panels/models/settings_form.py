@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QWidget
 
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import label, set_tip
+from liv_gui.widgets.keeping import keyed
 
 _LARGEST = 2**31 - 1
 
@@ -58,7 +59,7 @@ class SettingsForm(QWidget):
                 QCheckBox() if isinstance(field.default, bool) else _Number(field)
             )
             editor.setChecked(value) if isinstance(editor, QCheckBox) else editor.setValue(value)
-            editor.setAccessibleName(setting_title(field.name))
+            keyed(editor, field.name).setAccessibleName(setting_title(field.name))
             set_tip(editor, tip)
             caption = label(setting_title(field.name), tip=tip)
             zoom.sized(caption.setMinimumWidth, 190)

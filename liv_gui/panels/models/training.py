@@ -25,10 +25,11 @@ from liv_gui.state import Notices, Systems, explain
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import CardFrame, button, column, holder, label, named, row, stack
 from liv_gui.widgets.icons import icon
+from liv_gui.widgets.keeping import keyed
 from liv_gui.widgets.notices import Banner, EmptyState
 from liv_gui.widgets.progress import JobProgress
 from liv_gui.widgets.questions import ask_before_losing
-from liv_gui.widgets.system_chooser import system_dot
+from liv_gui.widgets.system_list import system_dot
 from liv_gui.workers.jobs import ProcessJob
 from liv_gui.workers.worker import Worker
 
@@ -57,7 +58,7 @@ class Training(QWidget):
         self.choose(FIRST_KIND, {})
 
     def _build_form(self) -> CardFrame:
-        self.kind = named(QComboBox(), "What to train")
+        self.kind = keyed(named(QComboBox(), "What to train"), "kind")
         self.kind.setMaxVisibleItems(18)
         for name in registry.names():
             self.kind.addItem(system_dot(name), name, name)

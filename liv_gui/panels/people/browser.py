@@ -67,15 +67,18 @@ class Browser(QWidget):
         self._wanted = name_key(name)
         self.search.clear()
 
+    def select(self, name: str) -> None:
+        self.select_next(name)
+        self._filter()
+
     def kept_controls(self) -> dict[str, Control]:
         def select(name: str | None) -> None:
             if name is not None:
                 if name not in self._people:
                     raise InputError(f"{name} is not enrolled here.")
-                self.select_next(name)
-                self._filter()
+                self.select(name)
 
-        return {"Person": Control(lambda: next(iter(self.detail.names), None), select, resets=False)}
+        return {"person": Control(lambda: next(iter(self.detail.names), None), select, resets=False)}
 
     def show_listing(self, listing: PeopleListing) -> None:
         if listing.gallery is not self._listing.gallery:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QMimeData, Qt, Signal
+from PySide6.QtGui import QDrag, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.gallery import Sample
@@ -22,34 +23,82 @@ _SIDE, _CELL = 47, 57
 _A_ROW, _MOST_ROWS = 10, 3
 _WORTH_DRAWING = 0.002  # a less probable count would have no visible bar
 _MOST_TICKS = 8
+_PHOTOS = "application/x-liv-photos"
 _CERTAINTY = "The probability that these are all of one person's photos, and nobody else's."
 
 
-class ClusterCard(CardFrame):
-    enrol_wanted = Signal()
+class _Photos(Tiles):
+    """Its selection can be dragged to another group."""
 
-    def __init__(self, name: str, samples: Sequence[Sample], certainty: float) -> None:
+    def startDrag(self, actions: Qt.DropAction) -> None:
+        drag, content = QDrag(self), QMimeData()
+        content.setData(_PHOTOS, b"")
+        drag.setMimeData(content)
+        drag.setPixmap(self.viewport().grab(self.visualRect(self.currentIndex())))
+        drag.exec(Qt.DropAction.MoveAction)
+
+
+class _Target(CardFrame):
+    dropped = Signal(object)
+    """With the card whose selected photos were dropped here."""
+
+    def __init__(self) -> None:
         super().__init__()
-        self.samples = samples
+        self.setAcceptDrops(True)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(isinstance(event.source(), _Photos))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.accept()
+        self.dropped.emit(event.source().parent())
+
+
+class NewGroup(_Target):
+    def __init__(self) -> None:
+        super().__init__()
+        hint = label("Is a group wrong? Drag photos here to split them off, or onto another group.", "muted")
+        hint.setWordWrap(True)
+        hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setProperty("role", "target")
+        self.add(hint)
+
+
+class ClusterCard(_Target):
+    enrol_wanted = Signal()
+    split_wanted = Signal()
+
+    def __init__(self, name: str, samples: Sequence[Sample], certainty: float | None) -> None:
+        super().__init__()
         self.name = named(QLineEdit(name, maxLength=LONGEST_NAME), "Name of this group's person")
         self.enrol_button = button("Enrol", self.enrol_wanted.emit, tip="Enrol these photos under this name")
         self.name.returnPressed.connect(self.enrol_button.click)
-        self.portraits = Tiles(f"Photos of {name}", _SIDE)
-        zoom.sized(
-            self.portraits.setFixedHeight, _CELL * min(math.ceil(len(samples) / _A_ROW), _MOST_ROWS) + 4
-        )
-        self.portraits.fill(sample_tiles(samples))
-        facts = label(f"{counted(len(samples), 'photo')}, {percent(certainty)} sure", "muted", tip=_CERTAINTY)
+        self.portraits = _Photos(f"Photos of {name}", _SIDE)
+        self.portraits.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.split_action = self.portraits.addAction("Split these photos off")
+        self.split_action.triggered.connect(self.split_wanted)
+        self.facts = label(role="muted", tip=_CERTAINTY)
         words = QWidget()
         zoom.sized(words.setFixedWidth, 200)
-        words.setLayout(column(row(self.name, self.enrol_button, gap=6), facts, None, gap=6))
+        words.setLayout(column(row(self.name, self.enrol_button, gap=6), self.facts, None, gap=6))
         self.body.setContentsMargins(12, 8, 8, 8)
         self.body.addLayout(row(words, self.portraits))
+        self.show_samples(samples, certainty)
+
+    def show_samples(self, samples: Sequence[Sample], certainty: float | None) -> None:
+        self.samples = samples
+        rows = min(math.ceil(len(samples) / _A_ROW), _MOST_ROWS)
+        zoom.sized(self.portraits.setFixedHeight, _CELL * rows + 4)
+        self.portraits.fill(sample_tiles(samples))
+        how = "set by you" if certainty is None else f"{percent(certainty)} sure"
+        self.facts.setText(f"{counted(len(samples), 'photo')}, {how}")
 
     def mark_enrolled(self, name: str | None) -> None:
         """Under this name, or with None, not at all."""
         if name is not None:
             self.name.setText(name)
+        for allow in (self.setAcceptDrops, self.portraits.setDragEnabled, self.split_action.setEnabled):
+            allow(name is None)
         self.name.setReadOnly(name is not None)
         self.enrol_button.setEnabled(name is None)
         self.enrol_button.setText("Enrol" if name is None else "Enrolled")

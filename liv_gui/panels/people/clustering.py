@@ -1,10 +1,11 @@
 """Unlabelled photos sorted into people, each of whom one click enrols."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
@@ -22,12 +23,12 @@ from engine.progress import Progress
 from engine.recognition.clustering.album import Album
 from engine.recognition.clustering.partition import Clustering
 from engine.systems.registry import load_system
-from liv_gui.panels.people.cluster_cards import ClusterCard, CountCard
+from liv_gui.panels.people.cluster_cards import ClusterCard, CountCard, NewGroup
 from liv_gui.panels.people.listing import PeopleListing
 from liv_gui.panels.people.review import LeftOutCard, in_brief
 from liv_gui.state import Galleries, Localisers, Notices, Systems
 from liv_gui.widgets import zoom
-from liv_gui.widgets.basics import ElidedLabel, button, column, holder, row, stack
+from liv_gui.widgets.basics import ElidedLabel, button, column, holder, named, row, stack
 from liv_gui.widgets.file_dialogs import ask_for_directory, ask_for_media
 from liv_gui.widgets.keeping import Control
 from liv_gui.widgets.notices import EmptyState
@@ -44,6 +45,12 @@ _INVITATION = (
 )
 
 
+class _Group(NamedTuple):
+    samples: list[Sample]
+    certainty: float | None
+    """None once the user has changed it."""
+
+
 class ClusteringView(QWidget):
     def __init__(
         self, galleries: Galleries, systems: Systems, localisers: Localisers, notices: Notices
@@ -52,7 +59,6 @@ class ClusteringView(QWidget):
         self._galleries, self._localisers, self._notices = galleries, localisers, notices
         self.album = Album()
         self.cards: list[ClusterCard] = []
-        self._waiting: list[tuple[list[Sample], float]] = []
         self._stored: dict[tuple[Sample, ...], int] = {}
         """The gallery's id for the first sample of each group that was enrolled."""
         self._paths: list[Path] = []
@@ -69,8 +75,10 @@ class ClusteringView(QWidget):
             button("Add photos…", self._ask_for_photos, icon="picture"),
             button("Add a folder…", self._ask_for_folder, icon="folder"),
         )
-        bar = row(*self._adders, self.clear_button, (self.summary, 1), self.system)
-        self.setLayout(column(bar, JobProgress(self.job), (self._build_body(), 1)))
+        self.bar = holder(row(*self._adders, self.clear_button, (self.summary, 1), self.system))
+        self.setLayout(
+            column(named(self.bar, "Photos and system"), JobProgress(self.job), (self._build_body(), 1))
+        )
         self.job.started.connect(self._enable)
         self.job.ended.connect(self._enable)
         self._take(self.album)
@@ -81,11 +89,13 @@ class ClusteringView(QWidget):
         self.more_button = button("Show more groups", self._show_more)
         self._card_column = column(gap=8)
         sheet = holder(column(self._card_column, self.more_button, None))
+        self.new_group = NewGroup()
+        self.new_group.dropped.connect(lambda source: self._move(source, None))
         scroller = QScrollArea(widgetResizable=True)
         scroller.setFrameShape(QFrame.Shape.NoFrame)
         scroller.setAccessibleName("Groups")
         scroller.setWidget(sheet)
-        self._clusters = stack(self.empty, scroller)
+        self._clusters = stack(self.empty, holder(column(scroller, self.new_group, gap=8)))
         self.how_many, self.left_out = CountCard(), LeftOutCard()
         self._side = holder(column((self.how_many, 1), self.left_out))
         zoom.sized(self._side.setFixedWidth, 300)
@@ -119,7 +129,19 @@ class ClusteringView(QWidget):
                 self.open_files(paths)
             return remark
 
-        return {**self.system.own_controls(), "Photos": Control(lambda: [*self._paths], write, resets=False)}
+        photos = Control(lambda: [*self._paths], write, resets=False)
+        return {"system": self.system.own_control(), "photos": photos}
+
+    def remember(self) -> Callable[[], object]:
+        paths, shown = [*self._paths], (self.album, self._groups, self._clustering, self._system_words)
+
+        def restore() -> None:
+            if self._paths != paths:
+                self.job.cancel()
+                self._show(*shown)
+                self._paths = paths
+
+        return restore
 
     def show_listing(self, listing: PeopleListing) -> None:
         """Follow the gallery, so that an enrolment which was undone can be made again."""
@@ -157,7 +179,14 @@ class ClusteringView(QWidget):
         self._take(replace(album, remarks=()), clustering, system)
 
     def _take(self, album: Album, clustering: Clustering | None = None, system: str = "") -> None:
-        self.album, self._waiting = album, []
+        samples = list(album.photos.values())
+        found = zip(clustering.groups, clustering.certainties, strict=True) if clustering else ()
+        self._show(
+            album, [_Group([samples[n] for n in group], sure) for group, sure in found], clustering, system
+        )
+
+    def _show(self, album: Album, groups: list[_Group], clustering: Clustering | None, system: str) -> None:
+        self.album, self._groups, self._clustering, self._system_words = album, groups, clustering, system
         if not album.photos:
             self._paths = []
         for card in self.cards:
@@ -165,14 +194,9 @@ class ClusteringView(QWidget):
             card.deleteLater()
         self.cards = []
         self.summary.clear()
-        if clustering is not None and clustering.groups:
-            samples = list(album.photos.values())
-            groups = [[samples[index] for index in group] for group in clustering.groups]
-            self._waiting = list(zip(groups, clustering.certainties, strict=True))
+        if clustering is not None and groups:
             self.how_many.show_clustering(clustering)
-            self.summary.setText(
-                f"{counted(len(album.photos), 'photo')} in {counted(len(groups), 'group')}, by {system}"
-            )
+            self._summarise()
         faceless = ("No face was found", "Drop photos in which a face is seen from the front.")
         self.empty.set_text(*faceless if album.left_out else _INVITATION)
         self._clusters.setCurrentIndex(1 if album.photos else 0)
@@ -183,15 +207,46 @@ class ClusteringView(QWidget):
         self._enable()
 
     def _show_more(self) -> None:
-        shown, self._waiting = self._waiting[:_CARDS_AT_ONCE], self._waiting[_CARDS_AT_ONCE:]
-        for (samples, certainty), name in zip(shown, self._free_names(), strict=False):
-            card = ClusterCard(name, samples, certainty)
-            card.enrol_wanted.connect(partial(self._enrol, card))
-            card.portraits.delete_pressed.connect(partial(self._leave_out, card))
-            self._card_column.addWidget(card)
-            self.cards.append(card)
-        self.more_button.setVisible(bool(self._waiting))
+        shown = self._groups[len(self.cards) :][:_CARDS_AT_ONCE]
+        for group, name in zip(shown, self._free_names(), strict=False):
+            self._add_card(len(self.cards), name, group)
+        self.more_button.setVisible(len(self.cards) < len(self._groups))
         self.show_listing(self._listing)
+
+    def _add_card(self, place: int, name: str, group: _Group) -> None:
+        card = ClusterCard(name, *group)
+        card.enrol_wanted.connect(partial(self._enrol, card))
+        card.portraits.delete_pressed.connect(partial(self._leave_out, card))
+        card.split_wanted.connect(partial(self._move, card, None))
+        card.dropped.connect(lambda source: self._move(source, card))
+        self._card_column.insertWidget(place, card)
+        self.cards.insert(place, card)
+
+    def _move(self, source: ClusterCard, target: ClusterCard | None) -> None:
+        """The selected photos go to another group, or to a new one under their own."""
+        moved, place = source.portraits.selected_keys, self.cards.index(source)
+        staying = [sample for sample in source.samples if sample not in moved]
+        if not moved or target is source or (target is None and not staying):
+            return
+        groups = self._groups = [*self._groups]
+        if target is None:
+            groups.insert(place + 1, _Group(moved, None))
+            self._add_card(place + 1, next(self._free_names()), groups[place + 1])
+        else:
+            groups[self.cards.index(target)] = grown = _Group([*target.samples, *moved], None)
+            target.show_samples(*grown)
+        groups[place] = _Group(staying, None)
+        source.show_samples(staying, None)
+        if not staying:
+            del groups[place], self.cards[place]
+            source.hide()
+            source.deleteLater()
+        self._summarise()
+
+    def _summarise(self) -> None:
+        counts = f"{counted(len(self.album.photos), 'photo')} in {counted(len(self._groups), 'group')}"
+        changed = any(group.certainty is None for group in self._groups)
+        self.summary.setText(f"{counts}, by {self._system_words}{' and by you' * changed}")
 
     def _free_names(self) -> Iterator[str]:
         taken = self._listing.name_keys | {name_key(card.name.text()) for card in self.cards}

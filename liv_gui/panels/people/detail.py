@@ -39,7 +39,7 @@ _PRIOR_TIP = (
     "twice as likely as anybody else before it sees a face."
 )
 _SESSION_TIP = (
-    "A sitting is one photo or one clip. A clip's frames are so alike that they count as about one."
+    "A session is one photo or one clip. A clip's frames are so alike that they count as about one."
 )
 
 
@@ -62,7 +62,6 @@ class Detail(CardFrame):
         self.samples.delete_pressed.connect(self._remove_samples)
         thumbnails.arrived.connect(self.samples.viewport().update)
         self.editor = SampleEditor(localisers, self._still_there)
-        zoom.sized(self.editor.setMaximumWidth, 316)
         self.editor.corrected.connect(self._correct)
         self.add(self._build_header(), self.warning)
         self.body.addLayout(
@@ -131,7 +130,7 @@ class Detail(CardFrame):
             self.warning.clear()
         single, records = len(people) == 1, self._records()
         self.title.setText(people[0].name if single else counted(len(people), "person", "people"))
-        sessions = counted(len({record.session for record in records}), "sitting")
+        sessions = counted(len({record.session for record in records}), "session")
         self._summary.setText(f"{counted(len(records), 'sample')} from {sessions}")
         self.setEnabled(bool(people))
         self.rename_button.setEnabled(single)

@@ -1,6 +1,6 @@
 """The People page: it moves between the list, guided enrolment and the review of files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -29,10 +29,21 @@ from liv_gui.panels.people.review import FolderSummary, Review, in_brief
 from liv_gui.panels.people.transfers import Transfers
 from liv_gui.state import Galleries, Localisers, Notices, Preferences, Sources, Systems
 from liv_gui.widgets import zoom
-from liv_gui.widgets.basics import Segmented, button, fill, label, named, page_layout, row, set_tip, stack
+from liv_gui.widgets.basics import (
+    Segmented,
+    button,
+    fill,
+    holder,
+    label,
+    named,
+    page_layout,
+    row,
+    set_tip,
+    stack,
+)
 from liv_gui.widgets.file_dialogs import ask_for_directory, ask_for_media
 from liv_gui.widgets.gallery_button import GalleryButton
-from liv_gui.widgets.keeping import KeptPart
+from liv_gui.widgets.keeping import KeptPart, keyed
 from liv_gui.widgets.menu_button import menu_button
 from liv_gui.widgets.notices import EmptyState
 from liv_gui.widgets.progress import JobProgress
@@ -69,7 +80,8 @@ class PeoplePage(Page):
         self._suggestion = ""
         self._build_views()
         layout = page_layout(self)
-        layout.addLayout(self._build_bar())
+        self._top = named(holder(self._build_bar()), "Title and enrolment")
+        layout.addWidget(self._top)
         for job in (self.job, self.transfers.job):
             job.started.connect(self._enable)
             job.ended.connect(galleries.changed)
@@ -124,6 +136,7 @@ class PeoplePage(Page):
             "Enrol from the camera", self.enrol_from_source, icon="camera", primary=True
         )
         self.tabs = named(Segmented(["Enrolled", "Group photos"]), "View")
+        keyed(self.tabs, "view", ("enrolled", "group_photos"))
         self.tabs.changed.connect(lambda index: self._show(self.clustering) if index else self._show_list())
         actions = self.undo_button, self.files_button, self.camera_button
         self._title = label("People", "title")
@@ -150,6 +163,23 @@ class PeoplePage(Page):
 
     def unsaved(self) -> str:
         return self.browser.detail.editor.unsaved()
+
+    @property
+    def topic(self) -> str:
+        return self.tabs.text
+
+    def surroundings(self) -> dict[str, QWidget]:
+        return {"top": self._top, **({"photos": self.clustering.bar} if self.tabs.index else {})}
+
+    def remember(self) -> Callable[[], object]:
+        album, names = self.clustering.remember(), self.browser.detail.names
+
+        def restore() -> None:
+            album()
+            if names:
+                self.browser.select(names[0])
+
+        return restore
 
     def kept_parts(self) -> list[KeptPart]:
         """Nothing that changes a gallery is among them."""

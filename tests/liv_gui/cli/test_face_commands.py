@@ -87,7 +87,7 @@ def test_identify_names_the_enrolled_and_nobody_else(liv, pictures):
     assert known["name"] == "s7"
     assert known["unknown"] + sum(each["probability"] for each in known["candidates"]) == pytest.approx(1)
     assert liv("identify", pictures("s22"), "--json")[0]["name"] is None
-    assert "(nobody enrolled)" in liv("identify", pictures("s22")).splitlines()[0]
+    assert "(a stranger)" in liv("identify", pictures("s22")).splitlines()[0]
 
 
 def test_bad_input_is_named(liv, pictures, blank, tmp_path):

@@ -89,7 +89,7 @@ def test_the_earlier_example_opens_on_its_pictures(stage):
 
 def test_a_migrated_lecture_is_saved_in_the_present_format_and_not_migrated_again(tmp_path):
     lecture = read_lecture(SAVED / "views.livlecture")
-    lecture.steps[0].controls["Show"] = "Another model"
+    lecture.steps[0].controls["show"] = "another_model"
     save_lecture(path := tmp_path / "again.livlecture", lecture)
     assert json.loads(path.read_bytes())["version"] == 2
     assert [step.controls for step in read_lecture(path).steps] == [step.controls for step in lecture.steps]
@@ -98,6 +98,6 @@ def test_a_migrated_lecture_is_saved_in_the_present_format_and_not_migrated_agai
 @pytest.mark.parametrize("value", ["nonsense", None, [[]], {"a": 1}])
 def test_nonsense_is_left_for_the_step_to_tell(value):
     step = Step("", "", "decompose", {"View": value})
-    assert from_format_1(step) is step
+    assert from_format_1(step).controls["view"] == value
     moved = Step("", "", "decompose", {"View": "Move the face", "Noise 2": value, "Enlarged picture": value})
-    assert from_format_1(moved).controls["Enlarged picture"] == value
+    assert from_format_1(moved).controls["enlarged_picture"] == value

@@ -2,8 +2,6 @@ import json
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication
 
 from engine import Gallery, Sample, load_system
 from engine.files.databases import samples
@@ -11,31 +9,11 @@ from engine.systems.registry import loaded_systems
 from liv_gui.lecture.file import read_lecture
 from liv_gui.lecture.staging import on_screen
 from liv_gui.lecture.steps import Lecture, Step
-from tests.liv_gui.answers import answer, question
+from tests.liv_gui.answers import answer, choose, judged, question
 from tests.staging import pictures, scene, write_clip, write_scene
 
 pytest_plugins = ["tests.fake_camera"]
 Key = Qt.Key
-
-
-@pytest.fixture
-def talk(window, until):
-    window.show_page("live")
-    window.localisers.prepare()
-    until(lambda: window.systems.choices and not window.localisers.preparing)
-    return window.lectern.talk
-
-
-@pytest.fixture
-def show(talk, until):
-    """Shows a step, and returns what the window has to say about it."""
-
-    def show(step):
-        talk.begin(Lecture("", (step,)))
-        until(lambda: not talk.staging.busy)
-        return talk.caption.remarks.text
-
-    return show
 
 
 @pytest.fixture
@@ -51,50 +29,6 @@ def saved(window, talk, until, tmp_path):
         return read_lecture(path).steps[-1]
 
     return saved
-
-
-def choose(window, text):
-    next(each for each in window.findChildren(QAction) if each.text().replace("&", "") == text).trigger()
-
-
-def judged(window):
-    bench = window.page.bench
-    return bench.finding(window.systems.current, bench.subject).answer
-
-
-def test_the_example_is_given_with_page_down_alone_and_bears_its_notes_out(window, talk, qtbot, until):
-    choose(window, "Example lecture")
-    until(lambda: talk.step)
-    choose(window, "Present")
-    until(window.isActiveWindow)
-    steps, answers = talk.lecture.steps, {}
-    assert window.isFullScreen() and len(steps) >= 12 and not talk.lecture.faces
-    for number, step in enumerate(steps, 1):
-        until(lambda: not talk.staging.busy)
-        assert (talk.caption.title.text(), talk.caption.place.text()) == (
-            step.title,
-            f"{number} of {len(steps)}",
-        )
-        assert (talk.staging.remarks, window.notice.text, window.page_key) == ([], "", step.page)
-        kept = on_screen(window).controls
-        plain = {name: value for name, value in step.controls.items() if not isinstance(value, dict)}
-        assert {name: kept[name] for name in plain} == plain
-        if step.page == "live":
-            answers[step.title] = judged(window)
-        assert step.page != "decompose" or window.page.view.isVisible()
-        if step.controls.get("View") == "Behind a cover":
-            said = window.page.view.board.sheet.cells[-3:]
-            bare, trusting, masked = (float(cell.content.figure.replace("−", "-")) for cell in said)
-            assert masked - trusting > (bare - trusting) / 2 > 0
-        qtbot.keyClick(QApplication.focusWidget(), Key.Key_PageDown)
-    assert window.notice.text == "This is the last step."
-    true, false, raw, room, prior, stranger, _ = answers.values()
-    assert (true.verdict, false.verdict) == ("accept", "reject")
-    assert raw.raw_llr < raw.llr - 5
-    assert room.grounds.condition.same < room.grounds.condition.different - 2
-    assert prior.llr == pytest.approx(true.llr) and prior.probability < true.probability
-    assert stranger.unknown > 0.5
-    assert window.galleries.own.people() == [] and not window.lectern.unsaved()
 
 
 def test_steps_are_added_described_moved_replaced_and_removed(window, talk, qtbot, until):
@@ -177,7 +111,7 @@ def test_cancelling_the_question_about_faces_writes_nothing(window, talk, until,
 
 
 def test_a_claim_that_why_explains_is_kept(window, talk, until, show, saved):
-    show(Step("", "", "live", {"Prior that the claim is true": 20.0}, {"samples": True, "at": 2}))
+    show(Step("", "", "live", {"claim_prior": 20.0}, {"samples": True, "at": 2}))
     until(window.page.decisions.why_button.isEnabled)
     window.page.decisions.why_button.click()
 
@@ -225,15 +159,15 @@ def test_a_camera_is_found_by_name_and_a_missing_or_busy_one_gives_way(window, s
 
 def test_missing_pictures_and_systems_are_named_and_stood_in_for(window, show, tmp_path):
     controls = {
-        "View": "Signal and noise",
-        "System": "liv-plda-mine",
-        "Face A": {"files": [tmp_path / "a.png"]},
+        "view": "parts",
+        "system": "liv-plda-mine",
+        "face_a": {"files": [tmp_path / "a.png"]},
     }
     said = show(Step("", "", "decompose", controls))
     assert "a.png is missing, so a sample face stands in" in said and "no liv-plda-mine here" in said
     assert window.page.view.isVisible()
     assert "a.png is missing" in show(
-        Step("", "", "people", {"View": "Group photos", "Photos": [tmp_path / "a.png"]})
+        Step("", "", "people", {"view": "group_photos", "photos": [tmp_path / "a.png"]})
     )
     assert len(window.page.clustering.album.photos) == 12
 
@@ -261,16 +195,14 @@ def test_scores_and_thresholds_are_kept_and_other_open_scores_are_only_hidden(
 def test_every_view_gives_back_what_it_kept(window, talk, until, show):
     from liv_gui.panels.decompose.registry import VIEWS
 
-    faces = {"Face A": {"sample": "s3", "pictures": [1]}, "Face B": {"sample": "s3", "pictures": [2]}}
-    steps = [
-        Step("", "", "decompose", {"View": view.title, "System": view.system, **faces}) for view in VIEWS
-    ]
-    steps += [Step("", "", "models", {"View": view}) for view in ("Cards", "Train", "Shape modes")]
-    steps += [Step("", "", "models", {"View": "Replay a fit", "Stopped at": 3}), Step("", "", "people")]
+    faces = {"face_a": {"sample": "s3", "pictures": [1]}, "face_b": {"sample": "s3", "pictures": [2]}}
+    steps = [Step("", "", "decompose", {"view": view.key, "system": view.system, **faces}) for view in VIEWS]
+    steps += [Step("", "", "models", {"view": view}) for view in ("cards", "train", "shape_modes")]
+    steps += [Step("", "", "models", {"view": "replay", "stopped_at": 3}), Step("", "", "people")]
     kept = []
     for step in steps:
         show(step)
-        if step.controls.get("View") == "Shape modes":
+        if step.controls.get("view") == "shape_modes":
             window.page.modes.random_button.click()
         kept.append(on_screen(window))
     for step in kept:
@@ -281,13 +213,13 @@ def test_every_view_gives_back_what_it_kept(window, talk, until, show):
 def test_a_step_with_nonsense_says_so_and_harms_nothing(window, talk, show, value):
     for page, first in (
         ("live", {}),
-        ("decompose", {"View": "Behind a cover"}),
-        ("models", {"View": "Replay a fit"}),
+        ("decompose", {"view": "cover"}),
+        ("models", {"view": "replay"}),
     ):
         show(Step("", "", page, first))
         controls = dict.fromkeys(on_screen(window).controls, value) | first
         assert show(Step("", "", page, controls, {"files": value}))
-    assert show(Step("", "", "evaluate", {"Results": value}))
+    assert show(Step("", "", "evaluate", {"results": value}))
     assert "no page called" in show(Step("", "", "quiz"))
     assert question(window) is None and window.galleries.own.people() == []
 
@@ -303,7 +235,7 @@ def test_without_the_sample_faces_each_step_that_needs_them_names_the_remedy(
         until(lambda: not talk.staging.busy)
         assert (step.title, samples.NOT_INSTALLED in talk.caption.remarks.text) == (
             step.title,
-            step.uses_samples,
+            bool(step.sample_sets),
         )
 
 
@@ -315,6 +247,6 @@ def test_a_lecture_holds_its_systems_in_memory(talk, until):
             load_system(other)
         return names & {system.name for system in loaded_systems()}
 
-    talk.begin(Lecture("", (Step("", "", "live", {}), *(Step("", "", "live", {"System": n}) for n in names))))
+    talk.begin(Lecture("", (Step("", "", "live", {}), *(Step("", "", "live", {"system": n}) for n in names))))
     until(lambda: not talk.staging.busy and not talk.ahead.busy)
     assert held() == names

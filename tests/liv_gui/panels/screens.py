@@ -111,6 +111,8 @@ def _evaluate(page, until, att_faces, folder):
         dialog.reject()
     page.show_form()
     yield "form"
+    page.form.more.click()
+    yield "form with all options"
 
 
 def _models(page, until, att_faces, folder):

@@ -19,6 +19,7 @@ from liv_gui.panels.decompose.view import Job, View
 from liv_gui.panels.decompose.views.claim import infer_with, own_ratios, switched
 from liv_gui.widgets import theme
 from liv_gui.widgets.basics import button, column, label, row, set_tip
+from liv_gui.widgets.keeping import keyed
 from liv_gui.widgets.plots import Plot, line_pen
 
 
@@ -60,6 +61,8 @@ class AlignmentView(View):
             )
             for p in _PARTS
         ]
+        for slider, key in zip(self.sliders, ("across", "down", "size", "tilt"), strict=True):
+            keyed(slider, key)
         self.plots = [Plot(f"{part.name}, {part.unit}") for part in _PARTS]
         self.readings = [label(tip="The posterior's mean and standard deviation.") for _ in _PARTS]
         self._belief: MotionBelief | None = None

@@ -5,6 +5,7 @@ from typing import cast
 
 from engine.recognition.decision import Verdict
 from engine.systems.capabilities import Infers
+from engine.systems.conditions import Condition
 from engine.systems.contract import Option
 from engine.systems.pixels.observation import Observation
 from engine.systems.system import System
@@ -19,9 +20,10 @@ _VERDICTS = {
     Verdict.REJECT: "Different people",
     Verdict.UNDECIDED: "Undecided",
 }
+_CONDITIONS = {Condition.AUTO: "", Condition.SAME: ", in one room", Condition.DIFFERENT: ", on another day"}
 _VERDICT_TIP = (
-    "What Live would say if face B were enrolled and face A claimed the name, with its usual prior and "
-    "tolerances."
+    "What Live would say if face B were enrolled and face A claimed the name, with its present prior, "
+    "tolerances and condition."
 )
 OWN_RATIO_TIP = (
     "How much better this model explains the faces as one person than as two, as a natural logarithm. "
@@ -35,11 +37,15 @@ def live_verdict(scene: Scene, *, brief: bool = False) -> tuple[Verdict, Words]:
     answer = scene.verify(decider)
     if not decider.calibrated:
         return Verdict.UNDECIDED, Words("Undecided", f"Live's system, {name}, is not calibrated.")
+    if scene.live_adapts:
+        return Verdict.UNDECIDED, Words("Undecided", "Live adapts to the room, so ask Why? there.")
     track, count = scene.a.track(decider), len(scene.b.sessions)
     probe = "A's picture" if track is None else f"{counted(len(track.faces), 'frame')} of A"
     chance, verdict = percent(answer.probability), _VERDICTS[answer.verdict]
     title = f"{verdict}: the probability of one person is {chance}"
-    text = f"As on Live: {name}, from even odds, with {probe} and {counted(count, 'sample')} of B."
+    odds = "even odds" if answer.prior == 0.5 else f"a prior of {percent(answer.prior)}"
+    told = _CONDITIONS[scene.assumptions.condition]
+    text = f"As on Live: {name}, from {odds}{told}, with {probe} and {counted(count, 'sample')} of B."
     if brief:
         title, text = f"On Live: {verdict.lower()}", f"{name} gives {chance} for one person."
     return answer.verdict, Words(title, text, colour=answer.verdict.value, tip=_VERDICT_TIP)

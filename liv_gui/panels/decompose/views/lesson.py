@@ -11,7 +11,7 @@ from liv_gui.panels.decompose.controls import ValueSlider, faded
 from liv_gui.panels.decompose.view import View
 from liv_gui.widgets import theme
 from liv_gui.widgets.basics import column, label, row
-from liv_gui.widgets.keeping import Control
+from liv_gui.widgets.keeping import Control, keyed
 from liv_gui.widgets.plots import Plot, line_pen, style_plot
 from liv_gui.wording import percent
 
@@ -42,8 +42,8 @@ class LessonView(View):
         left = column(self.verdict, self.working, self._joint, gap=2)
         plots = row((left, 4), (column(self._conditional, self._identity, gap=2), 5), gap=16)
         self.setLayout(column(plots, row(self.f, self.sigma, self.prior, gap=20), gap=6))
-        for slider in (self.f, self.sigma, self.prior):
-            slider.changed.connect(self._redraw)
+        for key, slider in {"f": self.f, "sigma": self.sigma, "prior": self.prior}.items():
+            keyed(slider, key).changed.connect(self._redraw)
         self.point.sigPositionChanged.connect(self._redraw)
         for line in self.lines:
             line.sigDragged.connect(lambda: self.point.setPos(*(each.value() for each in self.lines)))
@@ -55,7 +55,7 @@ class LessonView(View):
             first, second = map(float, pair)
             self.point.setPos(first, second)
 
-        return {"Measurements": Control(lambda: [round(each, 2) for each in self.point.pos()], place)}
+        return {"measurements": Control(lambda: [round(each, 2) for each in self.point.pos()], place)}
 
     def _build_plots(self) -> None:
         self._joint = Plot("First measurement, x₁", "Second measurement, x₂")

@@ -12,6 +12,7 @@ from liv_gui.panels.decompose.sheet import Sheet, picture, scaled
 from liv_gui.panels.decompose.view import Job, SheetView
 from liv_gui.panels.decompose.views.claim import infer_with
 from liv_gui.widgets.basics import row
+from liv_gui.widgets.keeping import keyed
 
 _NEARLY_EVEN = 0.65
 _SHADING = Heat(2, "Light, where 1 is the face's average")
@@ -33,8 +34,8 @@ class LightView(SheetView):
             ValueSlider("Up", -60, 60, 20, "How high your lamp stands.", "{:+.0f}°"),
             ValueSlider("Ambient", 0, 1, 0.25, "The share of light that comes from everywhere.", "{:.0%}"),
         ]
-        for slider in self.sliders:
-            slider.changed.connect(self.changed)
+        for slider, key in zip(self.sliders, ("across", "up", "ambient"), strict=True):
+            keyed(slider, key).changed.connect(self.changed)
         self.body.addLayout(row(*self.sliders, gap=20))
 
     def job(self) -> Job[Sheet]:

@@ -25,7 +25,7 @@ from liv_gui.panels.decompose.sheet import Sheet, picture, scaled
 from liv_gui.panels.decompose.view import Job, SheetView
 from liv_gui.panels.decompose.views.claim import own_ratios, switched
 from liv_gui.widgets.basics import Segmented, button, label, named
-from liv_gui.widgets.keeping import Control
+from liv_gui.widgets.keeping import Control, keyed
 from liv_gui.wording import counted
 
 CANVAS = "The mask"
@@ -51,10 +51,12 @@ class CoverView(SheetView):
         super().__init__()
         self.hidden: Booleans = np.zeros((SQUARE.height, SQUARE.width), bool)
         self._last: QPointF | None = None
-        self.occluder = named(QComboBox(), "Cover")
+        self.occluder = keyed(named(QComboBox(), "Cover"), "cover", ("nothing", *OCCLUDERS))
         self.occluder.addItems(["Nothing", *(name.capitalize() for name in OCCLUDERS)])
         self.occluder.setCurrentIndex(1 + list(OCCLUDERS).index("sunglasses"))
-        self.origin = named(Segmented(["Found", "Given"], _MASK_TIPS), "Mask")
+        self.origin = keyed(
+            named(Segmented(["Found", "Given"], _MASK_TIPS), "Mask"), "mask", ("found", "given")
+        )
         self.clear_button = button("Clear the paint", partial(self._hide, self.hidden), icon="undo")
         self.occluder.currentIndexChanged.connect(self.changed)
         self.origin.changed.connect(self.changed)
@@ -73,7 +75,7 @@ class CoverView(SheetView):
             mask = np.unpackbits(np.frombuffer(bytes.fromhex(bits), np.uint8))[: self.hidden.size]
             self._hide(mask.reshape(self.hidden.shape).astype(bool))
 
-        return {"Hidden pixels": Control(lambda: np.packbits(self.hidden).tobytes().hex(), write)}
+        return {"hidden_pixels": Control(lambda: np.packbits(self.hidden).tobytes().hex(), write)}
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Dragging on the canvas paints, where on other pictures it pans. The right button erases."""

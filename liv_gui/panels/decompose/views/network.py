@@ -13,6 +13,7 @@ from liv_gui.panels.decompose.view import Job, View
 from liv_gui.panels.decompose.views.claim import live_verdict, raw_figure
 from liv_gui.panels.decompose.views.network_diagram import Drawing, NetworkDiagram
 from liv_gui.widgets.basics import column, label, set_tip
+from liv_gui.widgets.keeping import keyed
 
 _NOBODY = Words("No claim yet", "Choose face B: the person whom face A claims to be.")
 _RATIO_TIP = (
@@ -32,7 +33,7 @@ class NetworkView(View):
         super().__init__()
         self.diagram = NetworkDiagram()
         self.setLayout(column(self.diagram))
-        self.switches = [QCheckBox(feature.capitalize()) for feature in FEATURES]
+        self.switches = [keyed(QCheckBox(each.capitalize()), each.replace(" ", "_")) for each in FEATURES]
         for switch in self.switches:
             set_tip(switch, "Untick to hide this feature from the network. Left and right are the picture's.")
             switch.setChecked(True)

@@ -21,6 +21,7 @@ from liv_gui.state import Systems
 from liv_gui.state.systems import system_title
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import Segmented, label, named
+from liv_gui.widgets.keeping import keyed
 from liv_gui.widgets.system_chooser import SystemChooser
 
 _SIDES = {"Small": 16, "Medium": 24, "Large": 40}
@@ -41,12 +42,12 @@ class OcclusionMapView(SheetView):
 
     def list_systems(self, systems: Systems) -> None:
         self.chooser = named(SystemChooser(systems), "Compare with")
-        self.chooser.set_name(DEFAULT_SYSTEM)
+        keyed(self.chooser, "compare_with").set_name(DEFAULT_SYSTEM)
         zoom.sized(self.chooser.setMinimumWidth, 170)
         self.chooser.chosen.connect(self.changed)
         self.square = Segmented(list(_SIDES), ["Smaller squares show more detail, and take longer."] * 3)
         self.square.setAccessibleName("Square")
-        self.square.set_index(1)
+        keyed(self.square, "square", ("small", "medium", "large")).set_index(1)
         self.square.changed.connect(self.changed)
         self.tools += [label("Compare with", "muted"), self.chooser, label("Square", "muted"), self.square]
 

@@ -18,6 +18,7 @@ from liv_gui.state import Systems
 from liv_gui.state.systems import system_title
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import Segmented, named, switch
+from liv_gui.widgets.keeping import keyed
 from liv_gui.widgets.system_chooser import SystemChooser
 from liv_gui.wording import counted
 
@@ -96,6 +97,7 @@ class PartsView(SheetView):
 
     def list_systems(self, systems: Systems) -> None:
         self.below = named(Segmented(["The person", "What it learned", "Another model"]), "Show")
+        keyed(self.below, "show", ("person", "learned", "another_model"))
         self.below.changed.connect(self._choose)
         self.pooling = switch(
             "All frames and pictures",
@@ -104,10 +106,11 @@ class PartsView(SheetView):
             tip="The signal is what they have in common, so the person settles while the noise moves.",
         )
         self.chooser = named(SystemChooser(systems, lambda one: issubclass(one, Generative)), "Compare with")
-        self.chooser.set_name("liv-pixels")
+        keyed(self.pooling, "pooling")
+        keyed(self.chooser, "compare_with").set_name("liv-pixels")
         zoom.sized(self.chooser.setMinimumWidth, 170)
         self.chooser.chosen.connect(self.changed)
-        self.component = QSpinBox(prefix="Component ", minimum=1)
+        self.component = keyed(QSpinBox(prefix="Component ", minimum=1), "component")
         self.component.valueChanged.connect(self.changed)
         self.subspace = subspace.SubspaceControls()
         self.subspace.changed.connect(self.changed)

@@ -13,6 +13,7 @@ from liv_gui.panels.decompose.sheet import Content, Sheet, SheetPicture, Words, 
 from liv_gui.panels.decompose.views.blocks import CODES_TIP
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import Segmented, label, named, row, set_tip
+from liv_gui.widgets.keeping import keyed
 from liv_gui.wording import counted, signed
 
 _EXPLANATION = (
@@ -35,19 +36,19 @@ class SubspaceControls(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.share = QSlider(Qt.Orientation.Horizontal)
+        self.share = keyed(QSlider(Qt.Orientation.Horizontal), "directions_used")
         self.share.setRange(0, 100)
         self.share.setValue(100)
         zoom.sized(self.share.setMinimumWidth, 120)
         zoom.sized(self.share.setMaximumWidth, 240)
         self.share.setAccessibleName("Share of the directions that rebuild the face")
         set_tip(self.share, "How many of the directions rebuild the face. Scores always use them all.")
-        self.start = QSpinBox(prefix="Show from no. ", minimum=1, singleStep=_SHOWN)
+        self.start = keyed(QSpinBox(prefix="Show from no. ", minimum=1, singleStep=_SHOWN), "first_direction")
         self.start.setAccessibleName("The first direction on show")
         for control in (self.share, self.start):
             control.valueChanged.connect(self.changed)
         self.kind = named(Segmented(["Grey levels", "LBP codes"], _KIND_TIPS), "Pictures")
-        self.kind.changed.connect(self.changed)
+        keyed(self.kind, "pictures", ("grey_levels", "lbp_codes")).changed.connect(self.changed)
         self.setLayout(row(self.kind, label("Directions", "muted"), self.share, self.start))
 
     @property

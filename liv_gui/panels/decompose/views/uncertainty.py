@@ -6,6 +6,7 @@ from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Sheet, picture, scaled
 from liv_gui.panels.decompose.view import Job, SheetView
 from liv_gui.widgets.basics import switch
+from liv_gui.widgets.keeping import keyed
 from liv_gui.wording import counted
 
 _FRAMES = 40
@@ -24,7 +25,7 @@ class UncertaintyView(SheetView):
     def __init__(self) -> None:
         super().__init__()
         self.playing = switch("Play the draws", self.board.set_playing, checked=True)
-        self.tools.append(self.playing)
+        self.tools.append(keyed(self.playing, "playing"))
 
     def job(self) -> Job[Sheet]:
         return _sheet

@@ -17,7 +17,7 @@ from liv_gui.panels.decompose.sheet import Content, Sheet, Words, picture, scale
 from liv_gui.panels.decompose.view import Job, SheetView
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import button, label, named
-from liv_gui.widgets.keeping import Control, number
+from liv_gui.widgets.keeping import Control, keyed, number
 from liv_gui.wording import percent
 
 _NUMBERED = tuple(f"Direction {each + 1}" for each in range(DIRECTIONS))
@@ -54,11 +54,11 @@ class DirectionChooser(QComboBox):
             self.setItemText(place + 1, names[place] if place < len(names) else "None: at random")
             self._items.item(place + 1).setEnabled(place < len(names))
 
-    def own_controls(self) -> dict[str, Control]:
+    def own_control(self) -> Control:
         def turn(index: int) -> None:
             self.setCurrentIndex(min(max(index, 0), DIRECTIONS))
 
-        return {self.accessibleName(): number(self.currentIndex, turn)}
+        return number(self.currentIndex, turn)
 
 
 class VariationsView(SheetView):
@@ -71,8 +71,8 @@ class VariationsView(SheetView):
     def __init__(self) -> None:
         super().__init__()
         self._seed = 0
-        self.identity = DirectionChooser("Identity direction", "New people")
-        self.noise = DirectionChooser("Noise direction", "At random")
+        self.identity = keyed(DirectionChooser("Identity direction", "New people"), "identity_direction")
+        self.noise = keyed(DirectionChooser("Noise direction", "At random"), "noise_direction")
         self.draw_button = button("Draw again", self._draw, icon="refresh")
         for chooser in (self.identity, self.noise):
             chooser.currentIndexChanged.connect(self.changed)
@@ -92,7 +92,7 @@ class VariationsView(SheetView):
         self.draw_button.setVisible(drawn and not sheet.explanation)
 
     def own_controls(self) -> dict[str, Control]:
-        return {"Draw": number(lambda: self._seed, self._draw)}
+        return {"draw": number(lambda: self._seed, self._draw)}
 
     def _draw(self, seed: int | None = None) -> None:
         self._seed = self._seed + 1 if seed is None else abs(seed)

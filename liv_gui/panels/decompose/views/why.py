@@ -29,7 +29,7 @@ from liv_gui.panels.decompose.views.blocks import block_pictures
 from liv_gui.panels.decompose.views.claim import live_verdict
 from liv_gui.widgets.basics import button
 from liv_gui.widgets.verdict import WORDS
-from liv_gui.wording import adding_up, percent, signed
+from liv_gui.wording import adding_up, adding_up_to_odds, percent, signed
 from liv_gui.workers.scoring import LiveClaim
 
 _WINDOW = Window(420, 420, 126.0, 160.0)
@@ -95,7 +95,9 @@ def _of_faces(scene: Scene) -> Sheet:
     system, track = scene.system, scene.a.track(scene.system)
     earlier = () if track is None else track.faces[:-1][:: len(track.faces) // _MOST_FRAMES + 1]
     found = explain_claim(system, scene.verify(system), scene.b.sessions[::-1], (*earlier, scene.first[0]))
-    on_live = None if system is scene.decider else live_verdict(scene, brief=True)[1]
+    on_live = (
+        None if system is scene.decider and not scene.live_adapts else live_verdict(scene, brief=True)[1]
+    )
     return claim_sheet(system, found, ("Face B, enrolled", "Face A, who claims to be B"), on_live)
 
 
@@ -179,9 +181,10 @@ def _by_region(system: System, parts: Floats | None) -> str:
         sums = dict(zip(FEATURES, parts.tolist(), strict=True))
     else:
         sums = {region.label: float(parts[region == PART_REGIONS].sum()) for region in Region}
+    figures = adding_up(np.nan_to_num([*sums.values()]).tolist())
     return "\n".join(
-        f"{name.capitalize()}: {signed(total) if np.isfinite(total) else 'left out'}"
-        for name, total in sums.items()
+        f"{name.capitalize()}: {figure if np.isfinite(total) else 'left out'}"
+        for (name, total), figure in zip(sums.items(), figures, strict=False)
     )
 
 
@@ -190,10 +193,10 @@ def _steps(answer: Verification, alone: System | None) -> list[Content | str]:
     by = answer.grounds.condition if answer.grounds else None
     steps = by.steps if by else [Step("Not calibrated", "The raw ratio decides.", answer.llr)]
     prior = Step("Prior", f"The log odds of {percent(answer.prior)}.", to_log_odds(answer.prior))
-    *figures, odds = adding_up([step.change for step in (*steps, prior)], 2)
+    *figures, odds = adding_up_to_odds([step.change for step in (*steps, prior)])
     terms = [Words(step.title, step.reason, x) for step, x in zip((*steps, prior), figures, strict=True)]
     why = f"1 / (1 + e^−x), of the log odds x = {odds}."
     verdict = Words(WORDS[answer.verdict], why, percent(answer.probability), answer.verdict.value)
     if alone is not None:
         verdict = replace(verdict, title=f"{alone.kind} alone", colour="text")
-    return [raw, "→", *terms, "=", verdict]
+    return [raw, "→", *terms, "→", verdict]

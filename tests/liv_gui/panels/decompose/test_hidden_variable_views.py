@@ -47,7 +47,7 @@ def test_a_mask_is_painted_erased_and_picked(page, shown, qtbot):
     qtbot.mouseClick(view.board, Qt.MouseButton.RightButton, pos=left)
     doubt = shown()["How unsure"].values
     assert doubt[56, 14] == 0 < doubt[56, 50]
-    view.own_controls()["Hidden pixels"].write("ff" * 613)
+    view.own_controls()["hidden_pixels"].write("ff" * 613)
     assert shown()["With the mask left out"].figure == "+0.00"
     view.clear_button.click()
     assert shown()["With the mask left out"].figure == shown()["Trusting every pixel"].figure

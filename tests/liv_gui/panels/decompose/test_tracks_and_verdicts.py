@@ -129,3 +129,21 @@ def test_a_track_leaves_the_doubt_of_one_picture(window, page, shown, att_faces)
     seen = play(window, shown, frames)
     assert seen[0][""].note == seen[-1][""].note
     assert not np.array_equal(seen[0]["After 1 picture"].values, seen[-1]["After 1 picture"].values)
+
+
+def test_the_verdict_follows_lives_prior_and_condition(window, page, shown, att_face):
+    a, b, system = att_face("s3", 1), att_face("s4", 1), load_system("liv-landmarks")
+    (gallery := Gallery()).enrol("B", [Sample(b)])
+    page.first.select(Selection(stored=(a,)))
+    page.second.select(Selection(stored=(b,)))
+    before = shown("Why this verdict")["Prior"].figure
+    live = window.page_of("live")
+    live.priors.claim_prior.setValue(99.9)
+    live.room.choice.set_index(2)
+    wanted = Recogniser(gallery, system).verify("B", system.features(a), 0.999, condition="different")
+    *_, prior, verdict = shown().values()
+    assert before == "+0.00" and prior.figure.startswith("+6.9")
+    assert verdict.figure == percent(wanted.probability)
+    assert float(verdict.text.split()[-1].rstrip(".").replace("−", "-")) == pytest.approx(
+        wanted.log_odds, abs=0.01
+    )

@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 
 from engine.files.databases import london
+from engine.files.databases.shipped import shipped_protocol
 from liv_gui.panels.dialogs.london import LondonDialog
 from liv_gui.panels.dialogs.weights import WeightsDialog
 from tests.file_server import dead_url as dead_url
@@ -32,11 +33,17 @@ def test_the_london_faces_arrive_and_play(file_server, window, qtbot, monkeypatc
     content = encode_png(np.zeros((40, 40, 3), np.uint8))
     few = [replace(original, sha256=sha256(content)) for original in london.originals()[:2]]
     file_server.files = {original.url.removeprefix(file_server.url): content for original in few}
+    file_server.files["/data-raw/london_info.csv"] = table = (
+        b"face_id,face_age,face_gender,face_eth\n002,31,a,b_c\n"
+    )
+    monkeypatch.setattr(london, "_TABLE_SHA256", sha256(table))
     monkeypatch.setattr(london, "originals", lambda: few)
     dialog = from_menu(window, "London", LondonDialog)
     assert file_server.asked == [] and not dialog.play_button.isVisible()
     run(qtbot, dialog, dialog.download_button)
-    assert dialog.state.text().startswith("2 of 2 pictures")
+    assert dialog.state.text().startswith("2 of 2 pictures") and london.is_downloaded()
+    described = {x.subject: x.metadata for x in shipped_protocol("london").groups["eval"].samples}
+    assert described["002"] == {"gender": "a", "ethnicity": "b c", "age": "30 and over"}
     qtbot.mouseClick(dialog.play_button, Qt.MouseButton.LeftButton)
     qtbot.waitUntil(lambda: window.sources.feed.latest is not None, timeout=PATIENCE)
     assert window.page_key == "live" and not dialog.isVisible()

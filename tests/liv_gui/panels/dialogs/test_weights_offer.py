@@ -75,15 +75,15 @@ def on_people(window, until):
 def on_evaluate(window, until):
     systems = window.show_page("evaluate").form.systems
     window.systems.list_once()
-    until(systems.count)
-    systems.findItems(DEEP, Qt.MatchFlag.MatchStartsWith)[0].setCheckState(Qt.CheckState.Checked)
+    until(lambda: systems.rows)
+    systems.rows[DEEP].setCheckState(0, Qt.CheckState.Checked)
 
 
 def in_a_comparison(window, until):
     menu = window.show_page("live").decisions.systems_button.menu()
     until(lambda: window.systems.choices)
     menu.aboutToShow.emit()
-    next(action for action in menu.actions() if DEEP in action.text()).trigger()
+    menu.list.rows[DEEP].setCheckState(0, Qt.CheckState.Checked)
 
 
 def on_its_card(window, until):

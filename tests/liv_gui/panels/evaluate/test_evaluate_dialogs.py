@@ -145,9 +145,9 @@ def test_fusing_and_the_compact_table(opened, until, qtbot, tmp_path):
 def test_rates_costs_and_groups(opened, until, qtbot):
     view = opened.results.figures
     view.tabs.set_index(1)
-    view.options.fmr.selectAll()
-    qtbot.keyClicks(view.options.fmr, "10; 0,1\r")
-    view.options.costs[0].setValue(0.5)
+    view.measures.fmr.selectAll()
+    qtbot.keyClicks(view.measures.fmr, "10; 0,1\r")
+    view.measures.costs[0].setValue(0.5)
     assert {"fnmr_at_fmr_0.1", "fnmr_at_fmr_0.001", "dir_at_fpir_0.1"} <= figures(opened)[0].keys()
     assert figures(opened)[0]["p_target"] == 0.5 and "cannot resolve a rate of 0.1%" in opened.caveat.text()
     assert opened.results.show_view("Bayes").charts[0].marks.rules[0].x == 0

@@ -3,13 +3,14 @@ import pickle
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QLineEdit
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
 from engine.evaluation import curves
 from engine.evaluation.analysis import analyse
 from engine.evaluation.plan import Plan
 from engine.evaluation.results import Result
 from engine.evaluation.saved_runs import read_run
+from engine.evaluation.shipped_runs import shipped_run
 from engine.files.databases import samples
 from engine.files.scores.score_set import ScoreSet
 from engine.progress import silent
@@ -216,7 +217,7 @@ def test_attacks_get_a_view_whose_figures_follow_the_threshold(page, qtbot, tmp_
             page.open_files([path])
         assert tabs.isTabVisible(place) == attacked
     qtbot.mouseClick(tabs, LEFT, pos=tabs.tabRect(place).center())
-    view = page.results.views["Attacks"]
+    view = page.results.views["iapmr"]
     qtbot.waitUntil(lambda: not page.busy)
     chart = view.charts[0]
     qtbot.mouseClick(chart.viewport(), LEFT, pos=chart.pixel_of(40, 50))
@@ -226,3 +227,64 @@ def test_attacks_get_a_view_whose_figures_follow_the_threshold(page, qtbot, tmp_
     assert list(shown) == [None, "morph", "print"] and 0.3 < shown["print"]["fnmr"] < 0.45
     assert shown["print"]["iapmr"] == np.mean(np.array(prints) >= threshold)
     assert chart.marks.points[1].y == 100 * shown["print"]["iapmr"]
+
+
+def test_tabs_come_in_groups_and_only_where_the_scores_can_fill_them(page, qtbot, tmp_path):
+    def offered():
+        tabs, found = page.results.tabs, {}
+        for group in filter(QWidget.isVisible, page.results.groups.buttons):
+            qtbot.mouseClick(group, LEFT)
+            found[group.text()] = [tabs.tabText(at) for at in range(tabs.count()) if tabs.isTabVisible(at)]
+        return found
+
+    with ended(qtbot, page.opening):
+        page.open_files([write(tmp_path / "a.txt", 3)])
+    assert offered()["Identification"] == ["CMC"]
+    page.results.show_view("CMC")
+    page.bench.remove(["a"])
+    with ended(qtbot, page.opening):
+        page.open_labelled({"A": ([0, 1], [3, 5])}, "Mine")
+    assert page.results.title == "Overview"
+    assert offered() == {
+        "Verification": ["Overview", "DET", "ROC", "EPC", "Scores"],
+        "Calibration": ["Reliability", "Bayes"],
+        "Details": ["Errors", "Record"],
+    }
+
+
+def test_shipped_scores_break_down_by_an_attribute_and_give_square_plots(
+    window, page, qtbot, until, tmp_path
+):
+    with ended(qtbot, page.opening):
+        page.open_files([write(tmp_path / "a.txt", 3)])
+    view = page.results.show_view("Breakdown")
+    assert view.column.currentText() == "Claimed person"
+    with ended(qtbot, page.opening):
+        page.open_files([shipped_run("muct-pose")])
+    page.bench.set_shown("a", False)
+    assert view.column.currentText() == "gender"
+    qtbot.mouseClick(view.shown.buttons[3], LEFT)
+    until(lambda: view.bars[1].chart and not page.busy)
+    now = page.bench.comparison.divided("gender")
+    heights = [area.high.max() for area in view.bars[1].chart.areas]
+    assert heights == pytest.approx([100 * now.rates(each).fnmr for each in now.analyses[:2]])
+    for title in ("DET", "ROC"):
+        (chart,), sizes = page.results.show_view(title).charts, []
+        for _ in range(2):
+            until(lambda: not page.busy)
+            box = chart.getPlotItem().vb.geometry()
+            assert box.width() == pytest.approx(box.height(), abs=2)
+            assert chart.sceneRect().contains(chart.legend.sceneBoundingRect())
+            sizes.append(int(chart.legend.items[0][1].opts["size"].removesuffix("px")))
+            window.resize(1920, 1080) if len(sizes) == 1 else window.resize(1280, 720)
+            qtbot.wait(20)
+        assert sizes[1] > sizes[0]
+
+
+def test_the_forms_rare_options_are_folded_until_they_are_asked_for(page, qtbot):
+    page.show_form()
+    form = page.form
+    rare = form.mode, form.train, form.norms["z"], form.arrangement.split
+    assert form.database.isVisible() and not any(each.isVisible() for each in rare)
+    form.more.click()
+    assert all(each.isVisible() for each in rare) and form.norms["as"].text() == "Adaptive S-norm"

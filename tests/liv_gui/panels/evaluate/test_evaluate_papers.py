@@ -4,12 +4,11 @@ import pickle
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDialog
 
 from liv_gui.reports.chart import Axis, Chart, Rule, rule_places
 from liv_gui.widgets import theme
+from tests.liv_gui.answers import tick_only
 from tests.score_files import write_pairs
 
 
@@ -36,13 +35,13 @@ def test_all_folds_the_columns_and_the_kind_of_interval(page, until, files):
     assert "failures to acquire" in page.caveat.toolTip() and shown(page)["intervals_over"] == "people"
     page.group.buttons[2].click()
     assert (shown(page)["group"], shown(page)["trials"]) == ("all", 400)
-    figures.options.intervals.setCurrentIndex(1)
-    figures.options.intervals.activated.emit(1)
+    figures.measures.intervals.setCurrentIndex(1)
+    figures.measures.intervals.activated.emit(1)
     assert shown(page)["intervals_over"] == "trials"
     figures.tabs.buttons[2].click()
     assert {"fold_accuracy", "tar_at_far_0.01", "fta"} <= shown(page).keys() and shown(page)["cllr"] is None
     for name in ("tar", "intervals"):
-        figures.options.columns[name].click()
+        figures.measures.columns[name].click()
     assert "tar_at_far_0.01" not in shown(page) and shown(page)["eer_low"] < shown(page)["eer"]
     breakdown = page.results.show_view("Breakdown")
     assert breakdown.column.currentData() == "a"
@@ -76,8 +75,9 @@ def test_labels_of_thresholds_point_away_from_each_other_and_stay_in_the_plot(th
 def test_a_legend_is_written_in_the_themes_colour_from_the_start(page, until, files):
     page.open_files(files)
     until(page.results.isVisible)
-    legend = page.results.show_view("DET").charts[0].getPlotItem().legend
-    assert legend.labelTextColor() == QColor(theme.colours().text)
+    legend = page.results.show_view("DET").charts[0].legend
+    until(lambda: legend.items)
+    assert {entry.opts["color"] for _, entry in legend.items} == {theme.colours().text}
 
 
 def test_a_dropped_pack_goes_to_the_form_with_a_training_list(page, until, tmp_path):
@@ -95,8 +95,7 @@ def test_a_dropped_pack_goes_to_the_form_with_a_training_list(page, until, tmp_p
     form.train.click()
     form.training_list.setText(str(tmp_path / "train.csv"))
     form.training_vectors.setText(str(tmp_path / "more.npz"))
-    for item in map(form.systems.item, range(1, form.systems.count())):
-        item.setCheckState(Qt.CheckState.Unchecked)
+    tick_only(form.systems, str(tmp_path / "net.npy"))
     until(form.run_button.isEnabled)
     assert "train: 30 pictures of 10 people" in form.findings.toPlainText()
     form.run_button.click()

@@ -193,7 +193,7 @@ def test_the_room_s_steps_add_up_and_the_lecturer_can_choose(user, photo):
         user.click(page.room.choice.buttons[button])
         user.until(lambda words=words: page.decisions.assumption.text().startswith(words))
         shown = [figure.text().strip("= ").replace("−", "-") for _, figure in page.room.rows]
-        *steps, total = map(float, filter(None, shown))
+        *steps, total = map(float, [*filter(None, shown)][:-1])
         assert sum(steps) == pytest.approx(total) and total == pytest.approx(llr, abs=0.06)
         assert page.decisions.gauge.verification.llr == pytest.approx(llr)
     user.press(Qt.Key.Key_D)

@@ -59,3 +59,24 @@ def test_photos_without_faces_get_a_plain_answer(window, page, qtbot, tmp_path):
     assert "wall.png" in view.left_out.files.item(0).text()
     qtbot.mouseClick(view.clear_button, LEFT)
     assert not view.left_out.isVisible() and "same person" in view.empty.title.text()
+
+
+def test_a_wrong_group_is_split_and_joined_again(window, page, qtbot, att_faces):
+    view = drop(window, page, qtbot, [att_faces / f"s3/{n}.pgm" for n in (1, 2, 3)])
+    (first,) = view.cards
+    photos, moved = first.portraits, first.samples[2]
+    qtbot.mouseClick(photos.viewport(), LEFT, pos=photos.visualRect(photos.model().index(2)).center())
+    assert photos.dragEnabled()
+    view.new_group.dropped.emit(first)  # no platform without a display carries a drag out
+    second = view.cards[1]
+    assert (len(first.samples), second.samples, second.facts.text()) == (2, [moved], "1 photo, set by you")
+    qtbot.mouseClick(second.enrol_button, LEFT)
+    qtbot.waitUntil(lambda: second.enrol_button.text() == "Enrolled")
+    assert window.galleries.current.person("Person 2").samples == 1 and not second.acceptDrops()
+    window.galleries.current.remove("Person 2")
+    window.galleries.changed.emit()
+    qtbot.waitUntil(second.enrol_button.isEnabled)
+    second.portraits.selectAll()
+    first.dropped.emit(second)
+    assert [len(card.samples) for card in view.cards] == [3]
+    assert view.summary.text() == "3 photos in 1 group, by liv-landmarks and by you"

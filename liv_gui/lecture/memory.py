@@ -1,0 +1,53 @@
+"""The window as it was before a lecture's steps changed it."""
+
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from engine.errors import LivError
+from liv_gui.lecture.host import Host
+from liv_gui.lecture.source import kept_source
+from liv_gui.lecture.steps import Step
+from liv_gui.panels.page import Page
+from liv_gui.widgets.keeping import Control, KeptPart, controls_of
+
+
+class Memory:
+    def __init__(self, host: Host) -> None:
+        self._host, self._page_key, self._system = host, host.page_key, host.systems.current
+        self._source = kept_source(host, secrets=True)
+        self.source_changed = False
+        self._values: dict[Hashable, tuple[Control, Any]] = {}
+        self._pages: dict[Page, Callable[[], object]] = {}
+
+    def note(self, page: Page) -> None:
+        """It is about to be changed."""
+        if page not in self._pages:
+            self._pages[page] = page.remember()
+            parts = page.kept_parts()
+            for key, control in controls_of(parts).items():
+                if control.resets:
+                    self.value_of(parts, key, control)
+
+    def value_of(self, parts: list[KeptPart], key: str, control: Control) -> Any:
+        """As it was first seen."""
+        identity = control.widget or (*(part for part in parts if isinstance(part, QWidget)), key)
+        return self._values.setdefault(identity, (control, control.read()))[1]
+
+    def restore(self) -> Step:
+        """Returns the step that leads back to the page and the source."""
+        host = self._host
+        if self.source_changed and self._source is None:
+            host.sources.feed.close()
+        for control, value in reversed(self._values.values()):
+            with suppress(
+                LivError, LookupError, ValueError, RuntimeError
+            ):  # the choice or the widget has gone
+                if control.read() != value:
+                    control.write(value)
+        host.systems.choose(self._system)
+        for restore in self._pages.values():
+            restore()
+        return Step("", "", self._page_key, source=self._source if self.source_changed else None)

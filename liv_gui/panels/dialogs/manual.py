@@ -1,0 +1,86 @@
+"""The manual, from the Markdown pages that are installed with the program."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QImage, QTextBlock, QTextCursor, QTextDocument, QTextTable
+from PySide6.QtWidgets import QDialog, QLineEdit, QTextBrowser, QWidget
+
+from engine.files.locations import manual_folder
+from liv_gui.widgets import theme, zoom
+from liv_gui.widgets.basics import button, column, icon_button, named, row
+
+CONTENTS, KEYS = "README.md", "docs/keys.md"
+_WIDTH, _PICTURE_WIDTH = 940, 820
+
+
+class _Pages(QTextBrowser):
+    """Qt's Markdown has no anchors at headings, cramps its tables and shows pictures at their own size."""
+
+    def __init__(self) -> None:
+        super().__init__(openExternalLinks=True)
+        self.document().setDocumentMargin(18)
+        self.sourceChanged.connect(self._finish)
+
+    def loadResource(self, kind: int, name: QUrl | str) -> Any:
+        if kind != QTextDocument.ResourceType.ImageResource.value:
+            return super().loadResource(kind, name)
+        picture, ratio = QImage(self.source().resolved(name).toLocalFile()), self.devicePixelRatioF()
+        if not picture.isNull():
+            width = round(min(picture.width(), zoom.px(_PICTURE_WIDTH)) * ratio)
+            picture = picture.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+            picture.setDevicePixelRatio(ratio)
+        return picture
+
+    def _blocks(self) -> Iterator[QTextBlock]:
+        return map(self.document().findBlockByNumber, range(self.document().blockCount()))
+
+    def _finish(self, source: QUrl) -> None:
+        for table in self.document().rootFrame().childFrames():
+            if isinstance(table, QTextTable):
+                look = table.format()
+                look.setCellPadding(zoom.px(5))
+                table.setFormat(look)
+        headings = [block for block in self._blocks() if block.blockFormat().headingLevel()]
+        for block in headings:
+            look_of_block = block.blockFormat()
+            look_of_block.setTopMargin(zoom.px(18))
+            QTextCursor(block).setBlockFormat(look_of_block)
+        for block in headings:
+            if re.sub(r"[^\w -]", "", block.text().lower()).replace(" ", "-") == source.fragment():
+                top = self.document().documentLayout().blockBoundingRect(block).top()
+                self.document().size()  # which lays the rest out, so that the scroll bar reaches that far
+                self.verticalScrollBar().setValue(round(top))
+
+
+class Manual(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Manual – LIV Studio")
+        self.pages = named(_Pages(), "Manual")
+        self.back_button = icon_button("previous", "The page before", self.pages.backward)
+        self.back_button.setEnabled(False)
+        self.pages.backwardAvailable.connect(self.back_button.setEnabled)
+        self.search = named(QLineEdit(placeholderText="Find on this page"), "Find on this page")
+        self.search.returnPressed.connect(self._find)
+        links = button("Contents", lambda: self.present(CONTENTS)), button("Keys", lambda: self.present(KEYS))
+        for link in links:
+            link.setAutoDefault(False)
+        bar = row(self.back_button, *links, None, self.search, gap=6)
+        self.setLayout(column(bar, self.pages, margins=(12, 10, 12, 12)))
+        self.resize(zoom.px(_WIDTH), min(zoom.px(760), parent.height()))
+        theme.follow(self, self.pages.reload)
+
+    def present(self, page: str) -> None:
+        self.show()
+        self.pages.setSource(QUrl.fromLocalFile(manual_folder() / page))
+        self.pages.setFocus()
+        self.raise_()
+        self.activateWindow()
+
+    def _find(self) -> None:
+        if not self.pages.find(self.search.text()):
+            self.pages.moveCursor(QTextCursor.MoveOperation.Start)
+            self.pages.find(self.search.text())
