@@ -2,15 +2,24 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QBoxLayout
 
 from engine.explain.decomposition import PART_NAMES, Decomposition, ExplainedPair, compare, transplant
 from engine.recognition.decision import Verdict
 from engine.systems.capabilities import NamesNoise
+from liv_gui.panels.decompose.board import Board
+from liv_gui.panels.decompose.controls import ValueSlider
 from liv_gui.panels.decompose.scales import Difference, Diverging, round_limit
 from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Content, Sheet, SheetPicture, Words, picture, scaled
 from liv_gui.panels.decompose.view import Job, SheetView
 from liv_gui.panels.decompose.views.claim import OWN_RATIO_TIP, live_verdict
+from liv_gui.panels.decompose.views.morph import Morphed, MorphTrace, morphed
+from liv_gui.widgets import zoom
+from liv_gui.widgets.basics import switch
 from liv_gui.wording import signed
 
 _EVIDENCE_TIP = "The log-likelihood of both faces under this hypothesis, summed over all possible identities."
@@ -80,8 +89,32 @@ class SwapView(SheetView):
     faces_needed = 2
     span = 64
 
-    def job(self) -> Job[Sheet]:
-        return partial(_swap, self.scale)
+    def __init__(self) -> None:
+        super().__init__()
+        self.morph = switch(
+            "Morph", self.changed, tip="Blend the two faces, and see whom the blend passes for"
+        )
+        self.weight = ValueSlider("B's share", 0, 1, 0.5, "Of the morph's shape and texture.", "{:.0%}")
+        self.weight.changed.connect(self.changed)
+        self.morph.toggled.connect(self.weight.setEnabled)
+        self.weight.setEnabled(False)
+        self.tools[:0] = self.morph, self.weight
+        zoom.sized(self.weight.slider.setMinimumWidth, 200)
+        self.trace = MorphTrace()
+        self.trace.hide()
+        self.body.setDirection(QBoxLayout.Direction.LeftToRight)
+        self.body.setStretch(0, 2)
+        self.body.addWidget(self.trace, 3)
+
+    def job(self) -> Job[Any]:
+        return partial(morphed, self.weight.value) if self.morph.isChecked() else partial(_swap, self.scale)
+
+    def present(self, result: Sheet | Morphed) -> None:
+        self.trace.setVisible(isinstance(result, Morphed))
+        self.board.least_area = QSize(280, 400) if isinstance(result, Morphed) else Board.least_area
+        if isinstance(result, Morphed):
+            self.trace.show_path(result)
+        super().present(result.sheet if isinstance(result, Morphed) else result)
 
 
 def _swap(scale: Difference, scene: Scene) -> Sheet:
