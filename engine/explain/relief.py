@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from engine.arrays import Floats, Pixels
+from engine.models.parallax import SCALES
 from engine.vision.parallax import RESOLUTION, SIDE, Flow, covariance_between
 
 _SIZE, _LENGTH = 0.03, 0.25  # pupil distances: the prior on what is left
@@ -30,7 +31,7 @@ def relief_of(flow: Flow) -> Relief:
     across, down = [one, x, y, zero, zero, zero, x * x, x * y], [zero, zero, zero, one, x, y, x * y, y * y]
     plane = np.stack([across, down], axis=-1).reshape(8, -1)
     field = _SIZE**2 * np.kron(covariance_between(flow.places, flow.places, _LENGTH), np.eye(2))
-    whitening = flow.whitening
+    whitening = flow.whitening / np.median(SCALES)  # the patches' own errors are the least that they have
     covariance = whitening @ (plane.T @ plane + field) @ whitening.T + np.eye(len(whitening))
     pulls = whitening.T @ np.linalg.solve(covariance, whitening @ flow.moves.ravel())
     grid = ((np.indices((_GRID, _GRID))[::-1].reshape(2, -1).T + 0.5) / _GRID - 0.5) * SIDE / RESOLUTION

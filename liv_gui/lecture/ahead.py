@@ -59,7 +59,11 @@ class Ahead(QObject):
                 _log.info("Not loaded ahead: %r", error)
             if step.source is not None:  # any source may have to give way to the samples
                 works.append(
-                    partial(self._host.page_of("live").demonstration.load_ahead, cast_of(step.source))
+                    partial(
+                        self._host.page_of("live").demonstration.load_ahead,
+                        cast_of(step.source),
+                        "print" in step.source,
+                    )
                 )
             self._worker.submit(_attempt, works, done=self._hold)
         self.changed.emit()

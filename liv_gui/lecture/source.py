@@ -26,7 +26,9 @@ def kept_source(host: Host, *, secrets: bool = False) -> dict[str, Any] | None:
         return None
     place = {"at": feed.latest.index + 1 if feed.latest else 1, "playing": playing}
     if named is None:
-        return {"samples": "london" if host.page_of("live").demonstration.cast is LONDON else True, **place}
+        shown = host.page_of("live").demonstration
+        place |= {"print": True} if shown.printed else {}
+        return {"samples": "london" if shown.cast is LONDON else True, **place}
     if isinstance(named, str) and is_camera(named):
         return {"camera": feed.info.title}
     if isinstance(named, str) and is_stream(named):
@@ -100,7 +102,7 @@ class SourceChange:
         if "samples" in wanted:
             if (cast := cast_of(wanted)) is LONDON and not london.is_downloaded():
                 return london.NOT_DOWNLOADED
-            self._open_samples(cast)
+            self._open_samples(cast, "print" in wanted)
         elif "files" in wanted:
             files = [Path(path) for path in wanted["files"]]
             if lost := [path.name for path in files if not path.exists()]:
@@ -128,11 +130,12 @@ class SourceChange:
         self._index, self._playing, self._deadline = 0, False, None
         self._open_samples()
 
-    def _open_samples(self, cast: Cast = ATT) -> None:
+    def _open_samples(self, cast: Cast = ATT, printed: bool = False) -> None:
         if cast is ATT and not samples_installed():
             self.remarks.append(NOT_INSTALLED)
             self._feed.close()
             return
         self.on_samples = True
-        if not self._demonstration.showing or self._demonstration.cast is not cast:
-            self._demonstration.start(playing=False, cast=cast)
+        shown = self._demonstration
+        if not shown.showing or (shown.cast, shown.printed) != (cast, printed):
+            shown.start(playing=False, cast=cast, printed=printed)

@@ -196,7 +196,7 @@ class DecisionCard(CardFrame):
         uncalibrated = system in bench.judgements and not bench.judgements[system].calibrated
         self.gauge.caption = "uncalibrated: too sure" if uncalibrated else "that the claim is true"
         self.gauge.show_verification(answer)
-        shown = answer and unless_flat(WORDS[answer.verdict], answer.verdict, answer.name, flat)
+        shown = answer and unless_flat(WORDS[answer.verdict], answer.verdict, None, flat)
         self.verdict.show_verdict(*(shown or (waiting, None)))
         if self.raw_figures.isVisible():
             self.raw_figures.show_finding(finding)

@@ -9,7 +9,9 @@ from PySide6.QtCore import QObject, Signal
 
 from engine.files.databases import london, samples
 from engine.files.media.source import PictureSource
+from engine.files.media.video import VideoFile
 from engine.gallery import Gallery, Sample
+from liv_gui.panels.live.sample_print import print_clip
 from liv_gui.panels.sample_people import pictures_of, sample_name
 from liv_gui.state import Galleries, Localisers, Notices
 from liv_gui.workers.feed import Feed, State
@@ -46,6 +48,8 @@ class Cue:
     person: str
     claim: str
     cast: Cast
+    printed: bool = False
+    """`picture` is a clip of a print of the person."""
 
     @property
     def genuine(self) -> bool:
@@ -53,6 +57,8 @@ class Cue:
 
     def caption(self, with_claim: bool) -> str:
         credit = self.cast.credit
+        if self.printed:
+            return f"A simulated print of {self.person}\n{credit}"
         if not with_claim:
             enrolled = self.person in map(sample_name, self.cast.enrolled)
             return f"This is {self.person}, who is {'enrolled' if enrolled else 'not enrolled'}\n{credit}"
@@ -89,7 +95,7 @@ class Demonstration(QObject):
     ) -> None:
         super().__init__(parent)
         self._feed, self._galleries, self._localisers, self._notices = feed, galleries, localisers, notices
-        self.cast = ATT
+        self.cast, self.printed = ATT, False
         self._cues: list[Cue] = []
         self._gallery: Gallery | None = None
         self._starting: tuple[int, bool] | None = None
@@ -105,32 +111,39 @@ class Demonstration(QObject):
     def preparing(self) -> bool:
         return self._worker.busy
 
-    def start(self, index: int = 0, playing: bool = True, cast: Cast = ATT) -> None:
+    def start(self, index: int = 0, playing: bool = True, cast: Cast = ATT, printed: bool = False) -> None:
+        """With `printed`, a print of the first person makes the only claim."""
         self._feed.close()
-        self.cast = cast
+        self.cast, self.printed = cast, printed
         self._localisers.prepare()
         self.preparing_changed.emit(True)
-        self._worker.submit(self._enrol, cast, done=partial(self._play, index, playing))
+        self._worker.submit(self._enrol, cast, printed, done=partial(self._play, index, playing))
 
-    def load_ahead(self, cast: Cast) -> None:
+    def load_ahead(self, cast: Cast, printed: bool = False) -> None:
         """For a worker."""
         _samples(self._localisers.load(), cast)
+        if printed:
+            print_clip(cast.enrolled[0], self._localisers.load())
 
     def cue(self, frame: TrackedFrame | None) -> Cue | None:
         if frame is None or not self.showing:
             return None
-        return self._cues[frame.index]
+        return self._cues[0 if self.printed else frame.index]
 
-    def _enrol(self, cast: Cast) -> tuple[Gallery, list[Cue]]:
+    def _enrol(self, cast: Cast, printed: bool) -> tuple[Gallery, list[Cue]]:
         """On the worker."""
         gallery = Gallery()
         for name, own in _samples(self._localisers.load(), cast).items():
             gallery.enrol(name, own)
+        if printed:
+            clip, name = print_clip(cast.enrolled[0], self._localisers.load()), sample_name(cast.enrolled[0])
+            return gallery, [Cue(clip, name, name, cast, printed)]
         return gallery, script(cast)
 
     def _play(self, index: int, playing: bool, prepared: tuple[Gallery, list[Cue]]) -> None:
         gallery, cues = prepared
-        self._feed.open(partial(PictureSource, [cue.picture for cue in cues], self.cast.title, _SECONDS_EACH))
+        pictures = partial(PictureSource, [cue.picture for cue in cues], self.cast.title, _SECONDS_EACH)
+        self._feed.open(partial(VideoFile, cues[0].picture) if self.printed else pictures)
         self._gallery, self._cues, self._starting = gallery, cues, (index, playing)
         self._galleries.borrow(gallery)
 

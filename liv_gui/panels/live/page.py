@@ -316,7 +316,8 @@ class LivePage(Page):
         if not self._in_front:
             return
         if (cue := self.demonstration.cue(frame)) is not None and self.bench.frame is not frame:
-            self.bench.set_frame(None)
+            if not frame.continuous:
+                self.bench.set_frame(None)
             self._claim_next(cue.claim)
             self.decisions.claim.setCurrentText(cue.claim)
         self.stage.show_frame(frame)
@@ -419,6 +420,8 @@ class LivePage(Page):
         settled = finding.frames >= _FRAMES_OF_AN_ATTEMPT or not frame.continuous
         if isinstance(finding.answer, Verification) and settled:
             cue = self.demonstration.cue(frame)
+            if cue is not None and cue.printed:  # neither a true claim nor a false one
+                return
             genuine = None if cue is None else cue.person == finding.answer.name
             # A photo is the same attempt however often it is shown.
             face = finding.run if frame.continuous else ("photo", frame.source, frame.index, finding.run[1])
@@ -455,6 +458,7 @@ class LivePage(Page):
     def _show_readout(self) -> None:
         bench = self.bench
         self.decisions.show_findings(bench, self._waiting_for())
+        self.solidity.refresh()
         finding = bench.finding(self._systems.current, bench.subject)
         self.room.show_answer(finding.answer if finding else None)
         if bench.judgements:

@@ -1,5 +1,6 @@
 """The line under the verdict that says whether the face is flat or solid, with the ways to test it."""
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.recognition.decision import Verdict
@@ -8,10 +9,9 @@ from liv_gui.panels.live.bench import Bench
 from liv_gui.panels.live.challenging import Challenger
 from liv_gui.panels.live.relief import ReliefInset
 from liv_gui.panels.live.stage import LiveView
-from liv_gui.widgets import theme
 from liv_gui.widgets.basics import ElidedLabel, row, set_tip, switch
 from liv_gui.widgets.keeping import keyed
-from liv_gui.widgets.verdict import verdict_colour
+from liv_gui.widgets.verdict import type_scale, verdict_colour
 
 _ANSWERS = {
     Solidity.SOLID: ("A real head", Verdict.ACCEPT),
@@ -22,9 +22,9 @@ _ANSWERS = {
 
 def unless_flat(text: str, verdict: Verdict, name: str | None, flat: bool) -> tuple[str, Verdict]:
     """A verdict's words and colour. A picture of the right person is not shown as accepted."""
-    return (
-        (f"Picture of {name}", Verdict.UNDECIDED) if flat and verdict is Verdict.ACCEPT else (text, verdict)
-    )
+    if flat and verdict is Verdict.ACCEPT:
+        return f"Picture of {name}" if name else "Only a picture", Verdict.UNDECIDED
+    return text, verdict
 
 
 class SolidityLine(QWidget):
@@ -41,21 +41,22 @@ class SolidityLine(QWidget):
         )
         self.inset, self.challenger = ReliefInset(view), Challenger(bench, view)
         self.depth_switch = switch(
-            "Depth", self._refresh, tip="Show the movement that a flat picture could not have made (X)"
+            "Depth", self.refresh, tip="Show the movement that a flat picture could not have made (X)"
         )
         self.setLayout(
             row((self.answer, 1), keyed(self.depth_switch, "depth"), self.challenger.button, gap=6)
         )
-        bench.changed.connect(self._refresh)
-        theme.signals.changed.connect(self._refresh)
         self.hide()
 
-    def _refresh(self) -> None:
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
         frame, found = self._bench.frame, self._bench.solidity.of(self._bench.subject)
         self.setVisible(frame is not None and frame.continuous)
         words, verdict = ("", None) if found is None else _ANSWERS[found.verdict]
         self.answer.setText(words)
-        size = theme.zoomed_font(18).pixelSize()
+        size = round(18 * type_scale(self))
         style = f"color: {verdict_colour(verdict)}; font-size: {size}px; font-weight: 600"
         if style != self._style:
             self._style = style

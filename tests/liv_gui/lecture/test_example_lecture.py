@@ -31,6 +31,8 @@ def said(window):
         if page.results.key == "breakdown":
             return {value: now.divided("gender").rates(each) for value, each in _groups(now)}
         return [tile.verdict for tile in view.tiles] if page.results.key == "errors" else _eers(now)
+    if (trace := getattr(getattr(page, "view", None), "trace", None)) and trace.isVisible():
+        return trace.shown
     board = getattr(getattr(page, "view", None), "board", None)
     return {cell.content.title: cell.content for cell in board.sheet.cells} if board else None
 
@@ -77,13 +79,27 @@ def test_it_is_given_with_page_down_alone_and_bears_its_notes_out(window, talk, 
         assert {key for key, part in window.page.surroundings().items() if part.isVisible()} <= set(
             step.about
         )
+        if step.source and step.source.get("playing"):
+            _check_the_print(window.page, until)
         seen[step.title] = said(window)
         qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_PageDown)
     assert window.notice.text == "This is the last step."
     assert window.galleries.own.people() == [] and not window.lectern.unsaved()
     _check_decompositions(seen)
+    _check_the_morph(seen["One picture for two people"])
     _check_verdicts(seen, faces == "london")
     _check_errors(seen, faces == "london")
+
+
+def _check_the_print(page, until):
+    until(lambda: page.decisions.verdict.text == "Only a picture")
+    assert page.decisions.gauge.verification.probability > 0.99
+    until(lambda: page.solidity.inset.isVisible() and page.solidity.inset.image)
+
+
+def _check_the_morph(shown):
+    assert [each.verdict for each in shown.answers.values()] == ["accept", "accept"]
+    assert 0 < shown.stretch[0] < shown.weight < shown.stretch[1] < 1
 
 
 def _check_decompositions(seen):

@@ -50,12 +50,13 @@ class Morphed(NamedTuple):
 
 
 def morphed(weight: float, scene: Scene) -> Morphed:
-    claim, sources = Verification("", 0.0, 0.0), (scene.first[0], scene.second[0])
+    prior, tolerance, condition, _ = scene.assumptions
+    claim, sources = Verification("", 0.0, 0.0, prior, tolerance), (scene.first[0], scene.second[0])
     sessions = _enrolled(scene.a), _enrolled(scene.b)
-    paths = {each.name: _path(each, sources, sessions) for each in (scene.decider, scene.system)}
+    paths = {each.name: _path(each, sources, sessions, condition) for each in (scene.decider, scene.system)}
     log_odds = {name: llrs + claim.log_odds for name, (_, llrs) in paths.items()}
     face, bound = located_morph(*sources, weight), claim.tolerance.bounds[1]
-    llrs = _llrs(scene.decider, paths[scene.decider.name][0], face)
+    llrs = _llrs(scene.decider, paths[scene.decider.name][0], face, condition)
     tiles = [
         picture(register(source, _WINDOW), f"Face {name}", "enrolled itself" * (source in own[0]))
         for name, source, own in zip("AB", sources, sessions, strict=True)
@@ -76,19 +77,19 @@ def _enrolled(side: Side) -> _Sessions:
 
 @remembered_by_model  # the slider moves, and the path stays
 def _path(
-    system: System, sources: tuple[FaceImage, FaceImage], people: tuple[_Sessions, ...]
+    system: System, sources: tuple[FaceImage, FaceImage], people: tuple[_Sessions, ...], condition: str
 ) -> tuple[list[Features], Floats]:
     enrolled = [
         Features.joined([system.summarise(Features.joined([*map(system.features, each)])) for each in own])
         for own in people
     ]
     morphs = (located_morph(*sources, weight) for weight in WEIGHTS.tolist())
-    return enrolled, np.transpose([_llrs(system, enrolled, face) for face in morphs])
+    return enrolled, np.transpose([_llrs(system, enrolled, face, condition) for face in morphs])
 
 
-def _llrs(system: System, enrolled: list[Features], face: FaceImage) -> list[float]:
+def _llrs(system: System, enrolled: list[Features], face: FaceImage, condition: str) -> list[float]:
     probe = system.features(face)
-    return [float(system.compare(each, probe).llr[0]) for each in enrolled]
+    return [float(system.compare(each, probe, condition).llr[0]) for each in enrolled]
 
 
 class MorphTrace(QWidget):

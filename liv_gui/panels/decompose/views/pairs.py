@@ -20,6 +20,7 @@ from liv_gui.panels.decompose.views.claim import OWN_RATIO_TIP, live_verdict
 from liv_gui.panels.decompose.views.morph import Morphed, MorphTrace, morphed
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import switch
+from liv_gui.widgets.keeping import keyed
 from liv_gui.wording import signed
 
 _EVIDENCE_TIP = "The log-likelihood of both faces under this hypothesis, summed over all possible identities."
@@ -98,7 +99,7 @@ class SwapView(SheetView):
         self.weight.changed.connect(self.changed)
         self.morph.toggled.connect(self.weight.setEnabled)
         self.weight.setEnabled(False)
-        self.tools[:0] = self.morph, self.weight
+        self.tools[:0] = keyed(self.morph, "morph"), keyed(self.weight, "morph_weight")
         zoom.sized(self.weight.slider.setMinimumWidth, 200)
         self.trace = MorphTrace()
         self.trace.hide()

@@ -41,7 +41,7 @@ def test_a_print_is_never_plainly_accepted_and_a_head_is(user, clips):
     assert not line.isVisible()
     for kind, answer, verdict in (
         ("solid", "A real head", "Accepted"),
-        ("flat", "A flat picture", "Picture of Ana"),
+        ("flat", "A flat picture", "Only a picture"),
     ):
         user.open(clips[kind])
         user.until(lambda: line.answer.text() == "Turn your head")
@@ -84,6 +84,7 @@ def test_the_challenge_before_a_camera(user, fake_camera, att_face, way, outcome
     fake_camera.scene, view, arrows = poses[middle], user.page.view, set()
     user.open("0")
     user.until(lambda: view.frame.continuous and view.frame.faces)
+    user.until(user.page.solidity.isVisible)
     user.click(user.page.solidity.challenger.button)
 
     def act(_frame):
