@@ -244,5 +244,5 @@ class AttemptsPanel(QWidget):
         return table
 
     def _size_columns(self) -> None:
-        for section, width in enumerate((76, 80, 48), 1):
+        for section, width in enumerate((76, 80, 58), 1):
             self.table.horizontalHeader().resizeSection(section, zoom.px(width))
