@@ -284,7 +284,7 @@ class MainWindow(QMainWindow):
             self.text_size.apply()
             if self.page is not None:
                 self.page.set_presenting(presenting)
-            if presenting:
+            if presenting and not self.text_size.captioned:  # it would take room from a step
                 self.notices.notify(f"Esc leaves full screen. Ctrl+1 to Ctrl+{len(PAGES)} change the page.")
         super().changeEvent(event)
 

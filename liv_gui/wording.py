@@ -28,7 +28,7 @@ def adding_up_to_odds(terms: Sequence[float]) -> list[str]:
         return percent((1 + math.tanh(log_odds / 2)) / 2)
 
     odds = sum(terms)
-    return adding_up(terms, next((n for n in (2, 3, 4) if chance(round(odds, n)) == chance(odds)), 5))
+    return adding_up(terms, next((n for n in (3, 4) if chance(round(odds, n)) == chance(odds)), 5))
 
 
 def adding_up(terms: Sequence[float], decimals: int = 1) -> list[str]:

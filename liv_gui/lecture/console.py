@@ -31,7 +31,7 @@ class Console(QWidget):
         words = row((now, 3), (column(self.next_title, self.next_note, None, gap=4), 2), gap=28)
         sheet = named(QScrollArea(widgetResizable=True), "Notes and controls")
         sheet.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        sheet.setWidget(holder(column(words, self.controls, None, gap=16)))
+        sheet.setWidget(holder(column(words, (self.controls, 1), gap=16)))
         bar = row(self.back_button, self.next_button, self.place, None, self.swap_button, self.end_button)
         self.setLayout(column(bar, sheet, margins=(16, 14, 16, 14)))
         talk.changed.connect(self._follow)

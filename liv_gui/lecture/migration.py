@@ -62,6 +62,8 @@ _CHOICES = {
 }
 _CHOOSING = {"view", "question", "details", "condition", "scale", "square", "cover", "pictures", "method"}
 _CHOOSING |= {"localisation", "face_rule", "table", "mistakes", "breakdown"}
+# The measures hold the first two, and a stage exists only while a model is trained.
+_UNKEPT = "weighted_error", "test_against", "stage_of_training"
 _MODELS = {"Face detector": "detector", "Shape model": "shape"}
 
 
@@ -71,8 +73,8 @@ def from_format_1(step: Step) -> Step:
     view = controls.get("view")
     if step.page == "decompose":
         controls = _EVEN_ODDS | (_VIEWS.get(view, dict) if isinstance(view, str) else dict)(controls)
-    elif step.page == "evaluate":
-        controls = _moved(controls, {}, ("weighted_error", "test_against"))  # the measures hold both
+    else:
+        controls = _moved(controls, {}, _UNKEPT)
     return replace(step, controls=controls, about=usually_about(controls))
 
 

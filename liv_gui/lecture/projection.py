@@ -134,7 +134,9 @@ class Projection(QObject):
         self._talk.caption.set_bare(page is not None, title_only=self.running and self.console is not None)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.WindowStateChange and not self._window.isFullScreen():
+        # A window manager reports the way between two screens late, and that is not the end.
+        moving = event.spontaneous() and self.console is not None
+        if event.type() == QEvent.Type.WindowStateChange and not self._window.isFullScreen() and not moving:
             self.stop()
         return False
 

@@ -91,6 +91,11 @@ class SourceChange:
             feed.play()
         return self._done
 
+    def abandon(self) -> None:
+        """Sample faces that arrived late would replace those of the next step."""
+        if self.on_samples and not self._done:
+            self._demonstration.cancel()
+
     @property
     def _demonstration(self) -> Any:
         return self._host.page_of("live").demonstration

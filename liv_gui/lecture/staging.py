@@ -71,6 +71,7 @@ class Staging(QObject):
         if known and step.source is not None:
             memory.note(host.page_of("live"))  # where the sample people are enrolled and claim
             memory.source_changed = True
+        self.source.abandon()
         self.source = SourceChange(host, step.source if known else None, devices=self.devices)
         self._timer.start()
         if known:
@@ -90,6 +91,7 @@ class Staging(QObject):
         """The window as it was before the first step."""
         self.stop()
         if (memory := self._memory) is not None:
+            self.source.abandon()
             self._step, self._memory = memory.restore(), None
             self.source = SourceChange(self._host, self._step.source, devices=self.devices)
             if self._step.page:

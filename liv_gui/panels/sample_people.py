@@ -1,5 +1,6 @@
 """The people of the sample faces: AT&T's, such as "s8", and once downloaded London's, such as "042"."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from engine.errors import InputError
@@ -11,6 +12,12 @@ ATT_PEOPLE = samples.DEV_PEOPLE + samples.TRAINING_PEOPLE
 def sample_name(person: str) -> str:
     """What the window calls them, on every page."""
     return f"Person {person.removeprefix('s')}"
+
+
+def as_called(subject: str, record: Mapping[str, str]) -> str:
+    """A subject of a run with this record. Only the sample people have another name than their id."""
+    on_samples = record.get("Protocol", "").startswith(("AT&T samples,", "london,"))
+    return sample_name(subject) if on_samples and is_sample(subject) else subject
 
 
 def is_sample(person: object) -> bool:

@@ -5,13 +5,14 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QSettings, QSize
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QToolButton, QWidget
 
 from engine.files.guard import note_inputs, note_output
 from engine.files.media.images import PICTURE_SUFFIXES
 from engine.files.media.video import VIDEO_SUFFIXES
+from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import icon_button, show_dialog
 
 Chosen = Callable[[Path], object]
@@ -72,7 +73,7 @@ def ask_to_save(
         note_output(path)
         chosen(path)
 
-    show_dialog(dialog, accepted)
+    _show(dialog, accepted)
 
 
 def _ask(
@@ -87,7 +88,13 @@ def _ask(
     if kind:
         dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
         dialog.setNameFilters([kind, _ANYTHING])
-    show_dialog(dialog, lambda: chosen(_inputs(dialog.selectedFiles())))
+    _show(dialog, lambda: chosen(_inputs(dialog.selectedFiles())))
+
+
+def _show(dialog: QFileDialog, accepted: Callable[[], object]) -> None:
+    """Qt's own size is too narrow for the columns, and may be too high for the screen."""
+    dialog.resize(QSize(zoom.px(820), zoom.px(520)).boundedTo(0.9 * dialog.screen().availableSize()))
+    show_dialog(dialog, accepted)
 
 
 def _inputs(names: list[str]) -> list[Path]:

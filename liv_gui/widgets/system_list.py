@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection, Sequence
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QKeyEvent, QMouseEvent, QPainter, QPixmap, QShowEvent
-from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem, QWidget, QWidgetAction
+from PySide6.QtGui import QColor, QIcon, QKeyEvent, QMouseEvent, QPainter, QPixmap, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QMenu, QTreeWidget, QTreeWidgetItem, QWidget, QWidgetAction
 
 from engine.systems.contract import Scorer
 from liv_gui.palette import system_colour
@@ -17,7 +17,8 @@ from liv_gui.widgets.basics import plain_tip
 _NAME, _OPTION = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 _TICKS = {True: Qt.CheckState.Checked, False: Qt.CheckState.Unchecked}
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
-_WIDTH, _ROW = 760, 25
+_WIDTH, _ROW = 890, 25
+_COLUMNS = 244, 146, 120  # the last is the least that is worth showing
 
 
 def system_dot(name: str) -> QIcon:
@@ -63,7 +64,6 @@ class SystemList(QTreeWidget):
         self.setItemsExpandable(several)
         self.setTabKeyNavigation(False)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         zoom.sized(self.setIndentation, 16)
         self.itemChanged.connect(self._changed)
 
@@ -109,6 +109,13 @@ class SystemList(QTreeWidget):
         while item is not None:
             item, count = self.itemBelow(item), count + 1
         return count * zoom.px(_ROW) + 2 * self.frameWidth() + 4
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Where it is narrow, the last columns give way. The tooltips still tell."""
+        for place, width in enumerate(_COLUMNS):
+            self.setColumnWidth(place, zoom.px(width))
+            self.setColumnHidden(place, place > 0 and zoom.px(sum(_COLUMNS[: place + 1])) > self.width())
+        super().resizeEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         """A click anywhere on a row counts, and not only one on its box."""
@@ -174,7 +181,7 @@ class SystemList(QTreeWidget):
         title, use = plain_words(choice.name) or (choice.title, choice.summary)
         texts = title, choice.title if title != choice.title else "", use
         item = self.rows[choice.name] = self._add_row(
-            heading, choice.name, texts, choice.remedy or choice.summary
+            heading, choice.name, texts, choice.remedy or f"{choice.title}: {choice.summary}"
         )
         item.setIcon(0, system_dot(choice.name))
         for each in variants:

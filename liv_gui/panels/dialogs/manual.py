@@ -17,7 +17,7 @@ _WIDTH, _PICTURE_WIDTH = 940, 820
 
 
 class _Pages(QTextBrowser):
-    """Qt's Markdown has no anchors at headings, cramps its tables and shows pictures at their own size."""
+    """Qt's Markdown has no anchors at headings, cramps its text and shows pictures at their own size."""
 
     def __init__(self) -> None:
         super().__init__(openExternalLinks=True)
@@ -43,13 +43,16 @@ class _Pages(QTextBrowser):
                 look = table.format()
                 look.setCellPadding(zoom.px(5))
                 table.setFormat(look)
-        headings = [block for block in self._blocks() if block.blockFormat().headingLevel()]
-        for block in headings:
-            look_of_block = block.blockFormat()
-            look_of_block.setTopMargin(zoom.px(18))
-            QTextCursor(block).setBlockFormat(look_of_block)
-        for block in headings:
-            if re.sub(r"[^\w -]", "", block.text().lower()).replace(" ", "-") == source.fragment():
+        for block in self._blocks():
+            if (cursor := QTextCursor(block)).currentTable() is None:
+                spacing = block.blockFormat()
+                spacing.setTopMargin(zoom.px(20 if spacing.headingLevel() else 0 if block.textList() else 8))
+                spacing.setBottomMargin(zoom.px(6))
+                spacing.setNonBreakableLines(False)
+                cursor.setBlockFormat(spacing)
+        for block in self._blocks():
+            anchor = re.sub(r"[^\w -]", "", block.text().lower()).replace(" ", "-")
+            if block.blockFormat().headingLevel() and anchor == source.fragment():
                 top = self.document().documentLayout().blockBoundingRect(block).top()
                 self.document().size()  # which lays the rest out, so that the scroll bar reaches that far
                 self.verticalScrollBar().setValue(round(top))

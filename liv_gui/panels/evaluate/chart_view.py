@@ -28,7 +28,8 @@ from liv_gui.widgets.plots import MARGINS, Plot, line_pen
 
 _KEY_STEPS = {Qt.Key.Key_Left: -0.01, Qt.Key.Key_Right: 0.01}
 _LEFT_AXIS_PIXELS, _TWO_LINES, _SWATCH_PIXELS = 60, 64, 36
-_LEGEND_TEXT, _LEGEND_EMS = 13, 23  # beside the plot it is this many times as wide as its text is high
+_LEGEND_TEXT, _NOTED_TEXT = 13, 16
+_LEGEND_EMS = 24  # with its notes, a legend is this many times as wide as its text is high
 _PAUSE_MILLISECONDS = 10
 
 
@@ -56,14 +57,15 @@ class ChartView(Plot):
         self.legend.setParentItem(self._plot)
         self.legend.hide()
         self._labels: list[str] = []
-        self._beside = False
-        """Whether the legend stands beside the plot, and not in a corner of it."""
+        self._beside = self._with_notes = False
+        """Whether the legend stands beside the plot, and whether it is large enough to tell each dot's rates."""
         for item, height in ((self._grid, -1), (self._line, 1)):
             item.setZValue(height)
             self._plot.vb.addItem(item, ignoreBounds=True)
         self._plot.hide()
         self._turn = QTimer(self, singleShot=True)
         self._turn.timeout.connect(self._draw_in_turn)
+        self._plot.vb.geometryChanged.connect(self._place_legend)
         self.setMinimumSize(180, 90)
 
     def show_chart(self, chart: Chart, *, legend: bool = True) -> None:
@@ -213,12 +215,15 @@ class ChartView(Plot):
         plot.setContentsMargins(*MARGINS)
         plot.layout.activate()
         spare = box.width() - box.height() if chart.square else 0
-        self._beside = bool(self._labels) and spare >= _LEGEND_EMS * zoom.px(_LEGEND_TEXT)
-        self._text_pixels = zoom.px(_LEGEND_TEXT)
-        if self._beside:
-            fitting = min(spare / _LEGEND_EMS, box.height() / (3.4 * len(self._labels)), box.height() / 20)
-            self._text_pixels = max(round(fitting), self._text_pixels)
-        beside = min(_LEGEND_EMS * self._text_pixels, spare) * self._beside
+        names = max(
+            map(QFontMetricsF(theme.zoomed_font(_LEGEND_TEXT)).horizontalAdvance, self._labels), default=0
+        )
+        least = names + zoom.px(_SWATCH_PIXELS + 2 * _LEGEND_TEXT)
+        fitting = min(spare / _LEGEND_EMS, box.height() / max(3.4 * len(self._labels), 20))
+        self._beside = bool(self._labels) and spare >= least
+        self._with_notes = self._beside and fitting >= zoom.px(_NOTED_TEXT)
+        self._text_pixels = round(fitting) if self._with_notes else zoom.px(_LEGEND_TEXT)
+        beside = _LEGEND_EMS * fitting if self._with_notes else least * self._beside
         side = max(spare - beside, 0) / 2
         plot.setContentsMargins(left + side, top, right + side + beside, bottom + max(-spare, 0))
         plot.layout.activate()
@@ -226,8 +231,8 @@ class ChartView(Plot):
         self._fit_ticks()
 
     def _write_legend(self) -> None:
-        colours, legend, box = theme.colours(), self.legend, self._plot.vb.geometry()
-        notes = [point.note for point in self.marks.points if self._beside and point.note]
+        colours, legend = theme.colours(), self.legend
+        notes = [point.note for point in self.marks.points if self._with_notes and point.note]
         for (_, entry), name, note in zip(legend.items, self._labels, chain(notes, repeat("")), strict=False):
             small = f"color: {colours.muted}; font-size: {round(0.8 * self._text_pixels)}px"
             text = html.escape(name) + f"<br><span style='{small}'>{html.escape(note)}</span>" * bool(note)
@@ -236,6 +241,10 @@ class ChartView(Plot):
                 entry.setText(text, **style)
         legend.layout.setVerticalSpacing(0.5 * self._text_pixels if self._beside else -4)
         legend.resize(legend.layout.effectiveSizeHint(Qt.SizeHint.MinimumSize))
+        self._place_legend()
+
+    def _place_legend(self) -> None:
+        legend, box = self.legend, self._plot.vb.geometry()
         if self._beside:
             legend.setPos(box.right() + self._text_pixels, box.center().y() - legend.height() / 2)
         elif self.chart is not None:

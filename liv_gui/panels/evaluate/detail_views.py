@@ -13,7 +13,8 @@ from liv_gui.panels.evaluate.chart_view import ChartView
 from liv_gui.panels.evaluate.figures_view import SlowTable
 from liv_gui.panels.evaluate.plot_views import fill_chooser, name_chooser
 from liv_gui.panels.evaluate.workbench import Workbench, WorkbenchView
-from liv_gui.reports.cells import Table
+from liv_gui.panels.sample_people import as_called
+from liv_gui.reports.cells import Cell, Table
 from liv_gui.reports.group_bars import MOST_BARS, group_bars
 from liv_gui.reports.plots import det, strokes_of
 from liv_gui.reports.tables import group_tables
@@ -110,7 +111,15 @@ class BreakdownView(WorkbenchView):
 
 
 def _table(comparison: Comparison, by: str, kind: str) -> Table:
-    return group_tables(comparison, by)[f"{kind}-{by}"]
+    def called(cell: Cell) -> Cell:
+        if by not in (CLAIMED, PRESENTED) or "value" not in cell.values:
+            return cell
+        name = as_called(cell.text, comparison.focused.result.record)
+        return replace(cell, heading=_IDS[by], text=name, values={**cell.values, "value": name})
+
+    table = group_tables(comparison, by)[f"{kind}-{by}"]
+    title = table.title.replace(by, _IDS[by].lower()) if by in _IDS else table.title
+    return replace(table, title=title, rows=[[*map(called, row)] for row in table.rows])
 
 
 class RecordView(WorkbenchView):

@@ -13,6 +13,7 @@ from engine.evaluation.comparison import Comparison
 from engine.files.scores.score_set import CLAIMED, PRESENTED, PROBE_KEY
 from engine.vision.face import Box, Face, FaceImage
 from liv_gui.panels.evaluate.workbench import Workbench, WorkbenchView
+from liv_gui.panels.sample_people import as_called
 from liv_gui.state import explain
 from liv_gui.widgets import theme, zoom
 from liv_gui.widgets.basics import Segmented, column, holder, label, named, row, set_tip
@@ -66,7 +67,7 @@ class PairTile(QWidget):
         if self.trial is None:
             return
         colours, line = theme.colours(), zoom.px(_TEXT_LINE)
-        side = max(min((self.width() - 4) / 2, self.height() - 2 * line - 2), 0)
+        side = max(min((self.width() - line) / 2, self.height() - 2 * line - 2), 0)
         with QPainter(self) as painter:
             painter.translate(0, max(self.height() - side - 2 * line - 2, 0) // 2)
             for place, portrait in enumerate(self.trial.faces):
@@ -176,9 +177,9 @@ def _trial(analysis: Analysis, group: str, place: int) -> Trial:
     if not {CLAIMED, PRESENTED} <= cells.keys():
         names = f"Trial {place + 1}"
     else:
-        names = (
-            f"{cells[CLAIMED]}, {probe}".strip(", ") if genuine else f"{cells[PRESENTED]} as {cells[CLAIMED]}"
-        )
+        claimed, presented = (as_called(cells[side], analysis.result.record) for side in (CLAIMED, PRESENTED))
+        picture = probe if claimed == cells[CLAIMED] else ""  # a sample's path would name the person again
+        names = f"{claimed}, {picture}".strip(", ") if genuine else f"{presented} as {claimed}"
     return Trial(float(scores.scores[place]), genuine, names, probe)
 
 

@@ -72,11 +72,11 @@ class RunForm(CardFrame):
         self._rare.hide()
         tip = "Splits, localisation, training and score normalisation"
         self.more = switch("More options", self._fold, tip=tip)
-        left = column(common, self.more, self._rare, (self.findings, 1), gap=6)
+        left = column(common, row(self.more, None, self.shipped), self._rare, (self.findings, 1), gap=6)
         zoom.sized(self.findings.setMinimumHeight, 40)
         right = self._make_systems()
         right.addLayout(row(None, button("Back", self.dismissed.emit), self.run_button))
-        self._columns = row((left, 3), (right, 3), gap=16)
+        self._columns = row((left, 2), (right, 3), gap=16)
         self.add((self._columns, 1))
         for shrinking in (*self.findChildren(QComboBox), self.overlap, self.top):
             zoom.sized(shrinking.setMinimumWidth, 100)
@@ -201,7 +201,7 @@ class RunForm(CardFrame):
         set_tip(self.shipped, "The protocols of our own results. Give the pictures' folder as the root.")
         folder = browse_button(self.database, "Choose the database's folder")
         root = browse_button(self.root, "Choose the folder of the pictures")
-        common = ("Database", self.database, folder, pairs, self.shipped), ("Picture root", self.root, root)
+        common = ("Database", self.database, folder, pairs), ("Picture root", self.root, root)
         return form(*common), form(
             *self.arrangement.rows(),
             ("Localisation", self.mode, self.faces, None),
@@ -215,7 +215,7 @@ class RunForm(CardFrame):
 
     def _fold(self, more: bool) -> None:
         self._rare.setVisible(more)
-        self._columns.setStretch(0, 8 if more else 3)
+        self._columns.setStretch(0, 8 if more else 2)
 
     def _tick(self, name: str, ticked: bool) -> None:
         if ticked and name not in self._embeddings:

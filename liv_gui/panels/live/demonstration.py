@@ -119,6 +119,11 @@ class Demonstration(QObject):
         self.preparing_changed.emit(True)
         self._worker.submit(self._enrol, cast, printed, done=partial(self._play, index, playing))
 
+    def cancel(self) -> None:
+        """If it is still being prepared."""
+        self._worker.discard()
+        self.preparing_changed.emit(False)
+
     def load_ahead(self, cast: Cast, printed: bool = False) -> None:
         """For a worker."""
         _samples(self._localisers.load(), cast)
@@ -150,8 +155,7 @@ class Demonstration(QObject):
     def _follow_source(self) -> None:
         feed = self._feed
         if feed.state in (State.EMPTY, State.OPENING):
-            self._worker.discard()
-            self.preparing_changed.emit(False)
+            self.cancel()
             self._cues, self._starting = [], None
             self._galleries.restore()
         elif self._starting is not None:

@@ -93,7 +93,7 @@ class LivePage(Page):
 
     def _build(self) -> None:
         self.source_button, self.system_chooser = SourceButton(self._sources), SystemChooser(self._systems)
-        keyed(self.system_chooser, "system")
+        keyed(named(self.system_chooser, "System that decides"), "system")
         self.enroller = Enroller(self.enrolment, self._sources.feed, self._galleries, self._notices)
         zoom.sized(self.enroller.setMaximumWidth, 320)
         zoom.sized(self.system_chooser.setMinimumWidth, 130)
@@ -241,7 +241,10 @@ class LivePage(Page):
         """Those that a verdict on two faces depends on."""
         found = controls_of([self.priors, self.room])
         del found["stranger_prior"]
-        return {"live_system": controls_of([self.system_chooser])["system"], **found}
+        return {
+            "live_system": self.system_chooser.own_control()._replace(widget=self.system_chooser),
+            **found,
+        }
 
     def remember(self) -> Callable[[], object]:
         claim, logged = self._wanted_claim, self.attempts.model.rowCount()

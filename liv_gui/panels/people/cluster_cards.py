@@ -84,6 +84,7 @@ class ClusterCard(_Target):
         self.body.setContentsMargins(12, 8, 8, 8)
         self.body.addLayout(row(words, self.portraits))
         self.show_samples(samples, certainty)
+        self.mark_enrolled(None)
 
     def show_samples(self, samples: Sequence[Sample], certainty: float | None) -> None:
         self.samples = samples

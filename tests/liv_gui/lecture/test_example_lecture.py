@@ -115,7 +115,7 @@ def _check_decompositions(seen):
 
 
 def _check_verdicts(seen, on_london):
-    true, false = seen["Is this the person it claims to be?"][0], seen["Somebody else tries"][0]
+    true, false = seen["Is this who they claim to be?"][0], seen["Somebody else tries"][0]
     assert (true.verdict, false.verdict) == ("accept", "reject")
     raw = seen["The raw posterior is sure, and wrong"][0]
     if on_london:  # a false claim

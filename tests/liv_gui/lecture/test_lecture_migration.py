@@ -9,6 +9,7 @@ import pytest
 from engine.vision.augmentation.occluders import occluder_mask
 from liv_gui.lecture.file import read_lecture, save_lecture
 from liv_gui.lecture.migration import from_format_1
+from liv_gui.lecture.staging import on_screen
 from liv_gui.lecture.steps import Step
 
 SAVED = Path(__file__).parents[2] / "fixtures" / "version-2"
@@ -85,6 +86,29 @@ def test_the_earlier_example_opens_on_its_pictures(stage):
     assert "Chosen patches" in said["Identity can be a choice of patches"]
     assert "as this model infers it" in said["What is hidden is summed over too"]
     assert "Best path" in said["The second paper: a face as local blocks"]
+
+
+def test_the_other_pages_controls_are_found_by_their_keys(window, talk, until):
+    kept = {}
+    for step in read_lecture(SAVED / "pages.livlecture").steps:
+        talk.staging.show(step)
+        until(lambda: not talk.staging.busy)
+        shown = on_screen(window)
+        assert (shown.title, talk.staging.remarks) == (step.title, [])
+        kept[step.title] = {**shown.controls, "about": step.about}
+    for title, wanted in {
+        "Verify": {"condition": "different", "claim_prior": 20, "false_matches": 5, "about": ("panel",)},
+        "Identify": {"stranger_prior": 30, "false_non_matches": 2, "details": "priors"},
+        "Cards": {"model": "shape"},
+        "Train": {"kind": "bnface", "top_states": 5, "localisation": "aligned", "face_rule": "central"},
+        "Shape modes": {"mode_2": 30},
+        "Replay a fit": {"method": "search", "stopped_at": 2},
+        "Scores": {"table": "compact", "about": ("figures",)},
+        "Errors": {"mistakes": "false_non_matches"},
+        "Breakdown": {"column": "probe_subject_id", "breakdown": "fairness"},
+    }.items():
+        assert {key: kept[title][key] for key in wanted} == wanted
+    assert (kept["EPC"]["measures"]["weighted"], kept["EPC"]["measures"]["rival"]) == (True, 3)
 
 
 def test_a_migrated_lecture_is_saved_in_the_present_format_and_not_migrated_again(tmp_path):

@@ -150,3 +150,19 @@ def test_every_control_has_a_key_or_is_left_out(window, show):
         steps.append(Step("", "", "evaluate", {"results": {"muct-pose": ["bnface"]}, "view": view}))
     for step in (*steps, Step("", "", "live"), Step("", "", "people")):
         assert (show(step), without_keys(window.page.kept_parts())) == ("", [])
+
+
+def test_a_step_that_is_skipped_does_not_change_the_next(window, talk, until):
+    talk.begin(Lecture("", (Step("", "", "live", {}, {"samples": True}), COVER)))
+    talk.turn(1)
+    until(lambda: not talk.staging.busy and not window.page_of("live").demonstration.preparing)
+    assert window.sources.feed.state.name == "EMPTY" and not window.page.first.selection.live
+
+
+def test_lives_prior_and_system_do_not_leak_into_a_later_step(window, talk, until):
+    live = Step("", "", "live", {"system": "liv-plda", "claim_prior": 1.0})
+    talk.begin(Lecture("", (live, COVER)))
+    until(lambda: not talk.staging.busy)
+    talk.turn(1)
+    until(lambda: not talk.staging.busy)
+    assert (window.systems.current, window.systems.assumptions.prior) == ("liv-landmarks", 0.5)

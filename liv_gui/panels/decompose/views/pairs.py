@@ -53,10 +53,11 @@ def _hypotheses(scale: Difference, scene: Scene) -> Sheet:
         for letter, same, apart in zip("AB", pair.same, pair.different, strict=True)
     ]
     verdict, answer = live_verdict(scene)
-    ratio = f"Own log ratio {signed(pair.log_same - pair.log_different)}"
+    same, difference = round(pair.log_same, 1), round(pair.log_same - pair.log_different, 1)  # so they add up
+    ratio = f"Own log ratio {signed(difference)}"
     banners = [
-        _banner("Same person", pair.log_same, verdict is Verdict.ACCEPT),
-        _banner("Different people", pair.log_different, verdict is Verdict.REJECT),
+        _banner("Same person", same, verdict is Verdict.ACCEPT),
+        _banner("Different people", same - difference, verdict is Verdict.REJECT),
         Words(ratio, f"of {scene.system.kind} alone", banner=True, columns=2, tip=OWN_RATIO_TIP),
     ]
     footnote = "The squares add up to the ratio" if pair.regions.additive else "The squares do not add up"

@@ -142,7 +142,7 @@ def test_the_verdict_follows_lives_prior_and_condition(window, page, shown, att_
     live.room.choice.set_index(2)
     wanted = Recogniser(gallery, system).verify("B", system.features(a), 0.999, condition="different")
     *_, prior, verdict = shown().values()
-    assert before == "+0.00" and prior.figure.startswith("+6.9")
+    assert before == "+0.000" and prior.figure.startswith("+6.9")
     assert verdict.figure == percent(wanted.probability)
     assert float(verdict.text.split()[-1].rstrip(".").replace("−", "-")) == pytest.approx(
         wanted.log_odds, abs=0.01

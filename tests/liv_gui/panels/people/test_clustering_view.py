@@ -66,9 +66,9 @@ def test_a_wrong_group_is_split_and_joined_again(window, page, qtbot, att_faces)
     (first,) = view.cards
     photos, moved = first.portraits, first.samples[2]
     qtbot.mouseClick(photos.viewport(), LEFT, pos=photos.visualRect(photos.model().index(2)).center())
-    assert photos.dragEnabled()
     view.new_group.dropped.emit(first)  # no platform without a display carries a drag out
     second = view.cards[1]
+    assert photos.dragEnabled() and second.portraits.dragEnabled()
     assert (len(first.samples), second.samples, second.facts.text()) == (2, [moved], "1 photo, set by you")
     qtbot.mouseClick(second.enrol_button, LEFT)
     qtbot.waitUntil(lambda: second.enrol_button.text() == "Enrolled")
