@@ -22,6 +22,6 @@ STOPS = {
     ),
     "Show it to a room": (
         "Follow the face in close-up, take a snapshot or record the video. F11 fills the screen, with "
-        "larger type. Each tooltip names its key."
+        "larger type. Help has a list of the keys."
     ),
 }
