@@ -47,7 +47,7 @@ def measure(path: Path) -> list[Result]:
     talk = window.lectern.talk
     seconds_until(lambda: talk.step, start)
     window.lectern.present()
-    window.setGeometry(application.primaryScreen().geometry())  # there may be no window manager
+    window.windowHandle().setGeometry(application.primaryScreen().geometry())  # without a window manager
     first = seconds_until(lambda: not talk.staging.busy, start)
     loaded = seconds_until(lambda: not talk.ahead.busy and not window.page_of("evaluate").busy, start)
     results = [
