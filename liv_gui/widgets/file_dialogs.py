@@ -93,7 +93,7 @@ def _ask(
 
 def _show(dialog: QFileDialog, accepted: Callable[[], object]) -> None:
     """Qt's own size is too narrow for the columns, and may be too high for the screen."""
-    dialog.resize(QSize(zoom.px(820), zoom.px(520)).boundedTo(0.9 * dialog.screen().availableSize()))
+    dialog.resize(QSize(zoom.px(820), zoom.px(520)).boundedTo(dialog.screen().availableSize() * 0.9))
     show_dialog(dialog, accepted)
 
 

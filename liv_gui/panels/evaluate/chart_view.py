@@ -27,7 +27,7 @@ from liv_gui.widgets import theme, zoom
 from liv_gui.widgets.plots import MARGINS, Plot, line_pen
 
 _KEY_STEPS = {Qt.Key.Key_Left: -0.01, Qt.Key.Key_Right: 0.01}
-_LEFT_AXIS_PIXELS, _TWO_LINES, _SWATCH_PIXELS = 60, 64, 36
+_LEFT_AXIS_PIXELS, _BOTTOM_AXIS_PIXELS, _SWATCH_PIXELS = 60, (44, 64), 36
 _LEGEND_TEXT, _NOTED_TEXT = 13, 16
 _LEGEND_EMS = 24  # with its notes, a legend is this many times as wide as its text is high
 _PAUSE_MILLISECONDS = 10
@@ -58,7 +58,7 @@ class ChartView(Plot):
         self.legend.hide()
         self._labels: list[str] = []
         self._beside = self._with_notes = False
-        """Whether the legend stands beside the plot, and whether it is large enough to tell each dot's rates."""
+        """Whether the legend stands beside the plot, and is large enough to tell each dot's rates."""
         for item, height in ((self._grid, -1), (self._line, 1)):
             item.setZValue(height)
             self._plot.vb.addItem(item, ignoreBounds=True)
@@ -173,8 +173,8 @@ class ChartView(Plot):
         if time.perf_counter() - ChartView._last_drawn < _PAUSE_MILLISECONDS / 1000:
             self._turn.start(_PAUSE_MILLISECONDS)
         elif self.chart is not None:
+            self._plot.show()  # hidden axes take no room
             self._draw(self.chart)
-            self._plot.show()
             ChartView._last_drawn = time.perf_counter()
 
     def _draw(self, chart: Chart) -> None:
@@ -210,9 +210,12 @@ class ChartView(Plot):
         plot, box = self._plot, self._plot.vb
         plot.getAxis("left").setWidth(zoom.px(_LEFT_AXIS_PIXELS))
         two_lines = any("\n" in text for _, text in chart.x.ticks or ())
-        plot.getAxis("bottom").setHeight(zoom.px(_TWO_LINES) if two_lines else None)
+        plot.getAxis("bottom").setHeight(
+            zoom.px(_BOTTOM_AXIS_PIXELS[two_lines])
+        )  # its own would come too late
         left, top, right, bottom = MARGINS
         plot.setContentsMargins(*MARGINS)
+        plot.setGeometry(self.sceneRect())  # wide margins kept it from shrinking
         plot.layout.activate()
         spare = box.width() - box.height() if chart.square else 0
         names = max(

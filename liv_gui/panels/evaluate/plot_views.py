@@ -152,4 +152,4 @@ class Overview(WorkbenchView):
         super().__init__(bench)
         kinds = ("hist", "det", "epc")
         self.plots = {kind: PlotView(bench, kind, brief=True, legend=kind == "det") for kind in kinds}
-        self.setLayout(row(*zip(self.plots.values(), (7, 8, 6), strict=True), gap=4))
+        self.setLayout(row(*zip(self.plots.values(), (7, 9, 6), strict=True), gap=4))

@@ -4,13 +4,14 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
     QFormLayout,
     QLineEdit,
     QPlainTextEdit,
+    QScrollArea,
     QSpinBox,
     QVBoxLayout,
     QWidget,
@@ -68,11 +69,13 @@ class RunForm(CardFrame):
         self.findings = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Check of the database")
         self.run_button = button("Run", self._accept, icon="play", primary=True)
         common, self._fields = self._make_fields()
-        self._rare = holder(self._fields)
+        self._rare = named(QScrollArea(widgetResizable=True), "More options")
+        self._rare.setWidget(holder(self._fields))
+        self._rare.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._rare.hide()
         tip = "Splits, localisation, training and score normalisation"
         self.more = switch("More options", self._fold, tip=tip)
-        left = column(common, row(self.more, None, self.shipped), self._rare, (self.findings, 1), gap=6)
+        left = column(common, row(self.more, None, self.shipped), (self._rare, 3), (self.findings, 1), gap=6)
         zoom.sized(self.findings.setMinimumHeight, 40)
         right = self._make_systems()
         right.addLayout(row(None, button("Back", self.dismissed.emit), self.run_button))

@@ -108,7 +108,7 @@ def test_the_other_pages_controls_are_found_by_their_keys(window, talk, until):
         "Breakdown": {"column": "probe_subject_id", "breakdown": "fairness"},
     }.items():
         assert {key: kept[title][key] for key in wanted} == wanted
-    assert (kept["EPC"]["measures"]["weighted"], kept["EPC"]["measures"]["rival"]) == (True, 3)
+    assert (kept["EPC"]["measures"]["rival"], kept["EPC"]["measures"]["rank"]) == (2, 5)
 
 
 def test_a_migrated_lecture_is_saved_in_the_present_format_and_not_migrated_again(tmp_path):
