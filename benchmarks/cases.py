@@ -67,7 +67,7 @@ def masked(paths, colours=MASK_COLOURS):
     localiser, faces = Localiser.shipped(), []
     for number, image in enumerate(map(read_image, paths)):
         drawn = with_surgical_mask(image, localiser.locate(image)[0].points, colours[number % len(colours)])
-        faces.append(_largest(drawn, localiser))
+        faces.append(largest_face(drawn, localiser))
     return faces
 
 
@@ -79,7 +79,7 @@ def of_webcam(folder):
         if len(clips) > 1:
             enrolled[person.name] = [sample.face for sample in gather([clips.pop(0)], localiser).samples]
         frames = (frame for clip in clips for frame in read_frames(clip, every=5))
-        probes += [(person.name, _largest(frame.image, localiser)) for frame in frames]
+        probes += [(person.name, largest_face(frame.image, localiser)) for frame in frames]
     return Case(enrolled, probes, from_clips=True)
 
 
@@ -106,6 +106,6 @@ def figures(trials):
     }
 
 
-def _largest(image, localiser):
+def largest_face(image, localiser):
     faces = localiser.locate(image)
     return FaceImage.cut(image, faces[0].points) if faces else None

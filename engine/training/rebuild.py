@@ -31,10 +31,11 @@ from engine.vision.augmentation.damage import DAMAGE
 MODELS = (*PARTS, *SCORERS)
 """In the order of training: each needs the localiser that comes before it."""
 ACROSS_DAYS = {
-    **dict.fromkeys(("liv-landmarks", "liv-deep"), ("lfw-days", "cfp-days")),
-    **dict.fromkeys(("liv-appearance", "fisherfaces"), ("lfw-days",)),
+    **dict.fromkeys(("liv-landmarks", "liv-deep", "liv-appearance"), ("lfw-days", "cfp-days")),
+    "fisherfaces": ("lfw-days",),
 }
 """The protocols whose training people a system learns from besides MUCT's."""
+_COLOUR_EVERY = {"liv-deep": 2, "liv-appearance": 1}
 _CALIBRATION_FACTS = (
     "Calibrated on the dev people of the London set, Georgia Tech, MUCT, lfw-days and cfp-days, and on the "
     "training people of AT&T: as they are, and with simulated damage to one side of a claim or to both.",
@@ -84,7 +85,7 @@ class Rebuild:
             terms = [deep.RESNET_TERMS, *terms]
         if name in ACROSS_DAYS:
             pictures = [
-                *self.sources.across_days(ACROSS_DAYS[name], in_colour=name == deep.SYSTEM),
+                *self.sources.across_days(ACROSS_DAYS[name], _COLOUR_EVERY.get(name, 0)),
                 *pictures,
             ]
             whose = f"{', '.join(ACROSS_DAYS[name])} and {whose}"

@@ -102,10 +102,12 @@ class TrainingSources:
     def negatives(self) -> list[Path]:
         return list_pictures(self.data / "negatives")
 
-    def across_days(self, protocols: Sequence[str], in_colour: bool) -> list[ListedPicture]:
-        """Their training pictures. `in_colour`, every other one of LFW's comes from its coloured copy."""
+    def across_days(self, protocols: Sequence[str], colour_every: int) -> list[ListedPicture]:
+        """Their training pictures. Every so many of LFW's come from its coloured copy, or none for 0."""
         return [
-            self._in_colour(each) if in_colour and name == "lfw-days" and row % 2 else each
+            self._in_colour(each)
+            if colour_every and name == "lfw-days" and not (row + 1) % colour_every
+            else each
             for name in protocols
             for row, each in enumerate(self.protocol(name).train)
         ]

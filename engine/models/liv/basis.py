@@ -59,6 +59,10 @@ class Basis:
         starts = range(0, len(samples), _BLOCK)
         return np.concatenate([(samples[i : i + _BLOCK] - self.mean) @ projection for i in starts])
 
+    def masking(self, mask: Floats) -> Floats:
+        """(q, q): what multiplying the features by a (d,) mask does to coordinates."""
+        return self.to_columns.T @ ((self._whitened.T * mask) @ self._whitened) @ self.to_columns
+
     def lift(self, model: LinearModel) -> LinearModel:
         """The model of whole samples, from one of their coordinates whose noise variances are at least 1."""
         excess = model.noise_factors @ model.noise_factors.T + np.diag(model.noise_variance - 1)

@@ -7,7 +7,6 @@ from engine.kernels import kernel
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 BACKDROP = 128.0
-_IVORY = np.array([1.05, 0.99, 0.92], np.float32)
 _SHOULDER = 200.0
 
 
@@ -25,39 +24,35 @@ def mixed(shade: Floats, tint: Floats, weights: Floats, matrix: Floats, offset: 
 
 
 @kernel
-def paleness(shade: Floats, mouth: Floats, dull: Floats, coloured: bool, white_light: bool) -> Floats:
-    """In the model, colour does not follow shade. But teeth are white, and in white light so are the eyes,
-    while brows and hair are duller than the studio's lamps made them."""
-    out = np.zeros_like(shade)
-    for y in range(shade.shape[0] * coloured):
-        for x in range(shade.shape[1]):
-            teeth = 0.85 * mouth[y, x] * min(max(2.5 * shade[y, x] + 1.5, 0), 1)
-            out[y, x] = max(teeth, dull[y, x], min(-0.6 * shade[y, x] - 0.1, 0.6)) if white_light else teeth
+def developed(
+    linear: Floats, black: Floats, light: Floats, irises: Floats, cover: Floats, white_light: bool
+) -> Floats:
+    """(h, w, 3) levels: lit, and laid over the backdrop.
+
+    In white light, highlights roll off as on film, and only the irises can be green or blue.
+    """
+    out, colour = np.empty_like(linear), np.empty(3, np.float32)
+    for y in range(linear.shape[0]):
+        for x in range(linear.shape[1]):
+            for c in range(3):
+                colour[c] = max((linear[y, x, c] - black[c]) * light[c], 0)
+            if white_light:
+                _warm(colour, 1 - 0.7 * irises[y, x])
+            for c in range(3):
+                level = colour[c]
+                if white_light and level > _SHOULDER:
+                    over, room = level - _SHOULDER, 255 - _SHOULDER
+                    level = _SHOULDER + room * over / (room + over)
+                out[y, x, c] = BACKDROP + cover[y, x] * (min(level, 255) - BACKDROP)
     return out
 
 
 @kernel
-def developed(
-    linear: Floats, black: Floats, light: Floats, pale: Floats, cover: Floats, rolls_off: bool
-) -> Floats:
-    """(h, w, 3) levels: lit, paled, and laid over the backdrop. Highlights may roll off as on film."""
-    out, colour = np.empty_like(linear), np.empty(3, np.float32)
-    shoulder, backdrop, zero, white = (
-        np.float32(_SHOULDER),
-        np.float32(BACKDROP),
-        np.float32(0),
-        np.float32(255),
-    )
-    for y in range(linear.shape[0]):
-        for x in range(linear.shape[1]):
-            luma = zero
-            for c in range(3):
-                colour[c] = (linear[y, x, c] - black[c]) * light[c]
-                luma += LUMA[c] * colour[c]
-            for c in range(3):
-                level = colour[c] + pale[y, x] * (luma * _IVORY[c] - colour[c])
-                if rolls_off and level > shoulder:
-                    over, room = level - shoulder, white - shoulder
-                    level = shoulder + room * over / (room + over)
-                out[y, x, c] = backdrop + cover[y, x] * (min(max(level, zero), white) - backdrop)
-    return out
+def _warm(colour: Floats, share: float) -> None:
+    """Move a colour towards those that blood and melanin can give, and keep its brightness."""
+    red, green, blue = np.float64(colour[0]), colour[1], min(colour[0], colour[2])
+    green = min(green, 0.62 * red + 0.38 * blue)
+    blue = min(blue, 0.25 * red + 0.75 * green)
+    lost = LUMA[1] * (colour[1] - green) + LUMA[2] * (colour[2] - blue)
+    for c, level in enumerate((red, green, blue)):
+        colour[c] += share * (level + lost - colour[c])

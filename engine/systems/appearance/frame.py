@@ -1,9 +1,10 @@
 """A face as numbers: its landmarks, and the logarithms of its colours once it is warped to the mean shape.
 
-Each colour is first divided by the skin's, so that neither exposure nor tint changes the numbers.
+Each colour is first divided by the skin's, and its contrast is set by the darkest features. So exposure, tint
+and haze do not change the numbers.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -11,9 +12,7 @@ import cv2
 import numpy as np
 
 from engine.arrays import Booleans, Floats
-from engine.remembering import remembered_by_model
-from engine.systems.appearance.colouring import BACKDROP, LUMA, developed, mixed, paleness
-from engine.systems.canvas import Canvas
+from engine.systems.appearance.colouring import LUMA
 from engine.systems.pixels.values import colour_channels, is_grey
 from engine.systems.vectors import VectorLayout
 from engine.vision import scheme
@@ -26,15 +25,12 @@ SIDE, PUPIL_DISTANCE, _EYE_ROW = 120, 36.0, 45.0
 DRAWN_SIDE = 2 * SIDE
 _LEAST_OPENING = 0.12  # pupil distances between the mean shape's lips: room for teeth
 _RING = np.array([(x, y) for x in range(5) for y in range(5) if {x, y} & {0, 4}]) * (SIDE + 24) / 4 - 12.5
-_BLACK = 0.08  # of the skin's brightness, added before the logarithm
-_SURROUND_WEIGHT, _CUE_WEIGHT = 0.4, 4.0
-_FROM_LOGS = np.array([LUMA, [1, 0, 0] - LUMA, [0, 0, 1] - LUMA], np.float32)
-_TO_LOGS = np.linalg.inv(_FROM_LOGS)
-_GREY_TO_LOGS = np.array([[1, 0, 0]] * 3, np.float32)
-# Middling skin in white light, and how its logarithms fall as it darkens: darker skin is also browner.
-_SKIN, _DARKENING = np.log([194.0, 155.0, 140.0]), np.array([0.9, 1.03, 1.11], np.float32)
-_LEVELS = 100.0
-_LIGHTEST_TONE = 0.08
+BLACK = 0.08  # of the skin's brightness, added before the logarithm
+_SURROUND_WEIGHT, _CUE_WEIGHT, _SIDE_HAIR = 0.4, 4.0, 0.5
+FROM_LOGS = np.array([LUMA, [1, 0, 0] - LUMA, [0, 0, 1] - LUMA], np.float32)
+_LEVELS, _CELLS = 100.0, 40
+# The darkest share of the face, after a blur that any lens would give, is brought to this share of the skin.
+_DARKEST_SHARE, _DARK_BLUR, _DARK_LEVEL, _MOST_DEHAZING = 0.04, 1.5, 0.46, 4.0
 
 
 class Appearance(NamedTuple):
@@ -46,7 +42,7 @@ class Appearance(NamedTuple):
     tint: Floats
     """Red and blue against the shade, at half its resolution."""
     tone: Floats
-    """How light the skin is. One picture cannot tell that from its exposure, so it is always missing."""
+    """How light the skin is. Brightness would tell of the exposure, so it is judged by contrasts."""
 
 
 LAYOUT = VectorLayout(Appearance, (scheme.POINT_COUNT, 2), (2,), (SIDE, SIDE), (SIDE // 2, SIDE // 2, 2), ())
@@ -59,6 +55,8 @@ class Reading(NamedTuple):
     values: Floats
     skin: Floats
     """(3,): the logarithm of the skin's colour in this picture."""
+    dehazing: Floats
+    """(3,): the factor by which each colour's contrast was raised."""
     grey: bool
     hidden: Booleans | None
     """The face's mask, warped as the face was."""
@@ -68,6 +66,7 @@ class Reading(NamedTuple):
 class Frame:
     shape: Floats
     """(68, 2): the mean shape, in pixels of the texture."""
+    dehazes: bool = True
 
     @classmethod
     def of(cls, faces: list[FaceImage]) -> Self:
@@ -95,12 +94,14 @@ class Frame:
         )
         grey = grey or is_grey(colour_channels(visible[::7]))
         skin = np.median(visible[::3], axis=0) + 1
-        logs = np.log(texture / skin + _BLACK) @ _FROM_LOGS.T
+        relative = texture / skin
+        dehazing = self._dehazing(relative, seen, grey) if self.dehazes else np.ones(3, np.float32)
+        logs = np.log(np.maximum(relative * dehazing + (1 - dehazing), 0) + BLACK) @ FROM_LOGS.T
         shade = logs[..., 0]
         cues = [
             np.percentile(shade[part], share) for part, share in ((self._eyes, 90), (np.s_[::2, ::2], 98))
         ]
-        weighted = logs * self._weights[..., None]
+        weighted = logs * self.weights[..., None]
         tint: np.ndarray = cv2.resize(
             weighted[..., 1:], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA
         ) * (not grey)
@@ -108,23 +109,22 @@ class Frame:
             shape - self.shape, _CUE_WEIGHT * np.array(cues), weighted[..., 0], tint, np.zeros(())
         )
         covered = None if hidden is None else _resized(~seen, SQUARE.width)
-        return Reading(LAYOUT.pack(fields), np.log(skin), grey, covered)
+        return Reading(LAYOUT.pack(fields), np.log(skin), dehazing, grey, covered)
+
+    def contrasts(self, values: Floats, grey: bool = False) -> Floats:
+        """Shade and tint from the eyes to the lips, which no hair, hat or background reaches."""
+        own = LAYOUT.unpack(values)
+        shade, tint = (cv2.resize(each, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA) for each in own[2:4])
+        cells = np.dstack([shade, tint * (not grey)])
+        return (cells + cells[:, ::-1])[self._feature_cells].ravel()
 
     def under(self, hidden: Booleans) -> Booleans:
         """The cues go with any mask, since a cover may be the lightest part."""
         pixels = _resized(hidden, SIDE)
         x, y = self.shape.round().astype(int).clip(0, SIDE - 1).T
         points, colours = np.repeat(pixels[y, x], 2), np.repeat(_resized(hidden, SIDE // 2), 2)
-        return (
-            LAYOUT.pack(Appearance(points * 1.0, np.ones(2), pixels * 1.0, colours * 1.0, np.zeros(()))) > 0
-        )
-
-    def logarithms(self, values: Floats, grey: bool) -> Floats:
-        """(SIDE, SIDE, 3): of red, green and blue, against those of middling skin."""
-        own = LAYOUT.unpack(np.ascontiguousarray(values, np.float32))
-        tint = np.asarray(cv2.resize(own.tint, (SIDE, SIDE)), np.float32)
-        matrix = _GREY_TO_LOGS if grey else _TO_LOGS
-        return mixed(own.shade, tint, self._weights, matrix, own.tone * _darkening(grey))
+        tone = np.array(pixels[self._features].any(), float)
+        return LAYOUT.pack(Appearance(points * 1.0, np.ones(2), pixels * 1.0, colours * 1.0, tone)) > 0
 
     def warped(self, texture: Floats, shape: Floats) -> Floats:
         """(DRAWN_SIDE, DRAWN_SIDE, channels): a texture on the mean shape moved by `shape`."""
@@ -147,18 +147,52 @@ class Frame:
         return np.repeat(_LEVELS * self.portrait, 3, axis=2)
 
     @cached_property
-    def mouth(self) -> Floats:
-        """(SIDE, SIDE): 1 between the lips."""
-        return self._filled(to_complex(self.shape[[48, 65, 64, 63, 54, 62, 61, 60]]), 0.5)
+    def hair(self) -> Floats:
+        """(LENGTH,): 1 on the crown, and less beside the face, where the wall may show."""
+        face, head = self._filled(self._head(0.95, 0.55), 2), self._filled(self._head(1.2, 1.15), 2)
+        height = np.interp(np.arange(SIDE), [_EYE_ROW - 10, _EYE_ROW + 15], [1, _SIDE_HAIR])
+        hair = (head * (1 - face) * height[:, None]).astype(np.float32)
+        return LAYOUT.pack(
+            Appearance(0 * self.shape, np.zeros(2), hair, np.repeat(hair[::2, ::2], 2), np.zeros(()))
+        )
 
     @cached_property
-    def dull(self) -> Floats:
-        """(SIDE, SIDE): high on the eyes and around the face."""
-        eyes = cv2.GaussianBlur(self._eyes.astype(np.float32), (0, 0), 0.7)
-        return np.maximum(0.7 * eyes, 0.6 * (1 - self._filled(self._head(1.05, 0.9), 2)))
+    def crispness(self) -> Floats:
+        """(SIDE, SIDE): the change of fine detail. Eyes, brows, nose and lips gain, and the rim loses."""
+        parts = (range(15, 21), range(21, 27), scheme.LEFT_EYE, range(38, 45), range(48, 60))
+        features = np.max([self._filled(to_complex(self.shape[list(part)]), 2.5) for part in parts], axis=0)
+        return np.minimum(3 * features, 1.3) - 0.9 * (1 - self._filled(self._head(0.9, 0.55), 2))
+
+    @cached_property
+    def irises(self) -> Floats:
+        """(SIDE, SIDE): 1 on them."""
+        circle = 0.08 * PUPIL_DISTANCE * np.exp(2j * np.pi * np.arange(12) / 12)
+        return self._filled(complex(*self.shape[scheme.LEFT_PUPIL]) + circle, 0.5)
 
     def deviations(self, variance: Floats) -> Floats:
-        return np.sqrt(LAYOUT.unpack(variance).shade.clip(0)) / self._weights
+        return np.sqrt(LAYOUT.unpack(variance).shade.clip(0)) / self.weights
+
+    def _dehazing(self, relative: Floats, seen: Booleans, grey: bool) -> Floats:
+        if not seen.all():
+            relative = np.where(seen[..., None], relative, np.float32(1))
+        colours = cv2.GaussianBlur(relative, (0, 0), _DARK_BLUR)[self._features]
+        count = int(_DARKEST_SHARE * len(colours))
+        darkest = colours[np.argpartition(colours @ LUMA, count)[:count]].mean(axis=0)
+        contrast = np.full(3, 1 - LUMA @ darkest) if grey else 1 - darkest
+        return (1 - _DARK_LEVEL) / np.maximum(contrast, (1 - _DARK_LEVEL) / _MOST_DEHAZING)
+
+    @cached_property
+    def _features(self) -> Booleans:
+        """Eyes, nose and mouth, with the skin between them."""
+        outline = cv2.convexHull(self.shape[len(scheme.JAW) :].astype(np.float32))[:, 0]
+        eyes = self.shape[list(scheme.LEFT_EYE), 1].min()
+        return (self._filled(to_complex(np.asarray(outline, float)), 0) > 0) & (np.arange(SIDE) >= eyes - 3)[
+            :, None
+        ]
+
+    @cached_property
+    def _feature_cells(self) -> Booleans:
+        return ~_resized(~self._features, _CELLS) & (np.arange(_CELLS) < _CELLS // 2)
 
     @cached_property
     def _corners(self) -> Floats:
@@ -176,7 +210,7 @@ class Frame:
         return triangles[np.argsort(-distances)]
 
     @cached_property
-    def _weights(self) -> Floats:
+    def weights(self) -> Floats:
         """Hair counts less than the face, and the background least."""
         face, head = self._filled(self._head(1.0, 0.75), 2), self.portrait[..., 0]
         return _SURROUND_WEIGHT * (0.25 + 0.75 * head) * (1 - face) + face
@@ -212,87 +246,6 @@ class Frame:
         cv2.fillPoly(mask, [np.rint(16 * to_points(outline)).astype(np.int32)], 1.0, shift=4)
         mask = np.maximum(mask, mask[:, ::-1])
         return np.asarray(cv2.GaussianBlur(mask, (0, 0), softness), np.float32) if softness else mask
-
-
-@dataclass(frozen=True, eq=False)
-class Portrait(Canvas):
-    """It draws a head before a plain backdrop."""
-
-    frame: Frame
-    grey: bool
-    light: Floats | float = 0.0
-    """The logarithm of the light's colour, against the standard."""
-
-    @classmethod
-    def lit_as(cls, frame: Frame, reading: Reading, tone: float) -> Self:
-        """In the light under which skin of this tone has the colour that was read."""
-        standard = cls(frame, reading.grey)
-        return replace(standard, light=reading.skin - standard._skin - tone * _darkening(reading.grey))
-
-    @property
-    def standard(self) -> Self:
-        return replace(self, light=0.0)
-
-    @property
-    def lighting(self) -> Floats:
-        return self.frame.levels * _along_row(self.light)
-
-    def picture(self, values: Floats) -> Floats:
-        if values.ndim > 1:
-            return np.array([self.picture(each) for each in values])
-        values = np.ascontiguousarray(values, np.float32)
-        own = LAYOUT.unpack(values)
-        black = _BLACK * np.exp(own.tone * _darkening(self.grey))
-        standard = not np.ndim(self.light)
-        dimming = min(_LIGHTEST_TONE - float(own.tone), 0) * standard  # a Gaussian has skins lighter than any
-        light = np.exp(self._skin + self.light + dimming, dtype=np.float32)
-        linear, cover = np.exp(self.frame.logarithms(values, self.grey)), self.frame.portrait[..., 0]
-        pale = paleness(own.shade, self.frame.mouth, self.frame.dull, not self.grey, standard)
-        return self.frame.warped(developed(linear, black, light, pale, cover, standard), own.shape)
-
-    def mean_picture(self, mean: Floats) -> Floats:
-        return _mean_picture(self.frame, self.grey, mean.astype(np.float32).tobytes()).copy()
-
-    def flat(self, values: Floats) -> Floats:
-        offset = _along_row(self._skin + self.light - np.log(BACKDROP))
-        return BACKDROP + (self.frame.logarithms(values, self.grey) + offset) * self.frame.levels
-
-    def difference(self, values: Floats) -> Floats:
-        if values.ndim > 1:
-            return np.array([self.difference(each) for each in values])
-        return self.frame.logarithms(values, self.grey) * self.frame.levels
-
-    def spread(self, variance: Floats) -> Floats:
-        return self.frame.levels[..., 0] * self.frame.deviations(variance)
-
-    def under(self, hidden: Booleans) -> Booleans:
-        return self.frame.under(hidden)
-
-    def landmarks(self, values: Floats) -> Floats:
-        return (self.frame.shape + LAYOUT.unpack(values).shape + 0.5) / SIDE
-
-    @property
-    def _skin(self) -> Floats:
-        return np.full(3, LUMA @ _SKIN) if self.grey else _SKIN
-
-
-@remembered_by_model
-def _mean_picture(frame: Frame, grey: bool, mean: bytes) -> Floats:
-    """It is the same in every frame of a video."""
-    return Portrait(frame, grey).picture(np.frombuffer(mean, np.float32).copy())
-
-
-def _along_row(colour: Floats | float) -> Floats:
-    """(SIDE, 3), which NumPy broadcasts far faster than (3,)."""
-    return np.full((SIDE, 3), colour, np.float32)
-
-
-def _darkening(grey: bool) -> Floats:
-    return np.ones(3, np.float32) if grey else _DARKENING
-
-
-def brightness(skin: Floats) -> float:
-    return float(LUMA @ skin)
 
 
 def _shown(face: FaceImage, hidden: Booleans, places: Floats) -> Booleans:

@@ -1,48 +1,64 @@
-"""Training `liv-appearance`.
+"""Training `liv-appearance`: one PLDA on the principal components of shape and shade, and those of tint."""
 
-Shape and shade share one PLDA. Colour has another, with identity factors of its own, so grey pictures can
-train the first. Side by side they are one model.
-"""
-
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
 
-from engine.arrays import Floats, Integers
+from engine.arrays import Booleans, Floats, Integers
 from engine.files.model_file import Arrays
 from engine.models.liv.basis import Basis, shrunk
 from engine.models.liv.labelled import check_people
 from engine.models.liv.linear import LinearModel
 from engine.models.liv.plda import PLDA
 from engine.parallel import map_in_order
-from engine.progress import Progress, Step, silent
+from engine.progress import Progress, Step
 from engine.settings import setting
-from engine.systems.appearance.frame import COLOUR, GREY, LENGTH, Frame, brightness
+from engine.systems.appearance.frame import COLOUR, GREY, LENGTH, Frame
 from engine.systems.appearance.meanings import learn_meanings
+from engine.systems.appearance.tone import ToneNetwork, tone_factors
 from engine.systems.contract import TrainingSet
+from engine.vision.augmentation.variations import refilmed
+from engine.vision.face import FaceImage
 
-_LEAST_NOISE = 0.03**2
-_FRAME_FACES = 500
+_LEAST_NOISE, _LEAST_TINT_NOISE = 0.03**2, 0.01**2
+_FRAME_FACES, _FILMED_FACES = 500, 8000
+_FILMED_SHARE = 0.5  # of the faces that the model will see
+_HAIR_SHARE, _HAIR_FACTORS = 2.0, 80
+_TINT_POWER = 0.3  # lamps and clothes tint a face more than a year does
 _PICTURES_A_COMPONENT = 6  # at least: with as many components as pictures, the basis would hold the pictures
 _NAMED_SPREAD = 2.0  # times what the training faces show, so that a broad smile is still noise
-_TRUSTED_COLOUR = 0.45  # of F: colour is learned from few people, whose lamps pass for their identity
-_TONE_RIDGE = 0.5
 
 
 @dataclass(frozen=True)
 class AppearanceSettings:
     basis: int = setting(
-        800, "How many principal components of shape and shade F and G are built from.", 2, 1500
+        900, "How many principal components of shape and shade F and G are built from.", 2, 1500
     )
-    identity_factors: int = setting(640, "The length of h for shape and shade.", 1, 1500)
+    identity_factors: int = setting(
+        700, "The length of h, without the hair's and the tone's factors.", 1, 1500
+    )
     noise_factors: int = setting(
         400, "How many ways pictures of one person differ across the components.", 0, 1500
     )
-    colour_basis: int = setting(40, "How many principal components of colour there are.", 1, 300)
+    colour_basis: int = setting(100, "How many principal components of colour there are.", 1, 300)
     shrinkage: float = setting(0.05, "The share of each component's noise that is added after EM.", 0.0, 10.0)
+    noise_share: float = setting(
+        0.2,
+        "The share of the unnamed differences between a person's pictures that is noise. The rest, such as a "
+        "beard or a year's age, is drawn with the person.",
+        0.05,
+        1.0,
+    )
     iterations: int = setting(8, "The most rounds of EM.", 1, 1000)
     seed: int = setting(0, "Chooses the point that training starts from.", 0)
+
+
+class _Readings(NamedTuple):
+    samples: Floats
+    redness: Floats
+    grey: Booleans
 
 
 def learn_arrays(data: TrainingSet, settings: AppearanceSettings, progress: Progress) -> Arrays:
@@ -50,80 +66,117 @@ def learn_arrays(data: TrainingSet, settings: AppearanceSettings, progress: Prog
     check_people(len(names), len(people))
     random, count = np.random.default_rng(settings.seed), len(people)
     frame = Frame.of([data.faces[row] for row in random.permutation(count)[:_FRAME_FACES].tolist()])
-    samples, tones, grey = (
-        np.empty((2 * count, LENGTH), np.float32),
-        np.empty(2 * count),
-        np.empty(2 * count, bool),
-    )
+    # A mirror image is somebody else, with the parting on the other side.
+    people = np.append(people, people + len(names))
+    filmed = np.argsort(random.random(2 * count) + (np.bincount(people)[people] < 2))[:_FILMED_FACES]
+    every, redness, grey = _read(frame, data, filmed, settings.seed, progress)
+    own = slice(2 * count)
 
-    def read(row: int) -> None:
-        face = data.faces[row]
-        for place, seen in ((row, frame.read(face)), (count + row, frame.read(face.mirrored()))):
-            samples[place], tones[place], grey[place] = seen.values, brightness(seen.skin), seen.grey
-
-    map_in_order(read, range(count), "Warping faces", progress)
-    people = np.append(
-        people, people + len(names)
-    )  # a mirror image is somebody else, with the parting on the other side
     progress(Step("Finding the principal components", 0, 0))
-    basis = _basis(samples[:, GREY], settings.basis, random)
-    coordinates = basis.coordinates(samples[:, GREY]).astype(np.float32)
-    meanings = learn_meanings(frame, samples, coordinates, people)
+    basis = _basis(every[own], ~grey[own], people, settings, random)
+    coordinates = basis.coordinates(every[:, : len(basis.mean)]).astype(np.float32)
+    camera = coordinates[own.stop :] - coordinates[filmed]
+    coordinates = coordinates[own]
+    meanings = learn_meanings(frame, every[own], coordinates, people)
     neutral = coordinates - (meanings.never_identity @ meanings.directions).astype(np.float32)
-    inner = _plda(neutral, people, settings.identity_factors, settings, progress)
-    spreads = np.sqrt((meanings.never_identity**2).mean(axis=0)) * _NAMED_SPREAD
-    inner = replace(inner, noise_factors=np.hstack([inner.noise_factors, meanings.directions.T * spreads]))
-    blocks = [(basis, basis.lift(inner))]
-    if np.bincount(people[~grey], minlength=1).max() > 1 and len(set(people[~grey])) > 2:
-        basis = _basis(samples[~grey, COLOUR], settings.colour_basis, random)
-        colours = basis.coordinates(samples[~grey, COLOUR])
-        model = _plda(colours, people[~grey], settings.colour_basis, settings, silent)
-        model = replace(model, identity_factors=_TRUSTED_COLOUR * model.identity_factors)
-        blocks.append((basis, basis.lift(model)))
+    estimator = PLDA(
+        settings.identity_factors,
+        settings.noise_factors,
+        max_iter=settings.iterations,
+        min_noise=1.0,
+        random_state=settings.seed,
+    )
+    learned = shrunk(estimator.fit(neutral, people, progress=progress).model_, settings.shrinkage)
+    named = meanings.directions.T * _NAMED_SPREAD * np.sqrt((meanings.amounts**2).mean(axis=0))
+    within = learned.noise_factors @ learned.noise_factors.T + np.diag(learned.noise_variance)
+    within += _FILMED_SHARE * camera.T @ camera / len(camera)
+    shares = np.where(
+        basis.columns[GREY].any(axis=0), settings.noise_share, settings.noise_share**_TINT_POWER
+    )
+    inner = _as_of_today(learned, within, basis.masking(frame.hair[: len(basis.mean)]), shares, named)
+
+    contrasts = np.array([frame.contrasts(each, grey=row % 5 == 4) for row, each in enumerate(every)])
+    tone = ToneNetwork.learn(contrasts, redness[own], people, filmed, settings.seed)
+    tones, model = tone(contrasts[own]), basis.lift(inner)
     arrays = {
         "frame": frame.shape,
-        "mean": np.concatenate([model.mean for _, model in blocks]),
-        "identity_factors": block_diag(*(model.identity_factors for _, model in blocks)),
-        "noise_factors": block_diag(*(model.noise_factors for _, model in blocks)),
-        "noise_variance": np.concatenate([basis.noise_variance for basis, _ in blocks]),
-        "tone_factors": _tone_factors(inner, coordinates, tones, people),
-        "meanings": meanings.directions @ blocks[0][0].to_columns.T,
+        "mean": model.mean,
+        "identity_factors": np.pad(model.identity_factors, ((0, 0), (0, 1))),
+        "noise_factors": model.noise_factors,
+        "noise_variance": basis.noise_variance,
+        "tone_hidden": tone.hidden,
+        "tone_output": tone.output,
+        "tone_mean": np.array([tones.mean()]),
+        "tone_factors": tone_factors(inner, coordinates, tones),
+        "meanings": meanings.directions @ basis.to_columns.T,
         "meaning_spreads": meanings.amounts.std(axis=0),
     }
-    return {
-        **{name: array.astype(np.float32) for name, array in arrays.items()},
-        "basis": block_diag(*(basis.columns for basis, _ in blocks)),
-    }
+    return {**{name: array.astype(np.float32) for name, array in arrays.items()}, "basis": basis.columns}
 
 
-def _basis(samples: Floats, size: int, random: np.random.Generator) -> Basis:
-    return Basis.learn(
-        samples, min(size, max(len(samples) // 2 // _PICTURES_A_COMPONENT, 2)), _LEAST_NOISE, random
+def _read(frame: Frame, data: TrainingSet, filmed: Integers, seed: int, progress: Progress) -> _Readings:
+    """Every face, every mirror image, and then those of them that are `filmed` by a simulated webcam."""
+    count = len(data.people)
+    rows = np.append(np.arange(2 * count), filmed)
+    found = _Readings(
+        np.empty((len(rows), LENGTH), np.float32), np.empty(len(rows)), np.empty(len(rows), bool)
     )
 
+    def read(place: int) -> None:
+        face: FaceImage = data.faces[int(rows[place] % count)]
+        face = face if rows[place] < count else face.mirrored()
+        seen = frame.read(face if place < 2 * count else refilmed(face, np.random.default_rng([seed, place])))
+        found.samples[place], found.redness[place], found.grey[place] = (
+            seen.values,
+            seen.skin[0],
+            seen.grey,
+        )
 
-def _plda(
-    coordinates: Floats,
+    map_in_order(read, range(len(rows)), "Warping faces", progress)
+    return found
+
+
+def _basis(
+    samples: Floats,
+    coloured: Booleans,
     people: Integers,
-    size: int,
     settings: AppearanceSettings,
-    progress: Progress,
+    random: np.random.Generator,
+) -> Basis:
+    """With tint, if several people have coloured pictures."""
+
+    def learned(rows: Floats, size: int, least_noise: float) -> Basis:
+        size = min(size, max(len(rows) // 2 // _PICTURES_A_COMPONENT, 2))
+        return Basis.learn(rows, size, least_noise, random)
+
+    shade = learned(samples[:, GREY], settings.basis, _LEAST_NOISE)
+    if np.bincount(people[coloured], minlength=1).max() < 2 or len(set(people[coloured])) < 3:
+        return shade
+    tint = learned(samples[coloured, COLOUR], settings.colour_basis, _LEAST_TINT_NOISE)
+    return Basis(
+        np.append(shade.mean, tint.mean),
+        block_diag(shade.columns, tint.columns),
+        np.append(shade.noise_variance, tint.noise_variance),
+    )
+
+
+def _as_of_today(
+    model: LinearModel, within: Floats, hair: Floats, shares: Floats, named: Floats
 ) -> LinearModel:
-    estimator = PLDA(
-        size, settings.noise_factors, max_iter=settings.iterations, min_noise=1.0, random_state=settings.seed
+    """EM learns what stays for years, and a class wants the person as they are today.
+
+    So only `shares` of the covariance `within` a person stay noise, and the hair's part of it is identity.
+    """
+    hair_factors = _factors(_HAIR_SHARE * hair @ within @ hair, 0)[:, -_HAIR_FACTORS:]
+    noise = _factors(within * np.sqrt(np.outer(shares, shares)), 1)
+    return LinearModel.of(
+        model.mean,
+        np.hstack([model.identity_factors, hair_factors]),
+        np.hstack([noise, named]),
+        np.ones(len(noise)),
     )
-    return shrunk(estimator.fit(coordinates, people, progress=progress).model_, settings.shrinkage)
 
 
-def _tone_factors(model: LinearModel, coordinates: Floats, tones: Floats, people: Integers) -> Floats:
-    """The row of F for the skin's tone: a person's mean brightness, regressed on one picture's h."""
-    precision = model.woodbury.precision
-    identities = np.linalg.solve(precision + np.eye(len(precision)), model.encode(coordinates)[:, :-1].T).T
-    counts = np.bincount(people)
-    usual = np.bincount(people, tones) / counts
-    weighted = identities.T / counts[people]
-    gram = weighted @ identities
-    return np.linalg.solve(
-        gram + _TONE_RIDGE * np.diag(gram).mean() * np.eye(len(gram)),
-        weighted @ (usual - usual.mean())[people],
-    )
+def _factors(covariance: Floats, beyond: float) -> Floats:
+    variances, directions = np.linalg.eigh(covariance)
+    return directions * np.sqrt((variances - beyond).clip(0))

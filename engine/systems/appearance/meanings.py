@@ -44,7 +44,7 @@ def learn_meanings(frame: Frame, samples: Floats, coordinates: Floats, people: I
 
     # A wide mouth may be the person's own, so a smile is the widening that the texture foretells.
     texture, opening = pooled.reshape(len(samples), -1), apart(*scheme.MOUTH_OPENING)
-    smile = texture @ _regression(
+    smile = texture @ regression(
         _within(texture, people), _within(apart(48, 54) / apart(27, 32), people), 0.1
     )
     turn = yaw(shapes * SQUARE.pupil_distance)
@@ -65,7 +65,7 @@ def learn_meanings(frame: Frame, samples: Floats, coordinates: Floats, people: I
     scales = amounts.std(axis=0) + 1e-9
     return Meanings(
         amounts,
-        _regression(_within(amounts / scales, people), _within(coordinates, people), 0.002) / scales[:, None],
+        regression(_within(amounts / scales, people), _within(coordinates, people), 0.002) / scales[:, None],
     )
 
 
@@ -75,7 +75,7 @@ def _within(rows: Floats, people: Integers) -> Floats:
     return (rows - (sums.T / np.bincount(people)).T[people])[np.bincount(people)[people] > 1]
 
 
-def _regression(inputs: Floats, outputs: Floats, ridge: float) -> Floats:
+def regression(inputs: Floats, outputs: Floats, ridge: float) -> Floats:
     gram = inputs.T @ inputs
     return np.linalg.solve(
         gram + (ridge * np.diag(gram).mean() + 1e-12) * np.eye(len(gram)), inputs.T @ outputs

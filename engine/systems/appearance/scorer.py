@@ -15,9 +15,11 @@ from engine.models.liv.latent import LatentModel
 from engine.models.liv.linear import LinearModel, contributions
 from engine.models.liv.noise import Noise
 from engine.progress import Progress
-from engine.systems.appearance.frame import COLOUR, LAYOUT, LENGTH, SIDE, Frame, Portrait
+from engine.systems.appearance.frame import COLOUR, LAYOUT, LENGTH, SIDE, Frame
 from engine.systems.appearance.learning import AppearanceSettings, learn_arrays
 from engine.systems.appearance.meanings import MEANINGS, OPENING, SMILE, TURN
+from engine.systems.appearance.portrait import Portrait
+from engine.systems.appearance.tone import NOISE_SPREAD, ToneNetwork
 from engine.systems.capabilities import HasDirections, NamesNoise
 from engine.systems.contract import TrainingSet
 from engine.systems.pixels.missing import MaskedModels, checked_mask
@@ -27,17 +29,21 @@ from engine.systems.pixels.scorer import PixelScorer
 from engine.vision.face import FaceImage
 
 _CELL = 10  # pixels of the map of evidence
-_OBSERVED = np.arange(LENGTH) < LENGTH - 1
-_OBSERVED_IN_GREY = np.arange(LENGTH) < COLOUR.start
+
+
+def _observed(grey: bool, tone: bool) -> Booleans:
+    observed = np.ones(LENGTH, bool)
+    observed[COLOUR], observed[-1] = not grey, tone
+    return observed
 
 
 class _Models(MaskedModels):
-    def __init__(self, whole: LinearModel, frame: Frame) -> None:
+    def __init__(self, whole: LinearModel, frame: Frame, tone: ToneNetwork | None) -> None:
         super().__init__(whole)
-        self.frame = frame
+        self.frame, self.tone = frame, tone
 
     def observed(self, grey: bool, hidden: Booleans | None) -> Booleans:
-        observed = _OBSERVED_IN_GREY if grey else _OBSERVED
+        observed = _observed(grey, self.tone is not None)
         return observed if hidden is None else observed & ~self.frame.under(hidden)
 
 
@@ -46,14 +52,16 @@ class _Observer(Observer):
     models: _Models
 
     def observe(self, face: FaceImage) -> Observation:
-        """The tone, which no picture shows, is filled in from the identity."""
-        reading = self.models.frame.read(face, checked_mask(face), grey=not self.knows_colour)
+        """A tone that cannot be judged is filled in from the identity."""
+        frame, tone = self.models.frame, self.models.tone
+        reading = frame.read(face, checked_mask(face), grey=not self.knows_colour)
+        if tone:
+            reading.values[-1] = tone(frame.contrasts(reading.values))
         model: Any = self.models.of(reading.grey, reading.hidden)
         statistics = model.statistics(reading.values[None])
-        reading.values[-1] = tone = model.span.expand(
-            model.identity_factors @ statistics.posterior(), slice(-1, None)
-        )[0]
-        canvas = Portrait.lit_as(self.models.frame, reading, tone)
+        if not model.span.noise.observed[-1]:
+            reading.values[-1] = model.mean[-1] + model.identity_factors[-1] @ statistics.posterior()
+        canvas = Portrait.lit_as(frame, reading)
         return Observation(reading.values, model, canvas, reading.grey, reading.hidden, known=statistics)
 
 
@@ -73,8 +81,14 @@ class AppearanceScorer(PixelScorer, HasDirections, NamesNoise):
 
     @classmethod
     def load(cls, arrays: Arrays, settings: AppearanceSettings) -> Self:
-        """The tone is one more feature, with a column of the basis to itself."""
+        """The tone is one more feature, with a column of the basis to itself.
+
+        A model without a network for the tone was trained by version 0.2, on faces with their haze.
+        """
         stored, tone = arrays["basis"], arrays["tone_factors"]
+        network = (
+            ToneNetwork(arrays["tone_hidden"], arrays["tone_output"]) if "tone_hidden" in arrays else None
+        )
         unlearned = LENGTH - 1 - len(stored)
         if (
             stored.dtype != np.int8
@@ -88,12 +102,15 @@ class AppearanceScorer(PixelScorer, HasDirections, NamesNoise):
         )
         noise = np.pad(arrays["noise_factors"], ((0, 1), (0, 0)))
         variance = np.pad(arrays["noise_variance"].astype(float), (0, unlearned + 1), constant_values=1e-6)
-        span = ByteSpan(Noise(variance, _OBSERVED_IN_GREY if unlearned else _OBSERVED), basis)
-        mean = np.pad(arrays["mean"], (0, unlearned + 1))
+        variance[-1] = NOISE_SPREAD**2
+        span = ByteSpan(Noise(variance, _observed(unlearned > 0, network is not None)), basis)
+        mean = np.append(np.pad(arrays["mean"], (0, unlearned)), arrays.get("tone_mean", np.float32(0)))
         model = LinearModel(mean, identity.astype(float), noise.astype(float), span).diagonalised()
         meanings = np.pad(arrays["meanings"], ((0, 0), (0, basis.shape[1] - arrays["meanings"].shape[1])))
-        frame = Frame(arrays["frame"].reshape(-1, 2))
-        return cls(_Observer(_Models(model, frame), not unlearned), meanings, arrays["meaning_spreads"])
+        frame = Frame(arrays["frame"].reshape(-1, 2), dehazes=network is not None)
+        return cls(
+            _Observer(_Models(model, frame, network), not unlearned), meanings, arrays["meaning_spreads"]
+        )
 
     def average(self) -> Observation:
         grey = not self.observer.knows_colour
@@ -128,7 +145,7 @@ class AppearanceScorer(PixelScorer, HasDirections, NamesNoise):
         pixels = own.shade + own.tint.sum(axis=2).repeat(2, axis=0).repeat(2, axis=1) / 4
         x, y = frame.shape.round().astype(int).clip(0, SIDE - 1).T
         np.add.at(pixels, (y, x), own.shape.sum(axis=1))
-        pixels += (rest + own.cues.sum()) * frame.portrait[..., 0] / frame.portrait.sum()
+        pixels += (rest + own.cues.sum() + own.tone) * frame.portrait[..., 0] / frame.portrait.sum()
         return EvidenceMap(
             pixels.reshape(SIDE // _CELL, _CELL, -1, _CELL).sum(axis=(1, 3)), _CELL, True, SIDE
         )

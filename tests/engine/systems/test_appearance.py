@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 import skimage.data
@@ -14,6 +15,7 @@ from engine.models.liv.byte_span import ByteSpan
 from engine.models.liv.linear import LinearModel, contributions
 from engine.models.liv.noise import Noise
 from engine.systems.appearance.meanings import MEANINGS, SMILE
+from engine.systems.appearance.tone import ToneNetwork
 from engine.systems.contract import TrainingSet
 from engine.training.learning import train_system
 from engine.vision import scheme
@@ -93,6 +95,49 @@ def test_the_person_is_the_same_in_any_exposure_and_tint(scorer, astronaut):
     dim = replace(astronaut, image=(astronaut.image * [0.7, 0.55, 0.4]).round().astype(np.uint8))
     plain, other = decompose(scorer, astronaut), decompose(scorer, dim)
     assert np.abs(plain.person - other.person).mean() < 2 < 15 < np.abs(plain.drawn() - other.drawn()).mean()
+
+
+def cheeks(picture):
+    return picture[115:140, 85:155].mean()
+
+
+def test_haze_is_noise_and_is_drawn_back(scorer, astronaut):
+    hazy = replace(astronaut, image=(0.45 * astronaut.image + [60, 75, 70]).round().astype(np.uint8))
+    plain, other = decompose(scorer, astronaut), decompose(scorer, hazy)
+    assert np.abs(plain.person - other.person).mean() < 1
+    face = np.s_[70:190, 80:160]
+    assert np.abs(0.45 * plain.drawn() + [60, 75, 70] - other.drawn())[face].mean() < 2
+
+
+def test_a_soft_face_is_no_smooth_person(scorer, astronaut):
+    def detail(picture):
+        return (picture - cv2.GaussianBlur(picture, (0, 0), 2))[70:190, 70:170].std() / cheeks(picture)
+
+    spread = 0.05 * scheme.pupil_distance(astronaut.points)
+    soft = replace(astronaut, image=cv2.GaussianBlur(astronaut.image, (0, 0), spread))
+    plain, other = decompose(scorer, astronaut), decompose(scorer, soft)
+    assert detail(other.drawn()) < 0.5 * detail(plain.drawn())
+    assert detail(other.person) > 0.7 * detail(plain.person)
+
+
+@pytest.mark.parametrize("cover", ["fringe", "window"])
+def test_the_skin_is_no_darker_for_what_surrounds_it(scorer, astronaut, cover):
+    image, points = astronaut.image.copy(), astronaut.points.astype(int)
+    if cover == "fringe":
+        image[: points[15:27, 1].min()] = 20
+    else:
+        image[:, : points[:, 0].min()] = image[:, points[:, 0].max() :] = 255
+    plain, other = (decompose(scorer, face).person for face in (astronaut, replace(astronaut, image=image)))
+    assert cheeks(other) == pytest.approx(cheeks(plain), rel=0.04)
+
+
+def test_the_tone_network_learns_the_skin_and_not_the_exposure():
+    random = np.random.default_rng(0)
+    people = np.repeat(np.arange(300), 4)
+    skin, exposure = random.normal(0, 0.1, 300)[people], random.normal(0, 0.2, len(people))
+    contrasts = np.column_stack([skin, exposure, random.normal(size=len(people))])
+    tones = ToneNetwork.learn(contrasts, skin + exposure, people, np.arange(0), 0)(contrasts)
+    assert np.corrcoef(tones, skin)[0, 1] > 0.9 and abs(np.corrcoef(tones, exposure)[0, 1]) < 0.2
 
 
 def test_smile_and_turn_are_noise(scorer, astronaut, att_face):

@@ -1,0 +1,111 @@
+"""Drawing the numbers of `liv-appearance` as a head before a plain backdrop."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import cv2
+import numpy as np
+
+from engine.arrays import Booleans, Floats
+from engine.remembering import remembered_by_model
+from engine.systems.appearance.colouring import BACKDROP, LUMA, developed, mixed
+from engine.systems.appearance.frame import BLACK, FROM_LOGS, LAYOUT, SIDE, Frame, Reading
+from engine.systems.canvas import Canvas
+
+_TO_LOGS = np.linalg.inv(FROM_LOGS)
+_GREY_TO_LOGS = np.array([[1, 0, 0]] * 3, np.float32)
+# Fair skin in white light, and how its logarithms fall as it darkens: darker skin is also browner.
+_SKIN, _DARKENING = np.log([194.0, 155.0, 140.0]), np.array([0.9, 1.03, 1.11], np.float32)
+_LIGHTEST_TONE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Portrait(Canvas):
+    frame: Frame
+    grey: bool
+    light: Floats | float = 0.0
+    """The logarithm of the light's colour, against the standard."""
+    dehazing: Floats | float = 1.0
+    """As in `Reading`. Drawing puts the haze back."""
+
+    @classmethod
+    def lit_as(cls, frame: Frame, reading: Reading) -> Self:
+        """In the light under which skin of its tone has the colour that was read."""
+        standard = cls(frame, reading.grey)
+        light = reading.skin - standard._skin - reading.values[-1] * _darkening(reading.grey)
+        return replace(standard, light=light, dehazing=reading.dehazing)
+
+    @property
+    def standard(self) -> Self:
+        return replace(self, light=0.0, dehazing=1.0)
+
+    @property
+    def lighting(self) -> Floats:
+        return self.frame.levels * _along_row(self.light)
+
+    def picture(self, values: Floats) -> Floats:
+        if values.ndim > 1:
+            return np.array([self.picture(each) for each in values])
+        values = np.ascontiguousarray(values, np.float32)
+        own = LAYOUT.unpack(values)
+        black = (BLACK + 1 - self.dehazing) * np.exp(own.tone * _darkening(self.grey))
+        standard = not np.ndim(self.light)
+        dimming = min(_LIGHTEST_TONE - float(own.tone), 0) * standard  # a Gaussian has skins lighter than any
+        light = np.exp(self._skin + self.light + dimming, dtype=np.float32) / self.dehazing
+        linear, cover = np.exp(self._logarithms(values, crisp=standard)), self.frame.portrait[..., 0]
+        return self.frame.warped(
+            developed(linear, black, light, self.frame.irises, cover, standard), own.shape
+        )
+
+    def mean_picture(self, mean: Floats) -> Floats:
+        return _mean_picture(self.frame, self.grey, mean.astype(np.float32).tobytes()).copy()
+
+    def flat(self, values: Floats) -> Floats:
+        offset = _along_row(self._skin + self.light - np.log(BACKDROP))
+        return BACKDROP + (self._logarithms(values) + offset) * self.frame.levels
+
+    def difference(self, values: Floats) -> Floats:
+        if values.ndim > 1:
+            return np.array([self.difference(each) for each in values])
+        return self._logarithms(values) * self.frame.levels
+
+    def spread(self, variance: Floats) -> Floats:
+        return self.frame.levels[..., 0] * self.frame.deviations(variance)
+
+    def under(self, hidden: Booleans) -> Booleans:
+        return self.frame.under(hidden)
+
+    def landmarks(self, values: Floats) -> Floats:
+        return (self.frame.shape + LAYOUT.unpack(values).shape + 0.5) / SIDE
+
+    def _logarithms(self, values: Floats, crisp: bool = False) -> Floats:
+        """(SIDE, SIDE, 3): of red, green and blue, against those of fair skin.
+
+        A posterior mean is an average of faces, and so softer than any of them. `crisp` makes up for that.
+        """
+        own = LAYOUT.unpack(np.ascontiguousarray(values, np.float32))
+        tint = np.asarray(cv2.resize(own.tint, (SIDE, SIDE)), np.float32)
+        matrix = _GREY_TO_LOGS if self.grey else _TO_LOGS
+        shade = own.shade
+        if crisp:
+            shade = shade + self.frame.crispness * (shade - cv2.GaussianBlur(shade, (0, 0), 1.1))
+        return mixed(shade, tint, self.frame.weights, matrix, own.tone * _darkening(self.grey))
+
+    @property
+    def _skin(self) -> Floats:
+        return np.full(3, LUMA @ _SKIN) if self.grey else _SKIN
+
+
+@remembered_by_model
+def _mean_picture(frame: Frame, grey: bool, mean: bytes) -> Floats:
+    """It is the same in every frame of a video."""
+    return Portrait(frame, grey).picture(np.frombuffer(mean, np.float32).copy())
+
+
+def _along_row(colour: Floats | float) -> Floats:
+    """(SIDE, 3), which NumPy broadcasts far faster than (3,)."""
+    return np.full((SIDE, 3), colour, np.float32)
+
+
+def _darkening(grey: bool) -> Floats:
+    return np.ones(3, np.float32) if grey else _DARKENING
