@@ -30,6 +30,7 @@ _KEY_STEPS = {Qt.Key.Key_Left: -0.01, Qt.Key.Key_Right: 0.01}
 _LEFT_AXIS_PIXELS, _BOTTOM_AXIS_PIXELS, _SWATCH_PIXELS = 60, (44, 64), 36
 _LEGEND_TEXT, _NOTED_TEXT = 13, 16
 _LEGEND_EMS = 24  # with its notes, a legend is this many times as wide as its text is high
+_YIELDS = 0.2  # of its side, for the legend to stand beside it
 _PAUSE_MILLISECONDS = 10
 
 
@@ -223,12 +224,12 @@ class ChartView(Plot):
         )
         least = names + zoom.px(_SWATCH_PIXELS + 2 * _LEGEND_TEXT)
         fitting = min(spare / _LEGEND_EMS, box.height() / max(3.4 * len(self._labels), 20))
-        self._beside = bool(self._labels) and spare >= least
+        self._beside = chart.square and bool(self._labels) and spare + _YIELDS * box.height() >= least
         self._with_notes = self._beside and fitting >= zoom.px(_NOTED_TEXT)
         self._text_pixels = round(fitting) if self._with_notes else zoom.px(_LEGEND_TEXT)
         beside = _LEGEND_EMS * fitting if self._with_notes else least * self._beside
         side = max(spare - beside, 0) / 2
-        plot.setContentsMargins(left + side, top, right + side + beside, bottom + max(-spare, 0))
+        plot.setContentsMargins(left + side, top, right + side + beside, bottom + max(beside - spare, 0))
         plot.layout.activate()
         self._write_legend()
         self._fit_ticks()
