@@ -13,8 +13,9 @@ from liv_gui.workers.worker import Worker
 SIDE = 60
 
 
-def _first_picture(gallery: Gallery, name: str) -> QImage:
-    return portrait(gallery.sample(gallery.records(name)[0].id).face)
+def _first_picture(gallery: Gallery, name: str) -> QImage | None:
+    """The name may still be one of the gallery before."""
+    return portrait(gallery.sample(gallery.records(name)[0].id).face) if name in gallery else None
 
 
 class Portrait(QWidget):
