@@ -190,12 +190,13 @@ def _steps(scorer: Generative, identity: Any) -> tuple[Floats, Floats]:
     """The directions of identity and of noise: in a mixture, those of the likeliest component."""
     if not isinstance(scorer, HasDirections):
         return np.empty(0), np.empty(0)
+    if isinstance(scorer, NamesNoise):
+        named = [scorer.named_noise(each) for each in np.eye(len(scorer.noise_names))]
+        return scorer.identity_steps(DIRECTIONS), np.array(named)
     model: Any = scorer.model
     if isinstance(model, MixtureModel):
         model = model.components[identity.log_posterior.argmax()]
     people, pictures = (each.steps for each in _directions(model))
-    if isinstance(scorer, NamesNoise):
-        pictures = np.array([scorer.named_noise(each) for each in np.eye(len(scorer.noise_names))])
     return people, pictures
 
 

@@ -117,6 +117,10 @@ class HasDirections(Generative):
 class NamesNoise(Generative):
     """It knows what some directions of its noise mean. Its methods give a change of values."""
 
+    @abstractmethod
+    def identity_steps(self, count: int) -> Floats:
+        """(at most count, d): the directions of identity that change a face most, one deviation long."""
+
     @property
     @abstractmethod
     def noise_names(self) -> tuple[str, ...]: ...

@@ -31,6 +31,7 @@ FROM_LOGS = np.array([LUMA, [1, 0, 0] - LUMA, [0, 0, 1] - LUMA], np.float32)
 _LEVELS, _CELLS = 100.0, 40
 # The darkest share of the face, after a blur that any lens would give, is brought to this share of the skin.
 _DARKEST_SHARE, _DARK_BLUR, _DARK_LEVEL, _MOST_DEHAZING = 0.04, 1.5, 0.46, 4.0
+_LEAST_CONTRAST_LEFT = 0.25  # by a mask, for the haze to be judged
 
 
 class Appearance(NamedTuple):
@@ -67,6 +68,8 @@ class Frame:
     shape: Floats
     """(68, 2): the mean shape, in pixels of the texture."""
     dehazes: bool = True
+    mean_shade: Floats | None = None
+    """It tells how much of a face's contrast a mask hides."""
 
     @classmethod
     def of(cls, faces: list[FaceImage]) -> Self:
@@ -148,12 +151,12 @@ class Frame:
 
     @cached_property
     def hair(self) -> Floats:
-        """(LENGTH,): 1 on the crown, and less beside the face, where the wall may show."""
+        """(LENGTH,): 1 on the crown, and less in tint and beside the face, where the wall may show."""
         face, head = self._filled(self._head(0.95, 0.55), 2), self._filled(self._head(1.2, 1.15), 2)
         height = np.interp(np.arange(SIDE), [_EYE_ROW - 10, _EYE_ROW + 15], [1, _SIDE_HAIR])
         hair = (head * (1 - face) * height[:, None]).astype(np.float32)
         return LAYOUT.pack(
-            Appearance(0 * self.shape, np.zeros(2), hair, np.repeat(hair[::2, ::2], 2), np.zeros(()))
+            Appearance(0 * self.shape, np.zeros(2), hair, np.repeat(hair[::2, ::2] / 2, 2), np.zeros(()))
         )
 
     @cached_property
@@ -173,13 +176,24 @@ class Frame:
         return np.sqrt(LAYOUT.unpack(variance).shade.clip(0)) / self.weights
 
     def _dehazing(self, relative: Floats, seen: Booleans, grey: bool) -> Floats:
+        contrast, masked = self._contrast(relative, seen), not seen[self._features].all()
+        if grey or masked:  # the darkest parts that a mask leaves may be the lips, whose colour is no haze
+            contrast = np.full(3, LUMA @ contrast)
+        if masked and self.mean_shade is not None:
+            usual = np.dstack([np.exp(self.mean_shade / self.weights, dtype=np.float32) - BLACK] * 3)
+            whole, left = (self._contrast(usual, shown)[0] for shown in (seen | True, seen))
+            if left < _LEAST_CONTRAST_LEFT * whole:
+                return np.ones(3, np.float32)
+            contrast *= whole / left
+        return (1 - _DARK_LEVEL) / np.maximum(contrast, (1 - _DARK_LEVEL) / _MOST_DEHAZING)
+
+    def _contrast(self, relative: Floats, seen: Booleans) -> Floats:
+        """(3,): how far the darkest features lie below the skin."""
         if not seen.all():
             relative = np.where(seen[..., None], relative, np.float32(1))
         colours = cv2.GaussianBlur(relative, (0, 0), _DARK_BLUR)[self._features]
         count = int(_DARKEST_SHARE * len(colours))
-        darkest = colours[np.argpartition(colours @ LUMA, count)[:count]].mean(axis=0)
-        contrast = np.full(3, 1 - LUMA @ darkest) if grey else 1 - darkest
-        return (1 - _DARK_LEVEL) / np.maximum(contrast, (1 - _DARK_LEVEL) / _MOST_DEHAZING)
+        return 1 - colours[np.argpartition(colours @ LUMA, count)[:count]].mean(axis=0)
 
     @cached_property
     def _features(self) -> Booleans:

@@ -25,10 +25,10 @@ from engine.vision.face import FaceImage
 _LEAST_NOISE, _LEAST_TINT_NOISE = 0.03**2, 0.01**2
 _FRAME_FACES, _FILMED_FACES = 500, 8000
 _FILMED_SHARE = 0.5  # of the faces that the model will see
-_HAIR_SHARE, _HAIR_FACTORS = 2.0, 80
-_TINT_POWER = 0.3  # lamps and clothes tint a face more than a year does
+_HAIR_FACTORS = 80
+_TINT_SPREAD = 1.75  # times what EM finds: dehazing and lamps of several colours tint a face unevenly
 _PICTURES_A_COMPONENT = 6  # at least: with as many components as pictures, the basis would hold the pictures
-_NAMED_SPREAD = 2.0  # times what the training faces show, so that a broad smile is still noise
+_NAMED_SPREAD = 4.0  # times what the training faces show, so that a broad smile is still noise
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ class AppearanceSettings:
     shrinkage: float = setting(0.05, "The share of each component's noise that is added after EM.", 0.0, 10.0)
     noise_share: float = setting(
         0.2,
-        "The share of the unnamed differences between a person's pictures that is noise. The rest, such as a "
-        "beard or a year's age, is drawn with the person.",
+        "The share of the noise's variance that is kept out of pictures of the person. The rest, such as a "
+        "beard or a year's age, is drawn with them.",
         0.05,
         1.0,
     )
@@ -90,16 +90,18 @@ def learn_arrays(data: TrainingSet, settings: AppearanceSettings, progress: Prog
     named = meanings.directions.T * _NAMED_SPREAD * np.sqrt((meanings.amounts**2).mean(axis=0))
     within = learned.noise_factors @ learned.noise_factors.T + np.diag(learned.noise_variance)
     within += _FILMED_SHARE * camera.T @ camera / len(camera)
-    shares = np.where(
-        basis.columns[GREY].any(axis=0), settings.noise_share, settings.noise_share**_TINT_POWER
-    )
-    inner = _as_of_today(learned, within, basis.masking(frame.hair[: len(basis.mean)]), shares, named)
+    hair = basis.masking(frame.hair[: len(basis.mean)])
+    identity = np.hstack([learned.identity_factors, _factors(hair @ within @ hair, 0)[:, -_HAIR_FACTORS:]])
+    spreads = np.where(basis.columns[GREY].any(axis=0), 1, _TINT_SPREAD)
+    noise = np.hstack([_factors(within * np.outer(spreads, spreads), 1), named])
+    inner = LinearModel.of(learned.mean, identity, noise, np.ones(len(noise)))
 
     contrasts = np.array([frame.contrasts(each, grey=row % 5 == 4) for row, each in enumerate(every)])
     tone = ToneNetwork.learn(contrasts, redness[own], people, filmed, settings.seed)
     tones, model = tone(contrasts[own]), basis.lift(inner)
     arrays = {
         "frame": frame.shape,
+        "noise_share": np.array([settings.noise_share]),
         "mean": model.mean,
         "identity_factors": np.pad(model.identity_factors, ((0, 0), (0, 1))),
         "noise_factors": model.noise_factors,
@@ -157,23 +159,6 @@ def _basis(
         np.append(shade.mean, tint.mean),
         block_diag(shade.columns, tint.columns),
         np.append(shade.noise_variance, tint.noise_variance),
-    )
-
-
-def _as_of_today(
-    model: LinearModel, within: Floats, hair: Floats, shares: Floats, named: Floats
-) -> LinearModel:
-    """EM learns what stays for years, and a class wants the person as they are today.
-
-    So only `shares` of the covariance `within` a person stay noise, and the hair's part of it is identity.
-    """
-    hair_factors = _factors(_HAIR_SHARE * hair @ within @ hair, 0)[:, -_HAIR_FACTORS:]
-    noise = _factors(within * np.sqrt(np.outer(shares, shares)), 1)
-    return LinearModel.of(
-        model.mean,
-        np.hstack([model.identity_factors, hair_factors]),
-        np.hstack([noise, named]),
-        np.ones(len(noise)),
     )
 
 

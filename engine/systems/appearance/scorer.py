@@ -19,6 +19,7 @@ from engine.systems.appearance.frame import COLOUR, LAYOUT, LENGTH, SIDE, Frame
 from engine.systems.appearance.learning import AppearanceSettings, learn_arrays
 from engine.systems.appearance.meanings import MEANINGS, OPENING, SMILE, TURN
 from engine.systems.appearance.portrait import Portrait
+from engine.systems.appearance.today import DrawnAsToday
 from engine.systems.appearance.tone import NOISE_SPREAD, ToneNetwork
 from engine.systems.capabilities import HasDirections, NamesNoise
 from engine.systems.contract import TrainingSet
@@ -28,6 +29,7 @@ from engine.systems.pixels.observer import Observer
 from engine.systems.pixels.scorer import PixelScorer
 from engine.vision.face import FaceImage
 
+_MOST_STEPS = 8
 _CELL = 10  # pixels of the map of evidence
 
 
@@ -105,9 +107,10 @@ class AppearanceScorer(PixelScorer, HasDirections, NamesNoise):
         variance[-1] = NOISE_SPREAD**2
         span = ByteSpan(Noise(variance, _observed(unlearned > 0, network is not None)), basis)
         mean = np.append(np.pad(arrays["mean"], (0, unlearned)), arrays.get("tone_mean", np.float32(0)))
-        model = LinearModel(mean, identity.astype(float), noise.astype(float), span).diagonalised()
+        share = float(arrays.get("noise_share", np.ones(1))[0])
+        model = DrawnAsToday(mean, identity.astype(float), noise.astype(float), span, share).diagonalised()
         meanings = np.pad(arrays["meanings"], ((0, 0), (0, basis.shape[1] - arrays["meanings"].shape[1])))
-        frame = Frame(arrays["frame"].reshape(-1, 2), dehazes=network is not None)
+        frame = Frame(arrays["frame"].reshape(-1, 2), network is not None, LAYOUT.unpack(mean).shade)
         return cls(
             _Observer(_Models(model, frame, network), not unlearned), meanings, arrays["meaning_spreads"]
         )
@@ -119,6 +122,9 @@ class AppearanceScorer(PixelScorer, HasDirections, NamesNoise):
     @property
     def noise_names(self) -> tuple[str, ...]:
         return MEANINGS
+
+    def identity_steps(self, count: int) -> Floats:
+        return self._identity_steps[:count]
 
     def named_noise(self, amounts: Floats) -> Floats:
         own = amounts * self.spreads[:-1]
@@ -149,6 +155,16 @@ class AppearanceScorer(PixelScorer, HasDirections, NamesNoise):
         return EvidenceMap(
             pixels.reshape(SIDE // _CELL, _CELL, -1, _CELL).sum(axis=(1, 3)), _CELL, True, SIDE
         )
+
+    @cached_property
+    def _identity_steps(self) -> Floats:
+        """By their change of the face alone: that of the hair is larger, and tells less."""
+        model: LatentModel[Any] = self.model
+        assert isinstance(model, LinearModel)
+        face = model.span.given(self.observer.models.frame.hair < 0.02)
+        turn = np.linalg.eigh(face.gram(model.identity_factors))[1][:, : -_MOST_STEPS - 1 : -1]
+        steps = model.span.expand(model.identity_factors @ turn).T
+        return steps * np.sign(steps.sum(axis=1))[:, None]
 
     @cached_property
     def _steps(self) -> Floats:

@@ -12,7 +12,7 @@ from engine.arrays import Floats, Integers
 from engine.models.liv.linear import LinearModel
 from engine.systems.appearance.meanings import regression
 
-NOISE_SPREAD = 0.07
+NOISE_SPREAD = 0.16
 """Of the judged tone, between pictures of one person."""
 _OWN_SPREAD = 0.2  # between people, beyond what the rest of h foretells
 # Cameras expose dark skin lighter and fair skin darker. These two restore the tones of the London set.

@@ -15,6 +15,7 @@ from engine.models.liv.byte_span import ByteSpan
 from engine.models.liv.linear import LinearModel, contributions
 from engine.models.liv.noise import Noise
 from engine.systems.appearance.meanings import MEANINGS, SMILE
+from engine.systems.appearance.today import DrawnAsToday
 from engine.systems.appearance.tone import ToneNetwork
 from engine.systems.contract import TrainingSet
 from engine.training.learning import train_system
@@ -78,6 +79,17 @@ def test_a_basis_in_bytes_gives_the_dense_gaussian_and_the_contributions_add_up(
     placed, rest = contributions(*((model, each, model.statistics(each[None])) for each in pair))
     assert placed.sum() + rest == pytest.approx(ratio, abs=1e-4)
     assert rest == pytest.approx(model.log_ratio(np.zeros((1, 30)), np.zeros((1, 30))), abs=1e-4)
+
+
+def test_today_is_drawn_with_less_noise_and_judged_with_all_of_it():
+    random = np.random.default_rng(0)
+    identity, noise, variance = *random.normal(size=(2, 12, 3)), random.uniform(0.5, 2, 12)
+    plain = LinearModel.of(np.zeros(12), identity, noise, variance)
+    today, pair = DrawnAsToday(plain.mean, identity, noise, plain.span, 0.2), random.normal(0, 2, (2, 1, 12))
+    between, within = identity @ identity.T, noise @ noise.T + np.diag(variance)
+    parts = today.split(pair[0], today.statistics(pair[0]))
+    np.testing.assert_allclose(parts.signal, between @ np.linalg.solve(between + 0.2 * within, pair[0, 0]))
+    assert today.log_ratio(*pair) == pytest.approx(plain.log_ratio(*pair))
 
 
 def test_the_parts_add_up_and_the_person_is_saved_with_them(scorer, astronaut, tmp_path):
