@@ -68,7 +68,9 @@ class LinearModel(LatentModel[Statistics]):
     def diagonalised(self) -> Self:
         """The same density, with h turned so that A is diagonal and its largest gain comes first."""
         turn = np.linalg.eigh(self.woodbury.precision)[1][:, ::-1]
-        turn = turn * np.sign(turn[np.abs(turn).argmax(axis=0), np.arange(len(turn))])
+        return self.turned(turn * np.sign(turn[np.abs(turn).argmax(axis=0), np.arange(len(turn))]))
+
+    def turned(self, turn: Floats) -> Self:
         return replace(self, identity_factors=self.identity_factors @ turn)
 
     def given(self, observed: Booleans) -> Self:

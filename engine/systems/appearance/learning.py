@@ -17,6 +17,7 @@ from engine.progress import Progress, Step
 from engine.settings import setting
 from engine.systems.appearance.frame import COLOUR, GREY, LENGTH, Frame
 from engine.systems.appearance.meanings import learn_meanings
+from engine.systems.appearance.today import HAIR_SPREAD
 from engine.systems.appearance.tone import ToneNetwork, tone_factors
 from engine.systems.contract import TrainingSet
 from engine.vision.augmentation.variations import refilmed
@@ -90,8 +91,9 @@ def learn_arrays(data: TrainingSet, settings: AppearanceSettings, progress: Prog
     named = meanings.directions.T * _NAMED_SPREAD * np.sqrt((meanings.amounts**2).mean(axis=0))
     within = learned.noise_factors @ learned.noise_factors.T + np.diag(learned.noise_variance)
     within += _FILMED_SHARE * camera.T @ camera / len(camera)
-    hair = basis.masking(frame.hair[: len(basis.mean)])
-    identity = np.hstack([learned.identity_factors, _factors(hair @ within @ hair, 0)[:, -_HAIR_FACTORS:]])
+    masking = basis.masking(frame.hair[: len(basis.mean)])
+    hair = HAIR_SPREAD * _factors(masking @ within @ masking, 0)[:, -_HAIR_FACTORS:]
+    identity = np.hstack([hair, learned.identity_factors])
     spreads = np.where(basis.columns[GREY].any(axis=0), 1, _TINT_SPREAD)
     noise = np.hstack([_factors(within * np.outer(spreads, spreads), 1), named])
     inner = LinearModel.of(learned.mean, identity, noise, np.ones(len(noise)))
@@ -101,6 +103,7 @@ def learn_arrays(data: TrainingSet, settings: AppearanceSettings, progress: Prog
     tones, model = tone(contrasts[own]), basis.lift(inner)
     arrays = {
         "frame": frame.shape,
+        "hair_factors": np.array([hair.shape[1]]),
         "noise_share": np.array([settings.noise_share]),
         "mean": model.mean,
         "identity_factors": np.pad(model.identity_factors, ((0, 0), (0, 1))),

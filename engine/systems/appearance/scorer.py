@@ -1,6 +1,6 @@
 """The system, which scores as the pixel models do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -107,8 +107,11 @@ class AppearanceScorer(PixelScorer, HasDirections, NamesNoise):
         variance[-1] = NOISE_SPREAD**2
         span = ByteSpan(Noise(variance, _observed(unlearned > 0, network is not None)), basis)
         mean = np.append(np.pad(arrays["mean"], (0, unlearned)), arrays.get("tone_mean", np.float32(0)))
-        share = float(arrays.get("noise_share", np.ones(1))[0])
-        model = DrawnAsToday(mean, identity.astype(float), noise.astype(float), span, share).diagonalised()
+        model = DrawnAsToday(mean, identity.astype(float), noise.astype(float), span)
+        if network:
+            hair = np.eye(model.draw_size, int(arrays["hair_factors"][0]))
+            model = replace(model, noise_share=float(arrays["noise_share"][0]), hair=hair)
+        model = model.diagonalised()
         meanings = np.pad(arrays["meanings"], ((0, 0), (0, basis.shape[1] - arrays["meanings"].shape[1])))
         frame = Frame(arrays["frame"].reshape(-1, 2), network is not None, LAYOUT.unpack(mean).shade)
         return cls(

@@ -15,7 +15,7 @@ from engine.models.liv.byte_span import ByteSpan
 from engine.models.liv.linear import LinearModel, contributions
 from engine.models.liv.noise import Noise
 from engine.systems.appearance.meanings import MEANINGS, SMILE
-from engine.systems.appearance.today import DrawnAsToday
+from engine.systems.appearance.today import HAIR_SPREAD, DrawnAsToday
 from engine.systems.appearance.tone import ToneNetwork
 from engine.systems.contract import TrainingSet
 from engine.training.learning import train_system
@@ -85,8 +85,11 @@ def test_today_is_drawn_with_less_noise_and_judged_with_all_of_it():
     random = np.random.default_rng(0)
     identity, noise, variance = *random.normal(size=(2, 12, 3)), random.uniform(0.5, 2, 12)
     plain = LinearModel.of(np.zeros(12), identity, noise, variance)
-    today, pair = DrawnAsToday(plain.mean, identity, noise, plain.span, 0.2), random.normal(0, 2, (2, 1, 12))
-    between, within = identity @ identity.T, noise @ noise.T + np.diag(variance)
+    today, pair = (
+        DrawnAsToday(plain.mean, identity, noise, plain.span, 0.2, np.eye(3, 1)).diagonalised(),
+        random.normal(0, 2, (2, 1, 12)),
+    )
+    between, within = identity * [HAIR_SPREAD**-2, 1, 1] @ identity.T, noise @ noise.T + np.diag(variance)
     parts = today.split(pair[0], today.statistics(pair[0]))
     np.testing.assert_allclose(parts.signal, between @ np.linalg.solve(between + 0.2 * within, pair[0, 0]))
     assert today.log_ratio(*pair) == pytest.approx(plain.log_ratio(*pair))
