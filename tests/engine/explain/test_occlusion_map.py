@@ -29,8 +29,14 @@ def test_a_system_that_sees_one_eye_is_mapped_to_that_eye(att_face):
     assert found.whole == 0
 
 
-@pytest.mark.parametrize("name", [name for name in SCORERS if name != "liv-deep"])
+@pytest.mark.parametrize("name", [name for name in SCORERS if name not in ("liv-deep", "liv-appearance")])
 def test_every_system_relies_on_the_face_more_than_on_the_corners(name, att_face):
     system, face = load_system(name), att_face("s3", 1)
     falls = occlusion_map(system, face, system.enrol(system.describe(face)), 40).falls.reshape(5, 5)
     assert falls[1:4, 1:4].mean() > max(falls[::4, ::4].mean(), 0)
+
+
+def test_the_appearance_model_relies_on_the_eyes_more_than_on_the_wall_beside_the_neck(att_face):
+    system, face = load_system("liv-appearance"), att_face("s4", 1)
+    falls = occlusion_map(system, face, system.enrol(system.describe(face)), 40).falls.reshape(5, 5)
+    assert falls[1, 1:4].mean() > 2 * max(falls[4, ::4].mean(), 0)
