@@ -38,7 +38,9 @@ VIEWS = (
     ViewEntry("variations", "One face", "Change the face", "variations:VariationsView", Generative),
     ViewEntry("hypotheses", "Two faces", "Same or different", "pairs:HypothesesView", Generative),
     ViewEntry("why", "Two faces", WHY, "why:WhyView", Scorer, "liv-landmarks"),
-    ViewEntry("occlusion_map", "Two faces", "Where it looks", "occlusion_map:OcclusionMapView", Scorer),
+    ViewEntry(
+        "occlusion_map", "Two faces", "Where it looks", "occlusion_map:OcclusionMapView", Scorer, "bnface"
+    ),
     ViewEntry("swap", "Two faces", "Swap the noise", "pairs:SwapView", Generative),
     ViewEntry("cover", "Hidden variables", "Behind a cover", "masks:CoverView", Generative),
     ViewEntry("alignment", "Hidden variables", "Alignment", "alignment:AlignmentView", Infers, "liv-plda"),
