@@ -6,8 +6,11 @@ Every other line is a row, or an error that names it.
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from pathlib import Path
+from typing import Any, TextIO, cast
 
 import numpy as np
 import pyarrow as pa
@@ -95,12 +98,12 @@ class Table(TableFile):
         """The rows, a few megabytes at a time."""
         line, width, megabytes = self.first_line, layout.width, max(self.size >> 20, 1)
         header = self.above(layout)[-1][1] if layout.header else None  # files that were joined repeat it
-        with self.open() as file:
-            while text := file.read(_BLOCK_CHARACTERS * (1 + width // 300)) + file.readline():
-                quotes, end = text.count('"') if '"' in text else 0, len(text) + _LONGEST_CELL
-                while quotes % 2 and len(text) < end and (more := file.readline()):
-                    text, quotes = text + more, quotes + more.count('"')
-                parts, text, count = split_rows(text, layout.separator, line)
+        with self.open() as file, ThreadPoolExecutor(2) as parsers:
+            texts = iter(lambda: _whole_rows(file, _BLOCK_CHARACTERS * (1 + width // 300)), "")
+            parsed = (parsers.submit(split_rows, text, layout.separator, 0) for text in texts)
+            for block, _ in pairwise(chain(parsed, [None])):  # the next block is parsed meanwhile
+                parts, text, count = cast(Future[Any], block).result()
+                parts = [part._replace(lines=part.lines + line) for part in parts]
                 parts = [part.without(part.lines < layout.first_line) for part in parts]
                 parts = [part for part in parts if len(part.lines)]
                 doubtful = CELL_BREAK in text or ("#" in text and re.search(r"(?m)^\s*#", text))
@@ -145,6 +148,14 @@ class Table(TableFile):
         else:
             return cells
         raise line_error(self.path, number, problem)
+
+
+def _whole_rows(file: TextIO, characters: int) -> str:
+    text = file.read(characters) + file.readline()
+    quotes, end = text.count('"') if '"' in text else 0, len(text) + _LONGEST_CELL
+    while quotes % 2 and len(text) < end and (more := file.readline()):
+        text, quotes = text + more, quotes + more.count('"')
+    return text
 
 
 def _listed(parts: Sequence[Rows]) -> list[Row]:
