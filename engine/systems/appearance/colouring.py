@@ -51,7 +51,7 @@ def developed(
 def _warm(colour: Floats, share: float) -> None:
     """Move a colour towards those that blood and melanin can give, and keep its brightness."""
     red, green, blue = np.float64(colour[0]), colour[1], min(colour[0], colour[2])
-    green = min(green, 0.62 * red + 0.38 * blue)
+    green = min(green, 0.46 * red + 0.54 * blue)
     blue = min(blue, 0.25 * red + 0.75 * green)
     lost = LUMA[1] * (colour[1] - green) + LUMA[2] * (colour[2] - blue)
     for c, level in enumerate((red, green, blue)):
