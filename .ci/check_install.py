@@ -104,7 +104,7 @@ def main() -> None:
         python, user = unprivileged()
         install(str(next(scratch.glob("dist/*.whl"))), scratch / "wheel", python)
         borrow_dependencies(scratch / "wheel")
-        output("chmod", "-R", "a-w", scratch / "wheel")
+        output("chmod", "-R", "a+rX,a-w", scratch / "wheel")  # we write faces for their owner alone
         exercise(scratch / "wheel", user)
 
         print("The last commit, from its git URL, with the lowest versions of its dependencies:", flush=True)
