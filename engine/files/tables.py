@@ -98,14 +98,12 @@ class Table(TableFile):
         """The rows, a few megabytes at a time."""
         line, width, megabytes = self.first_line, layout.width, max(self.size >> 20, 1)
         header = self.above(layout)[-1][1] if layout.header else None  # files that were joined repeat it
-        with self.open() as file, ThreadPoolExecutor(2) as parsers:
-            texts = iter(lambda: _whole_rows(file, _BLOCK_CHARACTERS * (1 + width // 300)), "")
-            parsed = (parsers.submit(split_rows, text, layout.separator, 0) for text in texts)
+        with self.open() as file, ThreadPoolExecutor(2) as pool:
+            parsed = (pool.submit(split_rows, text, layout.separator, 0) for text in _whole_rows(file, width))
             for block, _ in pairwise(chain(parsed, [None])):  # the next block is parsed meanwhile
                 parts, text, count = cast(Future[Any], block).result()
-                parts = [part._replace(lines=part.lines + line) for part in parts]
-                parts = [part.without(part.lines < layout.first_line) for part in parts]
-                parts = [part for part in parts if len(part.lines)]
+                parts = [part.without(part.lines + line < layout.first_line) for part in parts]
+                parts = [Rows(places + line, columns) for places, columns in parts if len(places)]
                 doubtful = CELL_BREAK in text or ("#" in text and re.search(r"(?m)^\s*#", text))
                 if doubtful or len(parts) > 1 or not all(part.has_width(width) for part in parts):
                     lines = dict(enumerate(text.split("\n"), line))
@@ -150,12 +148,12 @@ class Table(TableFile):
         raise line_error(self.path, number, problem)
 
 
-def _whole_rows(file: TextIO, characters: int) -> str:
-    text = file.read(characters) + file.readline()
-    quotes, end = text.count('"') if '"' in text else 0, len(text) + _LONGEST_CELL
-    while quotes % 2 and len(text) < end and (more := file.readline()):
-        text, quotes = text + more, quotes + more.count('"')
-    return text
+def _whole_rows(file: TextIO, width: int) -> Iterator[str]:
+    while text := file.read(_BLOCK_CHARACTERS * (1 + width // 300)) + file.readline():
+        quotes, end = text.count('"') if '"' in text else 0, len(text) + _LONGEST_CELL
+        while quotes % 2 and len(text) < end and (more := file.readline()):
+            text, quotes = text + more, quotes + more.count('"')
+        yield text
 
 
 def _listed(parts: Sequence[Rows]) -> list[Row]:
@@ -168,10 +166,7 @@ def column_name(cell: str) -> str:
 
 
 def without_empty_end(cells: list[str], width: int = 0) -> list[str]:
-    end = len(cells)
-    while end > width and not cells[end - 1]:
-        end -= 1
-    return cells[:end]
+    return cells[: next((end for end in range(len(cells), width, -1) if cells[end - 1]), width)]
 
 
 def line_error(path: Path, line: int, problem: str) -> InputError:
