@@ -166,7 +166,10 @@ def column_name(cell: str) -> str:
 
 
 def without_empty_end(cells: list[str], width: int = 0) -> list[str]:
-    return cells[: next((end for end in range(len(cells), width, -1) if cells[end - 1]), width)]
+    end = len(cells)
+    while end > width and not cells[end - 1]:
+        end -= 1
+    return cells[:end]
 
 
 def line_error(path: Path, line: int, problem: str) -> InputError:
