@@ -66,8 +66,7 @@ class Basis:
     def lift(self, model: LinearModel) -> LinearModel:
         """The model of whole samples, from one of their coordinates whose noise variances are at least 1."""
         excess = model.noise_factors @ model.noise_factors.T + np.diag(model.noise_variance - 1)
-        variances, directions = np.linalg.eigh(excess)
-        noise = (directions * np.sqrt(variances.clip(0)))[:, ::-1]
+        noise = covariance_factors(excess)[:, ::-1]
         return LinearModel.of(
             self.mean + self.columns @ (self.to_columns @ model.mean),
             self.to_columns @ model.identity_factors,
@@ -75,6 +74,12 @@ class Basis:
             self.noise_variance,
             basis=self.columns.astype(np.float32),
         )
+
+
+def covariance_factors(covariance: Floats, beyond: float = 0.0) -> Floats:
+    """Columns, the weakest first, for what each principal variance has `beyond` so much."""
+    variances, directions = np.linalg.eigh(covariance)
+    return directions * np.sqrt((variances - beyond).clip(0))
 
 
 def shrunk(model: LinearModel, share: float) -> LinearModel:

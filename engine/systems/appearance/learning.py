@@ -8,7 +8,7 @@ from scipy.linalg import block_diag
 
 from engine.arrays import Booleans, Floats, Integers
 from engine.files.model_file import Arrays
-from engine.models.liv.basis import Basis, shrunk
+from engine.models.liv.basis import Basis, covariance_factors, shrunk
 from engine.models.liv.labelled import check_people
 from engine.models.liv.linear import LinearModel
 from engine.models.liv.plda import PLDA
@@ -92,10 +92,10 @@ def learn_arrays(data: TrainingSet, settings: AppearanceSettings, progress: Prog
     within = learned.noise_factors @ learned.noise_factors.T + np.diag(learned.noise_variance)
     within += _FILMED_SHARE * camera.T @ camera / len(camera)
     masking = basis.masking(frame.hair[: len(basis.mean)])
-    hair = HAIR_SPREAD * _factors(masking @ within @ masking, 0)[:, -_HAIR_FACTORS:]
+    hair = HAIR_SPREAD * covariance_factors(masking @ within @ masking)[:, -_HAIR_FACTORS:]
     identity = np.hstack([hair, learned.identity_factors])
     spreads = np.where(basis.columns[GREY].any(axis=0), 1, _TINT_SPREAD)
-    noise = np.hstack([_factors(within * np.outer(spreads, spreads), 1), named])
+    noise = np.hstack([covariance_factors(within * np.outer(spreads, spreads), 1), named])
     inner = LinearModel.of(learned.mean, identity, noise, np.ones(len(noise)))
 
     contrasts = np.array([frame.contrasts(each, grey=row % 5 == 4) for row, each in enumerate(every)])
@@ -163,8 +163,3 @@ def _basis(
         block_diag(shade.columns, tint.columns),
         np.append(shade.noise_variance, tint.noise_variance),
     )
-
-
-def _factors(covariance: Floats, beyond: float) -> Floats:
-    variances, directions = np.linalg.eigh(covariance)
-    return directions * np.sqrt((variances - beyond).clip(0))
