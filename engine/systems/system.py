@@ -112,7 +112,7 @@ class System:
     def fingerprint(self) -> str:
         """Changes whenever features would: with the model, the preprocessing or the options."""
         parts = f"{self.model.fingerprint} {self.scorer.features_version} {packing.VERSION} {self.name}"
-        return hashlib.sha256(parts.encode()).hexdigest()[:16]
+        return hashlib.sha256(" ".join([parts, *self.scorer.borrowed_models]).encode()).hexdigest()[:16]
 
     @property
     def calibration(self) -> Calibration | None:

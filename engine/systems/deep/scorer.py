@@ -32,6 +32,7 @@ from engine.systems.contract import RawScores, Scorer, TrainingSet
 from engine.systems.deep.weights import HOW_TO_CHOOSE, Weights, require_chosen
 from engine.systems.likeness import Likeness
 from engine.systems.registry import DEFAULT_SYSTEM, load_system
+from engine.systems.system import System
 from engine.systems.vectors import VectorLayout
 from engine.vision.face import FaceImage
 from engine.vision.quality import Flaw
@@ -174,9 +175,13 @@ class DeepScorer(Scorer[_Person, _People], PoolsEvidence, ComparesLikeness, Need
         return Likeness(self.gains[::-1], len(self.gains) // 2, len(self.gains))
 
     @cached_property
-    def _judge(self) -> ComparesLikeness:
+    def _flaw_finder(self) -> System:
         """An embedding does not show what covers a face, so the default system looks for that."""
-        return cast(ComparesLikeness, load_system(DEFAULT_SYSTEM).scorer)
+        return load_system(DEFAULT_SYSTEM)
+
+    @property
+    def borrowed_models(self) -> tuple[str, ...]:
+        return (self._flaw_finder.fingerprint,)
 
     def extract(self, face: FaceImage) -> Floats:
         return self.encode(self.weights.network().embed(face, mirror=self.mirror))
@@ -194,7 +199,7 @@ class DeepScorer(Scorer[_Person, _People], PoolsEvidence, ComparesLikeness, Need
         return self.layout.pack(FaceFeatures(whitened, crowding, profile))
 
     def flaws(self, face: FaceImage, embedding: Floats | None = None) -> dict[Flaw, float]:
-        return self._judge.flaws(face)
+        return cast(ComparesLikeness, self._flaw_finder.scorer).flaws(face)
 
     def traits(self, features: Floats) -> Floats:
         return self._likeness.log_lengths(self.layout.unpack(features).profile)

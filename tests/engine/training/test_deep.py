@@ -313,3 +313,11 @@ def test_dlibs_resnet_comes_calibrated(resnet, faces, tmp_path):
     with pytest.raises(ModelError, match="checksum"):
         deep.choose_weights(tmp_path / "changed.dat")
     assert deep.status().chosen.weights == weights.DLIB_RESNET
+
+
+def test_cached_features_are_made_again_when_the_system_that_finds_their_flaws_changes(tmp_path, monkeypatch):
+    deep.choose_weights(write_network(tmp_path / "net.onnx"))
+    system = load_system("liv-deep")
+    before = system.fingerprint
+    monkeypatch.setattr(type(load_system().scorer), "features_version", 99)
+    assert system.fingerprint != before
