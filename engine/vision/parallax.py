@@ -20,6 +20,7 @@ from engine.vision.patches import FacePatches
 from engine.vision.pose import Pose, to_complex, to_points
 from engine.vision.registration import face_pose
 from engine.vision.shape_space import ShapeSpace
+from engine.vision.splines import spline_weights
 
 RESOLUTION, SIDE = 32, 96
 """A view's pixels to the pupil distance, and across."""
@@ -141,11 +142,9 @@ def covariance_between(places: Floats, others: Floats, length: float) -> Floats:
 @cache
 def _site_weights() -> Floats:
     """(sites, inner landmarks): a thin-plate spline from the mean face to any other."""
-    from scipy.interpolate import RBFInterpolator
-
     mean = ShapeSpace.shipped().mean
     own = to_points(face_pose(FaceImage(np.zeros((1, 1), np.uint8), mean)).undo(to_complex(mean)))[_INNER]
-    return RBFInterpolator(own, np.eye(len(own)), smoothing=0.05)(SITES)
+    return spline_weights(own, SITES, smoothing=0.05)
 
 
 @kernel

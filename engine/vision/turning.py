@@ -5,6 +5,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.vision.face import FaceImage
 from engine.vision.registration import SQUARE, transform_points, window_transform
+from engine.vision.splines import spline_weights
 
 _NOSE = [41, 46, 47, 67]
 _TEMPLES = [0, 1, 2, 12, 13, 14]
@@ -27,11 +28,9 @@ def face_yaw(points: Floats) -> float:
 
 def flow(own: Floats, other: Floats) -> Floats:
     """(70, 70, 2): where each pixel of a face with one shape lies in a face with the other."""
-    from scipy.interpolate import RBFInterpolator
-
     pixels = np.indices((SQUARE.height, SQUARE.width))[::-1].transpose(1, 2, 0)
-    spline = RBFInterpolator(own, other - own, smoothing=_STIFFNESS)
-    return pixels + spline(pixels.reshape(-1, 2)).reshape(pixels.shape)
+    moves = spline_weights(own, pixels.reshape(-1, 2), _STIFFNESS) @ (other - own)
+    return pixels + moves.reshape(pixels.shape)
 
 
 def resample(columns: Floats, places: Floats) -> Floats:

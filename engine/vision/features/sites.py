@@ -5,7 +5,6 @@ A site on the right of the face is read as a left one of the mirrored picture, s
 
 import cv2
 import numpy as np
-from scipy.interpolate import RBFInterpolator
 
 from engine.arrays import Floats
 from engine.vision import scheme
@@ -15,6 +14,7 @@ from engine.vision.patches import FacePatches
 from engine.vision.pose import Complex, Pose, to_complex, to_points
 from engine.vision.regions import Region
 from engine.vision.registration import face_pose
+from engine.vision.splines import spline_weights
 
 _LEFT: dict[Region, tuple[scheme.Mix, ...]] = {
     Region.FOREHEAD: ({22: 1.0, 23: 1.0, 31: -1.0},),
@@ -81,8 +81,7 @@ class SiteReader:
         self._sites = PART_WEIGHTS @ to_complex(frontal)
         axis = ((np.arange(_NODES) + 0.5) / _NODES - 0.5) * _SPAN
         self._nodes = np.add.outer(1j * axis, axis).ravel()
-        spline = RBFInterpolator(frontal, np.eye(scheme.POINT_COUNT), smoothing=_STIFFNESS)
-        self._spline = spline(to_points(self._nodes))
+        self._spline = spline_weights(frontal, to_points(self._nodes), _STIFFNESS)
 
     def read(self, face: FaceImage) -> Floats:
         """(2 views, SITES, LENGTH): gradient histograms at each resolution, then a small grid of shades."""
