@@ -18,7 +18,7 @@ from report import Result, argument_parser, median_seconds, show
 from engine.acquisition.cached import acquire
 from engine.explain.decomposition import decompose
 from engine.files.databases.reading import open_database
-from engine.files.media.video import is_video
+from engine.files.media.containers import is_video
 from engine.models.liv.plda import PLDA
 from engine.systems.pixels.values import pixel_values
 from engine.systems.registry import load_system

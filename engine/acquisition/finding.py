@@ -9,9 +9,9 @@ from typing import Generic, TypeVar
 from engine.acquisition.orientation import turned, turned_face
 from engine.arrays import Pixels
 from engine.errors import NoFaceError
+from engine.files.media.containers import is_video
 from engine.files.media.images import read_image
 from engine.files.media.occasion import UNKNOWN_OCCASION, Occasion, picture_occasion
-from engine.files.media.video import is_video, read_frames
 from engine.vision.face import Face, FaceImage
 from engine.vision.localiser import GOOD_QUALITY, Localiser
 from engine.vision.scheme import LEFT_PUPIL, RIGHT_PUPIL
@@ -86,6 +86,8 @@ def find_in_picture(image: Pixels, localiser: Localiser) -> Sighting:
 def find_in_file(path: Path, localiser: Localiser, *, videos: bool = True) -> Iterator[Sighting]:
     """A picture, or every frame of a clip, so that the same file always gives the same answer."""
     if videos and is_video(path):
+        from engine.files.media.video import read_frames  # loads FFmpeg
+
         tracker = Tracker(localiser)
         for frame in read_frames(path):
             yield Sighting(

@@ -15,8 +15,8 @@ from engine.arrays import Floats
 from engine.errors import InputError
 from engine.files.atomic import write_bytes
 from engine.files.databases.landmarks import pts_text, read_dlib_xml, read_landmark_table, read_pts
+from engine.files.media.containers import is_video
 from engine.files.media.images import folder_entries, is_picture
-from engine.files.media.video import is_video
 from engine.vision.scheme import POINT_COUNT
 
 _IBUG_CURVES = (17, 22, 27, 31, 36, 42, 48, 60)  # where each begins, after the jaw

@@ -14,8 +14,8 @@ from engine.acquisition.finding import Followed, Sighting, find_in_file
 from engine.acquisition.orientation import turning_note
 from engine.errors import InputError, NoFaceError, fault_of_file
 from engine.files.guard import note_inputs
+from engine.files.media.containers import is_video
 from engine.files.media.images import files_below, is_picture, is_unread_picture
-from engine.files.media.video import is_video
 from engine.progress import Progress, Step, silent
 from engine.vision.localiser import Localiser
 

@@ -10,8 +10,8 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QToolButton, QWidget
 
 from engine.files.guard import note_inputs, note_output
+from engine.files.media.containers import VIDEO_SUFFIXES
 from engine.files.media.images import PICTURE_SUFFIXES
-from engine.files.media.video import VIDEO_SUFFIXES
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import icon_button, show_dialog
 

@@ -1,20 +1,41 @@
-"""Whether a video file is shorter than its own header says.
-
-FFmpeg ends such a file without complaint, and for AVI and GIF shortens the stated duration to fit. So the
-sizes are compared.
-"""
+"""What can be told of a video file without FFmpeg."""
 
 import os
 from pathlib import Path
 from typing import IO
 
+from PIL import Image
+
+from engine.files.media.images import is_clutter
+
+VIDEO_SUFFIXES = frozenset(
+    {".3gp", ".asf", ".avi", ".dv", ".flv", ".m2ts", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4"}
+    | {".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"}
+)
 _MATROSKA = b"\x1a\x45\xdf\xa3"
 _MP4_BOXES = {b"ftyp", b"moov", b"mdat", b"free", b"skip", b"wide", b"moof"}
 _MOST_PARTS = 100_000
 
 
+def is_video(path: Path) -> bool:
+    """Judged by the name, except that a GIF is a video only if it is animated."""
+    if is_clutter(path):
+        return False
+    if path.suffix.lower() != ".gif":
+        return path.suffix.lower() in VIDEO_SUFFIXES
+    try:
+        with Image.open(path, formats=["GIF"]) as picture:
+            return bool(getattr(picture, "is_animated", False))
+    except Exception:
+        return False  # reading it as a picture tells what is wrong
+
+
 def is_cut_short(path: Path) -> bool:
-    """False also where the container does not tell."""
+    """Whether it is shorter than its own header says. False also where the container does not tell.
+
+    FFmpeg ends such a file without complaint, and for AVI and GIF shortens the stated duration to fit. So the
+    sizes are compared.
+    """
     with path.open("rb") as stream:
         size = os.fstat(stream.fileno()).st_size
         head = stream.read(12)

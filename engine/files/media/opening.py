@@ -7,10 +7,11 @@ from pathlib import Path
 from engine.errors import InputError
 from engine.files.media.addresses import is_address, without_secrets
 from engine.files.media.cameras import CameraSource
+from engine.files.media.containers import is_video
 from engine.files.media.images import is_picture, is_unread_picture, list_pictures
 from engine.files.media.source import PictureSource, Source
 from engine.files.media.streams import StreamSource
-from engine.files.media.video import VideoFile, is_video
+from engine.files.media.video import VideoFile
 
 
 def is_camera(name: str | Path) -> bool:

@@ -7,34 +7,16 @@ from functools import cached_property
 from pathlib import Path
 
 import av
-from PIL import Image
 
 from engine.errors import InputError
 from engine.files.guard import note_inputs
 from engine.files.media.containers import is_cut_short
 from engine.files.media.decoding import Decoder
-from engine.files.media.images import is_clutter, read_image
+from engine.files.media.images import read_image
 from engine.files.media.occasion import picture_occasion, video_occasion
 from engine.files.media.source import Frame, Source, SourceInfo
 
-VIDEO_SUFFIXES = frozenset(
-    {".3gp", ".asf", ".avi", ".dv", ".flv", ".m2ts", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4"}
-    | {".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"}
-)
 _KEY_INTERVAL = 300  # frames: encoders seldom leave more between two key frames
-
-
-def is_video(path: Path) -> bool:
-    """Judged by the name, except that a GIF is a video only if it is animated."""
-    if is_clutter(path):
-        return False
-    if path.suffix.lower() != ".gif":
-        return path.suffix.lower() in VIDEO_SUFFIXES
-    try:
-        with Image.open(path, formats=["GIF"]) as picture:
-            return bool(getattr(picture, "is_animated", False))
-    except Exception:
-        return False  # reading it as a picture tells what is wrong
 
 
 def read_frames(path: Path, every: int = 1) -> Iterator[Frame]:

@@ -10,8 +10,8 @@ from engine.acquisition.finding import Sighting, contenders
 from engine.acquisition.listing import LeftOut, list_files
 from engine.errors import InputError
 from engine.files.databases.protocol import name_some
+from engine.files.media.containers import is_video
 from engine.files.media.images import folder_entries, is_picture, is_unread_picture, subfolders
-from engine.files.media.video import is_video
 from engine.gallery import Gallery, Sample
 from engine.gallery.values import checked_name
 from engine.progress import Progress, Step, silent

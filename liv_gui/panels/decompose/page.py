@@ -11,8 +11,8 @@ from PySide6.QtGui import QColor, QImage, QKeySequence, QPainter
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from engine.files.databases.samples import DEV_PEOPLE, samples_installed
+from engine.files.media.containers import is_video
 from engine.files.media.images import is_picture, write_image
-from engine.files.media.video import is_video
 from engine.systems.capabilities import HasBlocks
 from engine.systems.contract import Scorer
 from engine.systems.registry import load_system

@@ -17,8 +17,8 @@ from engine.evaluation.saved_runs import SUFFIX
 from engine.evaluation.shipped_runs import SHIPPED_RUNS, shipped_run
 from engine.files.databases.embeddings import holds_embeddings
 from engine.files.databases.samples import samples_installed
+from engine.files.media.containers import is_video
 from engine.files.media.images import is_picture
-from engine.files.media.video import is_video
 from engine.files.scores.choices import ChoiceNeeded
 from engine.files.table_files import TABLE_PATTERNS
 from liv_gui.panels.evaluate import work

@@ -11,10 +11,10 @@ from PIL import Image
 
 from engine.errors import InputError, StorageError
 from engine.files.media import decoding
-from engine.files.media.containers import is_cut_short
+from engine.files.media.containers import is_cut_short, is_video
 from engine.files.media.images import write_image
 from engine.files.media.opening import open_several, open_source
-from engine.files.media.video import VideoFile, is_video, read_frames
+from engine.files.media.video import VideoFile, read_frames
 from engine.files.media.video_writer import write_video
 
 
