@@ -10,7 +10,7 @@ import av
 
 from engine.errors import InputError
 from engine.files.guard import note_inputs
-from engine.files.media.containers import is_cut_short
+from engine.files.media.containers import is_cut_short, is_video
 from engine.files.media.decoding import Decoder
 from engine.files.media.images import read_image
 from engine.files.media.occasion import picture_occasion, video_occasion
