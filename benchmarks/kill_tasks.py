@@ -14,7 +14,8 @@ import numpy as np
 from engine.errors import InputError
 from engine.files.atomic import replacing_folder, tidy
 from engine.files.model_file import ModelFile, read_model
-from engine.gallery import Gallery, Sample, export_people, import_people
+from engine.gallery import Gallery, Sample
+from engine.gallery.archive import export_people, import_people
 from engine.gallery.database import SCHEMA_VERSION, version_of
 from engine.vision.face import FaceImage
 

@@ -17,7 +17,6 @@ from engine.files import cache
 from engine.files.locations import data_folder
 from engine.files.media.addresses import without_secrets
 from engine.files.media.occasion import Occasion
-from engine.files.names import name_keys
 from engine.gallery.database import GalleryFile, migrate, version_of
 from engine.gallery.edits import Edit
 from engine.gallery.packing import PackedFace, pack, pack_features, unpack, unpack_features
@@ -392,6 +391,8 @@ def _find(connection: sqlite3.Connection, name: str) -> dict[int, str]:
     """By id. An earlier release may have stored two names that are one now, and each still finds its own."""
     if own := dict(connection.execute("SELECT id, name FROM people WHERE name_key = ?", (stored_key(name),))):
         return own
+    from engine.files.names import name_keys  # loads Arrow
+
     people = dict(connection.execute("SELECT id, name FROM people"))
     keys = name_keys([name, *people.values()])
     return {person: other for person, other in people.items() if keys[other] == keys[name]}

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from engine.errors import InputError
 from engine.files.media.occasion import TIME_RANGE, UNKNOWN_OCCASION, Occasion
-from engine.files.names import name_keys
 from engine.vision.face import FaceImage
 
 LONGEST_NAME = 200
@@ -88,6 +87,8 @@ def checked_name(name: str) -> str:
 
 def name_key(name: str) -> str:
     """Equal for names that are one by the rule for all ids."""
+    from engine.files.names import name_keys  # loads Arrow
+
     return name_keys([name])[name]
 
 

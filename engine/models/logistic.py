@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
+import scipy
 
 from engine.arrays import Floats
 
@@ -15,14 +14,16 @@ def regress(design: Floats, targets: Floats, shares: Floats, ridge: Floats | flo
     def cost(weights: Floats) -> tuple[float, Floats]:
         odds = design @ weights
         loss = shares @ (np.logaddexp(0, odds) - targets * odds) + (ridge * weights) @ weights / 2
-        return float(loss), (shares * (expit(odds) - targets)) @ design + ridge * weights
+        return float(loss), (shares * (scipy.special.expit(odds) - targets)) @ design + ridge * weights
 
     def curvature(weights: Floats) -> Floats:
-        chance = expit(design @ weights)
+        chance = scipy.special.expit(design @ weights)
         return (design.T * (shares * chance * (1 - chance))) @ design + ridge * np.eye(len(weights))
 
     start = np.zeros(design.shape[1])
-    return minimize(cost, start, jac=True, hess=curvature, method="trust-exact", options={"gtol": 1e-9}).x
+    return scipy.optimize.minimize(
+        cost, start, jac=True, hess=curvature, method="trust-exact", options={"gtol": 1e-9}
+    ).x
 
 
 def fit_log_ratio(yes: Sequence[Floats], no: Sequence[Floats], ridge: float) -> Floats:

@@ -99,7 +99,7 @@ def list_systems() -> list[SystemListing]:
 def load_system(system: str | Path = DEFAULT_SYSTEM) -> System:
     """Load a shipped system by name, or a model file by path. Options follow, as in `liv-plda+mask`."""
     source, options = _split_options(str(system))
-    if source in names() or not (Path(source).is_file() or source.endswith(SUFFIX)):
+    if source in SCORERS or source in names() or not (Path(source).is_file() or source.endswith(SUFFIX)):
         if remedy := _remedy(source):
             raise ModelError(f"{source} is not available. {remedy}")
         path = model_path(source)
@@ -148,7 +148,7 @@ def _recent(path: Path, changed: int, options: frozenset[str]) -> System:
 
 def _read(path: Path) -> System:
     model = read_model(path)
-    if model.kind not in names():
+    if model.kind not in SCORERS and model.kind not in names():
         raise ModelError(
             f"{path} holds a {model.kind!r} model, which is no recognition system of this version. "
             "If it comes from another package, install that."

@@ -106,14 +106,14 @@ def _prior(gallery: "Gallery", arguments: argparse.Namespace) -> Outcome:
 
 
 def _export(gallery: "Gallery", arguments: argparse.Namespace) -> Outcome:
-    from engine.gallery import export_people
+    from engine.gallery.archive import export_people
 
     people = export_people(gallery, arguments.file, arguments.names or None, ConsoleProgress())
     return f"Exported {counted(len(people), 'person', 'people')} to {arguments.file}.", people
 
 
 def _import(gallery: "Gallery", arguments: argparse.Namespace) -> Outcome:
-    from engine.gallery import import_people
+    from engine.gallery.archive import import_people
 
     people = import_people(gallery, arguments.file, arguments.duplicates, ConsoleProgress())
     return f"Imported {counted(len(people), 'person', 'people')}.", people

@@ -14,7 +14,8 @@ from engine.evaluation.results import Result
 from engine.evaluation.saved_runs import read_run, save_run
 from engine.files.media.occasion import Occasion
 from engine.files.scores.score_set import CLAIMED, Column, ScoreSet
-from engine.gallery import Gallery, Person, Sample, export_people, import_people
+from engine.gallery import Gallery, Person, Sample
+from engine.gallery.archive import export_people, import_people
 from engine.systems.contract import TrainingSet
 from engine.systems.registry import load_system
 from engine.training.calibration_trials import calibrate

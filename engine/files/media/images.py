@@ -72,8 +72,8 @@ def decode_image(content: bytes, name: str) -> Pixels:
 
 def open_picture(file: Path | IO[bytes]) -> Image.Image:
     """Pillow's view of a file in one of the formats that are read. Its pixels are not decoded yet."""
-    Image.init()
-    return Image.open(file, formats=[known for known in _FORMATS if known in Image.OPEN])
+    Image.preinit()  # the first five; Pillow imports its other readers only if it gets that far
+    return Image.open(file, formats=_FORMATS)
 
 
 def write_image(path: Path, image: Pixels, description: str = "") -> None:

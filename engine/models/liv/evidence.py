@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotrs, dtrtrs
+import scipy
 
 from engine.arrays import Floats
 
@@ -76,15 +76,15 @@ class Statistics:
         """The posterior mean of h or, given (k,) standard normal numbers, a draw from the posterior."""
         if self.precision.ndim == 1:
             return (self.linear + normals * np.sqrt(1 + self.precision)) / (1 + self.precision)
-        whitened = dtrtrs(self._root, self.linear, lower=True)[0]
-        return dtrtrs(self._root, whitened + normals, lower=True, trans=1)[0]
+        whitened = scipy.linalg.lapack.dtrtrs(self._root, self.linear, lower=True)[0]
+        return scipy.linalg.lapack.dtrtrs(self._root, whitened + normals, lower=True, trans=1)[0]
 
     @cached_property
     def covariance(self) -> Floats:
         """The posterior covariance of h, in the form that `precision` has."""
         if self.precision.ndim == 1:
             return 1 / (1 + self.precision)
-        return dpotrs(self._root, np.eye(len(self.linear)), lower=True)[0]
+        return scipy.linalg.lapack.dpotrs(self._root, np.eye(len(self.linear)), lower=True)[0]
 
     @cached_property
     def _root(self) -> Floats:
@@ -141,7 +141,11 @@ class _Block:
             own = _integrate(joint, self._linear) if joint.ndim == 1 else _integrate_by(factor, self._linear)
             latest = self._latest = (probe.precision, factor, own)
         _, factor, own = latest
-        pull = probe.linear / factor if factor.ndim == 1 else dpotrs(factor, probe.linear, lower=True)[0]
+        pull = (
+            probe.linear / factor
+            if factor.ndim == 1
+            else scipy.linalg.lapack.dpotrs(factor, probe.linear, lower=True)[0]
+        )
         return own + self._linear @ pull.astype(self._linear.dtype, copy=False) + probe.linear @ pull / 2
 
 
@@ -155,7 +159,7 @@ def _factor(precision: Floats) -> Floats:
     """The lower Cholesky factor of I + A. LAPACK is called directly: at this size, wrappers cost as much."""
     matrix = precision.astype(np.float64).T
     np.einsum("kk->k", matrix)[:] += 1
-    factor, failure = dpotrf(matrix, lower=True, overwrite_a=True)
+    factor, failure = scipy.linalg.lapack.dpotrf(matrix, lower=True, overwrite_a=True)
     if failure:
         raise np.linalg.LinAlgError("I + A is not positive definite.")
     return factor
@@ -170,5 +174,5 @@ def _integrate(precision: Floats, linear: Floats) -> Floats:
 
 
 def _integrate_by(factor: Floats, linear: Floats) -> Floats:
-    whitened = dtrtrs(factor, linear.T, lower=True)[0]
+    whitened = scipy.linalg.lapack.dtrtrs(factor, linear.T, lower=True)[0]
     return (whitened**2).sum(axis=0) / 2 - np.log(np.diag(factor)).sum()

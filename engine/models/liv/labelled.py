@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.sparse import issparse
 
 from engine.arrays import Booleans, Floats, Integers
 from engine.errors import InputError
@@ -60,7 +60,7 @@ def check_samples(values: ArrayLike, features: int | None = None, model: str = "
 
     The messages hold the phrases that scikit-learn's checks look for.
     """
-    if issparse(values):
+    if scipy.sparse.issparse(values):
         raise InputError("The samples are sparse, and these models take dense ones. Pass X.toarray().")
     try:
         samples = np.asarray(values)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
-from scipy.special import ndtr
+import scipy
 
 from engine.arrays import Booleans, Floats, Integers
 from engine.models.liv.evidence import Hypotheses, Pooled
@@ -122,4 +122,4 @@ class LatentModel(ABC, Generic[Pool]):
 def choose(log_probabilities: Floats, normals: Floats) -> Integers:
     """Draw along the last axis, with one standard normal number for each draw."""
     below = np.cumsum(np.exp(log_probabilities[..., :-1]), axis=-1)
-    return (below < ndtr(normals)[..., None]).sum(axis=-1)
+    return (below < scipy.special.ndtr(normals)[..., None]).sum(axis=-1)

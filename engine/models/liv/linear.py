@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.linalg.lapack import dpotri
+import scipy
 
 from engine.arrays import Booleans, Floats, Integers
 from engine.models.liv.evidence import Crowd, Hypotheses, Statistics
@@ -227,5 +227,5 @@ def _inverse(positive: Floats) -> tuple[Floats, float]:
     if not positive.size:
         return positive, 0.0
     root = np.linalg.cholesky(positive)
-    upper = dpotri(root.T)[0]
+    upper = scipy.linalg.lapack.dpotri(root.T)[0]
     return upper + np.triu(upper, 1).T, 2 * float(np.log(np.diag(root)).sum())

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh, qr, svd
+import scipy
 
 from engine.arrays import Floats, Integers
 from engine.files.model_file import Arrays
@@ -86,12 +86,12 @@ def likeness_axes(model: LinearModel) -> Floats:
     """(d, q + plain): the q axes of the factors' span in which the noise is white, those of identity first,
     and then the leading principal components. The diagonal noise must be a sphere."""
     factors = np.hstack([model.identity_factors, model.noise_factors])
-    components = svd(factors, full_matrices=False)[0]
+    components = scipy.linalg.svd(factors, full_matrices=False)[0]
     span = components[:, : max(model.draw_size, model.noise_factors.shape[1])]
     noise = span.T @ model.noise_factors
-    variances, turn = eigh(noise @ noise.T + model.noise_variance.mean() * np.eye(len(noise)))
+    variances, turn = scipy.linalg.eigh(noise @ noise.T + model.noise_variance.mean() * np.eye(len(noise)))
     whitening = span @ turn / np.sqrt(variances)
-    axes = qr(whitening.T @ model.identity_factors)[0]
+    axes = scipy.linalg.qr(whitening.T @ model.identity_factors)[0]
     return np.hstack([whitening @ axes, span[:, :PLAIN_AXES]])
 
 
@@ -99,7 +99,7 @@ def _plda(samples: Floats, people: Integers, settings: LandmarkSettings, progres
     """By EM within the leading principal components, so the noise along all of F is learned."""
     mean = samples.mean(axis=0)
     size = min(max(settings.identity_factors, settings.noise_factors), len(mean), len(samples) // 2)
-    basis = eigh(scatter(samples - mean), subset_by_index=(len(mean) - size, len(mean) - 1))[1]
+    basis = scipy.linalg.eigh(scatter(samples - mean), subset_by_index=(len(mean) - size, len(mean) - 1))[1]
     coordinates = (samples - mean) @ basis.astype(np.float32)
     inner = (
         PLDA(
@@ -111,7 +111,9 @@ def _plda(samples: Floats, people: Integers, settings: LandmarkSettings, progres
         .fit(coordinates, people, progress=progress)
         .model_
     )
-    variances, directions = eigh(inner.noise_factors @ inner.noise_factors.T + np.diag(inner.noise_variance))
+    variances, directions = scipy.linalg.eigh(
+        inner.noise_factors @ inner.noise_factors.T + np.diag(inner.noise_variance)
+    )
     outside = samples.var(axis=0).sum() - coordinates.var(axis=0).sum()
     floor = max(_NOISE_SHRINKAGE * (variances.sum() + outside), 1e-3) / len(mean)
     return LinearModel.of(

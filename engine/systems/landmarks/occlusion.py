@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.linalg import solve
+import scipy
 
 from engine.arrays import Booleans, Floats
 from engine.models.logistic import fit_log_ratio
@@ -83,5 +83,5 @@ def _site_weights(textures: Floats, shares: Floats) -> Floats:
         return np.zeros(textures.shape[-1] + 1)
     occluder, face = hidden.mean(axis=0), clear.mean(axis=0)
     within = shrunk(scatter(np.vstack([hidden - occluder, clear - face])), 0.2)
-    direction = solve(within, occluder - face, assume_a="pos")
+    direction = scipy.linalg.solve(within, occluder - face, assume_a="pos")
     return np.append(direction, -direction @ (occluder + face) / 2)

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from scipy.linalg import eigh
+import scipy
 
 from engine.arrays import Floats, Integers
 from engine.vision import scheme
@@ -32,7 +31,7 @@ class TextureReader:
         mean = np.mean([face_pose(face).undo(to_complex(face.points)) for face in faces], axis=0)
         sites = SiteReader(to_points((mean - mean[list(scheme.MIRROR)].conj()) / 2))
         histograms = np.concatenate([_histograms(sites.read(face)) for face in faces], axis=1)
-        basis = [eigh(np.cov(each, rowvar=False))[1][:, -_COMPONENTS:] for each in histograms]
+        basis = [scipy.linalg.eigh(np.cov(each, rowvar=False))[1][:, -_COMPONENTS:] for each in histograms]
         return cls(sites, np.array(basis, np.float32))
 
     def read(self, face: FaceImage) -> Floats:
@@ -60,7 +59,9 @@ class SiteProjection:
         """From (n, 2, SITES, t) textures. `people` counts from 0."""
         owners = np.repeat(people, 2)
         counts = np.bincount(owners)
-        averaging = sparse.csr_array((1 / counts[owners], (owners, np.arange(len(owners)))), dtype=np.float32)
+        averaging = scipy.sparse.csr_array(
+            (1 / counts[owners], (owners, np.arange(len(owners)))), dtype=np.float32
+        )
         repeated = counts[owners] > 2  # the two views of one picture say little about how a person changes
         means, directions = [], []
         for site in range(SITES):
@@ -73,7 +74,7 @@ class SiteProjection:
             )
             # A tenth of the within scatter keeps directions beyond the number of people meaningful.
             last = len(within) - size, len(within) - 1
-            values, vectors = eigh(
+            values, vectors = scipy.linalg.eigh(
                 shrunk(between + within / 10, 1e-6), shrunk(within, _WITHIN_SHRINKAGE), subset_by_index=last
             )
             scaled = vectors / np.sqrt(values)

@@ -8,8 +8,8 @@ from typing import Any
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from engine.gallery import Person, export_people, import_people
-from engine.gallery.archive import SUFFIX, DuplicateNames, Duplicates
+from engine.gallery import Person
+from engine.gallery.archive import SUFFIX, DuplicateNames, Duplicates, export_people, import_people
 from engine.progress import Progress
 from liv_gui.state import Galleries, Notices
 from liv_gui.widgets.basics import CardFrame, button, label, row

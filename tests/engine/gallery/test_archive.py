@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from engine.errors import Cancelled, InputError, LivError, StorageError
-from engine.gallery import Gallery, export_people, import_people
+from engine.gallery import Gallery
+from engine.gallery.archive import export_people, import_people
 from tests.engine.gallery.generated import contents, noise_samples
 
 

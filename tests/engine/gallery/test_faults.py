@@ -9,7 +9,8 @@ import pytest
 
 from engine.errors import StorageError
 from engine.files.model_file import ModelFile
-from engine.gallery import Gallery, export_people, import_people
+from engine.gallery import Gallery
+from engine.gallery.archive import export_people, import_people
 from tests.engine.gallery.generated import contents, noise_samples
 
 ROOT = Path(__file__).resolve().parents[3]

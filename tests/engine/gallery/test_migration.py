@@ -10,7 +10,8 @@ import pytest
 
 from engine.errors import InputError
 from engine.files.media.occasion import Occasion
-from engine.gallery import Gallery, export_people, import_people
+from engine.gallery import Gallery
+from engine.gallery.archive import export_people, import_people
 from tests.engine.gallery.generated import contents, noise_samples
 
 RELEASED = Path(__file__).parents[2] / "fixtures" / "version-1" / "people.livgallery"
