@@ -63,7 +63,7 @@ def test_the_raw_ratio_is_that_of_the_dense_gaussian(small, att_face, covers):
         dense_evidence(small.scorer, part) for part in (readings, readings[:2], readings[2:])
     )
     assert small.compare(rows[:2], rows[2]).raw_llr[0] == pytest.approx(together - enrolled - probe, abs=1e-2)
-    assert small.hypotheses(faces[:2], faces[2:]) == pytest.approx((together, enrolled + probe), abs=2e-2)
+    assert small.hypotheses(faces[:2], faces[2:]) == pytest.approx((together, enrolled + probe), rel=2e-6)
 
 
 def test_a_trained_system_is_calibrated_saved_and_sent_to_another_process(small, att_face, tmp_path):
