@@ -23,7 +23,10 @@ FORMAT = "liv-model"
 FORMAT_VERSION = 3
 SUFFIX = ".livmodel"
 MAX_UNPACKED_BYTES = 4 << 30
+DERIVED = "derived."
+"""Begins the name of an array that follows from the others, and is stored only to save time in loading."""
 _DESCRIPTION = "model.json"
+_WORTH_DEFLATING = 0.75  # weights shrink by a tenth, and inflating them takes longer than reading them
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -52,11 +55,12 @@ class ModelFile:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of kind, settings and arrays. Rewriting the card or the extras leaves it alone."""
+        """A hash of kind, settings and arrays. The card, the extras and derived arrays do not count."""
         digest = hashlib.sha256(json.dumps([self.kind, dict(self.settings)], sort_keys=True).encode())
         for name, array in sorted(self.arrays.items()):
-            digest.update(f"{name}{array.dtype.str}{array.shape}".encode())
-            digest.update(array.tobytes())
+            if not name.startswith(DERIVED):
+                digest.update(f"{name}{array.dtype.str}{array.shape}".encode())
+                digest.update(array.ravel().data)
         return digest.hexdigest()[:16]
 
     def save(self, path: Path, *, private: bool = True) -> None:
@@ -79,7 +83,12 @@ class ModelFile:
             for name, array in sorted(self.arrays.items()):
                 content = io.BytesIO()
                 np.save(content, array, allow_pickle=False)
-                archive.writestr(zipfile.ZipInfo(f"{name}.npy"), content.getvalue(), zipfile.ZIP_DEFLATED)
+                archive.writestr(zipfile.ZipInfo(f"{name}.npy"), content.getvalue(), _compression(content))
+
+
+def _compression(content: io.BytesIO) -> int:
+    shrinks = len(zlib.compress(content.getbuffer(), 1)) < _WORTH_DEFLATING * content.tell()
+    return zipfile.ZIP_DEFLATED if shrinks else zipfile.ZIP_STORED
 
 
 def read_model(path: Path, kind: str | None = None) -> ModelFile:
@@ -130,6 +139,13 @@ def _unpack(archive: zipfile.ZipFile, path: Path) -> ModelFile:
 
 def _sound_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
     array = read_array(archive, name)
-    if array.dtype.kind == "f" and np.isnan(array).any():
+    if array.dtype.kind == "f" and _holds_nan(array):
         raise ValueError(f"{name} holds NaN")
     return array
+
+
+def _holds_nan(array: NDArray[Any]) -> bool:
+    if array.dtype != np.float16:
+        return bool(np.isnan(array).any())
+    # NumPy computes slowly in half precision. A NaN's bits exceed those of the infinity with its sign.
+    return bool(array.view(np.int16).max(initial=0) > 0x7C00 or array.view(np.uint16).max(initial=0) > 0xFC00)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from engine.errors import ModelError
 from engine.files.locations import resources_folder
-from engine.files.model_file import Card, ModelFile, read_model
+from engine.files.model_file import DERIVED, Card, ModelFile, read_model
 
 MODEL = ModelFile(
     "toy",
@@ -31,6 +31,7 @@ def test_a_model_round_trips_to_the_same_bytes(tmp_path):
 
 def test_the_fingerprint_follows_the_numbers_and_not_the_card():
     assert replace(MODEL, card=Card()).fingerprint == MODEL.fingerprint
+    assert replace(MODEL, arrays={**MODEL.arrays, f"{DERIVED}x": np.ones(2)}).fingerprint == MODEL.fingerprint
     assert replace(MODEL, settings={"seed": 2}).fingerprint != MODEL.fingerprint
     assert replace(MODEL, arrays={**MODEL.arrays, "count": np.array(4)}).fingerprint != MODEL.fingerprint
 
@@ -47,6 +48,16 @@ def test_newer_foreign_and_nan_models_are_refused(tmp_path):
     replace(MODEL, arrays={"mean": np.array([np.nan])}).save(path)
     with pytest.raises(ModelError, match="holds NaN"):
         read_model(path)
+
+
+def test_nan_is_told_from_infinity_in_half_precision(tmp_path):
+    halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+    ModelFile("toy", {"x": halves[~np.isnan(halves)]}).save(tmp_path / "model")
+    read_model(tmp_path / "model")
+    for bits in (0x7C01, 0xFC01, 0xFFFF):
+        ModelFile("toy", {"x": halves[[0, bits]]}).save(tmp_path / "model")
+        with pytest.raises(ModelError, match="holds NaN"):
+            read_model(tmp_path / "model")
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
