@@ -1,5 +1,6 @@
 """A face as it was found in a picture, and as it is handed to a system."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -52,17 +53,15 @@ class FaceImage:
     @classmethod
     def cut(cls, image: Pixels, points: Floats) -> Self:
         """Cut a face out of an RGB picture, reducing it if it is large. Never enlarges or pads."""
-        centre = points.mean(axis=0)
-        spread = float(np.sqrt(((points - centre) ** 2).sum(axis=1).mean()))
+        centre = np.add.reduce(points) / len(points)
+        spread = math.sqrt(np.vdot(points - centre, points - centre) / len(points))
         half = max(_CUT_SPREADS * spread / 2, 4.0)
-        limits = np.array(image.shape[1::-1])
-        low = np.clip(np.floor(centre - half), 0, limits - 1).astype(int)
-        high = np.clip(np.ceil(centre + half), low + 1, limits).astype(int)
-        region = image[low[1] : high[1], low[0] : high[0]]
-        size = np.maximum(np.rint((high - low) * min(_LARGEST_CUT / (2 * half), 1.0)), 1).astype(int)
-        reduced = np.asarray(cv2.resize(region, tuple(size.tolist()), interpolation=cv2.INTER_AREA), np.uint8)
-        moved = (points - low + 0.5) * (size / (high - low)) - 0.5
-        return cls(reduced, moved.astype(np.float32))
+        (left, right, width), (top, bottom, height) = (
+            _span(centre.item(axis), half, image.shape[1 - axis]) for axis in range(2)
+        )
+        reduced = cv2.resize(image[top:bottom, left:right], (width, height), interpolation=cv2.INTER_AREA)
+        moved = (points - (left - 0.5, top - 0.5)) * (width / (right - left), height / (bottom - top)) - 0.5
+        return cls(np.asarray(reduced, np.uint8), moved.astype(np.float32))
 
     def mirrored(self) -> Self:
         return replace(
@@ -71,3 +70,10 @@ class FaceImage:
             points=mirror_points(self.points, self.image.shape[1]),
             hidden=None if self.hidden is None else self.hidden[:, ::-1],
         )
+
+
+def _span(middle: float, half: float, limit: int) -> tuple[int, int, int]:
+    """Along one axis: where a cut-out begins and ends, and its length once it is reduced."""
+    low = min(max(math.floor(middle - half), 0), limit - 1)
+    high = min(max(math.ceil(middle + half), low + 1), limit)
+    return low, high, max(round((high - low) * min(_LARGEST_CUT / (2 * half), 1.0)), 1)

@@ -14,6 +14,12 @@ from engine.vision.registration import Window, register, transform_points, windo
 
 # About the size of a distant face, so that near and far faces are judged on the same detail.
 _INNER_FACE = Window(40, 44, 24.0, 10.0)
+# Three Gaussian blurs as matrices, which at this size are quicker than filters.
+_BLURS_DOWN, _BLURS_ACROSS = (
+    np.array([cv2.GaussianBlur(np.eye(side, dtype=np.float32), size, sigma) for sigma in (0.6, 1.2, 3.6)])
+    for side, size in ((_INNER_FACE.height, (1, 0)), (_INNER_FACE.width, (0, 1)))
+)
+_LIPS = np.array(scheme.OUTER_LIPS)
 MARKED, NEARLY_TOO_POOR, TOO_POOR = 0.35, 0.75, 1.0
 """A shortfall that is worth a word, one that makes every system doubt, and the most that enrolment allows."""
 MOST_COVERED = 0.9
@@ -48,8 +54,9 @@ class Quality(NamedTuple):
     @classmethod
     def of(cls, face: FaceImage) -> "Quality":
         grey = inner_face(face)
-        fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.6, 1.2, 3.6))
-        sharpness = float((fine - middle).std() / ((middle - coarse).std() + 1e-3))
+        blurred = _BLURS_DOWN @ (grey - grey[0, 0]) @ _BLURS_ACROSS  # a flat picture stays exactly flat
+        fine, coarse = (cv2.meanStdDev(band)[1].item() for band in blurred[:-1] - blurred[1:])
+        sharpness = fine / (coarse + 1e-3)
         shadow, median, highlight = np.sort(grey, axis=None)[
             [grey.size // 20, grey.size // 2, -grey.size // 20]
         ].tolist()
@@ -89,5 +96,6 @@ def inner_face(face: FaceImage) -> Floats:
 
 def _pose(face: FaceImage) -> Floats:
     upright = transform_points(face.points, window_transform(face, _INNER_FACE)) / _INNER_FACE.pupil_distance
-    nose = upright[scheme.NOSE_TIP] - upright[[scheme.LEFT_PUPIL, scheme.RIGHT_PUPIL]].mean(axis=0)
-    return np.concatenate([nose, np.ptp(upright[list(scheme.OUTER_LIPS)], axis=0)])
+    nose = upright[scheme.NOSE_TIP] - (upright[scheme.LEFT_PUPIL] + upright[scheme.RIGHT_PUPIL]) / 2
+    lips = upright.take(_LIPS, axis=0)
+    return np.concatenate([nose, np.maximum.reduce(lips) - np.minimum.reduce(lips)])

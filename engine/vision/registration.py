@@ -1,6 +1,7 @@
 """Bringing a face to a standard position, size and tilt."""
 
 from dataclasses import dataclass
+from operator import mul
 
 import cv2
 import numpy as np
@@ -11,7 +12,7 @@ from engine.vision.face import FaceImage
 from engine.vision.pose import Pose
 
 # Where the eyes and the mouth belong, in pupil distances from the point between the pupils.
-_ANCHORS = np.array([-0.5 + 0j, 0.5 + 0j, 1.07j])
+_ANCHORS = -0.5 + 0j, 0.5 + 0j, 1.07j
 _ANCHOR_WEIGHTS = scheme.mean_weights(
     [(*scheme.LEFT_EYE, scheme.LEFT_PUPIL), (*scheme.RIGHT_EYE, scheme.RIGHT_PUPIL), scheme.OUTER_LIPS]
 )
@@ -44,13 +45,18 @@ def window_transform(face: FaceImage, window: Window) -> Floats:
     if face.aligned:
         across, down = window.width / face.image.shape[1], window.height / face.image.shape[0]
         return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])
-    x, y = (_ANCHOR_WEIGHTS @ face.points).T
-    source, middle = x + 1j * y, complex(x.sum(), y.sum()) / len(x)
-    centred = source - middle
-    factor = window.pupil_distance * np.vdot(centred, _ANCHORS) / max(np.vdot(centred, centred).real, 1e-12)
-    target = _ANCHORS.sum() / len(x) * window.pupil_distance + complex((window.width - 1) / 2, window.eye_row)
-    shift = target - factor * middle
-    return np.array([[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag]])
+    return _to_window(face.points, window).matrix()
+
+
+def _to_window(points: Floats, window: Window) -> Pose:
+    """In Python's own numbers, which for three anchors are quicker than arrays."""
+    anchors = [complex(x, y) for x, y in (_ANCHOR_WEIGHTS @ points).tolist()]
+    middle = sum(anchors) / len(anchors)
+    centred = [(anchor - middle).conjugate() for anchor in anchors]
+    spread = max(sum(abs(each) ** 2 for each in centred), 1e-12)
+    factor = window.pupil_distance * sum(map(mul, centred, _ANCHORS)) / spread
+    origin = complex((window.width - 1) / 2, window.eye_row)
+    return Pose(factor, origin + sum(_ANCHORS) / len(anchors) * window.pupil_distance - factor * middle)
 
 
 def face_pose(face: FaceImage) -> Pose:
@@ -58,9 +64,9 @@ def face_pose(face: FaceImage) -> Pose:
 
     By the landmarks even for an aligned picture, whose window would stretch it.
     """
-    to_face = window_transform(FaceImage(face.image, face.points), OWN_FRAME)
-    factor = 1 / (complex(*to_face[:, 0]) or 1e-6)
-    return Pose(factor, -factor * complex(*to_face[:, 2]))
+    to_face = _to_window(face.points, OWN_FRAME)
+    factor = 1 / (to_face.factor or 1e-6)
+    return Pose(factor, -factor * to_face.centre)
 
 
 def transform_points(points: Floats, transform: Floats) -> Floats:
@@ -76,7 +82,8 @@ def antialiased(image: Pixels, scale: float) -> Pixels:
 
 def warp(image: Pixels, transform: Floats, width: int, height: int) -> Pixels:
     """Resample without aliasing. Beyond the picture's edge, the edge repeats."""
-    source = antialiased(image, float(np.sqrt(abs(np.linalg.det(transform[:, :2])))))
+    (a, b), (c, d) = transform[:, :2].tolist()
+    source = antialiased(image, abs(a * d - b * c) ** 0.5)
     warped = cv2.warpAffine(source, transform, (width, height), borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(warped, np.uint8)
 

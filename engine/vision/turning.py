@@ -28,7 +28,7 @@ def face_yaw(points: Floats) -> float:
 
 def flow(own: Floats, other: Floats) -> Floats:
     """(70, 70, 2): where each pixel of a face with one shape lies in a face with the other."""
-    pixels = np.indices((SQUARE.height, SQUARE.width))[::-1].transpose(1, 2, 0)
+    pixels = np.indices((SQUARE.height, SQUARE.width), np.float64)[::-1].transpose(1, 2, 0)
     moves = spline_weights(own, pixels.reshape(-1, 2), _STIFFNESS) @ (other - own)
     return pixels + moves.reshape(pixels.shape)
 

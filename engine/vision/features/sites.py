@@ -80,8 +80,8 @@ class SiteReader:
         self.frontal = frontal
         self._sites = PART_WEIGHTS @ to_complex(frontal)
         axis = ((np.arange(_NODES) + 0.5) / _NODES - 0.5) * _SPAN
-        self._nodes = np.add.outer(1j * axis, axis).ravel()
-        self._spline = spline_weights(frontal, to_points(self._nodes), _STIFFNESS)
+        self._nodes = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
+        self._spline = spline_weights(frontal, self._nodes.astype(np.float32), _STIFFNESS)
 
     def read(self, face: FaceImage) -> Floats:
         """(2 views, SITES, LENGTH): gradient histograms at each resolution, then a small grid of shades."""
@@ -102,7 +102,8 @@ class SiteReader:
 
     def _turned_to_front(self, view: Floats, shape: Complex) -> FacePatches:
         """By a thin-plate spline through the landmarks, which also closes the mouth."""
-        moves = to_points((self._spline @ shape - self._nodes) * _FRONTAL.factor).reshape(_NODES, _NODES, 2)
+        places = self._spline @ shape.view(np.float64).reshape(-1, 2)
+        moves = ((places - self._nodes) * _FRONTAL.scale).astype(np.float32).reshape(_NODES, _NODES, 2)
         flags = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
         turned = cv2.remap(view, cv2.resize(moves, view.shape), None, flags, borderMode=cv2.BORDER_REPLICATE)
         return FacePatches(np.asarray(cv2.convertScaleAbs(turned), np.uint8), _FRONTAL)
