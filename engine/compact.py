@@ -1,5 +1,8 @@
 """Matrices in 16-bit fixed point. A product reads each weight once, so its time goes with their bytes."""
 
+from collections.abc import Mapping
+from typing import Any, Self
+
 import numpy as np
 
 from engine.arrays import Floats, Integers
@@ -15,20 +18,52 @@ class CompactMatrices:
         )
         self._counts = np.rint(matrices / self._units[..., None]).astype(np.int16, order="C")
 
+    @classmethod
+    def stored(cls, arrays: Mapping[str, Any], name: str) -> Self:
+        """From what `arrays` gave."""
+        self = cls.__new__(cls)
+        self._counts, self._units = (np.ascontiguousarray(arrays[f"{name}.{x}"]) for x in ("counts", "units"))
+        if (*self._units.shape, self._counts.shape[2]) != self._counts.shape:  # the kernel checks no bounds
+            raise ValueError(f"the counts and units of {name} differ in size")
+        return self
+
+    def arrays(self, name: str) -> dict[str, Any]:
+        """For a model file."""
+        return {f"{name}.counts": self._counts, f"{name}.units": self._units}
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._counts.shape
+
+    def expanded(self, outputs: slice) -> Floats:
+        """Those rows of every matrix, in single precision."""
+        return self._counts[:, outputs] * self._units[:, outputs, None]
+
     def times(self, vectors: Floats) -> Floats:
-        """The products with (groups, inputs) float32 vectors, one group after another in one vector."""
-        groups, _, inputs = self._counts.shape
-        return _products(self._counts, self._units, vectors.reshape(groups, inputs)).reshape(-1)
+        """The products with (n, groups, inputs) float32 vectors, one after another in one vector."""
+        groups, outputs, inputs = self._counts.shape
+        vectors = vectors.reshape(-1, groups, inputs)
+        products = np.empty((len(vectors), groups, outputs), np.float32)
+        _multiply(self._counts, vectors, products)
+        products *= self._units
+        return products.reshape(-1)
 
 
 @kernel
-def _products(counts: Integers, units: Floats, vectors: Floats) -> Floats:
-    products = np.empty_like(units)
+def _multiply(counts: Integers, vectors: Floats, products: Floats) -> None:
+    """Four distant rows at a time, which memory delivers half as fast again as one."""
+    outputs = counts.shape[1]
+    quarter = (outputs + 3) // 4
     for group in range(counts.shape[0]):
-        vector = vectors[group]
-        for output in range(counts.shape[1]):
-            row, total = counts[group, output], np.float32(0)
-            for i in range(len(vector)):
-                total += np.float32(row[i]) * vector[i]
-            products[group, output] = total * units[group, output]
-    return products
+        for a in range(quarter):
+            b, c, d = (a + quarter) % outputs, (a + 2 * quarter) % outputs, (a + 3 * quarter) % outputs
+            for index in range(vectors.shape[0]):
+                first = second = third = fourth = np.float32(0)
+                for i in range(counts.shape[2]):
+                    value = vectors[index, group, i]
+                    first += np.float32(counts[group, a, i]) * value
+                    second += np.float32(counts[group, b, i]) * value
+                    third += np.float32(counts[group, c, i]) * value
+                    fourth += np.float32(counts[group, d, i]) * value
+                products[index, group, a], products[index, group, b] = first, second
+                products[index, group, c], products[index, group, d] = third, fourth

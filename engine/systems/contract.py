@@ -116,6 +116,9 @@ class Scorer(ABC, Generic[One, Many]):
         """The (d,) features that stand for the (n, d) frames of one clip: by default the most typical."""
         return features[most_typical(features)]
 
+    def warm_up(self) -> None:
+        """Prepare whatever a later frame of a video would have to wait for."""
+
     def with_options(self, options: frozenset[str]) -> Self:
         """A scorer that shares this model and has exactly these of `offered_options` switched on."""
         return self

@@ -20,6 +20,7 @@ from engine.systems.capabilities import AdaptsToCondition, ComparesLikeness, Fin
 from engine.systems.conditions import Condition, Conditioned
 from engine.systems.contract import Many, One, RawScores, Scorer
 from engine.systems.features import Described, Features, on_one_occasion
+from engine.systems.vectors import mean_row
 from engine.vision.face import FaceImage
 from engine.vision.quality import Flaw, Quality
 from engine.vision.regions import Region
@@ -174,7 +175,7 @@ class System:
         if len(own) == 1:
             return own
         embedding = self.scorer.summarise(own.embeddings)
-        return Features(embedding[None], own.shortfalls.mean(axis=0, keepdims=True), own.occasions[-1:])
+        return Features(embedding[None], mean_row(own.shortfalls)[None], own.occasions[-1:])
 
     def traits(self, features: Features) -> Floats:
         """(n, k): what tells whether faces are like those of the calibration."""
@@ -184,9 +185,9 @@ class System:
 
     def shortfalls(self, features: Features) -> Floats:
         """(flaws,): the mean over the faces, with how unusual the calibration finds them."""
-        found = features.shortfalls.mean(axis=0)
+        found = mean_row(features.shortfalls).copy()
         if self.calibration is not None:
-            unusual = self.calibration.familiar.shortfalls(self.traits(features)).mean()
+            unusual = mean_row(self.calibration.familiar.shortfalls(self.traits(features)))
             found[_UNUSUAL] = unusual * max(1 - found[_COVERED], 0)  # a cover explains it
         return found
 
@@ -202,7 +203,7 @@ class System:
             np.array([each.count for each in templates]),
             np.array([each.distinct for each in templates]),
             np.array([each.shortfalls for each in templates]),
-            np.vstack([each.occasions for each in templates]),
+            np.concatenate([each.occasions for each in templates]),
         )
 
     def raw_scores(self, people: Enrolled, probe: Features) -> RawScores:
@@ -210,7 +211,7 @@ class System:
 
     def trials(self, people: Enrolled, probe: Features, raw: RawScores) -> CalibrationTrials:
         sides = people.shortfalls, self.shortfalls(probe)
-        ordered = np.stack([np.minimum(*sides), np.maximum(*sides)], axis=1)
+        ordered = np.array([np.minimum(*sides), np.maximum(*sides)]).swapaxes(0, 1)
         return CalibrationTrials.of(raw, people.distinct, probe.distinct, ordered)
 
     def score(self, people: Enrolled, probe: Described, condition: str = Condition.AUTO) -> Scores:
@@ -227,8 +228,9 @@ class System:
         told = Condition.named(condition)
         if self.calibration is None:
             return Scores(raw.llr, raw.llr)
-        together = on_one_occasion(people.occasions, probe.occasions).mean(axis=1)
-        shared = np.add.reduceat(together, people.counts.cumsum() - people.counts) / people.counts
+        together = on_one_occasion(people.occasions, probe.occasions)
+        starts = people.counts.cumsum() - people.counts
+        shared = np.add.reduceat(mean_row(together.T), starts, dtype=float) / people.counts
         llr, conditioned = self.calibration.apply(self.trials(people, probe, raw), shared, told)
         return Scores(llr, raw.llr, conditioned)
 
@@ -258,7 +260,8 @@ class System:
         return features.with_embeddings(self.scorer.without_condition(features.embeddings, others.embeddings))
 
     def warm_up(self, face: FaceImage) -> None:
-        """Compile whatever a comparison needs."""
+        """Compile and prepare whatever a comparison needs."""
+        self.scorer.warm_up()
         features = self.features(face)
         self.compare(features, features)
 

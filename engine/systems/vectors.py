@@ -11,6 +11,11 @@ from engine.arrays import Floats
 Fields = TypeVar("Fields")
 
 
+def mean_row(rows: np.ndarray) -> Floats:
+    """Of (n, d) rows. For the few of a frame, `mean` takes longer to call than to compute."""
+    return rows[0] if len(rows) == 1 else np.add.reduce(rows) / len(rows)
+
+
 class VectorLayout(Generic[Fields]):
     """Lays the fields of a named tuple end to end. One shape may be (-1,): all that the others leave."""
 

@@ -57,6 +57,8 @@ class Statistics:
     """b: (k,)."""
     base: float = 0.0
     """The log-likelihood at h = 0. It cancels from the ratios of a model with one component."""
+    known_root: Floats | None = None
+    """`precision_root` of a dense A, from a caller that has it."""
 
     @classmethod
     def of_rows(cls, precision: Floats, rows: Floats) -> "Statistics":
@@ -70,7 +72,13 @@ class Statistics:
 
     @cached_property
     def log_evidence(self) -> float:
-        return self.base + float(_integrate(self.precision, self.linear[None])[0])
+        return self.base + self.integral
+
+    @cached_property
+    def integral(self) -> float:
+        """The log evidence without `base`."""
+        rows, is_dense = self.linear[None], self.precision.ndim == 2
+        return float((_integrate_by(self._root, rows) if is_dense else _integrate(self.precision, rows))[0])
 
     def posterior(self, normals: Floats | float = 0.0) -> Floats:
         """The posterior mean of h or, given (k,) standard normal numbers, a draw from the posterior."""
@@ -88,7 +96,7 @@ class Statistics:
 
     @cached_property
     def _root(self) -> Floats:
-        return _factor(self.precision)
+        return precision_root(self.precision) if self.known_root is None else self.known_root
 
 
 class Crowd:
@@ -121,7 +129,7 @@ class Crowd:
         ratios = np.empty(len(self.log_evidence))
         for rows, block in self._blocks:
             ratios[rows] = block.with_probe(probe) - block.alone
-        return ratios - _integrate(probe.precision, probe.linear[None])[0]
+        return ratios - probe.integral
 
 
 class _Block:
@@ -135,9 +143,9 @@ class _Block:
 
     def with_probe(self, probe: Statistics) -> Floats:
         latest = self._latest  # read once and replaced whole, so threads may share a block
-        if latest is None or not np.array_equal(latest[0], probe.precision):
+        if latest is None or not (latest[0] is probe.precision or np.array_equal(latest[0], probe.precision)):
             joint = _add_precisions(self._precision, probe.precision)
-            factor = 1 + joint if joint.ndim == 1 else _factor(joint)
+            factor = 1 + joint if joint.ndim == 1 else precision_root(joint)
             own = _integrate(joint, self._linear) if joint.ndim == 1 else _integrate_by(factor, self._linear)
             latest = self._latest = (probe.precision, factor, own)
         _, factor, own = latest
@@ -155,7 +163,7 @@ def _add_precisions(first: Floats, second: Floats) -> Floats:
     return first + np.diag(second) if first.ndim == 2 else np.diag(first) + second
 
 
-def _factor(precision: Floats) -> Floats:
+def precision_root(precision: Floats) -> Floats:
     """The lower Cholesky factor of I + A. LAPACK is called directly: at this size, wrappers cost as much."""
     matrix = precision.astype(np.float64).T
     np.einsum("kk->k", matrix)[:] += 1
@@ -168,9 +176,9 @@ def _factor(precision: Floats) -> Floats:
 def _integrate(precision: Floats, linear: Floats) -> Floats:
     """`-1/2 log|I + A| + 1/2 b' (I + A)^-1 b` for each of (m, k) rows b."""
     if precision.ndim == 1:
-        precision = precision.astype(np.float64)
-        return (np.einsum("mk,mk,k->m", linear, linear, 1 / (1 + precision)) - np.log1p(precision).sum()) / 2
-    return _integrate_by(_factor(precision), linear)
+        joint = np.add(precision, 1, dtype=np.float64)
+        return (np.square(linear, dtype=np.float64) @ (1 / joint) - np.log(joint).sum()) / 2
+    return _integrate_by(precision_root(precision), linear)
 
 
 def _integrate_by(factor: Floats, linear: Floats) -> Floats:

@@ -67,8 +67,11 @@ class LinearModel(LatentModel[Statistics]):
 
     def diagonalised(self) -> Self:
         """The same density, with h turned so that A is diagonal and its largest gain comes first."""
+        return self.turned(self.diagonalising_turn())
+
+    def diagonalising_turn(self) -> Floats:
         turn = np.linalg.eigh(self.woodbury.precision)[1][:, ::-1]
-        return self.turned(turn * np.sign(turn[np.abs(turn).argmax(axis=0), np.arange(len(turn))]))
+        return turn * np.sign(turn[np.abs(turn).argmax(axis=0), np.arange(len(turn))])
 
     def turned(self, turn: Floats) -> Self:
         return replace(self, identity_factors=self.identity_factors @ turn)

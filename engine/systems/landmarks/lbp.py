@@ -19,7 +19,8 @@ from engine.systems.capabilities import AdaptsToCondition, PoolsEvidence
 from engine.systems.contract import Option, RawScores, Scorer, TrainingSet
 from engine.systems.landmarks.learning import LandmarkSettings
 from engine.systems.landmarks.parts import SiteProjection, unit_length
-from engine.systems.landmarks.scorer import CONDITION_PRIOR, LandmarkScorer, stored_plda
+from engine.systems.landmarks.scorer import CONDITION_PRIOR, LandmarkScorer
+from engine.systems.landmarks.stored import stored_plda
 from engine.systems.landmarks.visible import LEAST_SHOWN
 from engine.systems.vectors import VectorLayout
 from engine.vision.face import FaceImage
@@ -107,7 +108,7 @@ class LbpScorer(Scorer[_Person, _People], PoolsEvidence, AdaptsToCondition):
     def load(cls, arrays: Arrays, settings: LandmarkSettings) -> Self:
         single = {name: array.astype(np.float32) for name, array in arrays.items()}
         projection = SiteProjection(single["site_means"], single["site_directions"])
-        models = _PartModels(stored_plda(arrays, PARTS * projection.directions.shape[-1]))
+        models = _PartModels(stored_plda(arrays, PARTS).diagonalised())
         count = sum(array.size for array in arrays.values())
         return cls(single["code_basis"], projection, single["cover_weights"], models, count)
 

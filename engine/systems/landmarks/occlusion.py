@@ -71,7 +71,7 @@ class OcclusionDetector:
 
 
 def _votes(site_weights: Floats, textures: Floats) -> Floats:
-    ratios = np.einsum("...st,st->...s", textures, site_weights[:, :-1]) + site_weights[:, -1]
+    ratios = np.vecdot(textures, site_weights[:, :-1]) + site_weights[:, -1]
     return np.tanh(to_parts(ratios[..., None])[..., 0] / 10)
 
 

@@ -2,6 +2,7 @@
 hidden one can be left out without touching the others.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from engine.vision.registration import face_pose
 
 _COMPONENTS = 64  # of a histogram's 128 numbers; the others hold little but noise
 _WITHIN_SHRINKAGE = 0.3
+_EVERY_SITE = np.ones(2 * SITES, np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,14 +92,16 @@ class SiteProjection:
         """(n, 2, SITES, t) to (n, PARTS, k), each part of length 1."""
         return unit_length(to_parts(self.views(textures)))
 
-    def coherence(self, textures: Floats) -> float:
-        """The log of the share that all sites have in common, of one face's departure from the mean."""
-        departures = (textures - self.means)[..., : SCALES * _COMPONENTS]
-        return float(np.log(np.mean(departures.mean(axis=(0, 1)) ** 2) / np.mean(departures**2) + 1e-9))
+
+def coherence(departures: Floats) -> float:
+    """The log of the share that all sites have in common, of one face's departures from the mean."""
+    rows = np.ascontiguousarray(departures[..., : SCALES * _COMPONENTS]).reshape(2 * SITES, -1)
+    common = _EVERY_SITE @ rows
+    return math.log(common @ common / (len(rows) * np.vdot(rows, rows)) + 1e-9)
 
 
 def unit_length(parts: Floats) -> Floats:
-    return parts / (np.linalg.norm(parts, axis=-1, keepdims=True) + 1e-9)
+    return parts / (np.sqrt(np.vecdot(parts, parts))[..., None] + 1e-9)
 
 
 def scatter(centred: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """`liv-landmarks`: PLDA on the texture around the landmarks, in the regions that show."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from engine.arrays import Booleans, Floats
-from engine.files.model_file import Arrays
+from engine.compact import CompactMatrices
+from engine.files.model_file import DERIVED, Arrays
 from engine.models.liv.evidence import Crowd, Statistics
 from engine.models.liv.linear import LinearModel
 from engine.parallel import map_in_order
@@ -26,12 +28,13 @@ from engine.systems.contract import RawScores, Scorer, TrainingSet
 from engine.systems.landmarks.attribution import Sample, part_terms
 from engine.systems.landmarks.learning import PLAIN_AXES, LandmarkSettings, learn_arrays
 from engine.systems.landmarks.occlusion import HIDDEN_SHARE, OcclusionDetector, covered_shares
-from engine.systems.landmarks.parts import SiteProjection, TextureReader, unit_length
+from engine.systems.landmarks.parts import TextureReader, coherence, unit_length
+from engine.systems.landmarks.stored import derived_arrays, with_derived
 from engine.systems.landmarks.visible import Pattern, VisibleModels, best_pattern
 from engine.systems.likeness import Likeness
-from engine.systems.vectors import VectorLayout
+from engine.systems.vectors import VectorLayout, mean_row
 from engine.vision.face import FaceImage
-from engine.vision.features.sites import PART_REGIONS, PARTS, SiteReader
+from engine.vision.features.sites import PART_REGIONS, PARTS, SITES, SiteReader, to_parts
 from engine.vision.quality import MOST_COVERED, NEARLY_TOO_POOR, Flaw, beyond
 from engine.vision.regions import Region, flagged
 
@@ -106,12 +109,14 @@ class LandmarkScorer(
     SimulatesKin,
 ):
     reader: TextureReader
-    projection: SiteProjection
+    site_means: Floats
+    site_directions: CompactMatrices
+    """As in `SiteProjection`."""
     occlusions: OcclusionDetector
     models: VisibleModels
     stored_numbers: int
-    axes: Floats | None
-    """(d, whitened + plain): for `Likeness`."""
+    axes: CompactMatrices | None
+    """(1, whitened + plain, d): for `Likeness`."""
 
     summary = "PLDA on texture histograms around the landmarks. The default for decisions."
     Settings = LandmarkSettings
@@ -120,7 +125,7 @@ class LandmarkScorer(
 
     @classmethod
     def learn(cls, data: TrainingSet, settings: LandmarkSettings, progress: Progress) -> Arrays:
-        return learn_arrays(data, settings, progress)
+        return with_derived(learn_arrays(data, settings, progress))
 
     @classmethod
     def load(cls, arrays: Arrays, settings: LandmarkSettings) -> Any:
@@ -128,18 +133,23 @@ class LandmarkScorer(
             from engine.systems.landmarks.lbp import LbpScorer
 
             return LbpScorer.load(arrays, settings)
-        single = {name: array.astype(np.float32) for name, array in arrays.items()}
-        projection = SiteProjection(single["site_means"], single["site_directions"])
-        return cls(
-            TextureReader(SiteReader(single["frontal"]), single["histogram_basis"]),
-            projection,
-            OcclusionDetector(single["site_weights"], single["region_weights"]),
-            VisibleModels(
-                stored_plda(arrays, PARTS * projection.directions.shape[-1]), single["cover_factors"]
-            ),
-            sum(array.size for name, array in arrays.items() if name != "likeness_axes"),
-            single.get("likeness_axes"),
+        derived = derived_arrays(arrays)
+        frontal, basis, means, site_weights, region_weights = (
+            np.asarray(arrays[name], np.float32)
+            for name in ("frontal", "histogram_basis", "site_means", "site_weights", "region_weights")
         )
+        return cls(
+            TextureReader(SiteReader(frontal), basis),
+            means,
+            CompactMatrices.stored(derived, "sites"),
+            OcclusionDetector(site_weights, region_weights),
+            VisibleModels(arrays, derived),
+            sum(x.size for name, x in arrays.items() if not name.startswith((DERIVED, "likeness_axes"))),
+            CompactMatrices.stored(derived, "likeness") if "likeness_axes" in arrays else None,
+        )
+
+    def warm_up(self) -> None:
+        self.models.warm_up()
 
     @property
     def model(self) -> LinearModel:
@@ -152,13 +162,13 @@ class LandmarkScorer(
     @cached_property
     def layout(self) -> VectorLayout[FaceFeatures]:
         return VectorLayout(
-            FaceFeatures, (self.model.draw_size,), (), (), (), (len(Region),), (), (2,), (-1,)
+            FaceFeatures, self.models.plain.precision.shape, (), (), (), (len(Region),), (), (2,), (-1,)
         )
 
     @cached_property
     def _likeness(self) -> Likeness:
         assert self.axes is not None
-        gains, plain = self.model.gains, min(PLAIN_AXES, self.axes.shape[1] // 2)
+        gains, plain = self.models.plain.precision, min(PLAIN_AXES, self.axes.shape[1] // 2)
         return Likeness(np.pad(gains, (0, self.axes.shape[1] - plain - len(gains))), len(gains), plain)
 
     def read(self, face: FaceImage) -> Seen:
@@ -167,8 +177,10 @@ class LandmarkScorer(
         visible = log_odds < 0
         if face.hidden is not None:
             visible &= covered_shares(face, face.hidden) < HIDDEN_SHARE
-        flaws = beyond(float(log_odds.mean()), *_FILM), beyond(self.projection.coherence(textures), *_STRIPES)
-        return Seen(self.projection.parts(textures[None])[0], visible, np.minimum(flaws, NEARLY_TOO_POOR))
+        departures = textures - self.site_means
+        flaws = beyond(float(log_odds.sum()) / len(Region), *_FILM), beyond(coherence(departures), *_STRIPES)
+        parts = unit_length(to_parts(self.site_directions.times(departures).reshape(2, SITES, -1)))
+        return Seen(parts, visible, np.minimum(flaws, NEARLY_TOO_POOR))
 
     def extract(self, face: FaceImage) -> Floats:
         return self.encode(self.read(face))
@@ -177,7 +189,7 @@ class LandmarkScorer(
         return self._encode_all(map_in_order(self.read, faces, stage, progress))
 
     def _encode_all(self, read: Sequence[Seen]) -> list[Floats]:
-        """Pattern by pattern, since a new one costs as much as a hundred faces."""
+        """Pattern by pattern, since a new one costs as much as ten faces."""
         order = sorted(range(len(read)), key=lambda row: read[row].visible.tobytes())
         with threadpool_limits(1):  # the products are small
             encoded = {row: self.encode(read[row]) for row in order}
@@ -189,24 +201,13 @@ class LandmarkScorer(
         linear, distance = encoder.encode(parts)
         length = encoder.length(linear)
         base = encoder.log_normaliser - distance / length**2 / 2
-        shown = encoder.weights > 0
-        count, profile = max(int(shown.sum()), 1), np.empty(0, np.float32)
+        profile = np.empty(0, np.float32)
         if self.axes is not None:
-            centred = (parts.ravel() - encoder.mean) * shown * np.float32(len(shown) / count) ** 0.5
-            profile = self._likeness.profile(centred @ self.axes)
-        log_noise = np.log(max(distance, 1e-9) / count) / 2
-        return self.layout.pack(
-            FaceFeatures(
-                linear / length,
-                np.array(base),
-                np.log(length),
-                np.zeros(()),
-                visible,
-                log_noise,
-                flaws,
-                profile,
-            )
-        )
+            centred = np.subtract(parts.ravel(), encoder.mean, dtype=np.float32) * encoder.stretch
+            profile = self._likeness.profile(self.axes.times(centred))
+        log_noise = math.log(max(distance, 1e-9) / encoder.shown) / 2
+        fields = linear / length, base, math.log(length), 0.0, visible, log_noise, flaws, profile
+        return self.layout.pack(FaceFeatures(*map(np.asarray, fields)))
 
     def hidden_regions(self, features: Floats) -> tuple[Region, ...]:
         return flagged(self.layout.unpack(features).visible < 0.5)
@@ -222,25 +223,21 @@ class LandmarkScorer(
         """
         patterns = self._patterns(features)
         best = best_pattern(patterns)
-        frames = features[[each == best for each in patterns]]
-        mean = self.layout.unpack(frames.mean(axis=0))
-        spread = self.models.encoder(best).own_terms(self.layout.unpack(frames).linear - mean.linear)
-        return self.layout.pack(mean._replace(spread=mean.spread - spread))
+        frames = features if len(set(patterns)) == 1 else features[[each == best for each in patterns]]
+        summary = mean_row(frames).copy()
+        mean = self.layout.unpack(summary)
+        departures = self.layout.unpack(frames).linear - mean.linear
+        mean.spread[...] -= self.models.encoder(best).own_terms(departures)
+        return summary
 
     def pool(self, features: Floats) -> Statistics:
         return self._pooled(features, 1)
 
     def enrol(self, features: Floats) -> _Person:
-        pooled, own = self.pool(features), self.layout.unpack(features)
+        pooled, mean = self.pool(features), self.layout.unpack(mean_row(features))
         as_one = pooled if len(features) == 1 else self._pooled(features, len(features))
-        return _Person(
-            pooled,
-            as_one,
-            float(own.log_length.mean()),
-            float(own.spread.mean()),
-            own.visible.max(axis=0) > 0.5,
-            own.profile.mean(axis=0),
-        )
+        seen = mean.visible > 0.5 / len(features)
+        return _Person(pooled, as_one, float(mean.log_length), float(mean.spread), seen, mean.profile)
 
     def stack(self, templates: Sequence[_Person]) -> _People:
         statistics, as_one, log_lengths, spreads, seen, profiles = zip(*templates, strict=True)
@@ -262,16 +259,15 @@ class LandmarkScorer(
         exact = people.crowd.log_ratios(person.statistics)
         alike = people.as_one is people.crowd and len(probe) == 1
         steady = exact if alike else people.as_one.log_ratios(person.as_one)
-        lengths, compared = (people.log_lengths + person.log_length) * coverage, coverage > 0
+        lengths, compared = people.log_lengths + person.log_length, coverage > 0
         spreads = people.spreads + person.spread
         if self.axes is None:
             cues = lengths.clip(0)[:, None]  # with no other cue to check it, a plain face must gain nothing
         else:
-            hidden = np.sort(
-                np.broadcast_arrays(1 - people.seen.sum(axis=1), 1 - _REGION_SHARES @ person.seen), axis=0
-            )
-            further = np.column_stack([self._likeness.cues(people.profiles, person.profile), *hidden])
-            cues = np.column_stack([lengths, further * coverage[:, None]])
+            hidden = 1 - people.seen.sum(axis=1), 1 - _REGION_SHARES @ person.seen
+            nearness = self._likeness.cues(people.profiles, person.profile)
+            cues = np.array([lengths, *nearness.T, np.minimum(*hidden), np.maximum(*hidden)]).T
+        cues *= coverage[:, None]
         return RawScores((exact - spreads) * compared, coverage, cues, (steady - spreads) * compared)
 
     def flaws(self, face: FaceImage, embedding: Floats | None = None) -> dict[Flaw, float]:
@@ -281,7 +277,7 @@ class LandmarkScorer(
 
     def traits(self, features: Floats) -> Floats:
         own = self.layout.unpack(features)
-        return np.column_stack([own.log_length, own.log_noise])
+        return np.array([own.log_length, own.log_noise]).T
 
     def as_kin(
         self, people: Sequence[Sequence[FaceImage]], families: int, random: np.random.Generator
@@ -306,7 +302,8 @@ class LandmarkScorer(
     def without_condition(self, features: Floats, others: Floats) -> Floats:
         """Subtract the posterior mean of an offset in h that everybody in a condition shares."""
         theirs = sum(self.pool(row[None]).posterior() for row in others) / (len(others) + CONDITION_PRIOR)
-        offset = theirs * (1 + 1 / np.maximum(self.model.gains, 1e-3))  # as it was before the prior shrank it
+        gains = self.models.plain.precision
+        offset = theirs * (1 + 1 / np.maximum(gains, 1e-3))  # as it was before the prior shrank it
         moved = features.copy()
         for row in moved:
             precision = self.pool(row[None]).precision
@@ -326,17 +323,9 @@ class LandmarkScorer(
         return part_terms(*sides), (theirs, own)
 
     def _pooled(self, features: Floats, count: int) -> Statistics:
-        total = self.layout.unpack(features.sum(axis=0, dtype=np.float64) / count)
-        precision = self.models.precision(tuple(sorted(self._patterns(features))), count)
-        return Statistics(precision, total.linear, float(total.base))
+        total = self.layout.unpack(np.add.reduce(features, dtype=np.float64) / count)
+        return self.models.statistics(self._patterns(features), count, total.linear, float(total.base))
 
     def _patterns(self, features: Floats) -> list[Pattern]:
-        return [row.tobytes() for row in self.layout.unpack(features).visible > 0.5]
-
-
-def stored_plda(arrays: Arrays, size: int) -> LinearModel:
-    names = ("mean", "identity_factors", "noise_factors", "noise_variance")
-    mean, identity, noise, variance = (arrays[name].astype(np.float64) for name in names)
-    if len(mean) != size:
-        raise ValueError("the projection and the model differ in size")
-    return LinearModel.of(mean, identity, noise, variance).diagonalised()
+        flags = (self.layout.unpack(features).visible > 0.5).tobytes()
+        return [flags[start : start + len(Region)] for start in range(0, len(flags), len(Region))]

@@ -6,17 +6,19 @@ factors of its own, or two strangers in the same mask would match on its edge.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import add
+from weakref import WeakValueDictionary
 
 import numpy as np
-from scipy.linalg.blas import strmm
 
-from engine.arrays import Booleans, Floats
+from engine.arrays import Floats
+from engine.files.model_file import Arrays
 from engine.models.liv.evidence import Statistics
 from engine.models.liv.linear import LinearModel
 from engine.remembering import remembering
+from engine.systems.landmarks.encoders import CoveredEncoder, Encoder, RegionSums, WholeEncoder
+from engine.systems.landmarks.stored import stored_plda
 from engine.vision.features.sites import PART_REGIONS, PARTS
 
 Pattern = bytes
@@ -33,84 +35,47 @@ def best_pattern(frames: Sequence[Pattern]) -> Pattern:
     )
 
 
-@dataclass(frozen=True, eq=False)
-class Encoder:
-    """The model for one pattern, as a single product."""
-
-    mean: Floats
-    weights: Floats
-    """The diagonal of S^-1, with 0 for what is hidden."""
-    columns: Floats
-    """(d, k + r): `C^-1 F`, then the directions along which the noise factors explain a sample."""
-    precision: Floats
-    log_normaliser: float
-
-    @classmethod
-    def of(cls, model: LinearModel) -> "Encoder":
-        solved = model.woodbury
-        arrays = (
-            model.mean,
-            model.span.noise.weights,
-            model.identity_factors,
-            model.noise_factors,
-            solved.leak,
-        )
-        mean, weights, identity, noise, leak = (each.astype(np.float32) for each in arrays)
-        root = np.linalg.cholesky(solved.noise_covariance).astype(np.float32)
-        columns = np.hstack([identity - noise @ leak, strmm(1, root.T, noise.T).T])
-        columns *= weights[:, None]
-        return cls(mean, weights, columns, model.precision(1), solved.log_normaliser)
-
-    def encode(self, parts: Floats) -> tuple[Floats, float]:
-        """b and the squared distance `x' C^-1 x`, of one face's (PARTS, part_size) parts."""
-        centred = parts.ravel() - self.mean
-        linear, explained = np.split(centred @ self.columns, [len(self.precision)])
-        return linear, float(centred**2 @ self.weights - explained @ explained)
-
-    def pull(self, identity: Floats) -> Floats:
-        """(d,): `C^-1 F h`."""
-        return self.columns[:, : len(identity)] @ identity
-
-    def length(self, linear: Floats) -> float:
-        """How far a face is from the mean face in identity, against what the model expects."""
-        expected = (self.precision if self.precision.ndim == 1 else np.diag(self.precision)).sum()
-        return float(
-            np.sqrt((linear @ Statistics(self.precision, linear).posterior() + 1e-9) / (expected + 1e-9))
-        )
-
-    def own_terms(self, linear: Floats) -> float:
-        """The mean over (n, k) rows of the term in a pair's log ratio that is quadratic in one side's b."""
-        return float(
-            np.vdot(linear @ self._own_form if self._own_form.ndim == 2 else linear * self._own_form, linear)
-        ) / len(linear)
-
-    @cached_property
-    def _own_form(self) -> Floats:
-        alone = Statistics(self.precision, np.zeros(len(self.precision)))
-        return (((alone + alone).covariance - alone.covariance) / 2).astype(np.float32)
-
-
 class VisibleModels:
     """It remembers the patterns that it met last."""
 
-    def __init__(self, whole: LinearModel, cover_factors: Floats) -> None:
-        """`cover_factors` are (regions, d, r)."""
-        self.whole, self._cover_factors = whole, cover_factors
-        self.encoder = remembering(self._encoder, 12)
+    def __init__(self, arrays: Arrays, derived: Arrays) -> None:
+        """Those of a model file. `cover_factors` are (regions, d, r)."""
+        self._arrays, self._turn, self._cover_factors = arrays, derived["turn"], arrays["cover_factors"]
+        self._mean, self._variance = arrays["mean"].astype(np.float32), arrays["noise_variance"].astype(float)
+        self.plain = WholeEncoder(self._mean, self._variance, derived)
+        self.encoder = remembering(self._encoder, 16)
+        self._at_hand = WeakValueDictionary[Pattern, Encoder]()
         self._singles: dict[Pattern, Floats] = {}
-        self.precision = remembering(self._precision, 64)
+        self._precisions = remembering(self._precision, 64)
 
-    def given(self, pattern: Pattern) -> LinearModel:
-        visible: Booleans = np.frombuffer(pattern, bool)
-        if visible.all():
-            return self.whole
-        noise = np.hstack([self.whole.noise_factors, *self._cover_factors[~visible]])
-        observed = np.repeat(visible[PART_REGIONS], len(self.whole.mean) // PARTS)
-        return replace(self.whole, noise_factors=noise).given(observed)
+    @cached_property
+    def whole(self) -> LinearModel:
+        return stored_plda(self._arrays).turned(self._turn)
+
+    def statistics(self, patterns: Sequence[Pattern], count: int, linear: Floats, base: float) -> Statistics:
+        """Of faces with these patterns, whose summed A is divided by `count`."""
+        precision = self._precisions(tuple(sorted(patterns)), count)
+        encoder = self._at_hand.get(patterns[0])
+        root = encoder.root if encoder is not None and encoder.precision is precision else None
+        return Statistics(precision, linear, base, root)
+
+    def warm_up(self) -> None:
+        """Make the regions' sums and load LAPACK, and meet the patterns with which a hand begins."""
+        for visible in ~np.eye(len(self._cover_factors), dtype=bool):
+            self.encoder(visible.tobytes())
+
+    @cached_property
+    def _sums(self) -> RegionSums:
+        identity = self._arrays["identity_factors"].astype(np.float32) @ self._turn.astype(np.float32)
+        regions = np.repeat(PART_REGIONS, len(self._mean) // PARTS)
+        noise = self._arrays["noise_factors"]
+        return RegionSums(identity, noise, self._cover_factors, self._variance, regions)
 
     def _encoder(self, pattern: Pattern) -> Encoder:
-        encoder = Encoder.of(self.given(pattern))
-        self._singles.setdefault(pattern, encoder.precision)
+        visible = np.frombuffer(pattern, bool)
+        encoder = self.plain if all(pattern) else CoveredEncoder(self._mean, self._sums, visible)
+        encoder.precision = self._singles.setdefault(pattern, encoder.precision)
+        self._at_hand[pattern] = encoder
         return encoder
 
     def _single(self, pattern: Pattern) -> Floats:
