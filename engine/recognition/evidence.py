@@ -26,7 +26,9 @@ class TrackEvidence:
 
     def __init__(self, system: System) -> None:
         self._system = system
-        self._recent: deque[tuple[FaceImage, Features]] = deque(maxlen=_REMEMBERED_FRAMES)
+        self._recent: deque[FaceImage] = deque(maxlen=_REMEMBERED_FRAMES)
+        self._rows: Features | None = None
+        """Those of the recent faces."""
         self._strange: list[tuple[FaceImage, Features]] = []
         self._so_far: Enrolled | None = None
         self.probe: Features | None = None
@@ -41,7 +43,7 @@ class TrackEvidence:
     @property
     def faces(self) -> tuple[FaceImage, ...]:
         """The frames that `probe` stands for."""
-        return tuple(face for face, _ in self._recent)
+        return tuple(self._recent)
 
     def add(self, face: FaceImage, quality: float = 1.0, occasion: Occasion = UNKNOWN_OCCASION) -> bool:
         """Take in a frame, unless it is badly fitted."""
@@ -69,8 +71,12 @@ class TrackEvidence:
 
     def _take(self, frames: list[tuple[FaceImage, Features]]) -> None:
         self._strange = []
-        self._recent.extend(frames)
+        rows = [features for _, features in frames]
+        if self._recent and self._rows is not None:
+            rows.insert(0, self._rows.take(slice(len(frames) - _REMEMBERED_FRAMES, None)))
+        self._recent.extend(face for face, _ in frames)
+        self._rows = Features.joined(rows)
         self.frames += len(frames)
-        self.probe = self._system.summarise(Features.joined([features for _, features in self._recent]))
+        self.probe = self._system.summarise(self._rows)
         if self.frames < _STEADY_FRAMES or self.frames % _STEADY_FRAMES == 0:
             self._so_far = None

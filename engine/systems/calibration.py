@@ -9,6 +9,7 @@ the faces' flaws, so a poor face can move a claim towards undecided and nowhere 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ class CalibrationTrials:
             np.asarray(raw.llr if raw.steady is None else raw.steady, np.float64),
             np.empty((len(ones), 0)) if raw.cues is None else raw.cues,
             raw.coverage * ones,
-            np.column_stack([1 - 1 / enrolled, ones - 1 / probes]),
+            1 - 1 / np.array([enrolled, probes * ones]).T,
             np.zeros((len(ones), 2, len(Flaw))) if shortfalls is None else shortfalls,
         )
 
@@ -76,9 +77,36 @@ class ScoreMap:
     offsets: Sequence[float]
 
     def apply(self, trials: CalibrationTrials) -> Floats:
-        evidence = trials.ramps(self.knots) @ self.slopes + trials.cues[:, : len(self.weights)] @ self.weights
-        offset = trials.coverage * (self.offsets[0] + trials.counts @ self.offsets[1:])
-        return np.exp(trials.counts @ self.growth) * (evidence + offset)
+        return _StackedMaps([self]).apply(trials)[0]
+
+
+class _StackedMaps:
+    """Several maps as one product, over the knots of them all."""
+
+    def __init__(self, maps: Sequence[ScoreMap]) -> None:
+        knots = sorted({knot for each in maps for knot in each.knots})
+        self._low, self._high = np.array([[-np.inf, *knots], [*knots, np.inf]])[..., None]
+        self._origin = np.clip(0, self._low, self._high)
+        self._cues = max(len(each.weights) for each in maps)
+        self._growth = np.array([each.growth for each in maps], float)
+        self._weights = np.array(
+            [
+                [
+                    *np.take(each.slopes, np.searchsorted(each.knots, self._high[:, 0])),
+                    *each.weights,
+                    *[0.0] * (self._cues - len(each.weights)),
+                    *each.offsets,
+                ]
+                for each in maps
+            ]
+        )
+
+    def apply(self, trials: CalibrationTrials) -> Floats:
+        """(maps, t)."""
+        ramps = np.minimum(np.maximum(trials.scores, self._low), self._high) - self._origin
+        counts, coverage = trials.counts.T, trials.coverage[None]
+        terms = np.concatenate([ramps, trials.cues.T[: self._cues], coverage, coverage * counts])
+        return np.exp(self._growth @ counts) * (self._weights @ terms)
 
 
 @dataclass(frozen=True)
@@ -90,9 +118,9 @@ class Doubt:
     against_claim: Sequence[float] = (0.0,) * len(Flaw)
 
     def trust(self, shortfalls: Floats, llr: Floats) -> Floats:
-        shared, worse = shortfalls.swapaxes(0, 1)
+        shared, worse = shortfalls[:, 0], shortfalls[:, 1]
         learned = np.where(llr > 0, shared @ self.for_claim, worse @ self.against_claim)
-        return np.exp(-learned - _FALL * (worse - NEARLY_TOO_POOR).clip(0).sum(axis=1))
+        return np.exp(-learned - _FALL * np.add.reduce(np.maximum(worse - NEARLY_TOO_POOR, 0), axis=1))
 
 
 @dataclass(frozen=True)
@@ -107,7 +135,8 @@ class Familiar:
         """(n,): 0 among them, and `TOO_POOR` half as far again."""
         if not self.centre:
             return np.zeros(len(traits))
-        return 2 * TOO_POOR * (np.linalg.norm((traits - self.centre) @ self.whitening, axis=1) - 1).clip(0)
+        white = (traits - self.centre) @ self.whitening
+        return 2 * TOO_POOR * np.maximum(np.sqrt(np.vecdot(white, white)) - 1, 0)
 
 
 @dataclass(frozen=True)
@@ -138,13 +167,16 @@ class Calibration:
         same, different = (_linear_map(**values.get(name, values)) for name in ("same", "different"))
         return cls(same, same, different, unproven=True)
 
+    @cached_property
+    def _maps(self) -> _StackedMaps:
+        return _StackedMaps([self.same, self.anywhere, self.different])
+
     def apply(
         self, trials: CalibrationTrials, shared: Floats, condition: Condition
     ) -> tuple[Floats, Conditioned]:
         """What is known of a shared occasion can only make a claim harder."""
-        anywhere = self.anywhere.apply(trials)
-        same = np.minimum(self.same.apply(trials), anywhere)
-        different = np.maximum(self.different.apply(trials), anywhere)
+        same, anywhere, different = self._maps.apply(trials)
+        same, different = np.minimum(same, anywhere), np.maximum(different, anywhere)
         if self.unproven:
             same, anywhere, different = _SUREST * np.tanh(
                 np.multiply([same, anywhere, different], _TEMPER / _SUREST)

@@ -14,9 +14,10 @@ class Condition(StrEnum):
 
     @classmethod
     def named(cls, name: str) -> "Condition":
-        if name not in tuple(cls):
-            raise InputError(f"There is no condition {name!r}. Choose from: {', '.join(cls)}.")
-        return cls(name)
+        try:
+            return cls(name)
+        except ValueError:
+            raise InputError(f"There is no condition {name!r}. Choose from: {', '.join(cls)}.") from None
 
 
 class Conditioned(NamedTuple):

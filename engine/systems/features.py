@@ -62,7 +62,7 @@ class Features:
         return (
             parts[0]
             if len(parts) == 1
-            else cls(*map(np.vstack, zip(*(vars(x).values() for x in parts), strict=True)))
+            else cls(*map(np.concatenate, zip(*(vars(x).values() for x in parts), strict=True)))
         )
 
     def packed(self) -> Floats:

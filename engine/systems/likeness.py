@@ -29,15 +29,15 @@ class Likeness:
 
     @cached_property
     def _metrics(self) -> Floats:
-        """(size, metrics): identity, noise, plain, and those of the two hypotheses about a difference."""
+        """(metrics, size): identity, noise, plain, and those of the two hypotheses about a difference."""
         gains, noise = self._gains, np.arange(len(self._gains)) >= self._first_noise
         whitened = [gains / (1 + 2 * gains), noise, 0 * gains, np.ones(len(gains)), 1 / (1 + gains)]
         plain = np.tile([0, 0, 1, 0, 0], (self._size - len(gains), 1))
-        return np.vstack([np.transpose(whitened), plain]).astype(np.float32)
+        return np.hstack([np.array(whitened), plain.T]).astype(np.float32, order="C")
 
     def profile(self, coordinates: Floats) -> Floats:
         """From the whitened coordinates, followed by the plain ones."""
-        return np.concatenate([coordinates, coordinates**2 @ self._metrics], dtype=np.float32)
+        return np.concatenate([coordinates, coordinates**2 @ self._metrics.T], dtype=np.float32)
 
     def log_lengths(self, profiles: Floats) -> Floats:
         """(..., 2): in identity and in noise."""
@@ -50,12 +50,11 @@ class Likeness:
         Nearness is `-log(1 - cosine)`. Something that two faces share adds the same to all three.
         """
         size = self._size
-        products = people[:, :size] @ (probe[:size, None] * self._metrics)
-        theirs, own = people[:, size:], probe[size:]
-        cosines = products[:, :3] / np.sqrt(theirs[:, :3] * own[:3] + 1e-12)
-        within, total = ((theirs[:, 3:] + own[3:]) / 2 - products[:, 3:]).clip(0).T
-        heavy = difference_log_ratio(within, total, self._gains)
-        nearness = -np.log(_NEAREST - cosines.clip(max=1))
-        identity, noise, _ = nearness.T
-        excess = np.minimum(noise, _NOISE_SHARE * _BEYOND_DOUBT) - _NOISE_SHARE * identity.clip(0)
-        return np.column_stack([nearness, excess.clip(0), heavy])
+        products = (self._metrics * probe[:size]) @ people[:, :size].T
+        theirs, own = people[:, size:].T, probe[size:, None]
+        cosines = products[:3] / np.sqrt(theirs[:3] * own[:3] + 1e-12)
+        distances = np.maximum((theirs[3:] + own[3:]) / 2 - products[3:], 0)
+        heavy = difference_log_ratio(distances[0], distances[1], self._gains)
+        identity, noise, plain = -np.log(_NEAREST - np.minimum(cosines, 1))
+        excess = np.minimum(noise, _NOISE_SHARE * _BEYOND_DOUBT) - _NOISE_SHARE * np.maximum(identity, 0)
+        return np.array([identity, noise, plain, np.maximum(excess, 0), heavy]).T

@@ -124,3 +124,27 @@ def test_whatever_the_maps_an_occasion_never_makes_a_claim_easier():
         calibration.apply(trials, np.zeros(500), x)[0] for x in (Condition.SAME, Condition.DIFFERENT)
     )
     assert (known == same).all() and (same <= unknown).all() and (unknown <= different).all()
+
+
+def test_maps_with_different_knots_and_cues_are_applied_as_each_is_defined():
+    random = np.random.default_rng(0)
+    maps = [
+        ScoreMap(
+            knots, random.random(len(knots) + 1), random.random(cues), random.random(2), random.random(3)
+        )
+        for knots, cues in (([-5, 3], 2), ([], 0), ([3, 4, 9], 3))
+    ]
+    raw = RawScores(random.normal(0, 9, 200), random.random(200), random.normal(size=(200, 3)))
+    trials = CalibrationTrials.of(raw, random.integers(1, 5, 200), 2)
+    anywhere, same, different = (
+        np.exp(trials.counts @ x.growth)
+        * (
+            trials.ramps(x.knots) @ x.slopes
+            + trials.cues[:, : len(x.weights)] @ x.weights
+            + trials.coverage * (x.offsets[0] + trials.counts @ x.offsets[1:])
+        )
+        for x in maps
+    )
+    found = Calibration(*maps).apply(trials, np.zeros(200), Condition.AUTO)[1]
+    expected = anywhere, np.minimum(same, anywhere), np.maximum(different, anywhere)
+    np.testing.assert_allclose([found.anywhere, found.same, found.different], expected, atol=1e-9)
