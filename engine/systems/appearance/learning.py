@@ -16,7 +16,7 @@ from engine.parallel import map_in_order
 from engine.progress import Progress, Step
 from engine.settings import setting
 from engine.systems.appearance.frame import COLOUR, GREY, LENGTH, Frame
-from engine.systems.appearance.meanings import learn_meanings
+from engine.systems.appearance.meanings import Meanings, learn_meanings
 from engine.systems.appearance.today import HAIR_SPREAD
 from engine.systems.appearance.tone import ToneNetwork, tone_factors
 from engine.systems.contract import TrainingSet
@@ -76,10 +76,24 @@ def learn_arrays(data: TrainingSet, settings: AppearanceSettings, progress: Prog
     progress(Step("Finding the principal components", 0, 0))
     basis = _basis(every[own], ~grey[own], people, settings, random)
     coordinates = basis.coordinates(every[:, : len(basis.mean)]).astype(np.float32)
-    camera = coordinates[own.stop :] - coordinates[filmed]
-    coordinates = coordinates[own]
+    coordinates, camera = coordinates[own], coordinates[own.stop :] - coordinates[filmed]
     meanings = learn_meanings(frame, every[own], coordinates, people)
     neutral = coordinates - (meanings.never_identity @ meanings.directions).astype(np.float32)
+    inner, hair_factors = _widened(_plda(neutral, people, settings, progress), camera, meanings, basis, frame)
+
+    contrasts = np.array([frame.contrasts(each, grey=row % 5 == 4) for row, each in enumerate(every)])
+    tone = ToneNetwork.learn(contrasts, redness[own], people, filmed, settings.seed)
+    arrays = {
+        "frame": frame.shape,
+        "hair_factors": np.array([hair_factors]),
+        "noise_share": np.array([settings.noise_share]),
+        **_model_arrays(inner, meanings, basis),
+        **_tone_arrays(tone, contrasts[own], inner, coordinates),
+    }
+    return {**{name: array.astype(np.float32) for name, array in arrays.items()}, "basis": basis.columns}
+
+
+def _plda(neutral: Floats, people: Integers, settings: AppearanceSettings, progress: Progress) -> LinearModel:
     estimator = PLDA(
         settings.identity_factors,
         settings.noise_factors,
@@ -87,7 +101,16 @@ def learn_arrays(data: TrainingSet, settings: AppearanceSettings, progress: Prog
         min_noise=1.0,
         random_state=settings.seed,
     )
-    learned = shrunk(estimator.fit(neutral, people, progress=progress).model_, settings.shrinkage)
+    return shrunk(estimator.fit(neutral, people, progress=progress).model_, settings.shrinkage)
+
+
+def _widened(
+    learned: LinearModel, camera: Floats, meanings: Meanings, basis: Basis, frame: Frame
+) -> tuple[LinearModel, int]:
+    """The model with the camera and the named noise in G, and the number of hair's factors that now lead F.
+
+    `camera` holds what simulated webcams did to the coordinates of training faces.
+    """
     named = meanings.directions.T * _NAMED_SPREAD * np.sqrt((meanings.amounts**2).mean(axis=0))
     within = learned.noise_factors @ learned.noise_factors.T + np.diag(learned.noise_variance)
     within += _FILMED_SHARE * camera.T @ camera / len(camera)
@@ -96,27 +119,30 @@ def learn_arrays(data: TrainingSet, settings: AppearanceSettings, progress: Prog
     identity = np.hstack([hair, learned.identity_factors])
     spreads = np.where(basis.columns[GREY].any(axis=0), 1, _TINT_SPREAD)
     noise = np.hstack([covariance_factors(within * np.outer(spreads, spreads), 1), named])
-    inner = LinearModel.of(learned.mean, identity, noise, np.ones(len(noise)))
+    return LinearModel.of(learned.mean, identity, noise, np.ones(len(noise))), hair.shape[1]
 
-    contrasts = np.array([frame.contrasts(each, grey=row % 5 == 4) for row, each in enumerate(every)])
-    tone = ToneNetwork.learn(contrasts, redness[own], people, filmed, settings.seed)
-    tones, model = tone(contrasts[own]), basis.lift(inner)
-    arrays = {
-        "frame": frame.shape,
-        "hair_factors": np.array([hair.shape[1]]),
-        "noise_share": np.array([settings.noise_share]),
+
+def _model_arrays(inner: LinearModel, meanings: Meanings, basis: Basis) -> Arrays:
+    """Directions are stored as weights of the basis's columns. F gains an empty column for the tone."""
+    model = basis.lift(inner)
+    return {
         "mean": model.mean,
         "identity_factors": np.pad(model.identity_factors, ((0, 0), (0, 1))),
         "noise_factors": model.noise_factors,
         "noise_variance": basis.noise_variance,
+        "meanings": meanings.directions @ basis.to_columns.T,
+        "meaning_spreads": meanings.amounts.std(axis=0),
+    }
+
+
+def _tone_arrays(tone: ToneNetwork, contrasts: Floats, inner: LinearModel, coordinates: Floats) -> Arrays:
+    tones = tone(contrasts)
+    return {
         "tone_hidden": tone.hidden,
         "tone_output": tone.output,
         "tone_mean": np.array([tones.mean()]),
         "tone_factors": tone_factors(inner, coordinates, tones),
-        "meanings": meanings.directions @ basis.to_columns.T,
-        "meaning_spreads": meanings.amounts.std(axis=0),
     }
-    return {**{name: array.astype(np.float32) for name, array in arrays.items()}, "basis": basis.columns}
 
 
 def _read(frame: Frame, data: TrainingSet, filmed: Integers, seed: int, progress: Progress) -> _Readings:
