@@ -23,6 +23,7 @@ from engine.vision.triangles import sources
 
 SIDE, PUPIL_DISTANCE, _EYE_ROW = 120, 36.0, 45.0
 DRAWN_SIDE = 2 * SIDE
+_MOUTH_SIDE, _MOUTH_SAMPLES = 56, 3  # pixels of the drawing, and samples along each
 _LEAST_OPENING = 0.12  # pupil distances between the mean shape's lips: room for teeth
 _RING = np.array([(x, y) for x in range(5) for y in range(5) if {x, y} & {0, 4}]) * (SIDE + 24) / 4 - 12.5
 BLACK = 0.08  # of the skin's brightness, added before the logarithm
@@ -130,14 +131,21 @@ class Frame:
         return LAYOUT.pack(Appearance(points * 1.0, np.ones(2), pixels * 1.0, colours * 1.0, tone)) > 0
 
     def warped(self, texture: Floats, shape: Floats) -> Floats:
-        """(DRAWN_SIDE, DRAWN_SIDE, channels): a texture on the mean shape moved by `shape`."""
-        source, target = (
-            (np.vstack([own, _RING]).astype(np.float32) + 0.5) * (DRAWN_SIDE / SIDE) - 0.5
-            for own in (self.shape, self.shape + shape)
-        )
-        places = sources(target, source, self._triangles, DRAWN_SIDE)
-        large = cv2.resize(texture, (DRAWN_SIDE, DRAWN_SIDE), interpolation=cv2.INTER_CUBIC)
-        return np.asarray(cv2.remap(large, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+        """A (DRAWN_SIDE, DRAWN_SIDE, channels) texture on the mean shape, moved by `shape`."""
+        source, target = (to_drawing(np.vstack([own, _RING])) for own in (self.shape, self.shape + shape))
+
+        def square(corner: Floats, side: int, samples: int) -> Floats:
+            corners = ((target - corner + 0.5) * samples - 0.5).astype(np.float32)
+            places = sources(corners, source, self._triangles, side * samples)
+            fine = cv2.remap(texture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            return np.asarray(cv2.resize(fine, (side, side), interpolation=cv2.INTER_AREA))
+
+        drawing = square(np.zeros(2), DRAWN_SIDE, 1)
+        # Closed lips squeeze the teeth into less than a pixel, which one sample would draw as a dotted line.
+        corner = (target[scheme.MOUTH_CENTRE] - _MOUTH_SIDE / 2).round().clip(0, DRAWN_SIDE - _MOUTH_SIDE)
+        x, y = corner.astype(int)
+        drawing[y : y + _MOUTH_SIDE, x : x + _MOUTH_SIDE] = square(corner, _MOUTH_SIDE, _MOUTH_SAMPLES)
+        return drawing
 
     @cached_property
     def portrait(self) -> Floats:
@@ -260,6 +268,15 @@ class Frame:
         cv2.fillPoly(mask, [np.rint(16 * to_points(outline)).astype(np.int32)], 1.0, shift=4)
         mask = np.maximum(mask, mask[:, ::-1])
         return np.asarray(cv2.GaussianBlur(mask, (0, 0), softness), np.float32) if softness else mask
+
+
+def to_drawing(points: Floats) -> Floats:
+    """From pixels of the texture to those of the drawing."""
+    return (points.astype(np.float32) + 0.5) * (DRAWN_SIDE / SIDE) - 0.5
+
+
+def enlarged_texture(texture: Floats) -> Floats:
+    return np.asarray(cv2.resize(texture, (DRAWN_SIDE, DRAWN_SIDE), interpolation=cv2.INTER_CUBIC))
 
 
 def _shown(face: FaceImage, hidden: Booleans, places: Floats) -> Booleans:

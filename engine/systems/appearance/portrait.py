@@ -9,14 +9,16 @@ import numpy as np
 from engine.arrays import Booleans, Floats
 from engine.remembering import remembered_by_model
 from engine.systems.appearance.colouring import BACKDROP, LUMA, developed, mixed
-from engine.systems.appearance.frame import BLACK, FROM_LOGS, LAYOUT, SIDE, Frame, Reading
+from engine.systems.appearance.detail import detailed
+from engine.systems.appearance.frame import BLACK, FROM_LOGS, LAYOUT, SIDE, Frame, Reading, enlarged_texture
 from engine.systems.canvas import Canvas
 
 _TO_LOGS = np.linalg.inv(FROM_LOGS)
 _GREY_TO_LOGS = np.array([[1, 0, 0]] * 3, np.float32)
 # Fair skin in white light, and how its logarithms fall as it darkens: darker skin is also browner.
-_SKIN, _DARKENING = np.log([194.0, 155.0, 140.0]), np.array([0.9, 1.03, 1.11], np.float32)
+_SKIN, _DARKENING = np.log([193.0, 154.2, 139.3]), np.array([0.9, 1.03, 1.11], np.float32)
 _LIGHTEST_TONE = 0.1
+_MOST_LIGHTENING = 0.12  # by sharpening: more would make the whites of the eyes glare
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +55,8 @@ class Portrait(Canvas):
         dimming = min(_LIGHTEST_TONE - float(own.tone), 0) * standard  # a Gaussian has skins lighter than any
         light = np.exp(self._skin + self.light + dimming, dtype=np.float32) / self.dehazing
         linear, cover = np.exp(self._logarithms(values, crisp=standard)), self.frame.portrait[..., 0]
-        return self.frame.warped(
-            developed(linear, black, light, self.frame.irises, cover, standard), own.shape
-        )
+        texture = enlarged_texture(developed(linear, black, light, self.frame.irises, cover, standard))
+        return self.frame.warped(detailed(self.frame, texture) if standard else texture, own.shape)
 
     def mean_picture(self, mean: Floats) -> Floats:
         return _mean_picture(self.frame, self.grey, mean.astype(np.float32).tobytes()).copy()
@@ -88,7 +89,8 @@ class Portrait(Canvas):
         matrix = _GREY_TO_LOGS if self.grey else _TO_LOGS
         shade = own.shade
         if crisp:
-            shade = shade + self.frame.crispness * (shade - cv2.GaussianBlur(shade, (0, 0), 1.1))
+            gained = self.frame.crispness * (shade - cv2.GaussianBlur(shade, (0, 0), 1.1))
+            shade = shade + np.minimum(gained, _MOST_LIGHTENING)
         return mixed(shade, tint, self.frame.weights, matrix, own.tone * _darkening(self.grey))
 
     @property

@@ -14,6 +14,8 @@ from engine.explain.hidden_variables import complete
 from engine.models.liv.byte_span import ByteSpan
 from engine.models.liv.linear import LinearModel, contributions
 from engine.models.liv.noise import Noise
+from engine.systems.appearance.detail import detailed
+from engine.systems.appearance.frame import to_drawing
 from engine.systems.appearance.meanings import MEANINGS, SMILE
 from engine.systems.appearance.today import HAIR_SPREAD, DrawnAsToday
 from engine.systems.appearance.tone import ToneNetwork
@@ -133,6 +135,36 @@ def test_a_soft_face_is_no_smooth_person(scorer, astronaut):
     plain, other = decompose(scorer, astronaut), decompose(scorer, soft)
     assert detail(other.drawn()) < 0.5 * detail(plain.drawn())
     assert detail(other.person) > 0.7 * detail(plain.person)
+
+
+def test_the_detail_lies_on_the_eyes_and_beyond_the_jaw_and_leaves_the_skin(scorer):
+    frame, plain = scorer.observer.models.frame, np.full((240, 240, 3), 60, np.float32)
+    points, change = to_drawing(frame.shape), (detailed(frame, plain) - plain)[..., 0]
+    for x, y in points[[scheme.LEFT_PUPIL, scheme.RIGHT_PUPIL]].round().astype(int):
+        assert change[y + 1, x - 1] < -20 and change[y - 2, x + 2] > 50
+    x, y = points[4].round().astype(int)
+    assert change[y, x - 3] > 25 and change[y, x + 3] == 0
+    assert not change[:75].any() and not change[105:185, 85:155].any()
+
+
+def test_only_a_face_in_standard_light_is_given_detail(scorer, astronaut):
+    def glint(picture, values):
+        x, y = (parts.canvas.landmarks(values)[scheme.LEFT_PUPIL] * 240).astype(int)
+        return (picture - cv2.medianBlur(picture, 5))[y - 3 : y + 3, x - 3 : x + 4].max()
+
+    parts = decompose(scorer, replace(astronaut, image=cv2.GaussianBlur(astronaut.image, (0, 0), 2)))
+    assert glint(parts.person, sum(parts.values[:2])) > 50 > 10 > glint(parts.drawn(), sum(parts.values))
+
+
+def test_closed_lips_draw_the_teeth_as_an_even_line(scorer):
+    frame, teeth = scorer.observer.models.frame, np.zeros((240, 240, 3), np.float32)
+    lips, shape = [*scheme.INNER_LIPS, scheme.MOUTH_CENTRE], np.zeros_like(frame.shape)
+    x, y = frame.shape[lips].T
+    shape[lips, 1] = -0.9 * (y - y[-1]) + 0.1 * (x - x[-1])
+    row = round(to_drawing(y)[-1])
+    teeth[row - 3 : row + 4] = 1
+    columns = frame.warped(teeth, shape)[:, 114:126, 0].sum(axis=0)
+    assert np.abs(np.diff(columns)).max() < 0.4 < columns.min()
 
 
 @pytest.mark.parametrize("cover", ["fringe", "window"])
