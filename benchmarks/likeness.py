@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from engine import Localiser, load_system
 from engine.explain.decomposition import decompose, picture_pixels
+from engine.explain.enlargement import enlarged as sharply_enlarged
 from engine.files.databases.shipped import shipped_protocol
 from engine.files.media.video import read_frames
 from engine.vision.face import FaceImage
@@ -131,11 +132,13 @@ def main():
         for name, case in cases.items():
             title = f"{name}: found first of {len(case.enrolled)}, {len(case.probes)} probes"
             drawn = found_first(peer, case, lambda face: person(scorer, face))
+            large = found_first(peer, case, lambda face: sharply_enlarged(person(scorer, face), 2))
             itself = found_first(peer, case, lambda face: face.image)
             results += [
                 Result(
                     title, drawn, "%", ">= 96" if name == "London" else ">= 90", "the probe itself", itself
                 ),
+                Result(f"{name}: the same, enlarged as in the window", large, "%"),
                 Result(f"{name}: failures to acquire", 100 * case.failed, "%"),
             ]
         results += in_the_studio(peer, scorer, cases["London"], arguments.data / "london-people.csv")

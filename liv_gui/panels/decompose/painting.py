@@ -9,6 +9,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen, QPolygonF, QTransform
 
 from engine.arrays import Floats, Pixels
+from engine.explain.enlargement import enlarged
 from liv_gui.palette import Colours
 from liv_gui.panels.decompose.sheet import Sheet, SheetCell, SheetPicture, Words
 from liv_gui.widgets import theme
@@ -18,6 +19,8 @@ from liv_gui.widgets.overlay import round_pen
 WHOLE = QRectF(0, 0, 1, 1)
 _TITLE, _NOTE, _BAR, _BANNER, _WORDS, _LEGEND, _ROW_GAP = 24, 21, 11, 46, 82, 28, 10
 _CORNER = 7
+_DRAWING_WIDTH = 200  # narrower pictures are a model's own pixels, and are enlarged without sharpening
+_MOST_ENLARGEMENT = 3
 _NARROW, _NARROW_WORDS = 190, 112  # in columns narrower than this, a row of words needs a third line
 _MOVE_COLOUR = QColor(255, 214, 64)
 CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -174,8 +177,14 @@ class SheetPainter(ThemedPainter):
         )
 
     def _picture(self, tile: SheetPicture, area: QRectF) -> None:
-        painter, image = self._painter, to_qimage(tile.shown(self._look.frame))
-        smooth = self._look.window.width() > 0.6 and image.width() > 32
+        painter, pixels = self._painter, tile.shown(self._look.frame)
+        width = pixels.shape[1]
+        smooth = self._look.window.width() > 0.6 and width > 32
+        zoom = min(round(painter.deviceTransform().mapRect(area).width() / width), _MOST_ENLARGEMENT)
+        if smooth and zoom > 1 and width >= _DRAWING_WIDTH and tile.scale is None and pixels.ndim == 3:
+            image = _enlarged(pixels.tobytes(), width, zoom)
+        else:
+            image = to_qimage(pixels)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
         painter.drawImage(
             area, image, self._to_area(area, image.width(), image.height()).inverted()[0].mapRect(area)
@@ -273,6 +282,12 @@ class SheetPainter(ThemedPainter):
     ) -> None:
         """Cut short where it does not fit."""
         self._text(area, _elided(text, size, bold, area.width()), size, colour, bold, align)
+
+
+@lru_cache(16)
+def _enlarged(rgb: bytes, width: int, zoom: int) -> QImage:
+    """Every move of the cursor paints the same pictures again."""
+    return to_qimage(enlarged(np.frombuffer(rgb, np.uint8).reshape(-1, width, 3), zoom))
 
 
 @lru_cache(256)
