@@ -15,6 +15,7 @@ from engine.explain.decomposition import identity_of, split
 from engine.models.liv.linear import LinearModel
 from engine.models.liv.mixture import MixtureModel
 from engine.models.liv.tied import TiedModel
+from engine.systems.appearance.frame import LAYOUT
 from engine.systems.capabilities import HasPoses
 from engine.systems.pixels.alignment import SPREADS, motion_transform
 from engine.systems.pixels.observation import Observation, pooled
@@ -48,15 +49,23 @@ def complete(seen: Observation, others: Sequence[Observation] = ()) -> Completio
     missing = seen.level.under(hidden) & hidden.any()
     expected = seen.level.picture(np.where(missing, np.sum(parts.values[:3], axis=0), seen.values))
     if seen.level.landmarks(seen.values) is not None and hidden.any():
-        expected = _with_person(seen, parts.values.mean + parts.values.signal, hidden)
+        expected = _with_person(seen, identity, hidden)
     return Completion(parts.drawn(), hidden, expected, seen.level.spread(missing * _variance(seen, identity)))
 
 
-def _with_person(seen: Observation, person: Floats, hidden: Booleans) -> Floats:
+def _with_person(seen: Observation, identity: Any, hidden: Booleans) -> Floats:
     """The noise behind a mask can only be guessed, and in a model with a shape the guess distorts the face.
 
-    So the face fades into the person without noise.
+    So the face fades into the person without noise. That is the PLDA's own posterior mean: `split` trusts the
+    picture more, and would continue the mask's rim into spectacles and coloured hair.
     """
+    model: Any = seen.model
+    own = LAYOUT.unpack(model.mean + model.signal(identity.posterior()))
+    # In the picture's light, shadows that are less red or more blue than the skin would look green or violet.
+    red = own.tint[..., 0].clip(0)
+    tint = np.dstack([red, np.minimum(own.tint[..., 1], red)])
+    # The tone stays, since it also sets the brightness of what is visible.
+    person = LAYOUT.pack(own._replace(tint=tint, tone=LAYOUT.unpack(seen.values).tone))
     rings = [seen.level.under(binary_dilation(hidden, iterations=width)) for width in range(1, _FADE + 1)]
     missing = np.mean([seen.level.under(hidden), *rings], axis=0, dtype=np.float32)
     return seen.level.picture(missing * person + (1 - missing) * seen.values)
