@@ -55,9 +55,7 @@ class Tally:
         yield
         self.ours[name].append(time.perf_counter() - start)
 
-    def row(
-        self, name: str, what: str, summary: Callable[..., Any], unit: str, target: str, peer: str
-    ) -> Result:
+    def row(self, name: str, what: str, summary: Callable[..., Any], unit: str, peer: str = "") -> Result:
         factor = {"%": 100, "ms": 1000}.get(unit, 1)
         theirs = factor * float(summary(self.theirs[name])) if self.theirs[name] else None
-        return Result(what, factor * float(summary(self.ours[name])), unit, target, peer, theirs)
+        return Result(what, factor * float(summary(self.ours[name])), unit, peer, theirs)

@@ -20,16 +20,10 @@ from engine.systems.registry import load_system
 from engine.training.learning import train_system, training_set
 
 TRAINED = ("bnface", "gmm", "hmm", "p2dhmm", "eigenfaces", "fisherfaces")
-TARGETS = {
-    "bnface claim": "at most 3",
-    "bnface adaptation": "at most 50",
-    "bnface training": "at most 60",
-    "p2dhmm claim": "at most 60",
-}
 
 
 def timed(what, seconds, unit="ms"):
-    return Result(what, seconds * (1000 if unit == "ms" else 1), unit, TARGETS.get(what, ""))
+    return Result(what, seconds * (1000 if unit == "ms" else 1), unit)
 
 
 def claim_and_adaptation(name, enrolment, probe):
@@ -84,7 +78,7 @@ def against_peer(name, peer_name, peer_scorer, probe):
         median_seconds(lambda: scorer.world.log_likelihood(grid), 50),
         median_seconds(lambda: peer(x), 50),
     )
-    return Result(f"{name} log-likelihood", 1000 * ours, "ms", "ratio at most 0.5", peer_name, 1000 * theirs)
+    return Result(f"{name} log-likelihood", 1000 * ours, "ms", peer_name, 1000 * theirs)
 
 
 def training(name, samples):
@@ -97,7 +91,7 @@ def training(name, samples):
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return [
         timed(f"{name} training", seconds, "s"),
-        Result(f"{name} training, peak memory", peak / 1e9, "GB", "under 2"),
+        Result(f"{name} training, peak memory", peak / 1e9, "GB"),
     ]
 
 

@@ -71,7 +71,7 @@ def masked(paths, colours=MASK_COLOURS):
     return faces
 
 
-def of_webcam(folder):
+def webcam_enrolled_from_a_clip(folder):
     """Whoever has two clips enrols from the first. Every fifth frame of the other clips is a probe."""
     localiser, enrolled, probes = Localiser.shipped(), {}, []
     for person in sorted(path for path in folder.iterdir() if path.is_dir()):

@@ -20,9 +20,9 @@ from engine.recognition.clustering.ratios import album_ratios
 from engine.systems.registry import DEFAULT_SYSTEM, load_system
 
 SETS = {
-    "the first ten dev people": (samples.DEV_PEOPLE[:10], ""),
-    "the other ten dev people": (samples.DEV_PEOPLE[10:], ""),
-    "the twenty training people (development)": (samples.TRAINING_PEOPLE, ""),
+    "the first ten dev people": samples.DEV_PEOPLE[:10],
+    "the other ten dev people": samples.DEV_PEOPLE[10:],
+    "the twenty training people (development)": samples.TRAINING_PEOPLE,
 }
 
 
@@ -47,21 +47,17 @@ def peer_labels(system, features):
 
 
 def albums(arguments):
-    """Yields (title, target, paths). A picture's folder names its person."""
+    """Yields (title, paths). A picture's folder names its person."""
     folder = samples.sample_folder()
-    for title, (names, target) in SETS.items():
-        yield (
-            f"AT&T, {title}",
-            target,
-            [path for name in names for path in samples.sample_pictures(folder, name)],
-        )
+    for title, names in SETS.items():
+        yield f"AT&T, {title}", [path for name in names for path in samples.sample_pictures(folder, name)]
     if arguments.london:
         neutral, smiling = (sorted(arguments.london.glob(f"*/{name}.*")) for name in ("neutral", "smiling"))
-        yield "London's first ten people", ">= 0.9", neutral[:10] + smiling[:10]
-        yield "the same with the other 92 neutral pictures", ">= 0.9", neutral + smiling[:10]
+        yield "London's first ten people", neutral[:10] + smiling[:10]
+        yield "the same with the other 92 neutral pictures", neutral + smiling[:10]
     for name, root in (("georgia-tech", arguments.georgia_tech), ("lfw-days", arguments.lfw)):
         for group, listed in shipped_protocol(name, root).groups.items() if root else ():
-            yield f"{name} {group}", "", [each.path for each in listed.samples]
+            yield f"{name} {group}", [each.path for each in listed.samples]
 
 
 def main():
@@ -72,7 +68,7 @@ def main():
     parser.add_argument("--lfw", type=Path, help="LFW's folder of people")
     arguments = parser.parse_args()
     system, results, every_face = load_system(arguments.system), [], []
-    for title, target, paths in albums(arguments):
+    for title, paths in albums(arguments):
         faces = list(acquire(paths))
         found = np.array([face is not None for face in faces])
         every_face += filter(None, faces) if title.startswith("AT&T") else ()
@@ -84,14 +80,14 @@ def main():
             scores.append(pairwise_f1(labels, people))
         counts = f"{len(set(labels))} groups for {len(set(people))} people, {(~found).sum()} without a face"
         results.append(
-            Result(f"Pairwise F1, {title} ({counts})", scores[1], "", target, "average linkage", scores[0])
+            Result(f"Pairwise F1, {title} ({counts})", scores[1], "", "average linkage", scores[0])
         )
 
     mirrored = [face.mirrored() for face in every_face[: 500 - len(every_face)]]
     features = np.array([system.describe(face) for face in every_face + mirrored])
     start = time.perf_counter()
     cluster_faces(system, features)
-    results.append(Result("500 faces (AT&T's, and some mirrored)", time.perf_counter() - start, "s", "<= 5"))
+    results.append(Result("500 faces (AT&T's, and some mirrored)", time.perf_counter() - start, "s"))
     show(results, arguments.json)
 
 

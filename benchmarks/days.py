@@ -27,16 +27,12 @@ WORDS = {
 }
 
 
-def rows(system, title, case, **limits):
+def rows(system, title, case, *names):
     measured = figures(trials_of(system, *case.described(system)))
-    units = {name: ("", 1) if name == "cllr" else ("%", 100) for name in limits}
-    return [
-        *(
-            Result(f"{title}: {WORDS[name]}", units[name][1] * measured[name], units[name][0], f"<= {limit}")
-            for name, limit in limits.items()
-        ),
-        Result(f"{title}: failures to acquire", 100 * case.failed, "%"),
-    ]
+    for name in names:
+        factor, unit = (1, "") if name == "cllr" else (100, "%")
+        yield Result(f"{title}: {WORDS[name]}", factor * measured[name], unit)
+    yield Result(f"{title}: failures to acquire", 100 * case.failed, "%")
 
 
 def by_sex(system, group, title):
@@ -69,10 +65,10 @@ def on_clips(system, folder: Path):
                     verdicts[name == person].append(recogniser.verify(name, probe).verdict)
     true, false = verdicts[True], verdicts[False]
     return [
-        Result(f"Webcam clips: true claims accepted, of {len(true)}", true.count(Verdict.ACCEPT), "", "all"),
-        Result(f"Webcam clips: false claims accepted, of {len(false)}", false.count(Verdict.ACCEPT), "", "0"),
-        Result("Webcam clips: false claims rejected", false.count(Verdict.REJECT), "", ">= 14"),
-        Result("Webcam clips: warnings at enrolment", warnings, "", "0"),
+        Result(f"Webcam clips: true claims accepted, of {len(true)}", true.count(Verdict.ACCEPT), ""),
+        Result(f"Webcam clips: false claims accepted, of {len(false)}", false.count(Verdict.ACCEPT), ""),
+        Result("Webcam clips: false claims rejected", false.count(Verdict.REJECT), ""),
+        Result("Webcam clips: warnings at enrolment", warnings, ""),
     ]
 
 
@@ -84,32 +80,28 @@ def main():
         sources.protocol(name).groups[arguments.group]
         for name in ("lfw-days", "cfp-days", "muct-light", "muct-pose", "london")
     )
-    alike, mask_limits = (
-        partial(masked, colours=MASK_COLOURS[:1]),
-        {"surely_rejected": 5, "surely_accepted": 1},
-    )
-    day_limits = {"eer": 5, "surely_accepted": 0.5, "surely_rejected": 3, "true_accepted": 100}
+    alike = partial(masked, colours=MASK_COLOURS[:1])
+    under_masks = "surely_rejected", "surely_accepted"
+    across_days = "cllr", "eer", "surely_accepted", "surely_rejected", "true_accepted"
     for system in map(load_system, arguments.systems):
         results = [
-            *rows(system, "lfw-days", of_groups(lfw), cllr=0.25, **day_limits),
-            *rows(system, "cfp-days", of_groups(cfp), cllr=0.3, **day_limits),
-            *rows(system, "muct-light", of_groups(light), below_zero=5),
-            *rows(system, "muct-pose", of_groups(pose), below_zero=5),
+            *rows(system, "lfw-days", of_groups(lfw), *across_days),
+            *rows(system, "cfp-days", of_groups(cfp), *across_days),
+            *rows(system, "muct-light", of_groups(light), "below_zero"),
+            *rows(system, "muct-pose", of_groups(pose), "below_zero"),
             *by_sex(system, light, "muct-light"),
             *by_sex(system, pose, "muct-pose"),
-            *rows(
-                system, "London, masked probes", of_groups(london, probing=masked), cllr=0.4, **mask_limits
-            ),
+            *rows(system, "London, masked probes", of_groups(london, probing=masked), "cllr", *under_masks),
             *rows(
                 system,
                 "London, all in one mask",
                 of_groups(london, enrolling=alike, probing=alike),
-                **mask_limits,
+                *under_masks,
             ),
             *on_clips(system, sources.data / "webcam"),
         ]
         show(
-            [Result(f"{system.name}, {each.what}", each.value, each.unit, each.target) for each in results],
+            [Result(f"{system.name}, {each.what}", each.value, each.unit) for each in results],
             arguments.json,
         )
 

@@ -47,8 +47,8 @@ def measure_network(clip: Path, scratch: Path, peer: Path | None) -> list[Result
     theirs = json.loads(subprocess.check_output(command, env={**os.environ, "OPENBLAS_NUM_THREADS": "1"}))
     difference = float(np.abs(np.array(ours) - theirs["descriptors"]).max())
     return [
-        Result(what, cost, "ms", "a fifth of dlib's", "dlib", 1000 * float(np.median(theirs["seconds"]))),
-        Result("Largest difference from dlib's descriptors", difference, "", "at most 0.001"),
+        Result(what, cost, "ms", "dlib", 1000 * float(np.median(theirs["seconds"]))),
+        Result("Largest difference from dlib's descriptors", difference, ""),
     ]
 
 

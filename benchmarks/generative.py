@@ -49,11 +49,11 @@ class Study:
     def rates(self, analysis):
         return analysis.group(self.group).rates(analysis.threshold)
 
-    def report(self, what, analysis, without, target=""):
+    def report(self, what, analysis, without):
         own, other = (each.group(self.group) for each in (analysis, without))
         hters = [100 * self.rates(each).hter for each in (analysis, without)]
-        self.results.append(Result(f"{what}, HTER", hters[0], "%", target, "without", hters[1]))
-        self.results.append(Result(f"{what}, Cllr", own.cllr, "bits", "", "without", other.cllr))
+        self.results.append(Result(f"{what}, HTER", hters[0], "%", "without", hters[1]))
+        self.results.append(Result(f"{what}, Cllr", own.cllr, "bits", "without", other.cllr))
 
     def acquisition(self, what, analysis):
         self.results.append(Result(f"{what}, failures to acquire", 100 * self.rates(analysis).fta, "%"))
@@ -83,13 +83,12 @@ def masks(study):
     plain, finding, default = study.muct("muct-light", *systems)
     study.report("liv-plda+mask, no cover", finding, plain)
     for what, names in conditions.items():
-        target = "ratio at most 0.5" if names == A_THIRD else ""
         ignoring, finding, covered = study.muct(
             "muct-light", *systems, alter_probe=partial(cover, names, False)
         )
         given, told = study.muct("muct-light", *systems[::2], alter_probe=partial(cover, names, True))
-        study.report(f"liv-plda, {what}, mask given", given, ignoring, target)
-        study.report(f"liv-plda+mask, {what}", finding, ignoring, target)
+        study.report(f"liv-plda, {what}, mask given", given, ignoring)
+        study.report(f"liv-plda+mask, {what}", finding, ignoring)
         study.report(f"liv-landmarks, {what}, against no cover", covered, default)
         study.report(f"liv-landmarks, {what}, mask given, against no cover", told, default)
     study.acquisition("muct-light", plain)
@@ -115,13 +114,12 @@ def registration(study):
     for amount in (0.0, 0.1):
         how = Localisation(perturbation=amount)
         trusting, summing = study.muct("muct-light", "liv-plda", "liv-plda+registration", localisation=how)
-        target = "ratio at most 0.5" if amount else ""
-        study.report(f"liv-plda+registration, eyes moved by {amount:.0%}", summing, trusting, target)
+        study.report(f"liv-plda+registration, eyes moved by {amount:.0%}", summing, trusting)
 
 
 def poses(study):
     plain, tied = study.muct("muct-pose", "liv-plda", "liv-tied")
-    study.report("liv-tied against liv-plda, muct-pose", tied, plain, "ratio below 1")
+    study.report("liv-tied against liv-plda, muct-pose", tied, plain)
     study.acquisition("muct-pose", tied)
     one, five = (study.muct("muct-pose", "liv-tied", train=True, settings={"turns": n})[0] for n in (0, 2))
     study.report("liv-tied against itself with one pose, calibrated on dev", five, one)
@@ -139,9 +137,7 @@ def light(study):
             for result, analysis in zip(results, analyses, strict=True)
         )
         study.results += [
-            Result(
-                f"  light {angle} degrees, HTER", 100 * lit[angle].hter, "%", "", "without", 100 * rates.hter
-            )
+            Result(f"  light {angle} degrees, HTER", 100 * lit[angle].hter, "%", "without", 100 * rates.hter)
             for angle, rates in plain.items()
         ]
     if study.arguments.muct:
@@ -165,8 +161,7 @@ def speed(study):
             system.score(enrolled, track.probe)
             times.append((time.perf_counter() - started[0], time.thread_time() - started[1]))
         wall, processor = np.median(times, axis=0)
-        target = "at least 15" if name in TIMED[:2] else ""
-        study.results.append(Result(f"{name}, decisions", 1 / wall, "a second", target))
+        study.results.append(Result(f"{name}, decisions", 1 / wall, "a second"))
         study.results.append(Result(f"{name}, processor time of one", 1000 * processor, "ms"))
 
 

@@ -37,9 +37,7 @@ def main():
         if recogniser.identify(probe).candidates[0].name != "The one":
             raise SystemExit("The face was not found among the others.")
         seconds = median_seconds(lambda: recogniser.identify(probe), 200)
-    show(
-        [Result(f"Identification among {PEOPLE:,} people", 1000 * seconds, "ms", "at most 5")], arguments.json
-    )
+    show([Result(f"Identification among {PEOPLE:,} people", 1000 * seconds, "ms")], arguments.json)
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ def measure(path: Path) -> list[Result]:
         slowest, which = max(turns)
         results += [
             Result(f"{name}, median of {len(turns)}", statistics.median(each for each, _ in turns), "s"),
-            Result(f"{name}, slowest ({which})", slowest, "s", "at most 0.5"),
+            Result(f"{name}, slowest ({which})", slowest, "s"),
         ]
     window.close()
     return results

@@ -56,7 +56,8 @@ def skin_lightness(picture, points):
     return np.median(cv2.cvtColor(np.float32(picture / 255), cv2.COLOR_RGB2Lab)[skin > 0, 0])
 
 
-def of_webcam(folder):
+def webcam_enrolled_from_one_frame(folder):
+    """Everyone enrols from their first frame. The probes are their second clip, or else later frames."""
     localiser, enrolled, probes = Localiser.shipped(), {}, []
     for person in sorted(path for path in folder.iterdir() if path.is_dir()):
         first, *others = (
@@ -88,18 +89,18 @@ def in_the_studio(peer, scorer, london, table):
     photographs = [Judged(peer, [face.image for face in own]) for own in (calm, smiling)]
     drawn = [Judged(peer, [person(scorer, face) for face in own]) for own in (calm, smiling)]
     stays, whole = (np.nanmean(after.mouths - before.mouths) for before, after in (drawn, photographs))
-    yield Result("share of the smile that stays", stays / whole, "", "<= 0.2")
+    yield Result("share of the smile that stays", stays / whole, "")
 
     with table.open(encoding="utf-8", newline="") as file:
         ethnicity = {row["face_id"]: row["face_eth"] for row in csv.DictReader(file)}
     groups = np.array([ethnicity[who] for who in [*london.enrolled, *(who for who, _ in london.probes)]])
     true, shown = (np.concatenate([each.lightness for each in both]) for both in (photographs, drawn))
     groups, true, shown = (each[np.isfinite(true + shown)] for each in (groups, true, shown))
-    yield Result("skin's L*, slope against the photograph's", np.polyfit(true, shown, 1)[0], "", ">= 0.9")
+    yield Result("skin's L*, slope against the photograph's", np.polyfit(true, shown, 1)[0], "")
     yield Result("skin's L*, root mean square error", np.sqrt(np.mean((shown - true) ** 2)), "")
     for group in np.unique(groups):
         errors = (shown - true)[groups == group]
-        yield Result(f"skin's L*, mean error, {group}, {len(errors)} pictures", errors.mean(), "", "within 4")
+        yield Result(f"skin's L*, mean error, {group}, {len(errors)} pictures", errors.mean(), "")
 
     relit = [FaceImage((face.image * OTHER_LIGHT).astype(np.uint8), face.points) for face in smiling]
     moved = [
@@ -109,7 +110,7 @@ def in_the_studio(peer, scorer, london, table):
     yield Result("change of the person in dim, warm light", np.mean(moved), "levels")
     with threadpool_limits(1):
         seconds = median_seconds(lambda: parts_sheet(decompose(scorer, relit[0]), Difference(64), ""))
-    yield Result("from a face to its sheet of pictures", 1000 * seconds, "ms", "<= 33")
+    yield Result("from a face to its sheet of pictures", 1000 * seconds, "ms")
 
 
 def main():
@@ -123,7 +124,7 @@ def main():
     arguments = parser.parse_args()
     scorer = load_system(arguments.system).scorer
     cases = {
-        "webcam": of_webcam(arguments.data / "webcam"),
+        "webcam": webcam_enrolled_from_one_frame(arguments.data / "webcam"),
         "cfp-days, eval": of_groups(shipped_protocol("cfp-days", arguments.cfp).groups["eval"]),
         "London": of_groups(*shipped_protocol("london", arguments.data / "london").groups.values()),
     }
@@ -135,9 +136,7 @@ def main():
             large = found_first(peer, case, lambda face: sharply_enlarged(person(scorer, face), 2))
             itself = found_first(peer, case, lambda face: face.image)
             results += [
-                Result(
-                    title, drawn, "%", ">= 96" if name == "London" else ">= 90", "the probe itself", itself
-                ),
+                Result(title, drawn, "%", "the probe itself", itself),
                 Result(f"{name}: the same, enlarged as in the window", large, "%"),
                 Result(f"{name}: failures to acquire", 100 * case.failed, "%"),
             ]

@@ -51,8 +51,8 @@ def training(data):
     for name, train in ("liv-plda", train_shipped_recipe), ("PLDA(128, 128)", train_unconstrained):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
             seconds, gigabytes = pool.submit(measured, train, data).result()
-        yield Result(f"{name} training on {len(data.faces):,} faces", seconds, "s", "at most 30")
-        yield Result(f"{name} training, peak memory", gigabytes, "GB", "at most 1.5")
+        yield Result(f"{name} training on {len(data.faces):,} faces", seconds, "s")
+        yield Result(f"{name} training, peak memory", gigabytes, "GB")
 
 
 def one_face(face):
@@ -101,7 +101,7 @@ def live(clip):
     painted.clear()
     run_for(WATCHED_SECONDS)
     window.close()
-    return Result("live decomposition", len(painted) / WATCHED_SECONDS, "frames/s", "the clip's 30")
+    return Result("live decomposition", len(painted) / WATCHED_SECONDS, "frames/s")
 
 
 def identification(london):
@@ -120,9 +120,7 @@ def identification(london):
             and enrolled[system.score(stacked, system.describe(face)).raw_llr.argmax()] == index
             for index, face in enumerate(probes)
         )
-        yield Result(
-            f"{name} rank 1 of {len(people)}", 100 * right / len(people), "%", "", *PAPER.get(name, ())
-        )
+        yield Result(f"{name} rank 1 of {len(people)}", 100 * right / len(people), "%", *PAPER.get(name, ()))
 
 
 def main():

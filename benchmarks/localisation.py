@@ -69,13 +69,12 @@ def on_bioid(localiser: Localiser, folder: Path, peer: Peer) -> list[Result]:
             f"BioID, {len(tally.ours['found'])} pictures: faces found",
             np.mean,
             "%",
-            ">= 99.3",
             "Haar",
         ),
-        tally.row("false", "BioID: false boxes", np.sum, "", "ratio <= 1", "Haar"),
-        tally.row("0.25", "BioID: worse eye within 0.25", np.mean, "%", ">= 93", "dlib"),
-        tally.row("0.1", "BioID: worse eye within 0.10", np.mean, "%", ">= 95", "dlib"),
-        tally.row("0.05", "BioID: worse eye within 0.05", np.mean, "%", "", "dlib"),
+        tally.row("false", "BioID: false boxes", np.sum, "", "Haar"),
+        tally.row("0.25", "BioID: worse eye within 0.25", np.mean, "%", "dlib"),
+        tally.row("0.1", "BioID: worse eye within 0.10", np.mean, "%", "dlib"),
+        tally.row("0.05", "BioID: worse eye within 0.05", np.mean, "%", "dlib"),
     ]
 
 
@@ -98,9 +97,9 @@ def on_muct(localiser: Localiser, root: Path, data: Path, group: str, peer: Peer
                 tally.theirs["nine"].append(np.hypot(*offsets.T).mean() / unit)
     title = f"MUCT {group}"
     return [
-        tally.row("missed", f"{title}, {len(tally.ours['missed'])} pictures: missed", np.sum, "", "", "dlib"),
-        tally.row("nine", f"{title}: error on the nine shared points", np.mean, "", "<= 0.032", "dlib"),
-        tally.row("me17", f"{title}: mean me17", np.mean, "", "<= 0.028", ""),
+        tally.row("missed", f"{title}, {len(tally.ours['missed'])} pictures: missed", np.sum, "", "dlib"),
+        tally.row("nine", f"{title}: error on the nine shared points", np.mean, "", "dlib"),
+        tally.row("me17", f"{title}: mean me17", np.mean, "", ""),
     ]
 
 
@@ -129,15 +128,13 @@ def on_clips(localiser: Localiser, data: Path, peer: Peer) -> list[Result]:
             time_beside_peers(localiser, image, start, peer, tally)
     tally.theirs["cascade"] = tally.theirs["locate"]
     return [
-        tally.row("odd", "Webcam: frames without exactly one face", np.sum, "", "0", ""),
-        tally.row("jitter", "Webcam: jitter, in pupil distances", np.mean, "%", "<= 0.67", ""),
-        tally.row(
-            "cascade", "640x480: the cascade alone, three tilts", np.mean, "ms", "ratio <= 0.5", "Haar"
-        ),
-        tally.row("locate", "640x480: confirmed faces with landmarks", np.mean, "ms", "ratio <= 0.5", "Haar"),
-        tally.row("fit", "Landmarks of a tracked face", np.mean, "ms", "ratio <= 0.5", "dlib"),
-        tally.row("tracking", "Tracking, with the search for more faces", np.mean, "ms", "", ""),
-        tally.row("decision", "Frame to decision while tracking", np.mean, "ms", "ratio <= 0.05", "dlib"),
+        tally.row("odd", "Webcam: frames without exactly one face", np.sum, "", ""),
+        tally.row("jitter", "Webcam: jitter, in pupil distances", np.mean, "%", ""),
+        tally.row("cascade", "640x480: the cascade alone, three tilts", np.mean, "ms", "Haar"),
+        tally.row("locate", "640x480: confirmed faces with landmarks", np.mean, "ms", "Haar"),
+        tally.row("fit", "Landmarks of a tracked face", np.mean, "ms", "dlib"),
+        tally.row("tracking", "Tracking, with the search for more faces", np.mean, "ms", ""),
+        tally.row("decision", "Frame to decision while tracking", np.mean, "ms", "dlib"),
     ]
 
 

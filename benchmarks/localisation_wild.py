@@ -53,9 +53,9 @@ def on_helen(localiser: Localiser, folder: Path, peer: Peer) -> list[Result]:
                 values["slope"].append((opening(truth, IBUG_OPENING) / unit, fitted / unit))
     title, peer_name = f"Helen's last {HELEN_FOR_REPORTS}", "dlib, which probably trained on them"
     return [
-        tally.row("missed", f"{title}: missed", np.sum, "", "<= 2", peer_name),
-        tally.row("nine", f"{title}: error on the nine shared points", np.mean, "", "<= 0.032", peer_name),
-        tally.row("slope", f"{title}: slope of the mouth's opening", slope, "", ">= 0.87", peer_name),
+        tally.row("missed", f"{title}: missed", np.sum, "", peer_name),
+        tally.row("nine", f"{title}: error on the nine shared points", np.mean, "", peer_name),
+        tally.row("slope", f"{title}: slope of the mouth's opening", slope, "", peer_name),
     ]
 
 
@@ -71,9 +71,7 @@ def on_lfw(localiser: Localiser, root: Path, group: str, peer: Peer) -> list[Res
     for values in (tally.ours, tally.theirs):
         if values["probes"]:
             values["failed"].append(1 - np.mean(values["enrolled"]) * np.mean(values["probes"]))
-    return [
-        tally.row("failed", f"lfw-days {group}: trials that fail to acquire", np.mean, "%", "<= 0.5", "dlib")
-    ]
+    return [tally.row("failed", f"lfw-days {group}: trials that fail to acquire", np.mean, "%", "dlib")]
 
 
 def with_surgical_mask(image: np.ndarray, points: np.ndarray, colour: tuple[int, ...]) -> np.ndarray:
@@ -101,6 +99,6 @@ def under_masks(localiser: Localiser, london: Path, peer: Peer) -> list[Result]:
         if answer := peer("landmarks", masked):
             tally.theirs["found"].append(bool(answer["points"]))
     return [
-        tally.row("found", "London under a drawn mask: found", np.mean, "%", ">= 90", "dlib"),
-        tally.row("eyes", "London under a drawn mask: median shift of the eyes", np.median, "", "", ""),
+        tally.row("found", "London under a drawn mask: found", np.mean, "%", "dlib"),
+        tally.row("eyes", "London under a drawn mask: median shift of the eyes", np.median, "", ""),
     ]

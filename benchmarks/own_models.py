@@ -38,8 +38,8 @@ def main():
             system = System.of(model, scorer_class(name))
             found, what = figures(trials_of(system, *case.described(system))), f"{name} from {title}"
             results += [
-                Result(f"{what}: impostors accepted", 100 * found["surely_accepted"], "%", "<= 2"),
-                Result(f"{what}: true claims rejected", 100 * found["surely_rejected"], "%", "<= 5"),
+                Result(f"{what}: impostors accepted", 100 * found["surely_accepted"], "%"),
+                Result(f"{what}: true claims rejected", 100 * found["surely_rejected"], "%"),
                 Result(f"{what}: Cllr", found["cllr"], ""),
                 Result(f"{what}: failures to acquire", 100 * case.failed, "%"),
             ]

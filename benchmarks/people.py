@@ -99,9 +99,9 @@ def frame_results(name: str, action: Callable[[int], object], watched: QObject) 
     busy = time.thread_time() - start
     watched.removeEventFilter(repaints)
     return [
-        Result(f"{name}: work on the GUI thread", 1000 * busy / STEPS, "ms a step", "under 16"),
-        Result(f"{name}: steps", STEPS / seconds, "a second", "at least 30"),
-        Result(f"{name}: longest wait for a frame", 1000 * np.diff(repaints.times).max(), "ms", "under 100"),
+        Result(f"{name}: work on the GUI thread", 1000 * busy / STEPS, "ms a step"),
+        Result(f"{name}: steps", STEPS / seconds, "a second"),
+        Result(f"{name}: longest wait for a frame", 1000 * np.diff(repaints.times).max(), "ms"),
     ]
 
 

@@ -51,7 +51,7 @@ def prints(london: Path, group: str, each: int) -> Iterator[Result]:
     faces = [located(london / person / "neutral.jpg") for person in people_of("london", london, group)]
     random = np.random.default_rng(list(group.encode()))
     for (motion, angles), repeats in zip(MOTIONS.items(), (each, 1), strict=True):
-        for kind, least in (("Flat", 95), ("Bent", 80)):
+        for kind in ("Flat", "Bent"):
             runs = []
             for face in filter(None, faces * repeats):
                 sheet, side = bent_sheet(random) if kind == "Bent" else flat_sheet, random.choice([-1, 1])
@@ -60,8 +60,8 @@ def prints(london: Path, group: str, each: int) -> Iterator[Result]:
             what, share = f"{kind} prints, {motion}:", f"% of {len(runs)}"
             flat = np.mean([run[-1] is Solidity.FLAT for run in runs])
             solid = np.mean([Solidity.SOLID in run for run in runs])
-            yield Result(f"{what} flat at the end", 100 * flat, share, f"at least {least}")
-            yield Result(f"{what} ever solid", 100 * solid, share, "at most 1")
+            yield Result(f"{what} flat at the end", 100 * flat, share)
+            yield Result(f"{what} ever solid", 100 * solid, share)
 
 
 def heads(clips: list[Path]) -> Iterator[Result]:
@@ -80,25 +80,25 @@ def heads(clips: list[Path]) -> Iterator[Result]:
         solid = seconds[[Solidity.of(llr) is Solidity.SOLID for llr in llrs]]
         delays += [solid.min(initial=np.inf) - start for start in turned[:1]]
     flat = sum(Solidity.of(llr) is Solidity.FLAT for llr in least)
-    yield Result("Real heads: ever flat", flat, f"of {len(tracks)}", "0")
+    yield Result("Real heads: ever flat", flat, f"of {len(tracks)}")
     yield Result("Real heads: lowest log ratio", min(least), "")
     timely = sum(delay <= 2 for delay in delays)
-    yield Result("Heads that turn by 20°: solid within 2 s", timely, f"of {len(delays)}", "all")
-    yield Result("Heads that turn by 20°: longest wait", max(delays), "s", "at most 2")
+    yield Result("Heads that turn by 20°: solid within 2 s", timely, f"of {len(delays)}")
+    yield Result("Heads that turn by 20°: longest wait", max(delays), "s")
 
 
 def cameras(muct: Path, group: str) -> Iterator[Result]:
     """Under each person's first light."""
     fronts = [min(muct.glob(f"jpg/i{person}?a-*")) for person in people_of("muct-pose", muct, group)]
-    for camera, target in (("b", ""), ("c", "at least 95")):
+    for camera in "bc":
         verdicts = []
         for front in fronts:
             faces = located(front), located(front.with_name(front.name.replace("a-", f"{camera}-")))
             views = [View.of(face.image, face.points) for face in faces if face]
             verdicts.append((Presentation.between(*views) if len(views) == 2 else Presentation()).verdict)
-        for verdict, wanted in ((Solidity.SOLID, target), (Solidity.FLAT, "")):
+        for verdict in (Solidity.SOLID, Solidity.FLAT):
             share = 100 * verdicts.count(verdict) / len(fronts)
-            yield Result(f"MUCT, cameras a and {camera}: {verdict}", share, f"% of {len(fronts)}", wanted)
+            yield Result(f"MUCT, cameras a and {camera}: {verdict}", share, f"% of {len(fronts)}")
 
 
 def cost(clips: list[Path]) -> Iterator[Result]:
@@ -125,7 +125,7 @@ def cost(clips: list[Path]) -> Iterator[Result]:
     decision, checking = 1000 * np.concatenate(times[1:]).mean(axis=0)
     yield Result("Frame to decision", decision, "ms")
     yield Result("The check, a frame", checking, "ms")
-    yield Result("The check's share", 100 * checking / decision, "%", "at most 10")
+    yield Result("The check's share", 100 * checking / decision, "%")
 
 
 def main() -> None:

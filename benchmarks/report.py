@@ -13,7 +13,6 @@ class Result:
     what: str
     value: float
     unit: str
-    target: str = ""
     peer: str = ""
     peer_value: float | None = None
 
@@ -51,4 +50,4 @@ def show(results: Sequence[Result], as_json: bool) -> None:
             line += f"  {result.peer}: {result.peer_value:.4g}"
         if result.ratio is not None:
             line += f" (ratio {result.ratio:.3g})"
-        print(f"{line}  target: {result.target}" if result.target else line.rstrip())
+        print(line.rstrip())

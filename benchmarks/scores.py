@@ -59,13 +59,10 @@ def beside_bob(folder: Path, peer_python: Path | None) -> list[Result]:
             "EER, DET and 100-point EPC of 10^6 scores",
             seconds,
             "s",
-            "ratio <= 0.2",
             PEER,
             peer.get("seconds"),
         ),
-        Result(
-            "EER of the exported scores", 100 * eer, "%", "ratio 1", PEER, 100 * peer["eer"] if peer else None
-        ),
+        Result("EER of the exported scores", 100 * eer, "%", PEER, 100 * peer["eer"] if peer else None),
     ]
     if peer:
         results.append(
@@ -85,7 +82,7 @@ def plda_matrix(features: int, size: int = 3000) -> Result:
     ours = median_seconds(lambda: model.log_ratios(gallery, probes), repeats=5)
     product = median_seconds(lambda: gallery @ probes.T, repeats=5)
     name = f"{size:,} by {size:,} PLDA scores of {features} features"
-    return Result(name, ours, "s", "ratio <= 3", "a matrix product", product)
+    return Result(name, ours, "s", "a matrix product", product)
 
 
 def write_large_file(path: Path, count: int) -> None:
@@ -115,7 +112,7 @@ def reading_pairs(path: Path, count: int) -> Result:
             )
     start = time.perf_counter()
     analyse(*open_results([path]))
-    return Result(f"Reading and measuring {count:,} pairs of names", time.perf_counter() - start, "s", "<= 8")
+    return Result(f"Reading and measuring {count:,} pairs of names", time.perf_counter() - start, "s")
 
 
 def on_the_page(path: Path) -> list[Result]:
@@ -154,9 +151,9 @@ def on_the_page(path: Path) -> list[Result]:
     count = len(page.bench.analyses[0].group().scores)
     window.close()
     return [
-        Result(f"Opening and plotting {count:,} scores", opened, "s", "<= 8"),
-        Result("Peak memory with the window", peak_bytes() / 1e9, "GB", "< 1.5"),
-        Result("Repaints while dragging the threshold", rate, "a second", ">= 30"),
+        Result(f"Opening and plotting {count:,} scores", opened, "s"),
+        Result("Peak memory with the window", peak_bytes() / 1e9, "GB"),
+        Result("Repaints while dragging the threshold", rate, "a second"),
     ]
 
 

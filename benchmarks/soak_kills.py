@@ -56,7 +56,7 @@ def soak(kills: int, seed: int) -> list[Result]:
     return [
         Result("Kills", kills, ""),
         *(Result(f"In the middle of a write: {task}", cuts[task], f"of {made[task]}") for task in made),
-        Result("Kills that lost or half wrote anything", lost, "", "0"),
+        Result("Kills that lost or half wrote anything", lost, ""),
     ]
 
 

@@ -179,15 +179,15 @@ def soak(data: Path, actions: int, pause: float, seed: int) -> list[Result]:
     third, fourth = np.array_split(sizes, 4)[2:]
     return [
         Result("Actions", actions, ""),
-        Result("Unforeseen errors", len(errors), "", "0"),
+        Result("Unforeseen errors", len(errors), ""),
         Result("Memory: most", max(sizes), "MB"),
-        Result("Memory: at the end", sizes[-1], "MB", "under 1000"),
+        Result("Memory: at the end", sizes[-1], "MB"),
         Result("Memory: median of the third quarter", float(np.median(third)), "MB"),
-        Result("Memory: median of the last quarter", float(np.median(fourth)), "MB", "no more"),
+        Result("Memory: median of the last quarter", float(np.median(fourth)), "MB"),
         Result("GUI thread: processor time an action", 1000 * used / actions, "ms"),
-        Result("Longest stall, in processor time", max(gap[0] for gap in gaps), "s", "at most 0.25"),
-        Result("Longest stall, on the clock", max(gap[1] for gap in gaps), "s", "at most 0.25"),
-        Result("Stalls above 0.25 s on the clock", sum(gap[1] > 0.25 for gap in gaps), "", "0"),
+        Result("Longest stall, in processor time", max(gap[0] for gap in gaps), "s"),
+        Result("Longest stall, on the clock", max(gap[1] for gap in gaps), "s"),
+        Result("Stalls above 0.25 s on the clock", sum(gap[1] > 0.25 for gap in gaps), ""),
     ]
 
 

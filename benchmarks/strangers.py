@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from cases import SURE, Case, figures, of_groups, of_webcam, scores_of
+from cases import SURE, Case, figures, of_groups, scores_of, webcam_enrolled_from_a_clip
 from report import Result, argument_parser, show
 from sources import parse_sources
 
@@ -107,7 +107,7 @@ def rooms(sources, plain=False):
     }
     return {
         name: {"plain": [case]} if plain else treatments(case)
-        for name, case in (found | {"webcam": of_webcam(sources.data / "webcam")}).items()
+        for name, case in (found | {"webcam": webcam_enrolled_from_a_clip(sources.data / "webcam")}).items()
     }
 
 
@@ -140,31 +140,31 @@ def by_group(system, galleries, probes, table):
             )
             if len(false):
                 title = f"{group}, {len(true)} people, {len(false)} false claims"
-                yield Result(f"{title}: accepted", 100 * np.mean(false >= SURE), "%", "<= 1.5")
-                yield Result(f"{title}: above even odds", 100 * np.mean(false > 0), "%", "<= 10")
-                yield Result(f"{title}: true claims accepted", 100 * np.mean(true >= SURE), "%", ">= 85")
+                yield Result(f"{title}: accepted", 100 * np.mean(false >= SURE), "%")
+                yield Result(f"{title}: above even odds", 100 * np.mean(false > 0), "%")
+                yield Result(f"{title}: true claims accepted", 100 * np.mean(true >= SURE), "%")
 
 
 def in_room(system, panels, room, treated, claims, data):
     system, meetings = judged(system, [panel for name, panel in panels.items() if not name.startswith(room)])
     without = fitted_to(system, meetings)
     plain = figures(pooled(without, claims["plain"]))
-    yield Result("Cllr", plain["cllr"], "", "<= 0.10")
-    yield Result("impostors accepted", 100 * plain["surely_accepted"], "%", "<= 0.5")
+    yield Result("Cllr", plain["cllr"], "")
+    yield Result("impostors accepted", 100 * plain["surely_accepted"], "%")
     yield Result("true claims accepted", 100 * plain["true_accepted"], "%")
     yield Result("true claims rejected", 100 * plain["surely_rejected"], "%")
     raw = figures(pooled(without, claims["plain"], "raw_llr"))["eer"]
-    yield Result("EER", 100 * plain["eer"], "%", "within 0.5", "raw", 100 * raw)
+    yield Result("EER", 100 * plain["eer"], "%", "raw", 100 * raw)
     if room == "london":
         yield from by_group(without, *claims["plain"][0], data / "london-people.csv")
     for name in [name for name in claims if name != "plain"]:
         tried = fitted_to(system, [x for x in meetings if x.damage != name]) if name in SHARED else without
         found = figures(pooled(tried, claims[name]))
         if name in TOO_POOR:
-            yield Result(f"{name} probe: true claims rejected", 100 * found["surely_rejected"], "%", "<= 5")
+            yield Result(f"{name} probe: true claims rejected", 100 * found["surely_rejected"], "%")
         else:
-            words, limit = (f"shared {name}", 3) if name in SHARED else (f"probe {name}", 0.5)
-            yield Result(f"{words}: impostors accepted", 100 * found["surely_accepted"], "%", f"<= {limit}")
+            words = f"shared {name}" if name in SHARED else f"probe {name}"
+            yield Result(f"{words}: impostors accepted", 100 * found["surely_accepted"], "%")
     for name, cases in treated.items():
         if (failed := np.mean([case.failed for case in cases])) or name == "plain":
             yield Result(f"{name}: failures to acquire", 100 * failed, "%")

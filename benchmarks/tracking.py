@@ -141,12 +141,10 @@ def composed_results(localiser: Localiser, heads: Sequence[Head]) -> list[Result
     results = []
     for index, size in enumerate(PUPIL_DISTANCES):
         worst = max(tremble(localiser, head, size) for head in heads[index::3])
-        results.append(Result(f"Tremble, pupils {size} px apart, worst face", 100 * worst, "%", "< 1"))
+        results.append(Result(f"Tremble, pupils {size} px apart, worst face", 100 * worst, "%"))
     for speed in (0.02, 0.08, 0.3):
         worst = max(lag(localiser, head, 45, speed) for head in heads[:4])
-        results.append(
-            Result(f"Lag at up to {speed} pupil distances a frame, worst", worst, "frames", "<= 1")
-        )
+        results.append(Result(f"Lag at up to {speed} pupil distances a frame, worst", worst, "frames"))
     swaps, missing = np.sum([four_faces(localiser, heads[start : start + 4]) for start in (0, 4, 8)], axis=0)
     returns = [
         frames_to_return(localiser, head, other if index % 2 else None, 1 + index, 0.6 * (index % 3 - 1))
@@ -155,11 +153,11 @@ def composed_results(localiser: Localiser, heads: Sequence[Head]) -> list[Result
     kept = sum(keeps_number_at_cut(localiser, *pair) for pair in pairs)
     return [
         *results,
-        Result("Four faces: changes of track number", float(swaps), "", "0"),
-        Result("Four faces: not shown, of 720", float(missing), "", "0"),
-        Result("Frames to find a face again, worst", max(returns), "frames", "<= 3"),
-        Result(f"Cuts to someone else that keep the number, of {len(pairs)}", kept, "", "0"),
-        Result("Faces on 60 posters", sum(len(localiser.locate(page)) for page in posters()), "", "0"),
+        Result("Four faces: changes of track number", float(swaps), ""),
+        Result("Four faces: not shown, of 720", float(missing), ""),
+        Result("Frames to find a face again, worst", max(returns), "frames"),
+        Result(f"Cuts to someone else that keep the number, of {len(pairs)}", kept, ""),
+        Result("Faces on 60 posters", sum(len(localiser.locate(page)) for page in posters()), ""),
     ]
 
 
@@ -172,14 +170,14 @@ def recorded_results(localiser: Localiser, data: Path) -> list[Result]:
             )
         held = np.mean([len(faces) == people for faces in seen])
         numbers = {face.track for faces in seen for face in faces}
-        results.append(Result(f"{name}.gif: frames with every face", 100 * float(held), "%", "100"))
-        results.append(Result(f"{name}.gif: track numbers", len(numbers), "", str(people)))
+        results.append(Result(f"{name}.gif: frames with every face", 100 * float(held), "%"))
+        results.append(Result(f"{name}.gif: track numbers", len(numbers), ""))
     shirts = [
         follow(localiser, (each.image for each in read_frames(clip)))
         for clip in (data / "webcam" / "a").glob("*.mkv")
     ]
     extra = sum(len(faces) > 1 for seen in shirts for faces in seen)
-    return [*results, Result("Frames with a face on the printed shirt", extra, "", "0")]
+    return [*results, Result("Frames with a face on the printed shirt", extra, "")]
 
 
 def main() -> None:

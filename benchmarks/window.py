@@ -60,7 +60,7 @@ def make_clip(source: Path, path: Path, width: int, height: int, rate: int = CLI
     return path
 
 
-def watch_frames(frames: SignalInstance, what: str, seconds: float, least_rate: int) -> list[Result]:
+def watch_frames(frames: SignalInstance, what: str, seconds: float) -> list[Result]:
     latencies = []
     connection = frames.connect(lambda frame: latencies.append(time.perf_counter() - frame.captured))
     started, used = time.perf_counter(), time.process_time()
@@ -71,18 +71,18 @@ def watch_frames(frames: SignalInstance, what: str, seconds: float, least_rate: 
     )
     QObject.disconnect(connection)
     return [
-        Result(what, rate, "frames/s", f"at least {least_rate}"),
-        Result(f"{what}, latency at 95%", 1000 * float(np.percentile(latencies, 95)), "ms", "under 60"),
+        Result(what, rate, "frames/s"),
+        Result(f"{what}, latency at 95%", 1000 * float(np.percentile(latencies, 95)), "ms"),
         Result(f"{what}, processor time each", 1000 * cost, "ms"),
     ]
 
 
-def measure_painting(window: MainWindow, what: str, seconds: float, least_rate: int = 29) -> list[Result]:
+def measure_painting(window: MainWindow, what: str, seconds: float) -> list[Result]:
     page, decisions = window.show_page("live"), []
     wait_until(lambda: len(page.bench.judgements) == len(page.bench.workers), "a decision from every system")
     wait(0.5)
     connection = page.bench.judged.connect(decisions.append)
-    results = watch_frames(page.view.painted, f"{what}: painted", seconds, least_rate)
+    results = watch_frames(page.view.painted, f"{what}: painted", seconds)
     QObject.disconnect(connection)
     return [*results, Result(f"{what}: decisions", len(decisions) / seconds, "a second")]
 
@@ -93,9 +93,7 @@ def measure_pages(window: MainWindow, seconds: float) -> list[Result]:
     for entry in PAGES[1:]:
         window.show_page(entry.key)
         wait(2)
-        results += watch_frames(
-            window.sources.feed.frame_ready, f"720p, {entry.title}: delivered", seconds, 29
-        )
+        results += watch_frames(window.sources.feed.frame_ready, f"720p, {entry.title}: delivered", seconds)
     return results
 
 
@@ -146,7 +144,7 @@ def measure_idle(window: MainWindow, seconds: float) -> Result:
     wait(seconds)
     share = 100 * (time.process_time() - used) / seconds
     window.sources.feed.play()
-    return Result("Paused", share, "% of a core", "near 0")
+    return Result("Paused", share, "% of a core")
 
 
 def measure_memory(minutes: float) -> list[Result]:
@@ -156,12 +154,12 @@ def measure_memory(minutes: float) -> list[Result]:
         sizes.append(process.memory_info().rss / 1e6)
     growth = float(np.median(sizes[-5:]) - np.median(sizes[5:10]))
     return [
-        Result(f"Memory over {minutes:g} min of 720p: most", max(sizes), "MB", "under 600"),
-        Result(f"Memory over {minutes:g} min of 720p: growth once settled", growth, "MB", "flat"),
+        Result(f"Memory over {minutes:g} min of 720p: most", max(sizes), "MB"),
+        Result(f"Memory over {minutes:g} min of 720p: growth once settled", growth, "MB"),
     ]
 
 
-def measure_start(clip: Path, cache: Path, kind: str, limit: int) -> list[Result]:
+def measure_start(clip: Path, cache: Path, kind: str) -> list[Result]:
     """Start another process, which notes the clock when its window and its first landmarks are painted."""
     started = time.time()
     command = [sys.executable, __file__, str(clip), "--time-start"]
@@ -171,7 +169,7 @@ def measure_start(clip: Path, cache: Path, kind: str, limit: int) -> list[Result
     moments = json.loads(output.stdout)
     return [
         Result(f"{kind} start: window", moments["window"] - started, "s"),
-        Result(f"{kind} start: first landmarks", moments["landmarks"] - started, "s", f"at most {limit}"),
+        Result(f"{kind} start: first landmarks", moments["landmarks"] - started, "s"),
         Result(f"{kind} start: processor time to first landmarks", moments["processor"], "s"),
         Result(f"{kind} start: ready to decide", moments["ready"] - started, "s"),
         Result(f"{kind} start: longest wait for a repaint", 1000 * moments["stall"], "ms"),
@@ -217,9 +215,9 @@ def measure_window(
     page.transport.loop_button.click()
     window.notice.clear()
     window.sources.open(small)
-    results = measure_painting(window, "640x480", seconds, least_rate=25)
+    results = measure_painting(window, "640x480", seconds)
     window.sources.open(make_clip(second, scratch / "1080.mp4", 1920, 1080, rate=60))
-    results += measure_painting(window, "1080p at 60 frames a second", seconds, least_rate=58)
+    results += measure_painting(window, "1080p at 60 frames a second", seconds)
     window.sources.open(large)
     results += [*measure_painting(window, "720p", seconds), measure_idle(window, 3), *measure_memory(soak)]
     with slow_scoring():
@@ -257,8 +255,8 @@ def main() -> None:
             arguments.webcam, scratch, arguments.seconds, arguments.soak, arguments.every_system
         )
         if not arguments.no_start:
-            for kind, limit in (("Cold", 30), ("Warm", 4)):
-                results += measure_start(scratch / "480.mp4", scratch / "kernels", kind, limit)
+            for kind in ("Cold", "Warm"):
+                results += measure_start(scratch / "480.mp4", scratch / "kernels", kind)
     show(results, arguments.json)
 
 
