@@ -114,7 +114,7 @@ def beliefs(
 
     def belief(count: int) -> Belief:
         identity = identity_of(seen[:count], track) if count else model.prior
-        draws = np.array([model.mean + model.draw_signal(identity, row) for row in normals])
+        draws = model.mean + model.draw_signals(identity, normals)
         return Belief(count, level.picture(draws), level.spread(model.signal_variance(identity)))
 
     return [belief(count) for count in counts]

@@ -81,18 +81,18 @@ class Statistics:
         return float((_integrate_by(self._root, rows) if is_dense else _integrate(self.precision, rows))[0])
 
     def posterior(self, normals: Floats | float = 0.0) -> Floats:
-        """The posterior mean of h or, given (k,) standard normal numbers, a draw from the posterior."""
+        """The posterior mean of h or, given (k,) or (n, k) standard normal numbers, draws of it."""
         if self.precision.ndim == 1:
             return (self.linear + normals * np.sqrt(1 + self.precision)) / (1 + self.precision)
         whitened = scipy.linalg.lapack.dtrtrs(self._root, self.linear, lower=True)[0]
-        return scipy.linalg.lapack.dtrtrs(self._root, whitened + normals, lower=True, trans=1)[0]
+        return scipy.linalg.lapack.dtrtrs(self._root, (whitened + normals).T, lower=True, trans=1)[0].T
 
     @cached_property
     def covariance(self) -> Floats:
         """The posterior covariance of h, in the form that `precision` has."""
         if self.precision.ndim == 1:
             return 1 / (1 + self.precision)
-        return scipy.linalg.lapack.dpotrs(self._root, np.eye(len(self.linear)), lower=True)[0]
+        return inverse_by_root(self._root)
 
     @cached_property
     def _root(self) -> Floats:
@@ -171,6 +171,12 @@ def precision_root(precision: Floats) -> Floats:
     if failure:
         raise np.linalg.LinAlgError("I + A is not positive definite.")
     return factor
+
+
+def inverse_by_root(root: Floats) -> Floats:
+    """Of a positive definite matrix, from its lower Cholesky factor."""
+    lower = scipy.linalg.lapack.dpotri(root, lower=True)[0]
+    return lower + np.tril(lower, -1).T
 
 
 def _integrate(precision: Floats, linear: Floats) -> Floats:

@@ -79,6 +79,10 @@ class LatentModel(ABC, Generic[Pool]):
     def draw_signal(self, pooled: Pool, normals: Floats) -> Floats:
         """(d,): the signal of one identity drawn from the posterior."""
 
+    def draw_signals(self, pooled: Pool, normals: Floats) -> Floats:
+        """(n, d): `draw_signal` for each row of normals."""
+        return np.array([self.draw_signal(pooled, row) for row in normals])
+
     @abstractmethod
     def draw_person(self, count: int, random: np.random.Generator) -> Parts:
         """The parts of `count` samples of a new person."""

@@ -6,10 +6,9 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-import scipy
 
 from engine.arrays import Booleans, Floats, Integers
-from engine.models.liv.evidence import Crowd, Hypotheses, Statistics
+from engine.models.liv.evidence import Crowd, Hypotheses, Statistics, inverse_by_root
 from engine.models.liv.latent import LatentModel, Parts
 from engine.models.liv.noise import BasisSpan, Noise, Span
 
@@ -67,7 +66,12 @@ class LinearModel(LatentModel[Statistics]):
 
     def diagonalised(self) -> Self:
         """The same density, with h turned so that A is diagonal and its largest gain comes first."""
-        return self.turned(self.diagonalising_turn())
+        solved, turn = self.woodbury, self.diagonalising_turn()
+        model, precision = self.turned(turn), turn.T @ solved.precision @ turn
+        vars(model)["woodbury"] = solved._replace(
+            leak=solved.leak @ turn, precision=(precision + precision.T) / 2
+        )
+        return model
 
     def diagonalising_turn(self) -> Floats:
         turn = np.linalg.eigh(self.woodbury.precision)[1][:, ::-1]
@@ -156,7 +160,11 @@ class LinearModel(LatentModel[Statistics]):
         return self.span.expand(self.identity_factors @ identity)
 
     def draw_signal(self, pooled: Statistics, normals: Floats) -> Floats:
-        return self.signal(pooled.posterior(normals))
+        return self.signal(pooled.posterior(normals).T).T
+
+    def draw_signals(self, pooled: Statistics, normals: Floats) -> Floats:
+        """All at once, so that the posterior is factored only once."""
+        return self.draw_signal(pooled, normals)
 
     def draw_person(self, count: int, random: np.random.Generator) -> Parts:
         signal = self.draw_signal(self.prior, random.standard_normal(self.draw_size))
@@ -230,5 +238,4 @@ def _inverse(positive: Floats) -> tuple[Floats, float]:
     if not positive.size:
         return positive, 0.0
     root = np.linalg.cholesky(positive)
-    upper = scipy.linalg.lapack.dpotri(root.T)[0]
-    return upper + np.triu(upper, 1).T, 2 * float(np.log(np.diag(root)).sum())
+    return inverse_by_root(root), 2 * float(np.log(np.diag(root)).sum())

@@ -188,6 +188,7 @@ def test_draws_have_the_posterior_variance(model, samples):
     pool = model.given(SOME).statistics(samples[:1])
     normals = np.random.default_rng(3).normal(size=(3000, model.draw_size))
     draws = np.array([model.draw_signal(pool, row) for row in normals])
+    np.testing.assert_allclose(model.draw_signals(pool, normals), draws, atol=1e-9)
     assert draws.var(axis=0) == pytest.approx(model.signal_variance(pool), rel=0.2, abs=0.01)
 
 
