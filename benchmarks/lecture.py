@@ -1,15 +1,21 @@
-"""How soon a lecture's steps appear in full screen, from the key to the finished, painted page.
+"""How soon a lecture's steps appear in full screen, from the key to the finished, painted page; and the
+memory that `liv lecture render` takes for few steps and for many.
 
 Give it a display of 1920 x 1080, such as `xvfb-run -s "-screen 0 1920x1080x24"`.
 """
 
+import json
 import os
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -65,10 +71,31 @@ def measure(path: Path) -> list[Result]:
     return results
 
 
+def render_memory(path: Path, folder: Path, count: int) -> Result:
+    """The lecture's first two steps take turns, so that what is loaded stays the same."""
+    lecture, repeated = json.loads(path.read_text("utf-8")), folder / f"{count}.livlecture"
+    lecture["steps"] = (lecture["steps"][:2] * count)[:count]
+    repeated.write_text(json.dumps(lecture), "utf-8")
+    command = [sys.executable, "-m", "liv_gui", "lecture", "render", repeated, "--out", folder / str(count)]
+    peak = 0
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        while child.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, child.memory_info().rss)
+            time.sleep(0.01)
+    if child.returncode:
+        raise SystemExit("The lecture could not be drawn.")
+    return Result(f"Render, most memory with {count} steps", peak / 1e6, "MB")
+
+
 if __name__ == "__main__":
     parser = argument_parser(__doc__)
     parser.add_argument("lecture", nargs="?", type=Path, default=example_path(), help="default: the example")
+    parser.add_argument("--only", choices=("steps", "render"), help="measure one of the two")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:  # nothing is cached, and the user's settings are left alone
         os.environ["LIV_HOME"] = home
-        show(measure(arguments.lecture), arguments.json)
+        results = [] if arguments.only == "render" else measure(arguments.lecture)
+        if arguments.only != "steps":
+            results += [render_memory(arguments.lecture, Path(home), count) for count in (10, 60)]
+        show(results, arguments.json)

@@ -44,11 +44,9 @@ def _render(arguments: argparse.Namespace) -> None:
     from PySide6.QtWidgets import QApplication
 
     from engine.files.atomic import replacing_folder
-    from engine.files.media.images import write_image
     from liv_gui.lecture.file import read_lecture
     from liv_gui.lecture.handout import save_handout
     from liv_gui.lecture.rendering import slides
-    from liv_gui.panels.decompose.painting import rgb_of
     from liv_gui.state import Preferences
     from liv_gui.window import MainWindow
 
@@ -60,19 +58,15 @@ def _render(arguments: argparse.Namespace) -> None:
         QApplication(["liv", "-platform", "offscreen"])
     preferences = Preferences(kept=False)
     preferences.set("dark", arguments.dark)
-    window = MainWindow(preferences)
-    drawn = []
-    try:
-        for number, slide in enumerate(slides(window, window.lectern, window.notices, lecture), 1):
-            drawn.append(slide)
-            for remark in slide.remarks:
-                note(f"liv: Step {number}: {remark}")
-    finally:
-        window.close()
-    names = [f"step-{number:0{max(len(str(len(drawn))), 2)}}.png" for number in range(1, len(drawn) + 1)]
     earlier = [path for path in out.glob("step-*.png") if path.stem.removeprefix("step-").isdigit()]
     with replacing_folder(out, outdated=earlier) as new:
-        for name, slide in zip(names, drawn, strict=True):
-            write_image(new / name, rgb_of(slide.screen))
+        window, drawn = MainWindow(preferences), []
+        try:
+            for number, slide in enumerate(slides(window, window.lectern, window.notices, lecture, new), 1):
+                drawn.append(slide)
+                for remark in slide.remarks:
+                    note(f"liv: Step {number}: {remark}")
+        finally:
+            window.close()
         save_handout(new / HANDOUT, lecture.title or arguments.file.stem, drawn)
-    print("\n".join(str(out / name) for name in (*names, HANDOUT)))
+    print("\n".join(str(out / name) for name in (*(slide.picture.name for slide in drawn), HANDOUT)))

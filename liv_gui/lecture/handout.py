@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMarginsF, QSizeF, QUrl
+from PySide6.QtCore import QFile, QMarginsF, QSizeF, QUrl
 from PySide6.QtGui import (
     QColor,
+    QImage,
     QPageLayout,
     QPageSize,
     QPdfWriter,
@@ -17,7 +18,7 @@ from PySide6.QtGui import (
     QTextImageFormat,
 )
 
-from engine.files.atomic import write_bytes
+from engine.files.atomic import replacing
 from engine.files.databases import london, samples
 from liv_gui.lecture.rendering import Slide
 from liv_gui.palette import LIGHT
@@ -26,16 +27,37 @@ from liv_gui.widgets import theme
 _DOTS_AN_INCH = 96  # that of the layout; text stays text, and pictures keep their pixels
 
 
+class _Document(QTextDocument):
+    """Reads each slide's picture when it is printed, and keeps none."""
+
+    def __init__(self, slides: Sequence[Slide]) -> None:
+        super().__init__()
+        self._slides = slides
+
+    def loadResource(self, kind: int, name: QUrl | str) -> QImage:
+        slide = self._slides[int(QUrl(name).path())]
+        return QImage(str(slide.picture)).copy(slide.page)
+
+
 def save_handout(path: Path, title: str, slides: Sequence[Slide]) -> None:
-    content = QBuffer()
-    content.open(QBuffer.OpenModeFlag.WriteOnly)
-    writer = QPdfWriter(content)
+    with replacing(path, private=True) as scratch:
+        file = QFile(scratch)
+        try:
+            if file.open(QFile.OpenModeFlag.WriteOnly):
+                _print(QPdfWriter(file), title, slides)
+            if file.error() != QFile.FileError.NoError or not file.flush():
+                raise OSError(file.errorString())
+        finally:
+            file.close()
+
+
+def _print(writer: QPdfWriter, title: str, slides: Sequence[Slide]) -> None:
     writer.setTitle(title)
     writer.setCreator("LIV Studio")
     writer.setResolution(_DOTS_AN_INCH)
     writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
     writer.setPageMargins(QMarginsF(18, 12, 18, 12), QPageLayout.Unit.Millimeter)
-    document = QTextDocument()
+    document = _Document(slides)
     document.documentLayout().setPaintDevice(writer)
     document.setDocumentMargin(0)
     document.setPageSize(QSizeF(writer.width(), writer.height()))
@@ -49,17 +71,15 @@ def save_handout(path: Path, title: str, slides: Sequence[Slide]) -> None:
         _paragraph(cursor, heading, _letters(15, bold=True), 16, new_page=index > 0 and index % 2 == 0)
         _paragraph(cursor, "", _letters(2), 4)
         picture = QTextImageFormat()
-        picture.setName(f"step-{index}")
+        picture.setName(str(index))
         picture.setWidth(writer.width() - 2)
         picture.setHeight(picture.width() * slide.page.height() / slide.page.width())
-        document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(picture.name()), slide.page)
         cursor.insertImage(picture)
         for line in slide.step.note.splitlines():
             _paragraph(cursor, line, _letters(12), 6)
         for remark in slide.remarks:
             _paragraph(cursor, remark, _letters(10, LIGHT.muted), 4)
     document.print_(writer)
-    write_bytes(path, bytes(content.data().data()), private=True)
 
 
 def _letters(pixels: int, colour: str = LIGHT.text, *, bold: bool = False) -> QTextCharFormat:

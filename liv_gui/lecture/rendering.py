@@ -1,14 +1,16 @@
 """Drawing a lecture's steps as the window presents them, in a window that nobody sees."""
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import QEventLoop, QSize, Qt, QTimer
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QEventLoop, QRect, QSize, Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
+from engine.files.media.images import write_image
 from liv_gui.lecture.lectern import Lectern
 from liv_gui.lecture.steps import Lecture, Step
+from liv_gui.panels.decompose.painting import rgb_of
 from liv_gui.state import Notices
 
 SCREEN = QSize(1920, 1080)
@@ -17,15 +19,17 @@ _STILL_MILLISECONDS = 500  # for needles to swing, and tables that wait for a dr
 
 class Slide(NamedTuple):
     step: Step
-    screen: QImage
-    page: QImage
-    """The screen without the title and the note."""
+    picture: Path
+    page: QRect
+    """The picture without the title and the note."""
     remarks: list[str]
     sample_sets: set[str]
 
 
-def slides(window: QWidget, lectern: Lectern, notices: Notices, lecture: Lecture) -> Iterator[Slide]:
-    """No camera or stream is opened."""
+def slides(
+    window: QWidget, lectern: Lectern, notices: Notices, lecture: Lecture, folder: Path
+) -> Iterator[Slide]:
+    """Each picture goes into `folder` as soon as it is drawn. No camera or stream is opened."""
     window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     window.setFixedSize(SCREEN)
     window.showFullScreen()
@@ -34,6 +38,7 @@ def slides(window: QWidget, lectern: Lectern, notices: Notices, lecture: Lecture
     lectern.projection.start(alone=True)
     talk.staging.devices = False
     talk.lecture = lecture
+    digits = max(len(str(len(lecture.steps))), 2)
     for index, step in enumerate(lecture.steps):
         told.clear()
         talk.go_to(index)
@@ -42,10 +47,13 @@ def slides(window: QWidget, lectern: Lectern, notices: Notices, lecture: Lecture
         _run_while(lambda: talk.staging.page_is_busy)
         screen = window.grab().toImage()
         below = round(caption.height() * screen.devicePixelRatio())
-        page = screen.copy(screen.rect().adjusted(0, below, 0, 0))
+        picture = folder / f"step-{index + 1:0{digits}}.png"
+        write_image(picture, rgb_of(screen))
         remarks = list(dict.fromkeys([*talk.staging.remarks, *told]))
         stand_ins = {"att" for remark in remarks if "sample" in remark}
-        yield Slide(step, screen, page, remarks, step.sample_sets | stand_ins)
+        yield Slide(
+            step, picture, screen.rect().adjusted(0, below, 0, 0), remarks, step.sample_sets | stand_ins
+        )
 
 
 def _run_while(condition: Callable[[], bool]) -> None:
