@@ -36,7 +36,9 @@ class Ahead(QObject):
         return bool(self._waiting) or self._worker.busy
 
     def load(self, steps: Iterable[Step]) -> None:
-        self._waiting = deque(step for step in steps if step.page in PAGE_TITLES)
+        """Evaluations come first, since their child processes run beside the rest."""
+        known = (step for step in steps if step.page in PAGE_TITLES)
+        self._waiting = deque(sorted(known, key=lambda step: step.page != "evaluate"))
         self._go_on()
 
     def forget(self) -> None:

@@ -39,5 +39,5 @@ def pictures_of(person: str) -> list[Path]:
     if problem := why_missing(person):
         raise InputError(problem)
     if person in ATT_PEOPLE:
-        return samples.sample_pictures(samples.sample_folder(), person)
+        return samples.sample_pictures(samples.sample_folder(person), person)
     return london.person_pictures(person)

@@ -36,15 +36,18 @@ def samples_installed() -> bool:
     return _installed_folder() is not None
 
 
-def sample_folder() -> Path:
-    """A folder of sound copies, `s1/1.pgm` to `s40/10.pgm`, made in the cache on first use."""
+def sample_folder(person: str = "s*") -> Path:
+    """A folder of sound copies, `s1/1.pgm` to `s40/10.pgm`, made in the cache on first use.
+
+    Given a `person`, it is sure to hold only theirs.
+    """
     installed = _installed_folder()
     if installed is None:
         raise InputError(NOT_INSTALLED)
     try:
-        return _copy_repaired(installed, cache_folder() / "att-faces-1")
+        return _copy_repaired(installed, cache_folder() / "att-faces-1", person)
     except StorageError:  # a read-only home
-        return _copy_repaired(installed, Path(_temporary_folder().name))
+        return _copy_repaired(installed, Path(_temporary_folder().name), person)
 
 
 @cache
@@ -53,8 +56,8 @@ def _temporary_folder() -> TemporaryDirectory[str]:
     return TemporaryDirectory(prefix="liv-samples-")
 
 
-def _copy_repaired(installed: Path, copies: Path) -> Path:
-    for original in installed.glob("s*/*.pgm"):
+def _copy_repaired(installed: Path, copies: Path, person: str) -> Path:
+    for original in installed.glob(f"{person}/*.pgm"):
         copy = copies / original.parent.name / original.name
         if not copy.is_file():
             write_bytes(copy, _repaired(original.read_bytes()))

@@ -44,10 +44,12 @@ def turned_by_hand(
     degrees: tuple[float, float] = (0, 30),
     seconds: float = 2.0,
     size: tuple[int, int] = (640, 480),
+    left: int = 0,
 ) -> Iterator[Pixels]:
     """The frames of a smooth turn between two angles, about an axis that is roughly upright.
 
     The hand drifts and trembles. Place, light, a sheen that follows the turn, and the camera are random.
+    The columns before `left` are cut off.
     """
     count = round(seconds * FRAME_RATE)
     pixels = float(np.exp(random.uniform(*np.log(WEBCAM_PUPIL_DISTANCES))))
@@ -61,7 +63,8 @@ def turned_by_hand(
     places = np.append(middle, _FOCAL_LENGTH) / pixels + _wobble(random, count) * [0.2, 0.2, 0.3]
     camera, previous = int(random.integers(2**31)), None
     for angle, turn, place in zip(angles, turns, places, strict=True):
-        x, y = _rays(surface, Rotation.from_rotvec(turn).as_matrix(), place, size)
+        rays = _rays(surface, Rotation.from_rotvec(turn).as_matrix(), place, size)
+        x, y = (each[:, left:] for each in rays)
         light = 0.45 + 0.5 * np.cos(angle - lamp), sheen * np.exp(-((x - 6 * (angle - lamp)) ** 2))
         sharp = _painted(texture, x, y, *light)
         blurred = sharp if previous is None else cv2.addWeighted(sharp, 0.8, previous, 0.2, 0)

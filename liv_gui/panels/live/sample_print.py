@@ -25,6 +25,8 @@ def print_clip(person: str, localiser: "Localiser") -> Path:
     if not path.is_file():
         image = read_image(pictures_of(person)[-1])
         face = FaceImage(image, localiser.locate(image)[0].points)
-        frames = turned_by_hand(face, flat_sheet, np.random.default_rng(_SEED), seconds=5, size=(760, 440))
-        write_video(path, (np.ascontiguousarray(frame[:, 260:]) for frame in frames), FRAME_RATE)
+        frames = turned_by_hand(
+            face, flat_sheet, np.random.default_rng(_SEED), seconds=5, size=(760, 440), left=260
+        )
+        write_video(path, frames, FRAME_RATE)
     return path
