@@ -1,7 +1,7 @@
 """Settings of training, declared with the text and range that the Models page and `train` show."""
 
 from collections.abc import Mapping
-from dataclasses import Field, asdict, field, fields
+from dataclasses import Field, field, fields
 from typing import Any
 
 from engine.errors import InputError
@@ -11,12 +11,9 @@ _SWITCH_WORDS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
 )
 
 
-def setting(
-    default: Any, explanation: str, low: float | None = None, high: float | None = None, *, formerly: str = ""
-) -> Any:
-    """A field of a frozen dataclass of settings. Commands and model files may call it by its former name."""
-    about = {"explanation": explanation, "low": low, "high": high}
-    return field(default=default, metadata=about | ({"formerly": formerly} if formerly else {}))
+def setting(default: Any, explanation: str, low: float | None = None, high: float | None = None) -> Any:
+    """A field of a frozen dataclass of settings."""
+    return field(default=default, metadata={"explanation": explanation, "low": low, "high": high})
 
 
 def inherited(settings_class: type[Any], name: str, default: Any) -> Any:
@@ -24,25 +21,9 @@ def inherited(settings_class: type[Any], name: str, default: Any) -> Any:
     return field(default=default, metadata=settings_class.__dataclass_fields__[name].metadata)
 
 
-def under_present_names(settings_class: type[Any], values: Mapping[str, Any]) -> dict[str, Any]:
-    present = {each.metadata.get("formerly"): each.name for each in fields(settings_class)}
-    return {present.get(name, name): value for name, value in values.items()}
-
-
-def under_every_name(settings: Any) -> dict[str, Any]:
-    """The values, each also under its former name if it has one."""
-    former = {
-        each.metadata["formerly"]: each.name for each in fields(settings) if "formerly" in each.metadata
-    }
-    return asdict(settings) | {name: getattr(settings, present) for name, present in former.items()}
-
-
 def settings_from(settings_class: type[Any], values: Mapping[str, Any], name: str) -> Any:
     """The default settings of the model called `name`, changed by `values`, which may be text."""
-    known, values = (
-        {each.name: each for each in fields(settings_class)},
-        under_present_names(settings_class, values),
-    )
+    known = {each.name: each for each in fields(settings_class)}
     if unknown := set(values).difference(known):
         raise InputError(f"{name} has no setting {min(unknown)!r}. It has: {', '.join(known)}.")
     settings = settings_class(**{key: _converted(known[key], value) for key, value in values.items()})

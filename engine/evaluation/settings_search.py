@@ -13,7 +13,6 @@ from engine.evaluation.scoring import acquire_tested, score_protocol
 from engine.files import cache
 from engine.files.databases.protocol import Protocol
 from engine.progress import Progress, Step, silent
-from engine.settings import under_every_name
 from engine.systems.registry import scorer_class
 from engine.systems.system import System
 from engine.training.catalogue import make_settings
@@ -67,8 +66,8 @@ def search_settings(
             progress(Step("Trying every combination", done, len(rows)))
             searcher.attempt(values)
     else:
-        defaults = under_every_name(make_settings(name, fixed))
-        start = {setting: defaults[setting] for setting in space}
+        defaults = make_settings(name, fixed)
+        start = {setting: getattr(defaults, setting) for setting in space}
         searcher.attempt(start)
         for setting, choices in space.items():
             start = dict(searcher.best[0].values) if searcher.best else start
@@ -91,9 +90,7 @@ def _checked(name: str, space: Space | None, fixed: Values) -> Space:
     if both := space.keys() & fixed.keys():
         raise InputError(f"The setting {min(both)} is both fixed and searched. Leave one of the two out.")
     return {
-        setting: [
-            under_every_name(make_settings(name, {**fixed, setting: choice}))[setting] for choice in choices
-        ]
+        setting: [getattr(make_settings(name, {**fixed, setting: choice}), setting) for choice in choices]
         for setting, choices in space.items()
     }
 

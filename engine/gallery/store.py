@@ -346,8 +346,6 @@ class Gallery:
                 "INSERT OR REPLACE INTO descriptions SELECT ?, id, ? FROM samples WHERE id = ?", rows
             )
 
-    descriptions, store_descriptions = features, store_features  # their names in the first release
-
     @contextmanager
     def _editing(self, label: str, *, create: bool = False) -> Iterator[Edit]:
         with self._database.lock:

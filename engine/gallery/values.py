@@ -1,7 +1,7 @@
 """What goes into a gallery and what comes out, and the rules for names and priors."""
 
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from engine.errors import InputError
 from engine.files.media.occasion import TIME_RANGE, UNKNOWN_OCCASION, Occasion
@@ -11,48 +11,24 @@ LONGEST_NAME = 200
 PRIOR_RANGE = (1e-6, 1e6)
 
 
-class _InSession:
-    session: str
-
-    @property
-    def sitting(self) -> str:
-        """The first release's name for `session`."""
-        return self.session
-
-
-@dataclass(frozen=True, eq=False, init=False)
-class Sample(_InSession):
+@dataclass(frozen=True, eq=False)
+class Sample:
     """One face of a person, and where it came from."""
 
     face: FaceImage
-    localiser: str
+    localiser: str = ""
     """The fingerprint of the localiser that placed the landmarks."""
-    origin: str
+    origin: str = ""
     """The file, frame or camera, in words for the user."""
-    session: str
+    session: str = ""
     """Shared by the frames of one clip, which count as about one sample. Empty for a picture on its own."""
-    corrected: bool
+    corrected: bool = False
     """The user moved the landmarks, so they must not be fitted again."""
-    occasion: Occasion
-
-    def __init__(
-        self,
-        face: FaceImage,
-        localiser: str = "",
-        origin: str = "",
-        session: str = "",
-        corrected: bool = False,
-        *,
-        occasion: Occasion = UNKNOWN_OCCASION,
-        sitting: str | None = None,
-    ) -> None:
-        session = session if sitting is None else sitting
-        vars(self).update(face=face, localiser=localiser, origin=origin, session=session, corrected=corrected)
-        vars(self).update(occasion=occasion)
+    occasion: Occasion = field(default=UNKNOWN_OCCASION, kw_only=True)
 
 
 @dataclass(frozen=True)
-class Record(_InSession):
+class Record:
     """A stored sample without its face. An `id` is never reused, and the picture behind it never changes."""
 
     id: int

@@ -64,8 +64,6 @@ class Scorer(ABC, Generic[One, Many]):
     features_version: ClassVar[int] = 1
     """Raised whenever `extract` changes, so that cached features are made again."""
     offered_options: ClassVar[tuple[Option, ...]] = ()
-    implied_options: ClassVar[frozenset[str]] = frozenset()
-    """Names that may be given as options and change nothing, since it always does what they ask."""
     takes_masks: ClassVar[bool] = False
     """Whether `extract` honours `FaceImage.hidden`."""
     search_space: ClassVar[Mapping[str, Sequence[float]]] = {}

@@ -154,6 +154,12 @@ def _read(path: Path) -> System:
             "If it comes from another package, install that."
         )
     try:
-        return System.of(model, scorer_class(model.kind))
+        return System.of(model, _scorer_class_of(model))
     except ModelError as error:
         raise ModelError(f"{path}: {error}") from error
+
+
+def _scorer_class_of(model: ModelFile) -> type[Scorer]:
+    if model.kind == "liv-landmarks" and "code_basis" in model.arrays:  # a model of format 1
+        return pkgutil.resolve_name("engine.systems.old_landmarks:LbpScorer")
+    return scorer_class(model.kind)

@@ -12,8 +12,8 @@ from engine.arrays import Floats, Integers
 from engine.errors import InputError, ModelError
 from engine.files.media.occasion import UNKNOWN_OCCASION, Occasion
 from engine.files.model_file import Card, ModelFile
+from engine.files.old_names import present_settings
 from engine.models.liv.evidence import Hypotheses
-from engine.settings import under_present_names
 from engine.systems import features as packing
 from engine.systems.calibration import Calibration, CalibrationTrials
 from engine.systems.capabilities import AdaptsToCondition, ComparesLikeness, FindsOcclusion, HasLikelihoods
@@ -82,7 +82,7 @@ class System:
     @classmethod
     def of(cls, model: ModelFile, scorer_class: type[Scorer], options: Iterable[str] = ()) -> Self:
         try:
-            settings = scorer_class.Settings(**under_present_names(scorer_class.Settings, model.settings))
+            settings = scorer_class.Settings(**present_settings(model.kind, model.settings))
             scorer = scorer_class.load(model.arrays, settings)
             stored = model.extras.get("calibrations", {})
             calibrations = {options: Calibration.stored(values) for options, values in stored.items()}
@@ -268,5 +268,5 @@ class System:
 
 def check_options(kind: str, scorer_class: type[Scorer], options: Iterable[str]) -> None:
     offered = [option.name for option in scorer_class.offered_options]
-    if unknown := set(options).difference(offered, scorer_class.implied_options):
+    if unknown := set(options).difference(offered):
         raise InputError(f"{kind} has no option {min(unknown)!r}. It has: {', '.join(offered) or 'none'}.")

@@ -8,7 +8,8 @@ from typing import Any
 from engine.errors import InputError, StorageError
 from engine.files.locations import data_folder
 from engine.files.model_file import SUFFIX, Card, read_model
-from engine.settings import settings_from, under_present_names
+from engine.files.old_names import present_settings
+from engine.settings import settings_from
 from engine.systems import registry
 from engine.training.localiser import PARTS
 
@@ -49,12 +50,7 @@ def summarise_model(path: Path) -> ModelSummary:
         parameters, calibrated = system.scorer.parameter_count, system.calibrated
     fields = settings_class(model.kind).__dataclass_fields__
     explanations = {name: field.metadata.get("explanation", "") for name, field in fields.items()}
-    about = (
-        model.kind,
-        model.card,
-        under_present_names(settings_class(model.kind), model.settings),
-        explanations,
-    )
+    about = model.kind, model.card, present_settings(model.kind, model.settings), explanations
     return ModelSummary(path, *about, parameters, path.stat().st_size, model.fingerprint, calibrated)
 
 

@@ -2,12 +2,12 @@
 
 import argparse
 import dataclasses
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import InputError
-from engine.settings import under_every_name
 from liv_gui.cli.common import (
     ConsoleProgress,
     Subparsers,
@@ -82,7 +82,7 @@ def _train(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> No
     model = _model(arguments, settings, progress)
     model.save(arguments.out)
     if arguments.json:
-        where = {"model": str(arguments.out), "kind": model.kind, "settings": under_every_name(settings)}
+        where = {"model": str(arguments.out), "kind": model.kind, "settings": asdict(settings)}
         print_json({**where, "card": dataclasses.asdict(model.card), "log_likelihood": curve})
     else:
         figures = [f"{name}: {value}" for name, value in model.card.figures.items()]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from engine.files.old_names import present_system
 from liv_gui.lecture.steps import Step, usually_about
 
 Controls = dict[str, Any]
@@ -83,8 +84,12 @@ def _key(text: str, listed: Mapping[str, str]) -> str:
 
 
 def _value(key: str, value: Any) -> Any:
+    if key == "compared_systems" and isinstance(value, list):
+        return [_value("system", each) for each in value]
     if not isinstance(value, str):
         return value
+    if key == "system":
+        return present_system(value)
     if key in _CHOOSING:
         return _key(value, _CHOICES)
     return _MODELS.get(value, value) if key in ("model", "kind") else value

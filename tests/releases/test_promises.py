@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import engine
+from engine.files.old_names import present_settings
 from tests.releases import pinning
 from tests.releases.pinning import VERSIONS
 
@@ -60,9 +61,9 @@ def test_every_flag_takes_what_it_took(version):
 
 
 @pytest.mark.parametrize(("version", "kind"), each_of("interface", "settings"))
-def test_every_set_key_still_sets_something(version, kind):
+def test_every_setting_can_still_be_set_under_its_present_name(version, kind):
     defaults = pinning.settings(kind)
-    for key, value in recorded(version, "interface")["settings"][kind].items():
+    for key, value in present_settings(kind, recorded(version, "interface")["settings"][kind]).items():
         tried = (not value, value) if isinstance(value, bool) else (value + 1, value - 1, value * 0.9, value)
         outputs = (pinning.liv("train", kind, "--settings", "--json", "--set", f"{key}={x}") for x in tried)
         changed = ({row["name"]: row["value"] for row in json.loads(each)} for each in outputs if each)

@@ -69,7 +69,6 @@ class DeepSettings:
         "How many samples a dimension it takes to move a covariance halfway from a sphere.",
         0.001,
         1000.0,
-        formerly="caution",
     )
     iterations: int = setting(10, "The most rounds of EM.", 1, 1000)
     mirror: bool = setting(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -121,18 +121,13 @@ class LandmarkScorer(
     summary = "PLDA on texture histograms around the landmarks. The default for decisions."
     Settings = LandmarkSettings
     takes_masks = True
-    implied_options = frozenset({"mask"})
 
     @classmethod
     def learn(cls, data: TrainingSet, settings: LandmarkSettings, progress: Progress) -> Arrays:
         return with_derived(learn_arrays(data, settings, progress))
 
     @classmethod
-    def load(cls, arrays: Arrays, settings: LandmarkSettings) -> Any:
-        if "code_basis" in arrays:
-            from engine.systems.landmarks.lbp import LbpScorer
-
-            return LbpScorer.load(arrays, settings)
+    def load(cls, arrays: Arrays, settings: LandmarkSettings) -> Self:
         derived = derived_arrays(arrays)
         frontal, basis, means, site_weights, region_weights = (
             np.asarray(arrays[name], np.float32)

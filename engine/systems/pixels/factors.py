@@ -52,7 +52,6 @@ class PLDASettings(FactorSettings):
         "The least noise along any principal component, as a multiple of the pixels' own.",
         1.0,
         1000.0,
-        formerly="caution",
     )
     shrinkage: float = setting(0.15, "The share of each component's noise that is added after EM.", 0.0, 10.0)
 

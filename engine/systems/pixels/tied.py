@@ -46,9 +46,8 @@ class TiedSettings(PLDASettings):
         "How many pictures it takes to move a pose's F from the common F.",
         1,
         1e6,
-        formerly="factor_pull",
     )
-    noise_shrinkage: float = setting(1000.0, "The same for a pose's noise.", 1, 1e6, formerly="noise_pull")
+    noise_shrinkage: float = setting(1000.0, "The same for a pose's noise.", 1, 1e6)
 
 
 class _Pose(NamedTuple):

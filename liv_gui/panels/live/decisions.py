@@ -7,6 +7,7 @@ from PySide6.QtCore import QSignalBlocker, QStringListModel, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QListView, QVBoxLayout, QWidget
 
 from engine.errors import InputError
+from engine.files.old_names import present_system
 from engine.recognition.decision import Identification, Verdict, Verification
 from engine.recognition.grounds import Grounds
 from engine.vision.regions import Region
@@ -81,7 +82,7 @@ class DecisionCard(CardFrame):
         super().__init__()
         self._systems, self._preferences = systems, preferences
         self.mode = LiveMode.VERIFY
-        self._others = preferences.names("compared systems", _FIRST_COMPARED)
+        self._others = [*map(present_system, preferences.names("compared systems", _FIRST_COMPARED))]
         self.portrait = Portrait(galleries)
         self._names = QStringListModel(self)
         self.claim = left_out(self._claim_box())

@@ -70,7 +70,7 @@ def test_a_trained_system_is_calibrated_saved_and_sent_to_another_process(small,
     system = calibrate(small, [condition(att_face, ["s3", "s4", "s7"])])
     system.save(tmp_path / "a+b.livmodel")
     rows = [system.describe(att_face("s8", number)) for number in (1, 2)]
-    for copy in (load_system(f"{tmp_path}/a+b.livmodel+mask"), pickle.loads(pickle.dumps(system))):
+    for copy in (load_system(f"{tmp_path}/a+b.livmodel"), pickle.loads(pickle.dumps(system))):
         assert copy.calibrated and copy.compare(*rows).llr == system.compare(*rows).llr
     assert not small.calibrated and small.compare(*rows).llr == small.compare(*rows).raw_llr
 
@@ -111,7 +111,6 @@ def test_a_cover_is_left_out_without_being_asked_for(att_face, cover, hidden, sh
     found = system.hidden_regions(system.describe(occluded(face, cover)))
     assert hidden in found and shown not in found
     assert system.hidden_regions(system.describe(face)) == ()
-    np.testing.assert_array_equal(load_system("liv-landmarks+mask").describe(face), system.describe(face))
 
 
 @pytest.mark.parametrize("cover", ["scarf", "hand"])

@@ -362,3 +362,9 @@ def test_a_snapshot_and_a_recording_show_the_landmarks_even_if_the_window_closes
     video, picture = sorted((data_folder() / "captures").iterdir(), key=lambda path: path.suffix)
     for image in (read_image(picture), next(read_frames(video)).image):
         assert (image[..., 2].astype(int) - image[..., 0] > 60).sum() > 200  # blue lines on a grey face
+
+
+def test_stored_preferences_name_the_default_system_without_its_old_option(window):
+    window.preferences.set("compared systems", ["liv-landmarks+mask", "gmm"])
+    compared = window.show_page("live").decisions.own_controls()["compared_systems"]
+    assert compared.read() == ["liv-landmarks", "gmm"]
