@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from engine.acquisition.orientation import turned, turned_face
+from engine.acquisition.orientation import turned, turned_face, turning_note
 from engine.arrays import Pixels
 from engine.errors import NoFaceError
 from engine.files.media.containers import is_video
@@ -56,6 +56,12 @@ class Followed(Generic[T]):
     """If there were several faces: how many, and which was taken."""
     track: int | None = None
     """None for a picture."""
+    turns: int = 0
+
+    def notes(self, path: Path) -> list[str]:
+        """What to tell the user about the file."""
+        turned = [turning_note(path, self.turns)] if self.turns else []
+        return [*turned, f"{path}: {self.remark}."] if self.remark else turned
 
 
 def find_in_picture(image: Pixels, localiser: Localiser) -> Sighting:
@@ -83,17 +89,24 @@ def find_in_picture(image: Pixels, localiser: Localiser) -> Sighting:
     return best
 
 
-def find_in_file(path: Path, localiser: Localiser, *, videos: bool = True) -> Iterator[Sighting]:
-    """A picture, or every frame of a clip, so that the same file always gives the same answer."""
+def find_in_file(
+    path: Path, localiser: Localiser, *, videos: bool = True, on_frame: Callable[[], object] = lambda: None
+) -> Iterator[Sighting]:
+    """A picture, or every frame of a clip, so that the same file always gives the same answer.
+
+    `on_frame` is called before each search, and may raise `Cancelled`.
+    """
     if videos and is_video(path):
         from engine.files.media.video import read_frames  # loads FFmpeg
 
         tracker = Tracker(localiser)
         for frame in read_frames(path):
+            on_frame()
             yield Sighting(
                 frame.image, tracker.update(frame.image), frame.index, frame.time, 0, frame.occasion
             )
     else:
+        on_frame()
         yield replace(find_in_picture(read_image(path), localiser), occasion=picture_occasion(path))
 
 
@@ -112,7 +125,8 @@ def first_face(sightings: Iterable[Sighting], number: int | None = None) -> Foll
     for seen in sightings:
         if seen.faces:
             face = seen.faces[0]
-            return Followed([FaceImage.cut(seen.image, face.points)], seen.occasion, _remark(seen, face))
+            kept = [FaceImage.cut(seen.image, face.points)]
+            return Followed(kept, seen.occasion, _remark(seen, face), turns=seen.turns)
     raise NoFaceError(f"{NO_FACE}.")
 
 
@@ -145,7 +159,7 @@ def longest_track(
     remark = max(remarks[track], key=remarks[track].__getitem__, default="")
     if number is not None and number > most:
         remark = remark or f"There is no face {number}. Took the only face"
-    return Followed(tracks[track], seen.occasion, remark, track)
+    return Followed(tracks[track], seen.occasion, remark, track, seen.turns)
 
 
 def _sound(faces: Sequence[Face]) -> list[Face]:

@@ -1,23 +1,20 @@
-"""From the paths that a user names to what each file gives, with an account of what was left out.
+"""From the paths that a user names to a list of files, with an account of what was left out.
 
 A folder stands for the pictures and videos in it and below it, in natural order. A file counts once, however
 often it is named. What cannot be used is left out with its reason, and the rest go in.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from os.path import realpath
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
-from engine.acquisition.finding import Followed, Sighting, find_in_file
-from engine.acquisition.orientation import turning_note
 from engine.errors import InputError, NoFaceError, fault_of_file
 from engine.files.guard import note_inputs
 from engine.files.media.containers import is_video
 from engine.files.media.images import files_below, is_picture, is_unread_picture
-from engine.progress import Progress, Step, silent
-from engine.vision.localiser import Localiser
 
 T = TypeVar("T")
 
@@ -41,12 +38,22 @@ class LeftOut:
         return self.reason if str(self.path) in self.reason else f"{self.path}: {self.reason}."
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Acquired(Generic[T]):
-    found: dict[Path, T]
+    """The outcome of reading a list of files, filled in one file at a time."""
+
     left_out: list[LeftOut]
+    found: dict[Path, T] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
     """Which pictures were turned, and which face was taken where there were several."""
+
+    @contextmanager
+    def reading(self, path: Path) -> Iterator[None]:
+        """An error in the block leaves this file out, unless it ends the whole work, as `Cancelled` does."""
+        try:
+            yield
+        except Exception as error:
+            self.left_out.append(LeftOut.of(path, fault_of_file(error)))
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -66,47 +73,6 @@ class FileList:
     files: list[Path]
     left_out: list[LeftOut]
     videos: bool
-
-    def read(
-        self,
-        localiser: Localiser,
-        take: Callable[[Path, Iterator[Sighting]], T | LeftOut],
-        progress: Progress = silent,
-    ) -> Acquired[T]:
-        """What `take` makes of each file's faces. It refuses a file by raising, or with a `LeftOut`."""
-
-        acquired = Acquired[T]({}, list(self.left_out))
-
-        def sightings(path: Path, step: Step) -> Iterator[Sighting]:
-            progress(step)
-            for seen in find_in_file(path, localiser, videos=self.videos):
-                if seen.frame:
-                    progress(step)  # so that a long clip can be cancelled
-                if seen.turns:
-                    acquired.remarks.append(turning_note(path, seen.turns))
-                yield seen
-
-        for done, path in enumerate(self.files):
-            try:
-                taken = take(path, sightings(path, Step("Finding faces", done, len(self.files))))
-            except Exception as error:
-                taken = LeftOut.of(path, fault_of_file(error))
-            if isinstance(taken, LeftOut):
-                acquired.left_out.append(taken)
-            else:
-                acquired.found[path] = taken
-        return acquired
-
-    def follow(
-        self,
-        localiser: Localiser,
-        take: Callable[[Iterator[Sighting]], Followed[T]],
-        progress: Progress = silent,
-    ) -> Acquired[Followed[T]]:
-        """What `take` keeps of one person in each file, with its remarks."""
-        read = self.read(localiser, lambda _, sightings: take(sightings), progress)
-        choices = [f"{path}: {each.remark}." for path, each in read.found.items() if each.remark]
-        return replace(read, remarks=[*read.remarks, *choices])
 
 
 def list_files(paths: Sequence[Path], *, videos: bool = True) -> FileList:

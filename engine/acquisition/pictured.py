@@ -1,12 +1,14 @@
-"""The faces in a few files that all show one person."""
+"""One face from each of several files."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from engine.acquisition.finding import first_face
-from engine.acquisition.listing import list_files
+from engine.acquisition.finding import Followed, find_in_file, first_face
+from engine.acquisition.listing import Acquired, FileList, list_files
 from engine.files.media.occasion import Occasion
+from engine.progress import Progress, Step, silent
 from engine.vision.face import FaceImage
 from engine.vision.localiser import Localiser
 
@@ -28,7 +30,21 @@ def read_faces(paths: Sequence[Path], localiser: Localiser, number: int | None =
     count = len(listed.files)
     notes = [f"Only the first {MOST_FACES} of {count} files were read."] if count > MOST_FACES else []
     first = replace(listed, files=listed.files[:MOST_FACES])
-    acquired = first.follow(localiser, lambda sightings: first_face(sightings, number))
+    acquired = first_faces(first, localiser, number)
     found = acquired.required()
     faces, occasions = tuple(each.kept[0] for each in found), tuple(each.occasion for each in found)
     return Pictured(faces, (*notes, *acquired.notes), occasions)
+
+
+def first_faces(
+    listed: FileList, localiser: Localiser, number: int | None = None, progress: Progress = silent
+) -> Acquired[Followed[FaceImage]]:
+    """The `first_face` of each file."""
+    acquired = Acquired[Followed[FaceImage]](list(listed.left_out))
+    for done, path in enumerate(listed.files):
+        report = partial(progress, Step("Finding faces", done, len(listed.files)))
+        with acquired.reading(path):
+            sightings = find_in_file(path, localiser, videos=listed.videos, on_frame=report)
+            acquired.found[path] = first_face(sightings, number)
+            acquired.remarks += acquired.found[path].notes(path)
+    return acquired

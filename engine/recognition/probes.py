@@ -1,12 +1,12 @@
 """Probes from files."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine.acquisition.finding import Followed, Sighting, longest_track
-from engine.acquisition.listing import list_files
+from engine.acquisition.finding import Followed, Sighting, find_in_file, longest_track
+from engine.acquisition.listing import Acquired, list_files
 from engine.recognition.presentation import Presentation, PresentationCheck
 from engine.systems.features import Features
 from engine.systems.system import System
@@ -27,23 +27,29 @@ def read_probe(
     paths: Sequence[Path], system: System, localiser: Localiser, number: int | None = None
 ) -> Probe:
     """Of several faces it takes the largest, or the one with this `number` from the left."""
-    presentations: list[Presentation] = []
-
-    def take(sightings: Iterator[Sighting]) -> Followed[Features]:
+    listed = list_files(paths)
+    acquired = Acquired[Followed[Features]](listed.left_out)
+    presentations = []
+    for path in listed.files:
         checks: dict[int | None, PresentationCheck] = defaultdict(PresentationCheck)
-
-        def checked(seen: Sighting) -> Sighting:
-            for face in (face for face in seen.faces if face.track is not None):
-                checks[face.track].add(seen.image, face, seen.seconds)
-            return seen
-
-        followed = longest_track(map(checked, sightings), system.features, number)
-        if followed.track is not None:
-            presentations.append(checks[followed.track].presentation)
-        return followed
-
-    acquired = list_files(paths).follow(localiser, take)
+        with acquired.reading(path):
+            sightings = _checking_presentation(find_in_file(path, localiser), checks)
+            acquired.found[path] = followed = longest_track(sightings, system.features, number)
+            acquired.remarks += followed.notes(path)
+            if followed.track is not None:
+                presentations.append(checks[followed.track].presentation)
     samples = [system.summarise(Features.joined(followed.kept)) for followed in acquired.required()]
     distinct = {each.embeddings.tobytes(): each for each in samples}
     flattest = min(presentations, key=lambda each: each.llr, default=None)
     return Probe(Features.joined(list(distinct.values())), acquired.notes, flattest)
+
+
+def _checking_presentation(
+    sightings: Iterator[Sighting], checks: Mapping[int | None, PresentationCheck]
+) -> Iterator[Sighting]:
+    """Pass the frames on, and add each tracked face to the check of its track."""
+    for seen in sightings:
+        for face in seen.faces:
+            if face.track is not None:
+                checks[face.track].add(seen.image, face, seen.seconds)
+        yield seen

@@ -6,8 +6,8 @@ from os.path import realpath
 from pathlib import Path
 from typing import Self
 
-from engine.acquisition.finding import first_face
 from engine.acquisition.listing import LeftOut, list_files
+from engine.acquisition.pictured import first_faces
 from engine.gallery import Sample
 from engine.progress import Progress, Step, silent
 from engine.recognition.clustering.partition import Clustering, check_count, cluster_faces
@@ -28,7 +28,7 @@ class Album:
         listed, known = list_files(paths, videos=False), set(map(realpath, self.photos))
         new = [file for file in listed.files if realpath(file) not in known]
         check_count(len(known) + len(new))
-        acquired = replace(listed, files=new).follow(localiser, first_face, progress)
+        acquired = first_faces(replace(listed, files=new), localiser, progress=progress)
         found = {
             path: Sample(each.kept[0], localiser.fingerprint, path.name, occasion=each.occasion)
             for path, each in acquired.found.items()

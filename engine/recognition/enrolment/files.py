@@ -6,8 +6,9 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from engine.acquisition.finding import Sighting, contenders
-from engine.acquisition.listing import LeftOut, list_files
+from engine.acquisition.finding import Sighting, contenders, find_in_file
+from engine.acquisition.listing import Acquired, LeftOut, list_files
+from engine.acquisition.orientation import turning_note
 from engine.errors import InputError
 from engine.files.databases.protocol import name_some
 from engine.files.media.containers import is_video
@@ -42,11 +43,23 @@ class FolderReport:
 
 def gather(paths: Sequence[Path], localiser: Localiser, progress: Progress = silent) -> Gathered:
     """One person's samples from pictures, videos, and folders of them. Nothing is stored."""
-
-    def samples(path: Path, sightings: Iterator[Sighting]) -> list[Sample] | LeftOut:
-        return (_from_video if is_video(path) else _from_picture)(path, sightings, localiser.fingerprint)
-
-    acquired = list_files(paths).read(localiser, samples, progress)
+    listed = list_files(paths)
+    acquired = Acquired[list[Sample]](listed.left_out)
+    for done, path in enumerate(listed.files):
+        report = partial(progress, Step("Finding faces", done, len(listed.files)))
+        with acquired.reading(path):
+            sightings = find_in_file(path, localiser, on_frame=report)
+            if is_video(path):
+                taken = _from_video(path, sightings, localiser.fingerprint)
+            else:
+                (seen,) = sightings
+                if seen.turns:
+                    acquired.remarks.append(turning_note(path, seen.turns))
+                taken = _from_picture(path, seen, localiser.fingerprint)
+            if isinstance(taken, LeftOut):
+                acquired.left_out.append(taken)
+            else:
+                acquired.found[path] = taken
     kept = [sample for own in acquired.found.values() for sample in own]
     return Gathered(kept, acquired.left_out, acquired.remarks)
 
@@ -104,8 +117,7 @@ def _store(
             report.left_out.append((own.name, LeftOut.of(own, error)))
 
 
-def _from_picture(path: Path, sightings: Iterator[Sighting], localiser: str) -> list[Sample] | LeftOut:
-    (seen,) = sightings
+def _from_picture(path: Path, seen: Sighting, localiser: str) -> list[Sample] | LeftOut:
     looks = [assess(seen.image, face) for face in contenders(seen.faces)]
     choices = [[Sample(look.face, localiser, path.name, occasion=seen.occasion)] for look in looks]
     fault = looks[0].fault if len(looks) == 1 else Skip.SEVERAL if looks else Skip.NO_FACE

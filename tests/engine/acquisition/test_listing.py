@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from engine import Localiser, NoFaceError, load_system
-from engine.acquisition.finding import first_face
 from engine.acquisition.listing import list_files
 from engine.acquisition.pictured import read_faces
 from engine.errors import Cancelled
@@ -85,4 +84,4 @@ def test_a_clip_can_be_cancelled_between_its_frames(att_faces, tmp_path):
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        list_files([clip]).read(Localiser.shipped(), lambda _, seen: first_face(list(seen)), cancel)
+        gather([clip], Localiser.shipped(), cancel)
