@@ -1,6 +1,8 @@
 """The `liv` command. Its status is 0 when it ran, 1 for input that it cannot use, 2 for wrong usage."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -59,6 +61,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        _collect_seldom()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Windows gives a pipe or a file its ANSI code page, which lacks most of the world's letters.
@@ -83,6 +87,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         what = f"use {error.filename}" if error.filename else "write the output"
         note(f"liv: Cannot {what}: {error.strerror or error}. Check that place, or choose another.")
         return 1
+
+
+def _collect_seldom() -> None:
+    """Imports and the compiler make objects that live to the end, and a full collection visits them all."""
+    young, middle, old = gc.get_threshold()
+    gc.set_threshold(young, middle, 10 * old)
+    atexit.register(gc.freeze)
 
 
 def _run(arguments: argparse.Namespace) -> int:
