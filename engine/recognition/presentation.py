@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.arrays import Pixels
+from engine.arrays import Floats, Pixels
 from engine.recognition.decision import Tolerance, Verification
 from engine.vision.face import Face
 
@@ -78,6 +78,15 @@ class PresentationCheck:
         self._views: deque[View] = deque(maxlen=_REMEMBERED_VIEWS)
         self._pairs = deque([self.presentation] * _VOTES, _VOTES)
         self._seconds = -math.inf
+
+    @staticmethod
+    def warm_up(mean_shape: Floats) -> None:
+        """Compile or load the kernels, so that no video waits for them."""
+        from engine.vision.parallax import SIDE, View
+
+        texture = np.random.default_rng(0).integers(256, size=(SIDE, SIDE), dtype=np.uint8)
+        view = View.of(texture, (mean_shape + 1.5) * (SIDE / 3))
+        Presentation.between(view, view)
 
     def add(self, image: Pixels, face: Face, seconds: float) -> Presentation:
         """Take in a whole frame, with its time."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from engine.recognition.presentation import PresentationCheck
 from liv_gui.state.notices import Notices
 from liv_gui.state.preferences import Preferences
 from liv_gui.workers.worker import Worker
@@ -64,7 +65,11 @@ class Localisers(QObject):
 
     def _announce(self, localiser: "Localiser") -> None:
         self.changed.emit(localiser)
-        self._worker.submit(self._then, localiser, done=lambda _: self._set_preparing(False))
+        self._worker.submit(self._finish, localiser, done=lambda _: self._set_preparing(False))
+
+    def _finish(self, localiser: "Localiser") -> None:
+        self._then(localiser)
+        PresentationCheck.warm_up(localiser.mean_shape)
 
     def _fail(self, error: Exception) -> None:
         self._prepared = False
