@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg.blas import dtrsm
 
 from engine.arrays import Floats
 from engine.kernels import kernel
@@ -23,6 +23,9 @@ AXES = np.arange(16) * np.pi / 16
 TURNS = 0.007 * _STEP ** np.arange(11)
 """Along each axis and against it: the sine of the angle, from 0.4 to 50 degrees."""
 SCALES = _STEP ** np.arange(5.0)
+_SHIFTS = len(TURNS) + len(SCALES) - 1
+_GAINS = (TURNS[0] * _STEP ** np.arange(1.0 - len(SCALES), len(TURNS))) ** 2
+"""The values of (turn / scale)^2 on the grid."""
 NEARNESS = 0.1, 0.06
 """The mean and deviation of one over the distance to the camera, which is about ten pupil distances."""
 
@@ -56,63 +59,86 @@ def log_evidence(
             design[:, :, 0], design[:, axis, 1:] = -places[:, axis, None] * places, surface.fields
             columns.append(design.reshape(2 * sites, -1))
     whitened, evidence = whitening @ np.hstack(columns), np.empty((len(nuisances), len(surfaces)))
+    priors = [tuple(map(np.append, NEARNESS, surface[1:])) for surface in surfaces]
     for row, nuisance in zip(evidence, nuisances, strict=True):
         covariance = whitening @ nuisance @ whitening.T + np.eye(len(whitening))
-        root = cholesky(covariance, lower=True, check_finite=False)
-        white, start = solve_triangular(root, whitened, lower=True, check_finite=False), 1
-        for index, surface in enumerate(surfaces):
-            means, deviations = map(np.append, NEARNESS, surface[1:])
-            own, seen = white[:, start : start + 2 * len(means)], white[:, 0]
-            row[index] = _over_turns(own.T @ own, own.T @ seen, seen @ seen, len(seen), means, deviations)
-            start += own.shape[1]
+        root = np.linalg.cholesky(covariance)
+        white, start = dtrsm(1, root, whitened, lower=True), 1
+        gram = white.T @ white
+        for index, (means, deviations) in enumerate(priors):
+            work = np.empty((len(means) + 2, len(means) + 2, len(AXES) * _SHIFTS))
+            row[index] = _over_turns(gram, start, len(white), means, deviations, work)
+            start += 2 * len(means)
         row -= np.log(root.diagonal()).sum()
     return evidence
 
 
 @kernel
 def _over_turns(
-    gram: Floats, pulls: Floats, energy: float, count: int, means: Floats, deviations: Floats
+    gram: Floats, start: int, count: int, means: Floats, deviations: Floats, work: Floats
 ) -> float:
     """ln of the mean over the grid of N(y; t A m, s^2 I + t^2 A D^2 A'), where A is an axis's design.
 
-    The arguments are A'A and A'y of the two pure turns, y'y, the length of y, m and the diagonal of D.
-    Woodbury's identity leaves the matrix I + (t / s)^2 D A'A D, which many points of the grid share.
+    `gram` holds the products of y, which is first and has `count` entries, and from `start` on of the designs
+    of the two pure turns. `means` is m, and `deviations` the diagonal of D. Woodbury's identity leaves the
+    matrix I + (t / s)^2 D A'A D, which many points of the grid share. It is bordered by D A'y and D A'A m.
     """
     k, peak, total = len(means), -1e300, 0.0
-    scaled, root, vectors, solved = np.empty((k, k)), np.empty((k, k)), np.empty((2, k)), np.empty((2, k))
-    for angle in AXES:
-        x, y, linear, square = np.cos(angle), np.sin(angle), 0.0, 0.0
+    for axis in range(len(AXES)):
+        x, y, linear, square = np.cos(AXES[axis]), np.sin(AXES[axis]), 0.0, 0.0
+        lanes = range(axis * _SHIFTS, (axis + 1) * _SHIFTS)
         for i in range(k):
-            pull, expected = x * pulls[i] + y * pulls[k + i], 0.0
+            right, down = gram[start + i], gram[start + k + i]
+            pull, expected = x * right[0] + y * down[0], 0.0
             for j in range(k):
-                crossed = gram[i, k + j] + gram[k + i, j]
-                product = x * x * gram[i, j] + x * y * crossed + y * y * gram[k + i, k + j]
-                scaled[i, j] = deviations[i] * product * deviations[j]
+                a, b = start + j, start + k + j
+                product = x * x * right[a] + x * y * (right[b] + down[a]) + y * y * down[b]
                 expected += product * means[j]
-            vectors[0, i], vectors[1, i] = deviations[i] * pull, deviations[i] * expected
+                if j <= i:
+                    scaled, own = deviations[i] * product * deviations[j], work[i, j, lanes.start :]
+                    for shift in range(_SHIFTS):
+                        own[shift] = (i == j) + _GAINS[shift] * scaled
             linear, square = linear + means[i] * pull, square + means[i] * expected
-        for shift in range(1 - len(SCALES), len(TURNS)):
-            gain, determinant, aa, ab, bb = (TURNS[0] * _STEP**shift) ** 2, 1.0, 0.0, 0.0, 0.0
-            for i in range(k):  # Cholesky's factor, with its diagonal inverted, and forward substitution
-                a, b, pivot = vectors[0, i], vectors[1, i], 1 + gain * scaled[i, i]
-                for j in range(i):
-                    value = gain * scaled[i, j]
-                    for n in range(j):
-                        value -= root[i, n] * root[j, n]
-                    root[i, j] = value = value * root[j, j]
-                    a, b, pivot = a - value * solved[0, j], b - value * solved[1, j], pivot - value * value
-                root[i, i] = inverse = 1 / np.sqrt(pivot)
-                solved[0, i], solved[1, i] = a, b = a * inverse, b * inverse
-                determinant, aa, ab, bb = determinant * pivot, aa + a * a, ab + a * b, bb + b * b
-            occam = np.log(determinant) / 2
-            for level in range(max(-shift, 0), min(len(SCALES), len(TURNS) - shift)):
-                for turn in (TURNS[level + shift], -TURNS[level + shift]):
-                    misfit = (
-                        energy - gain * aa - 2 * turn * (linear - gain * ab) + turn**2 * (square - gain * bb)
-                    )
-                    term = -misfit / (2 * SCALES[level] ** 2) - occam - count * level * np.log(_STEP)
-                    if term > peak:
-                        peak, total = term, total * np.exp(peak - term) + 1
-                    elif term > peak - 40:
-                        total += np.exp(term - peak)
+            for lane in lanes:
+                work[k, i, lane], work[k + 1, i, lane] = deviations[i] * pull, deviations[i] * expected
+        for lane in lanes:
+            gain = _GAINS[lane - lanes.start]
+            work[k, k, lane], work[k + 1, k, lane] = gram[0, 0] / gain, linear / gain
+            work[k + 1, k + 1, lane] = square / gain
+    _eliminate(work, k)
+    for lane in range(work.shape[2]):
+        gain, shift, determinant = _GAINS[lane % _SHIFTS], lane % _SHIFTS + 1 - len(SCALES), 1.0
+        for i in range(k):
+            determinant *= work[i, i, lane]
+        occam, yy, ym, mm = (
+            np.log(determinant) / 2,
+            work[k, k, lane],
+            work[k + 1, k, lane],
+            work[k + 1, k + 1, lane],
+        )
+        for level in range(max(-shift, 0), min(len(SCALES), len(TURNS) - shift)):
+            for turn in (TURNS[level + shift], -TURNS[level + shift]):
+                misfit = gain * (yy - 2 * turn * ym + turn * turn * mm)
+                term = -misfit / (2 * SCALES[level] ** 2) - occam - count * level * np.log(_STEP)
+                if term > peak:
+                    peak, total = term, total * np.exp(peak - term) + 1
+                elif term > peak - 40:
+                    total += np.exp(term - peak)
     return peak + np.log(total / (2 * len(AXES) * len(TURNS) * len(SCALES)))
+
+
+@kernel
+def _eliminate(matrices: Floats, count: int) -> None:
+    """Gaussian elimination of `count` unknowns from the lower triangles of (n, n, lanes) symmetric matrices.
+
+    The pivots stay on the diagonal, and the rest becomes the Schur complement. The lanes vectorise.
+    """
+    for pivot in range(count):
+        ratios = matrices[0, 1]  # above the diagonal, so free
+        for i in range(pivot + 1, len(matrices)):
+            for lane in range(len(ratios)):
+                ratios[lane] = matrices[i, pivot, lane] / matrices[pivot, pivot, lane]
+            for j in range(pivot + 1, i + 1):
+                target, source = matrices[i, j], matrices[j, pivot]
+                for lane in range(len(ratios)):
+                    target[lane] -= ratios[lane] * source[lane]

@@ -37,6 +37,8 @@ SITES = np.array(
 _INNER = slice(len(scheme.JAW), None)
 _RIGID = [*scheme.LEFT_EYE, *scheme.RIGHT_EYE, *scheme.NOSE, *scheme.NOSTRILS, scheme.NOSE_TIP]
 _RADIUS = 5  # of a patch, in samples
+_OFFSETS = np.mgrid[-_RADIUS : _RADIUS + 1, -_RADIUS : _RADIUS + 1][::-1].reshape(2, -1).astype(float)
+_EDGE = SIDE - 1.001
 _WINDOW = np.outer(*[np.exp(-((np.arange(-_RADIUS, _RADIUS + 1) / 3.5) ** 2) / 2)] * 2).ravel()
 _WINDOW /= _WINDOW.sum()
 _INDEPENDENT_SAMPLES = 6.0  # in a patch: its pixels share their noise
@@ -111,8 +113,12 @@ def measure_flow(first: View, second: View) -> Flow:
     affine = np.linalg.lstsq(design, second.sites + places - first.sites, rcond=None)[0]
 
     def match(band: int, starts: Floats, steps: int) -> tuple[Floats, Floats, Floats]:
-        images, linear = (first.bands[band], second.bands[band]), np.ascontiguousarray(affine[:2].T)
-        return _match(*images, places, starts, linear, 2 - band, steps, _WINDOW)
+        images, stride = (first.bands[band].ravel(), second.bands[band].ravel()), 2 - band
+        linear = np.ascontiguousarray(stride * affine[:2].T)
+        results = np.empty((len(places), 2)), np.empty(len(places)), np.empty((len(places), 2, 2))
+        offsets, work = np.array([stride * _OFFSETS, linear @ _OFFSETS]), np.empty((3, *_OFFSETS.shape))
+        _match(*images, places, starts, offsets, linear, steps, _WINDOW, work, *results)
+        return results
 
     coarse, correlations, _ = match(0, design @ affine, 3)
     votes = correlations.clip(0.1)[:, None] ** 4
@@ -148,24 +154,19 @@ def _site_weights() -> Floats:
 
 
 @kernel
-def _sample(image: Floats, x: float, y: float, linear: Floats, window: Floats, patch: Floats) -> None:
-    """Fill `patch` from around (x, y), with zero mean and unit variance under the window."""
+def _sample(image: Floats, x: float, y: float, offsets: Floats, window: Floats, patch: Floats) -> None:
+    """Fill `patch` from around (x, y) in a flat view, with zero mean and unit variance under the window."""
+    for index in range(len(patch)):
+        u, v = min(max(x + offsets[0, index], 0.0), _EDGE), min(max(y + offsets[1, index], 0.0), _EDGE)
+        left, top = np.int32(u), np.int32(v)
+        at = np.uint32(top * SIDE + left)
+        upper = image[at] + (u - left) * (image[at + 1] - image[at])
+        lower = image[at + SIDE] + (u - left) * (image[at + SIDE + 1] - image[at + SIDE])
+        patch[index] = upper + (v - top) * (lower - upper)
     mean = square = 0.0
-    for row in range(2 * _RADIUS + 1):
-        for column in range(2 * _RADIUS + 1):
-            u = min(
-                max(x + linear[0, 0] * (column - _RADIUS) + linear[0, 1] * (row - _RADIUS), 0), SIDE - 1.001
-            )
-            v = min(
-                max(y + linear[1, 0] * (column - _RADIUS) + linear[1, 1] * (row - _RADIUS), 0), SIDE - 1.001
-            )
-            left, top = np.uint32(u), np.uint32(v)
-            upper = image[top, left] + (u - left) * (image[top, left + 1] - image[top, left])
-            lower = image[top + 1, left] + (u - left) * (image[top + 1, left + 1] - image[top + 1, left])
-            index = row * (2 * _RADIUS + 1) + column
-            patch[index] = value = upper + (v - top) * (lower - upper)
-            mean += window[index] * value
-            square += window[index] * value * value
+    for index in range(len(patch)):
+        mean += window[index] * patch[index]
+        square += window[index] * patch[index] * patch[index]
     scale = 1 / np.sqrt(max(square - mean * mean, 0.0) + 1e-3)
     for index in range(len(patch)):
         patch[index] = (patch[index] - mean) * scale
@@ -177,17 +178,19 @@ def _gradients(patch: Floats, window: Floats, gradients: Floats) -> None:
     side = 2 * _RADIUS + 1
     for axis in range(2):
         mean = along = 0.0
-        step = side if axis else 1
-        for row in range(side):
-            for column in range(side):
-                index, place = row * side + column, row if axis else column
-                before, after = int(place > 0), int(place < side - 1)
-                value = (patch[index + step * after] - patch[index - step * before]) / (before + after)
-                gradients[axis, index] = value
-                mean += window[index] * value
-                along += window[index] * value * patch[index]
+        step, own = side if axis else 1, gradients[axis]
+        ahead, inner = patch[2 * step :], own[step:]
+        for index in range(len(ahead)):
+            inner[index] = (ahead[index] - patch[index]) / 2
+        for line in range(side):  # its ends have one neighbour each
+            first = line if axis else line * side
+            last = first + (side - 1) * step
+            own[first], own[last] = patch[first + step] - patch[first], patch[last] - patch[last - step]
         for index in range(len(patch)):
-            gradients[axis, index] -= mean + along * patch[index]
+            mean += window[index] * own[index]
+            along += window[index] * own[index] * patch[index]
+        for index in range(len(patch)):
+            own[index] -= mean + along * patch[index]
 
 
 @kernel
@@ -204,23 +207,23 @@ def _match(
     second: Floats,
     places: Floats,
     starts: Floats,
+    offsets: Floats,
     linear: Floats,
-    stride: int,
     steps: int,
     window: Floats,
-) -> tuple[Floats, Floats, Floats]:
+    work: Floats,
+    found: Floats,
+    correlations: Floats,
+    structure: Floats,
+) -> None:
     """Where each patch of `first` lies in `second`, its correlation there, and its structure tensor.
 
     The tensor multiplies one view's gradients by the other's, so that noise does not pass for texture.
+    `offsets` are those of a patch's samples in each view, and `linear` takes a step to the second.
     """
-    count, size = len(places), len(window)
-    found, correlations, structure = np.empty((count, 2)), np.empty(count), np.empty((count, 2, 2))
-    template, patch, ours, theirs = np.empty(size), np.empty(size), np.empty((2, size)), np.empty((2, size))
-    upright, slanted = np.empty((2, 2)), np.empty((2, 2))
-    for a in range(2):
-        for b in range(2):
-            upright[a, b], slanted[a, b] = stride * (a == b), stride * linear[a, b]
-    for site in range(count):
+    template, patch, ours, theirs = work[0, 0], work[0, 1], work[1], work[2]
+    upright, slanted = offsets[0], offsets[1]
+    for site in range(len(places)):
         _sample(first, places[site, 0], places[site, 1], upright, window, template)
         _gradients(template, window, ours)
         xx, yy = _inner(ours[0], ours[0], window) + 1e-3, _inner(ours[1], ours[1], window) + 1e-3
@@ -233,8 +236,8 @@ def _match(
             length = np.sqrt(across * across + down * down)
             if length < 0.02:
                 break
-            x += (slanted[0, 0] * across + slanted[0, 1] * down) / max(length, 1.0)
-            y += (slanted[1, 0] * across + slanted[1, 1] * down) / max(length, 1.0)
+            x += (linear[0, 0] * across + linear[0, 1] * down) / max(length, 1.0)
+            y += (linear[1, 0] * across + linear[1, 1] * down) / max(length, 1.0)
             _sample(second, x, y, slanted, window, patch)
         _gradients(patch, window, theirs)
         found[site, 0], found[site, 1], correlations[site] = x, y, _inner(template, patch, window)
@@ -242,4 +245,3 @@ def _match(
             for b in range(2):
                 crossed = _inner(ours[a], theirs[b], window) + _inner(ours[b], theirs[a], window)
                 structure[site, a, b] = crossed / 2
-    return found, correlations, structure
