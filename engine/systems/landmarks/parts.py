@@ -5,6 +5,7 @@ hidden one can be left out without touching the others.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import scipy
@@ -12,8 +13,15 @@ import scipy
 from engine.arrays import Floats, Integers
 from engine.vision import scheme
 from engine.vision.face import FaceImage
-from engine.vision.features import gradients
-from engine.vision.features.sites import SCALES, SITES, SiteReader, to_parts
+from engine.vision.features.sites import (
+    MIRRORED_ORDER,
+    SCALES,
+    SIDE_SITES,
+    SITES,
+    VIEWS,
+    SiteReader,
+    to_parts,
+)
 from engine.vision.pose import to_complex, to_points
 from engine.vision.registration import face_pose
 
@@ -32,19 +40,26 @@ class TextureReader:
     def learn(cls, faces: Sequence[FaceImage]) -> "TextureReader":
         mean = np.mean([face_pose(face).undo(to_complex(face.points)) for face in faces], axis=0)
         sites = SiteReader(to_points((mean - mean[list(scheme.MIRROR)].conj()) / 2))
-        histograms = np.concatenate([_histograms(sites.read(face)) for face in faces], axis=1)
+        histograms = np.concatenate([_by_view(sites.read(face)[0]) for face in faces], axis=1)
         basis = [scipy.linalg.eigh(np.cov(each, rowvar=False))[1][:, -_COMPONENTS:] for each in histograms]
         return cls(sites, np.array(basis, np.float32))
 
     def read(self, face: FaceImage) -> Floats:
         """(2 views, SITES, t)."""
-        whole = self.sites.read(face)
-        reduced = (_histograms(whole) @ self.basis).swapaxes(0, 1).reshape(2, SITES, -1)
-        return np.concatenate([reduced, whole[..., SCALES * gradients.LENGTH :]], axis=-1)
+        histograms, shades = self.sites.read(face)
+        plain = histograms.take(VIEWS[0], axis=1) @ self.basis
+        mirrored = histograms[:, SIDE_SITES:] @ self._mirrored_basis
+        reduced = np.array([plain.swapaxes(0, 1), mirrored.swapaxes(0, 1)]).reshape(2, SITES, -1)
+        return np.concatenate([reduced, shades], axis=-1)
+
+    @cached_property
+    def _mirrored_basis(self) -> Floats:
+        return self.basis.take(MIRRORED_ORDER, axis=1)
 
 
-def _histograms(sites: Floats) -> Floats:
-    return sites[..., : SCALES * gradients.LENGTH].reshape(-1, SCALES, gradients.LENGTH).swapaxes(0, 1)
+def _by_view(histograms: Floats) -> Floats:
+    """(SCALES, 2 * SITES, gradients.LENGTH): the sites of the plain view, then those of the mirrored one."""
+    return np.hstack([histograms[:, VIEWS[0]], histograms[:, VIEWS[1]][..., MIRRORED_ORDER]])
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,20 +57,20 @@ _SIDE = round(_SPAN * FRONTAL_RESOLUTIONS[0])
 _FRONTAL = Pose(FRONTAL_RESOLUTIONS[0], (1 + 1j) * (_SIDE - 1) / 2)
 
 SCALES = len(SEEN_RESOLUTIONS) + len(FRONTAL_RESOLUTIONS)
-LENGTH = SCALES * gradients.LENGTH + _SHADE_CELLS**2
 
 
 def _mirrored_order() -> np.ndarray:
-    """Mirroring a picture only rearranges a site's numbers."""
-    order = np.arange(LENGTH)
-    cells, shades = np.split(order, [SCALES * gradients.LENGTH])
+    """Mirroring a picture only rearranges a histogram, and mirroring it again puts it back."""
     turned = (gradients.DIRECTIONS // 2 - np.arange(gradients.DIRECTIONS)) % gradients.DIRECTIONS
-    cells = cells.reshape(-1, gradients.CELLS, gradients.DIRECTIONS)[:, ::-1, turned]
-    return np.append(cells, shades.reshape(-1, _SHADE_CELLS)[:, ::-1])
+    cells = np.arange(gradients.LENGTH).reshape(-1, gradients.CELLS, gradients.DIRECTIONS)
+    return cells[:, ::-1, turned].ravel()
 
 
-_MIRRORED_ORDER = _mirrored_order()
+MIRRORED_ORDER = _mirrored_order()
 _SHADE_GRID = np.add.outer(*np.outer([1j, 1], np.arange(_SHADE_CELLS) - _SHADE_CELLS // 2)).ravel()
+_SHADE_NUMBERS = np.arange(PARTS * _SHADE_CELLS**2).reshape(PARTS, _SHADE_CELLS, _SHADE_CELLS)
+_SHADES_BY_VIEW = np.reshape([_SHADE_NUMBERS[VIEWS[0]], _SHADE_NUMBERS[VIEWS[1], :, ::-1]], (2, SITES, -1))
+_SHADE_SIDE = round(_SPAN * _SHADE_RESOLUTION)
 
 
 class SiteReader:
@@ -79,26 +79,23 @@ class SiteReader:
     def __init__(self, frontal: Floats) -> None:
         self.frontal = frontal
         self._sites = PART_WEIGHTS @ to_complex(frontal)
+        middles = self._sites[:, None] * _SHADE_RESOLUTION
+        self._shade_places = to_points(middles + _SHADE_GRID) + np.float32((_SHADE_SIDE - 1) / 2)
         axis = ((np.arange(_NODES) + 0.5) / _NODES - 0.5) * _SPAN
         self._nodes = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
         self._spline = spline_weights(frontal, self._nodes.astype(np.float32), _STIFFNESS)
 
-    def read(self, face: FaceImage) -> Floats:
-        """(2 views, SITES, LENGTH): gradient histograms at each resolution, then a small grid of shades."""
+    def read(self, face: FaceImage) -> tuple[Floats, Floats]:
+        """(SCALES, PARTS, gradients.LENGTH) histograms, none mirrored, and (2 views, SITES, cells) shades."""
         pose = face_pose(face)
         seen, shape = FacePatches(face.image, pose), pose.undo(to_complex(face.points))
-        frontal, sites = (
-            self._turned_to_front(seen.view(pose, _FRONTAL.scale, _SIDE), shape),
-            PART_WEIGHTS @ shape,
-        )
-        parts = np.hstack(
-            [
-                *(gradients.describe(seen, pose, sites, each) for each in SEEN_RESOLUTIONS),
-                *(gradients.describe(frontal, _FRONTAL, self._sites, each) for each in FRONTAL_RESOLUTIONS),
-                self._shades(frontal),
-            ]
-        )
-        return np.stack([parts[VIEWS[0]], parts[SIDE_SITES:].take(_MIRRORED_ORDER, axis=1)])
+        frontal = self._turned_to_front(seen.view(pose, _FRONTAL.scale, _SIDE), shape)
+        sites = PART_WEIGHTS @ shape
+        histograms = [
+            *(gradients.describe(seen, pose, sites, each) for each in SEEN_RESOLUTIONS),
+            *(gradients.describe(frontal, _FRONTAL, self._sites, each) for each in FRONTAL_RESOLUTIONS),
+        ]
+        return np.array(histograms), self._shades(frontal).take(_SHADES_BY_VIEW)
 
     def _turned_to_front(self, view: Floats, shape: Complex) -> FacePatches:
         """By a thin-plate spline through the landmarks, which also closes the mouth."""
@@ -110,12 +107,8 @@ class SiteReader:
 
     def _shades(self, frontal: FacePatches) -> Floats:
         """How light each spot is against the face as a whole: gradients do not tell dark brows from fair."""
-        side = round(_SPAN * _SHADE_RESOLUTION)
-        view = np.log(frontal.view(_FRONTAL, _SHADE_RESOLUTION, side) + 8)
-        places = to_points(self._sites[:, None] * _SHADE_RESOLUTION + _SHADE_GRID) + np.float32(
-            (side - 1) / 2
-        )
-        shades = np.asarray(cv2.remap(view, places, None, cv2.INTER_LINEAR), np.float32)
+        view = np.log(frontal.view(_FRONTAL, _SHADE_RESOLUTION, _SHADE_SIDE) + 8)
+        shades = np.asarray(cv2.remap(view, self._shade_places, None, cv2.INTER_LINEAR), np.float32)
         return 0.25 * (shades - np.sort(shades, axis=None)[shades.size // 2])  # the median of an odd number
 
 
