@@ -189,8 +189,8 @@ class Feed(Background):
                 self._starts_on_release = detail.continuous and self.state is State.PAUSED
             case "recovered":
                 self._set_playing(True)
-            case "ended":
-                self._enter(State.ENDED)
+            case "ended":  # the user may have sought since
+                self._enter(State.ENDED if playback.at_end else State.PAUSED)
             case "skipped":
                 self.troubled.emit(detail)
             case _:

@@ -36,6 +36,8 @@ class Playback:
         tell: Callable[["Playback", str, object], object],
     ) -> None:
         self.looping = False
+        self.at_end = False
+        """Whether it has run out of frames, and no seek has followed."""
         self.released = threading.Event()
         """Set once the file or camera has been let go."""
         self._opener, self._deliver, self._tell = opener, deliver, tell
@@ -55,7 +57,7 @@ class Playback:
 
     def seek(self, index: int) -> None:
         with self._changed:
-            self._target = index
+            self._target, self.at_end = index, False
             self._changed.notify()
 
     def stop(self) -> None:
@@ -176,7 +178,8 @@ class Playback:
         elif self.looping and target is None and last is not None and source.info.length != 1:
             self.seek(0)
         else:
-            self.set_playing(False)
+            with self._changed:
+                self._playing, self.at_end = False, self._target is None
             self._tell(self, "ended", None)
 
 

@@ -129,3 +129,19 @@ def test_a_camera_whose_read_blocks_is_lost_meanwhile_and_comes_back(fake_camera
     assert feed.latest is None and "Lecture camera sends no new pictures" in str(feed.problem)
     fake_camera.may_read.set()
     qtbot.waitUntil(lambda: feed.state is State.PLAYING and feed.latest is not None)
+
+
+def test_a_seek_made_as_the_clip_ends_leaves_it_paused_there(feed, clip, qtbot, shows, monkeypatch):
+    react = feed._react
+
+    def seek_before_the_news(source, event, detail):
+        if event == "ended":
+            feed.seek(7)
+        react(source, event, detail)
+
+    monkeypatch.setattr(feed, "_react", seek_before_the_news)
+    feed.open(clip)
+    qtbot.waitUntil(lambda: feed.state is State.PLAYING)
+    qtbot.waitUntil(lambda: feed.state is not State.PLAYING)
+    shows(7)
+    assert feed.state is State.PAUSED

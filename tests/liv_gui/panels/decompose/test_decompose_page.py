@@ -16,6 +16,7 @@ from liv_gui.panels.decompose.registry import VIEWS
 from liv_gui.panels.decompose.subject import Selection
 from liv_gui.widgets import theme
 from liv_gui.widgets.plots import Plot
+from liv_gui.workers.feed import State
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 PATIENCE = 60_000
@@ -239,6 +240,7 @@ def test_a_video_is_followed_and_its_frames_can_be_kept(
     bright = settled()["Face"].values.mean()
     qtbot.mouseClick(page.first_bar.add_button, LEFT)
     until(lambda: len(page.first.selection) == 2)
+    until(lambda: window.sources.feed.state is State.ENDED)  # a clip that still plays would play on
     window.sources.feed.seek(0)
     until(lambda: page.first.selection.frame.index == 0)
     assert settled()["Face"].values.mean() == pytest.approx(bright / 2, rel=0.1)
