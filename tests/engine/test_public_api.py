@@ -27,7 +27,7 @@ def test_the_examples_of_the_manual_run(att_faces, tmp_path, monkeypatch):
 
 
 def test_the_example_on_the_latent_models_runs():
-    (example,) = examples((DOCS / "liv-models.md").read_text(encoding="utf-8"))
+    (example,) = examples((DOCS / "models.md").read_text(encoding="utf-8"))
     exec(example, names := {})
     assert names["model"].n_features_in_ == 20
 

@@ -16,7 +16,7 @@ from liv_gui.cli.main import main
 from tests.liv_gui.answers import tick_only
 from tests.staging import people_folder, pictures
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "own-systems.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs" / "training.md").read_text(encoding="utf-8")
 FAULTY = """
 from engine import Embedder
 from tests.toy_system import ToyScorer as Trained

@@ -12,7 +12,7 @@ from engine.files.locations import manual_folder
 from liv_gui.widgets import theme, zoom
 from liv_gui.widgets.basics import button, column, icon_button, named, row
 
-CONTENTS, KEYS = "README.md", "docs/keys.md"
+CONTENTS, KEYS = "README.md", "docs/live.md#keys"
 _WIDTH, _PICTURE_WIDTH = 940, 820
 
 
@@ -77,8 +77,9 @@ class Manual(QDialog):
         theme.follow(self, self.pages.reload)
 
     def present(self, page: str) -> None:
+        """Show a page, given by its path in the manual's folder and any `#heading`."""
         self.show()
-        self.pages.setSource(QUrl.fromLocalFile(manual_folder() / page))
+        self.pages.setSource(QUrl.fromLocalFile(f"{manual_folder()}/").resolved(QUrl(page)))
         self.pages.setFocus()
         self.raise_()
         self.activateWindow()

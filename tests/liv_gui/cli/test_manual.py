@@ -11,7 +11,7 @@ import pytest
 from liv_gui.cli.main import main
 from tests.score_files import write_two_systems
 
-PAGE = (Path(__file__).parents[3] / "docs" / "comparing.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[3] / "docs" / "scores.md").read_text(encoding="utf-8")
 
 
 def blocks(language):
