@@ -14,6 +14,7 @@ from engine.files.scores.score_set import ScoreSet
 from engine.models.liv.diagonal import fit_diagonal_plda
 from engine.models.liv.labelled import check_people
 from engine.models.liv.trials import listed_products
+from engine.norms import unit_length
 from engine.progress import Progress
 from engine.settings import setting
 
@@ -47,7 +48,7 @@ class EmbeddingScorer:
         known = [picture for picture in pictures if picture.key in self.vectors]
         people = [picture.subject for picture in known]
         check_people(len(set(people)), len(people))
-        rows = _unit(np.array([self.vectors[picture.key] for picture in known]))
+        rows = unit_length(np.array([self.vectors[picture.key] for picture in known], np.float64))
         centre, basis = rows.mean(axis=0), None
         if rows.shape[1] > settings.dimensions:
             basis = np.linalg.svd(rows - centre, full_matrices=False)[2][: settings.dimensions].T
@@ -79,14 +80,14 @@ class EmbeddingScorer:
             media = (
                 [self.vectors[s.key] for s in medium if s.key in self.vectors] for medium in template.media
             )
-            if rows := [_unit(np.array(medium)).mean(axis=0) for medium in media if medium]:
+            if rows := [unit_length(np.array(medium, np.float64)).mean(axis=0) for medium in media if medium]:
                 means[place] = np.mean(rows, axis=0)
         return means
 
     def _factors(self, enrolled: Floats, presented: Floats) -> tuple[Floats, Floats]:
         """Rows whose inner products are the scores."""
         if self.plda is None:
-            return _unit(enrolled), _unit(presented)
+            return unit_length(enrolled), unit_length(presented)
         # Along an axis of gain g, llr = g x y / (1 + 2g) - g^2 (x^2 + y^2) / (2 (1 + g) (1 + 2g)) + constant.
         mean, axes, gains = self.plda
         shared = gains / (1 + 2 * gains)
@@ -96,9 +97,3 @@ class EmbeddingScorer:
         return np.column_stack([x * shared, own_x, np.ones(len(x))]), np.column_stack(
             [y, np.ones(len(y)), own_y]
         )
-
-
-def _unit(rows: Floats) -> Floats:
-    rows = rows.astype(np.float64)
-    with np.errstate(invalid="ignore"):
-        return rows / np.linalg.norm(rows, axis=1, keepdims=True)

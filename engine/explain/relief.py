@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Pixels
 from engine.models.parallax import SCALES
+from engine.norms import unit_length
 from engine.vision.parallax import RESOLUTION, SIDE, Flow, covariance_between
 
 _SIZE, _LENGTH = 0.03, 0.25  # pupil distances: the prior on what is left
@@ -37,6 +38,6 @@ def relief_of(flow: Flow) -> Relief:
     grid = ((np.indices((_GRID, _GRID))[::-1].reshape(2, -1).T + 0.5) / _GRID - 0.5) * SIDE / RESOLUTION
     moves = _SIZE**2 * covariance_between(grid, flow.places, _LENGTH) @ pulls.reshape(-1, 2)
     middle = covariance_between(np.zeros((1, 2)), grid, _LENGTH)[0] @ moves
-    along = (moves @ middle / (np.linalg.norm(middle) or 1)).reshape(_GRID, _GRID)
+    along = (moves @ unit_length(middle)).reshape(_GRID, _GRID)
     fine = cv2.resize(along, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
     return Relief(flow.first.grey.astype(np.uint8), np.asarray(fine, np.float64))

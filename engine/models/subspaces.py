@@ -8,6 +8,7 @@ from scipy.linalg import eigh
 
 from engine.arrays import Floats, Integers
 from engine.errors import InputError
+from engine.norms import unit_length
 
 # Directions with less than this share of the first one's variance are rounding error.
 _RANK_TOLERANCE = 1e-5
@@ -52,9 +53,7 @@ def principal_subspace(x: Floats, dimensions: int) -> Subspace:
         raise InputError("All the training pictures are alike. Train on pictures of different people.")
     kept = np.flatnonzero(values > _RANK_TOLERANCE * values[-1])[::-1]
     basis = vectors[:, kept].T @ centred if wide else vectors[:, kept].T
-    return Subspace(
-        mean, basis / np.linalg.norm(basis, axis=1, keepdims=True), np.sqrt(values[kept] / len(x))
-    )
+    return Subspace(mean, unit_length(basis), np.sqrt(values[kept] / len(x)))
 
 
 def fisher_subspace(

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from engine.arrays import Floats, Pixels
 from engine.errors import LivError, ModelError
 from engine.files.model_file import Arrays
+from engine.norms import unit_length
 from engine.progress import Progress
 from engine.settings import setting
 from engine.systems.contract import RawScores, Scorer, TrainingSet
@@ -52,7 +53,7 @@ class Embedder(Scorer[Floats, Sequence[Floats]]):
 
     def compare(self, enrolled: Floats, probe: Floats) -> float:
         """Of (n, d) and (k, d) vectors; higher is more alike. By default, the cosine of their means."""
-        first, second = (_unit(_unit(rows).mean(axis=0)) for rows in (enrolled, probe))
+        first, second = (unit_length(unit_length(rows).mean(axis=0)) for rows in (enrolled, probe))
         return float(first @ second)
 
     @staticmethod
@@ -94,10 +95,6 @@ class Embedder(Scorer[Floats, Sequence[Floats]]):
     @property
     def parameter_count(self) -> int:
         return 0
-
-
-def _unit(rows: Floats) -> Floats:
-    return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-30)
 
 
 @contextmanager

@@ -13,12 +13,13 @@ from engine.arrays import Booleans, Floats
 from engine.files.model_file import Arrays
 from engine.models.liv.evidence import Crowd, Statistics
 from engine.models.liv.linear import LinearModel
+from engine.norms import unit_length
 from engine.progress import Progress
 from engine.remembering import remembering
 from engine.systems.capabilities import AdaptsToCondition, PoolsEvidence
 from engine.systems.contract import Option, RawScores, Scorer, TrainingSet
 from engine.systems.landmarks.learning import LandmarkSettings
-from engine.systems.landmarks.parts import SiteProjection, unit_length
+from engine.systems.landmarks.parts import SiteProjection
 from engine.systems.landmarks.scorer import CONDITION_PRIOR, LandmarkScorer
 from engine.systems.landmarks.stored import stored_plda
 from engine.systems.landmarks.visible import LEAST_SHOWN

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
+from engine.norms import unit_length
 from engine.vision.registration import OWN_FRAME, SQUARE
 
 # Distance from the middle column, row, half width, half height and depth, in pixels.
@@ -55,4 +56,4 @@ def head_normals() -> Floats:
     depth = _depth(x, y)
     down, across = np.gradient(depth)
     normals = np.stack([-across, -down, np.ones_like(depth)], axis=-1)
-    return normals / np.linalg.norm(normals, axis=-1, keepdims=True)
+    return unit_length(normals)

@@ -18,6 +18,7 @@ from engine.models.em import run_em
 from engine.models.liv import trials as many
 from engine.models.liv.labelled import Labelled, check_samples, gather, rows_by_person
 from engine.models.liv.latent import LatentModel, Parts
+from engine.norms import unit_length
 from engine.progress import Progress, silent
 
 Model = TypeVar("Model", bound=LatentModel[Any])
@@ -246,11 +247,7 @@ class Estimator(ABC, Generic[Model]):
 
 def _normalised(samples: Floats, centre: Floats | None) -> Floats:
     """A sample at the very centre stays there."""
-    if centre is None:
-        return samples
-    centred = samples - centre.astype(samples.dtype)
-    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
-    return centred / np.where(lengths > 0, lengths, 1)
+    return samples if centre is None else unit_length(samples - centre.astype(samples.dtype))
 
 
 def _check_number(name: str, value: Any, least: int, kind: type[Any]) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.files.model_file import Arrays
 from engine.models.subspaces import Subspace, fisher_subspace, principal_subspace
+from engine.norms import unit_length
 from engine.progress import Progress, Step
 from engine.settings import setting
 from engine.systems.baselines.lbp_faces import (
@@ -92,7 +93,7 @@ class SubspaceScorer(Scorer[Floats, Floats], HasSubspace):
         return self.space.project(portrait(face, self.settings).ravel())
 
     def enrol(self, features: Floats) -> Floats:
-        return _unit(_unit(features).mean(axis=0))
+        return unit_length(unit_length(features).mean(axis=0))
 
     def stack(self, templates: Sequence[Floats]) -> Floats:
         return np.array(templates).reshape(len(templates), len(self.space.scales))
@@ -137,7 +138,3 @@ class FisherfaceScorer(SubspaceScorer):
     def _fit(cls, x: Floats, people: Sequence[str], settings: FisherfaceSettings) -> Subspace:
         labels = np.unique(people, return_inverse=True)[1]
         return fisher_subspace(x, labels, settings.principal, settings.dimensions, settings.shrinkage)
-
-
-def _unit(vectors: Floats) -> Floats:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

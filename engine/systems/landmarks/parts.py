@@ -11,6 +11,7 @@ import numpy as np
 import scipy
 
 from engine.arrays import Floats, Integers
+from engine.norms import unit_length
 from engine.vision import scheme
 from engine.vision.face import FaceImage
 from engine.vision.features.sites import (
@@ -113,10 +114,6 @@ def coherence(departures: Floats) -> float:
     rows = np.ascontiguousarray(departures[..., : SCALES * _COMPONENTS]).reshape(2 * SITES, -1)
     common = _EVERY_SITE @ rows
     return math.log(common @ common / (len(rows) * np.vdot(rows, rows)) + 1e-9)
-
-
-def unit_length(parts: Floats) -> Floats:
-    return parts / (np.sqrt(np.vecdot(parts, parts))[..., None] + 1e-9)
 
 
 def scatter(centred: Floats) -> Floats:

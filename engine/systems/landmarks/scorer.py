@@ -14,6 +14,7 @@ from engine.compact import CompactMatrices
 from engine.files.model_file import DERIVED, Arrays
 from engine.models.liv.evidence import Crowd, Statistics
 from engine.models.liv.linear import LinearModel
+from engine.norms import unit_length
 from engine.parallel import map_in_order
 from engine.progress import Progress
 from engine.systems.capabilities import (
@@ -28,7 +29,7 @@ from engine.systems.contract import RawScores, Scorer, TrainingSet
 from engine.systems.landmarks.attribution import Sample, part_terms
 from engine.systems.landmarks.learning import PLAIN_AXES, LandmarkSettings, learn_arrays
 from engine.systems.landmarks.occlusion import HIDDEN_SHARE, OcclusionDetector, covered_shares
-from engine.systems.landmarks.parts import TextureReader, coherence, unit_length
+from engine.systems.landmarks.parts import TextureReader, coherence
 from engine.systems.landmarks.stored import derived_arrays, with_derived
 from engine.systems.landmarks.visible import Pattern, VisibleModels, best_pattern
 from engine.systems.likeness import Likeness

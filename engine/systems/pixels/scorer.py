@@ -10,6 +10,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.models.liv.evidence import Pooled
 from engine.models.liv.latent import Candidates, LatentModel
+from engine.norms import unit_length
 from engine.systems.capabilities import Generative, PoolsEvidence
 from engine.systems.contract import RawScores, Scorer
 from engine.systems.pixels.encoding import Encoding, OwnPrecisions, SharedPrecisions
@@ -71,9 +72,7 @@ class PixelScorer(Scorer[PixelTemplate, PixelTemplates], PoolsEvidence, Generati
     def enrol(self, features: Floats) -> PixelTemplate:
         pool = self.pool(features)
         bearing = self.model.bearing(pool)
-        return PixelTemplate(
-            pool, self._encoding.coverage(features), bearing / (np.linalg.norm(bearing) or 1.0)
-        )
+        return PixelTemplate(pool, self._encoding.coverage(features), unit_length(bearing))
 
     def stack(self, templates: Sequence[PixelTemplate]) -> PixelTemplates:
         return PixelTemplates(

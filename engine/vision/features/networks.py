@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Floats, Pixels
 from engine.errors import ModelError
+from engine.norms import unit_length
 from engine.parallel import map_in_order
 from engine.progress import Progress, silent
 from engine.vision.face import FaceImage
@@ -92,7 +93,11 @@ class EmbeddingNetwork:
         """With `mirror`, the mean direction of the face's embedding and its mirror image's."""
         picture = network_input(face, self._convention)
         embedding = self._embed(picture)
-        return _unit(embedding + self._embed(np.ascontiguousarray(picture[:, ::-1]))) if mirror else embedding
+        return (
+            unit_length(embedding + self._embed(np.ascontiguousarray(picture[:, ::-1])))
+            if mirror
+            else embedding
+        )
 
     def embed_all(
         self, faces: Sequence[FaceImage], progress: Progress = silent, *, mirror: bool = False
@@ -121,7 +126,7 @@ class EmbeddingNetwork:
             raise ModelError(f"The network's output has shape {output.shape}, which is no face embedding.")
         if not np.isfinite(output).all():
             raise ModelError("The network's output is not finite.")
-        return _unit(output.ravel())
+        return unit_length(output.ravel())
 
     def _open(self) -> Callable[[Pixels], Floats]:
         if self._convention is Convention.DLIB:
@@ -144,7 +149,3 @@ class EmbeddingNetwork:
                 return np.array(graph.forward(interface.output), np.float32)
 
         return forward
-
-
-def _unit(vector: Floats) -> Floats:
-    return vector / max(float(np.linalg.norm(vector)), 1e-12)
