@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -21,6 +21,14 @@ def worker_count() -> int:
     if wanted and not (wanted.isdecimal() and int(wanted) > 0):
         raise InputError(f"LIV_WORKERS is {wanted!r}. Set it to a number from 1 up, or unset it.")
     return int(wanted) if wanted else min(os.cpu_count() or 1, 16)
+
+
+def map_on_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """For short work, which needs no progress and no cancelling."""
+    if worker_count() == 1:
+        return list(map(work, items))
+    with ThreadPoolExecutor(worker_count(), "work") as pool:
+        return list(pool.map(work, items))
 
 
 def map_in_order(

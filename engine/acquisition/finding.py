@@ -13,7 +13,7 @@ from engine.files.media.containers import is_video
 from engine.files.media.images import read_image
 from engine.files.media.occasion import UNKNOWN_OCCASION, Occasion, picture_occasion
 from engine.vision.face import Face, FaceImage
-from engine.vision.localiser import GOOD_QUALITY, Localiser
+from engine.vision.localiser import GOOD_QUALITY, SMALLEST_FACE, Localiser
 from engine.vision.scheme import LEFT_PUPIL, RIGHT_PUPIL
 from engine.vision.tracking.tracker import Tracker
 
@@ -74,10 +74,11 @@ def find_in_picture(image: Pixels, localiser: Localiser) -> Sighting:
     for turns in _TURNS:
         if _clarity(best.faces) >= _CLEAR:
             break
-        upright = turned(image, turns)
-        found = localiser.locate(upright)
+        upright, smallest = turned(image, turns), _SUBJECT_SHARE * min(image.shape[:2])
+        found = localiser.locate(upright, thorough=False)
+        if not found and not best.faces:
+            found = localiser.locate(upright, max(0.6 * smallest, SMALLEST_FACE))
         # Three more searches give three more chances to find a face in foliage.
-        smallest = _SUBJECT_SHARE * min(image.shape[:2])
         credible = [
             face
             for face in found
@@ -85,7 +86,7 @@ def find_in_picture(image: Pixels, localiser: Localiser) -> Sighting:
             or (face.box.width >= smallest and _showing(face) >= _LEAST_SHOWING)
         ]
         if (clarity := _clarity(credible)) > needed:
-            best, needed = Sighting(upright, found, turns=turns), clarity
+            best, needed = Sighting(upright, localiser.locate(upright) or found, turns=turns), clarity
     return best
 
 

@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from engine.arrays import Floats, Pixels
 from engine.vision import scheme
 from engine.vision.face import Box, Face, FaceImage
+
+_ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
 def turning_note(picture: object, turns: int) -> str:
@@ -16,7 +19,7 @@ def turning_note(picture: object, turns: int) -> str:
 
 def turned(image: Pixels, turns: int) -> Pixels:
     """After so many quarter turns anticlockwise."""
-    return np.ascontiguousarray(np.rot90(image, turns))
+    return np.asarray(cv2.rotate(image, _ROTATIONS[turns % 4]), np.uint8) if turns % 4 else image
 
 
 def turned_points(points: Floats, image: Pixels, turns: int) -> Floats:

@@ -14,7 +14,8 @@ from engine.files.model_file import Card, ModelFile
 from engine.progress import Progress, Step, silent
 from engine.vision.augmentation.annotated import AnnotatedImage
 from engine.vision.detection.detector import Detector
-from engine.vision.detection.training import DetectorSettings, train_detector
+from engine.vision.detection.settings import DetectorSettings
+from engine.vision.detection.training import train_detector
 from engine.vision.landmarks.shape_model import ShapeModel
 from engine.vision.landmarks.training import ShapeSettings, train_shape_model
 from engine.vision.localiser import Localiser

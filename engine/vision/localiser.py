@@ -11,7 +11,7 @@ import numpy as np
 from engine.arrays import Floats, Pixels
 from engine.errors import InputError
 from engine.files.model_file import read_model
-from engine.vision.detection.detector import Detection, Detector
+from engine.vision.detection.detector import Detection, Detector, same_face
 from engine.vision.face import Face
 from engine.vision.landmarks.shape_model import Fit, Method, ShapeModel
 from engine.vision.patches import FacePatches
@@ -19,19 +19,20 @@ from engine.vision.pose import Complex, Pose, to_complex, to_points
 from engine.vision.registration import to_grey
 from engine.vision.scheme import LEFT_EYE, POINT_COUNT, RIGHT_EYE
 
-__all__ = ["GOOD_QUALITY", "Localiser", "Method"]
+__all__ = ["GOOD_QUALITY", "SMALLEST_FACE", "Localiser", "Method"]
 
 GOOD_QUALITY = 0.5
 """A face of at least this quality is fit for enrolment and for decisions."""
+SMALLEST_FACE = 40
+"""The side of a box in pixels. A smaller face is too poor to judge."""
 
 _NEW_PRESENCE = 0.5
 _FURTHER_PRESENCE = 0.99  # a doubtful face is taken only for want of a sure one
 _PARTLY_HIDDEN = 0.12  # and must then seem whole, since whatever does not fit can pass for hidden
 _NEW_ERROR = 0.12  # bold print can pass for a face, but not for a well-fitted one
 _HOPELESS_PRESENCE = 0.02
-_SMALLEST_FACE = 40
+_FURTHER_PASSES, _RESTING_MOVE = 3, 0.03  # the landmarks' mean move in a pass, in pupil distances
 _FACES_ACROSS = 40  # in a large photograph, the first search is for faces at least this share of its side
-_GROUP_RANGE = 4  # the nearest face of a group may be this many times as wide as the farthest
 _MOST_REFUSALS = 24  # candidates come strongest first, so after this many in a row the rest are false too
 _SMALLEST_PUPIL_DISTANCE = 6
 _EYES = [*LEFT_EYE, *RIGHT_EYE]
@@ -81,31 +82,28 @@ class Localiser:
         self.detector.detect(blank)
         self.fit(blank, Pose(20, 32 + 32j).apply(self.shape_model.space.mean_shape))
 
-    def locate(self, image: Pixels, smallest_face: float | None = None) -> list[Face]:
+    def locate(
+        self, image: Pixels, smallest_face: float | None = None, *, thorough: bool = True
+    ) -> list[Face]:
         """The faces of a grey or RGB picture, largest first.
 
-        `smallest_face` is the side of a box in pixels. By default it grows with the picture. A picture
-        that shows no face at first, or a small one, is searched again, more closely.
+        `smallest_face` is the side of a box in pixels; by default it is 40, the least that a system can
+        judge. Unless `thorough`, there is no second search: for faint faces in a picture that shows none, or
+        for the smallest in a large photograph.
         """
         check_picture(image)
-        if min(image.shape[:2]) < min(_SMALLEST_FACE, max(image.shape) / _FACES_ACROSS):
+        if min(image.shape[:2]) < min(SMALLEST_FACE, max(image.shape) / _FACES_ACROSS):
             return []  # a line, and no picture
         grey = to_grey(image)
-        usual = max(math.sqrt(grey.size) / _FACES_ACROSS, _SMALLEST_FACE)
+        usual = max(math.sqrt(grey.size) / _FACES_ACROSS, SMALLEST_FACE)
         size = smallest_face or min(usual, min(grey.shape) / 2)
         fits = self.confirm(grey, promising(self.detector.detect(grey, size)))
-        fits = fits or self.confirm(
-            grey, promising(self._lenient_detector.detect(grey, 1.25 * size, stride=1))
-        )
-        # Behind a small face there may be people who were too small to be found.
-        while not smallest_face and size > 1.2 * _SMALLEST_FACE:
-            widths = [Pose.of_box(fit.shape).box.width for fit in fits]
-            if min(widths, default=size if size == usual else math.inf) > _GROUP_RANGE * size:
-                break
-            size = max(size / 2.5, _SMALLEST_FACE)
-            fits += self.confirm(
-                grey, promising(self.detector.detect(grey, size)), [fit.shape for fit in fits]
-            )
+        if thorough and not fits:
+            fits = self.confirm(grey, promising(self.detector.lenient.detect(grey, 1.25 * size, stride=1)))
+        if thorough and not smallest_face and size > SMALLEST_FACE:
+            # A large photograph has many small false alarms, which would crowd out a faint large face.
+            small = self.detector.detect(grey, SMALLEST_FACE, largest_face=1.2 * size)
+            fits += self.confirm(grey, promising(small), [fit.shape for fit in fits])
         return largest_first(as_face(fit) for fit in fits)
 
     def refit(
@@ -141,7 +139,7 @@ class Localiser:
         for candidate in candidates:
             if any(overlap(candidate.pose, pose) for pose in taken):
                 continue
-            fit = self._fit_candidate(image, candidate)
+            fit = self._fit_candidate(image, candidate, taken)
             pose = Pose.of_box(fit.shape)
             needed = _FURTHER_PRESENCE if fit.assessment.occluded > _PARTLY_HIDDEN else _NEW_PRESENCE
             convincing = is_face(fit, image, needed) and fit.assessment.error < _NEW_ERROR
@@ -158,18 +156,20 @@ class Localiser:
     def _refines(self) -> bool:
         return self.method is Method.REGRESSION and self.shape_model.refines
 
-    @cached_property
-    def _lenient_detector(self) -> Detector:
-        return self.detector.cut_short()
-
-    def _fit_candidate(self, image: Pixels, candidate: Detection) -> Fit:
-        """A second pass finishes what a poor start left undone."""
-        first = self.fit(image, self.shape_model.space.at_eyes(to_complex(candidate.eyes)))
-        if first.assessment.presence < _HOPELESS_PRESENCE:
-            return first
-        second = self.fit(image, first.shape)
-        both = Fit(first.shapes + second.shapes[1:], second.assessment)
-        return self._polished(image, both) if second.assessment.presence >= _NEW_PRESENCE else both
+    def _fit_candidate(self, image: Pixels, candidate: Detection, taken: Sequence[Pose]) -> Fit:
+        """Further passes finish what a poor start left undone, until the landmarks rest."""
+        fit = self.fit(image, self.shape_model.space.at_eyes(to_complex(candidate.eyes)))
+        pose = Pose.of_box(fit.shape)
+        if fit.assessment.presence < _HOPELESS_PRESENCE or any(same_face(pose, other) for other in taken):
+            return fit
+        for _ in range(_FURTHER_PASSES):
+            start, further = fit.shape, self.fit(image, fit.shape)
+            fit = Fit(fit.shapes + further.shapes[1:], further.assessment)
+            if fit.assessment.presence < _NEW_PRESENCE:
+                return fit
+            if np.abs(fit.shape - start).mean() < _RESTING_MOVE * pose.scale:
+                break
+        return self._polished(image, fit)
 
     def _polished(self, image: Pixels, fit: Fit) -> Fit:
         if not self._refines:

@@ -44,15 +44,18 @@ class FacePatches:
         other._levels, other._exact = [np.ascontiguousarray(level[:, ::-1])], {}
         return other
 
-    def view(self, pose: Pose, resolution: float, side: int) -> Floats:
-        """(side, side), centred on the pose, with `resolution` pixels to its unit."""
+    def view(self, pose: Pose, resolution: float, side: int, width: int | None = None) -> Floats:
+        """(side, side), centred on the pose, with `resolution` pixels to its unit.
+
+        A `width` carries it on to the right.
+        """
         step = pose.factor / resolution
         level = max(math.ceil(math.log2(abs(step) / _LONGEST_STEP)), 0)
         origin = pose.centre - self._corner - step * (1 + 1j) * (side - 1) / 2
         view = cv2.warpAffine(
             self._level(level),
             Pose(step / 2**level, origin / 2**level).matrix(),
-            (side, side),
+            (width or side, side),
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )

@@ -66,6 +66,10 @@ class Pose(NamedTuple):
     def undo(self, shape: Complex) -> Complex:
         return (shape - self.centre) / self.factor
 
+    def after(self, first: "Pose") -> "Pose":
+        """The map that applies `first`, and then this one."""
+        return Pose(self.factor * first.factor, self.factor * first.centre + self.centre)
+
     def moved(self, shift: complex = 0, zoom: float = 1, turn: float = 0) -> "Pose":
         """Shifted within its own frame, and zoomed and turned (in radians) about its centre."""
         return Pose(

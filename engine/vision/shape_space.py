@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Floats, Integers
 from engine.files.locations import shipped_model
 from engine.files.model_file import read_model
+from engine.kernels import kernel
 from engine.vision import scheme
 from engine.vision.pose import Complex, Pose, to_complex, to_points
 
@@ -74,7 +75,8 @@ class ShapeSpace:
         return to_complex(self.mean)
 
     def pose(self, shape: Complex) -> Pose:
-        return Pose(complex(self._pose_weights @ shape) or 1e-6, complex(shape.sum()) / len(shape))
+        factor, centre = self._pose_weights.dot(shape).tolist()
+        return Pose(factor or 1e-6, centre)
 
     def at_eyes(self, eyes: Complex) -> Complex:
         """The mean shape with its pupils on these two points."""
@@ -84,11 +86,10 @@ class ShapeSpace:
     def constrain(self, shape: Complex, mode_count: int | None = None) -> Complex:
         """The allowed shape nearest to `shape`, in the same pose."""
         pose = self.pose(shape)
-        modes = self._scaled_modes[:mode_count]
-        residual = (pose.undo(shape) - self.mean_shape).view(np.float64)
-        coefficients = modes @ residual / self.deviations[:mode_count] ** 2
-        limited = np.minimum(np.maximum(coefficients, -self.limit), self.limit)
-        return pose.apply(self.mean_shape + (limited @ modes).view(np.complex128))
+        upright = pose.undo(shape)
+        modes, limits = self.modes[:mode_count], self._limits
+        _limit_modes(upright.view(np.float64), self._flat_mean, modes, limits, np.empty(len(limits)))
+        return pose.apply(upright)
 
     def completed(self, shape: Complex) -> Complex:
         """With each landmark that is NaN where the others suggest."""
@@ -110,7 +111,17 @@ class ShapeSpace:
     @cached_property
     def _pose_weights(self) -> Complex:
         centred = self.mean_shape - self.mean_shape.mean()
-        return centred.conj() / np.vdot(centred, centred).real
+        return np.array(
+            [centred.conj() / np.vdot(centred, centred).real, np.ones_like(centred) / len(centred)]
+        )
+
+    @cached_property
+    def _flat_mean(self) -> Floats:
+        return self.mean_shape.view(np.float64)
+
+    @cached_property
+    def _limits(self) -> Floats:
+        return self.limit * self.deviations.astype(np.float64)
 
     @cached_property
     def _scaled_modes(self) -> Floats:
@@ -122,3 +133,19 @@ class ShapeSpace:
         ones = np.ones_like(self.mean_shape)
         rigid = 0.02 * np.array([ones, 1j * ones, self.mean_shape, 1j * self.mean_shape]).view(np.float64)
         return self._scaled_modes.T @ self._scaled_modes + rigid.T @ rigid
+
+
+@kernel
+def _limit_modes(shape: Floats, mean: Floats, modes: Floats, limits: Floats, amounts: Floats) -> None:
+    """Replace a flat, upright shape by its projection on the modes, with each amount within its limit."""
+    for mode in range(len(modes)):
+        amount = 0.0
+        for i in range(len(shape)):
+            amount += modes[mode, i] * (shape[i] - mean[i])
+        amounts[mode] = min(max(amount, -limits[mode]), limits[mode])
+    for i in range(len(shape)):
+        shape[i] = mean[i]
+    for mode in range(len(modes)):
+        amount = amounts[mode]
+        for i in range(len(shape)):
+            shape[i] += amount * modes[mode, i]

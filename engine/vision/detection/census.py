@@ -1,85 +1,64 @@
-"""The modified census transform, and the scan of a cascade of look-up tables over it."""
-
-from typing import NamedTuple
+"""The modified census transform, and the scan of a cascade over it."""
 
 import numpy as np
 
 from engine.arrays import Floats, Integers, Pixels
 from engine.kernels import kernel
+from engine.vision.detection.cascade import GROUP, Cascade, Layout
 
 WINDOW = 24
-CODES = 512
 PLANES = 2
 """Plane 0 compares 3x3 pixels with their mean, and plane 1 does so with 3x3 blocks of 2x2 pixels."""
-GROUP = 4
-"""Tables between one chance of rejection and the next."""
+LAYOUT = Layout(WINDOW, spans=(3, 6), codes=512)
 
 
-class Cascade(NamedTuple):
-    """A window's score is the sum of `tables[t][code at sites[t]]`."""
-
-    sites: Integers
-    """(tables, 3): plane, row and column in the window."""
-    tables: Floats
-    """(tables, CODES)."""
-    thresholds: Floats
-    """(tables / GROUP,): a window whose running score is below one of these is dropped."""
-
-
-def all_sites() -> Integers:
-    """Every plane, row and column whose code depends on the window's pixels alone."""
-    sides = [WINDOW + 1 - 3 * (plane + 1) for plane in range(PLANES)]
-    return np.array([(plane, *site) for plane, side in enumerate(sides) for site in np.ndindex(side, side)])
-
-
-def census(image: Pixels) -> Integers:
+def codes(image: Pixels) -> Integers:
     """(PLANES, height, width): the code of the neighbourhood whose top left corner is each pixel.
 
     Bit 3 * row + column is set where that block is brighter than the mean of all nine. Codes whose
     neighbourhood leaves the picture mean nothing.
     """
-    codes = np.zeros((PLANES, image.size), np.uint16)
-    _census(image.astype(np.int16, order="C").reshape(-1), image.shape[1], codes)
-    return codes.reshape(PLANES, *image.shape)
+    planes = np.empty((PLANES + 1, image.size), np.int16)
+    _census(image.ravel(), image.shape[1], planes)
+    return planes[:PLANES].view(np.uint16).reshape(PLANES, *image.shape)
 
 
-def scan(image: Pixels, cascade: Cascade, stride: int) -> Floats:
-    """(hits, 3): left, top and score of the windows that pass every threshold."""
-    return scan_codes(census(image), cascade, stride)
-
-
-def scan_codes(planes: Integers, cascade: Cascade, stride: int) -> Floats:
-    _, height, width = planes.shape
-    offsets = (cascade.sites @ np.array([height * width, width, 1])).astype(np.uint64)
-    hits = np.empty(((height // stride + 1) * (width // stride + 1), 3), np.float32)
-    codes = planes.reshape(-1)
-    return hits[
-        : _scan(codes, height, width, stride, offsets, cascade.tables, cascade.thresholds, hits)
-    ].copy()
+def scan(planes: Integers, cascade: Cascade, corners: Integers) -> tuple[Integers, Floats]:
+    """Of the windows at these corners, those that pass every threshold, and their scores."""
+    (_, height, width), (unit, tables, thresholds) = planes.shape, cascade.in_words
+    corners, scores = corners.astype(np.uint32), np.zeros(len(corners), np.int32)
+    count = _scan(planes.ravel(), height, width, cascade.sites, tables, thresholds, corners, scores)
+    return corners[:count], scores[:count] * unit
 
 
 @kernel
-def _census(pixels: Integers, width: int, codes: Integers) -> None:
-    # The picture is one long row, so that every pass is a plain loop that vectorises.
-    blocks, total = np.empty_like(pixels), np.empty_like(pixels)
-    for plane in range(PLANES):
-        block = plane + 1
-        count = len(pixels) - (3 * block - 1) * (width + 1)
-        blocks.fill(0)
-        total.fill(0)
-        for part in range(block * block):
-            shifted = pixels[part // block * width + part % block :]
-            for i in range(len(shifted)):
-                blocks[i] += shifted[i]
+def _census(pixels: Pixels, width: int, planes: Integers) -> None:
+    """The picture is one long row, so that each pass is one loop over vectors of 16-bit integers."""
+    sums, right, below, across = planes[PLANES], pixels[1:], pixels[width:], pixels[width + 1 :]
+    for i in range(len(pixels)):
+        sums[i] = pixels[i]
+    _compare_blocks(sums, width, 1, planes[0])
+    for i in range(len(across)):
+        sums[i] = pixels[i] + right[i] + below[i] + across[i]
+    _compare_blocks(sums, 2 * width, 2, planes[1])
+
+
+@kernel
+def _compare_blocks(sums: Integers, down: int, across: int, codes: Integers) -> None:
+    middle, last = sums[down:], sums[2 * down :]
+    blocks = (
+        sums, sums[across:], sums[2 * across :],
+        middle, middle[across:], middle[2 * across :],
+        last, last[across:], last[2 * across :],
+    )  # fmt: skip
+    for i in range(len(blocks[8])):
+        total = code = np.uint16(0)
         for bit in range(9):
-            shifted = blocks[block * (bit // 3 * width + bit % 3) :]
-            for i in range(count):
-                total[i] += shifted[i]
-        out = codes[plane]
+            total = np.uint16(total + blocks[bit][i])
+        mean = np.int16(total // np.uint16(9))
         for bit in range(9):
-            shifted, value = blocks[block * (bit // 3 * width + bit % 3) :], np.uint16(1 << bit)
-            for i in range(count):
-                out[i] |= value if np.int16(9 * shifted[i]) > total[i] else np.uint16(0)
+            code = np.uint16(code | (np.uint16(1 << bit) if blocks[bit][i] > mean else np.uint16(0)))
+        codes[i] = code
 
 
 @kernel
@@ -87,37 +66,27 @@ def _scan(
     codes: Integers,
     height: int,
     width: int,
-    stride: int,
-    offsets: Integers,
-    tables: Floats,
-    thresholds: Floats,
-    hits: Floats,
+    sites: Integers,
+    tables: Integers,
+    thresholds: Integers,
+    corners: Integers,
+    scores: Integers,
 ) -> int:
-    # A row's windows go through each group of tables together, and the survivors are packed without a branch.
-    corners, scores = np.empty(width, np.uint64), np.empty(width, np.float32)
-    found = 0
-    for top in range(0, height - WINDOW + 1, stride):
-        alive = 0
-        for left in range(0, width - WINDOW + 1, stride):
-            corners[alive], scores[alive] = top * width + left, 0
-            alive += 1
-        for group in range(len(thresholds)):
-            kept, first, threshold = np.uint64(0), np.uint64(group * GROUP), thresholds[group]
-            for i in range(alive):
-                corner, score = corners[i], scores[i]
-                for member in range(GROUP):
-                    table = first + np.uint64(member)
-                    score += tables[table, codes[corner + offsets[table]]]
-                corners[kept], scores[kept] = corner, score
-                kept += np.uint64(score >= threshold)
-            alive = int(np.int64(kept))
-            if alive == 0:
-                break
+    """All windows go through each group of tables together. Returns how many are left."""
+    alive = np.uint64(len(corners))
+    for group in range(len(thresholds)):
+        a, b, c, d = GROUP * group, GROUP * group + 1, GROUP * group + 2, GROUP * group + 3
+        table_a, codes_a = tables[a], codes[(sites[a, 0] * height + sites[a, 1]) * width + sites[a, 2] :]
+        table_b, codes_b = tables[b], codes[(sites[b, 0] * height + sites[b, 1]) * width + sites[b, 2] :]
+        table_c, codes_c = tables[c], codes[(sites[c, 0] * height + sites[c, 1]) * width + sites[c, 2] :]
+        table_d, codes_d = tables[d], codes[(sites[d, 0] * height + sites[d, 1]) * width + sites[d, 2] :]
+        kept, threshold = np.uint64(0), thresholds[group]
         for i in range(alive):
-            hits[found, 0], hits[found, 1], hits[found, 2] = (
-                np.int64(corners[i]) - top * width,
-                top,
-                scores[i],
-            )
-            found += 1
-    return found
+            at = corners[i]
+            score = scores[i] + table_a[codes_a[at]] + table_b[codes_b[at]]
+            score += table_c[codes_c[at]] + table_d[codes_d[at]]
+            corners[kept], scores[kept] = at, score  # the survivors are packed without a branch
+            kept += np.uint64(score >= threshold)
+        if (alive := kept) == 0:
+            break
+    return int(alive)

@@ -1,33 +1,40 @@
-"""The face detector: census cascades, scanned over positions, scales and tilts."""
+"""The face detector: a quick screen proposes places, scales and tilts, and census cascades check them."""
 
+import cmath
+import copy
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 
-import cv2
 import numpy as np
 
-from engine.arrays import Floats, Pixels
+from engine.arrays import Floats, Integers, Pixels
 from engine.errors import ModelError
 from engine.files.locations import shipped_model
 from engine.files.model_file import Arrays, ModelFile, read_model
-from engine.vision.detection import census
-from engine.vision.detection.census import WINDOW, Cascade
+from engine.kernels import kernel
+from engine.parallel import map_on_cores
+from engine.vision.detection import census, pyramid, screen
+from engine.vision.detection.cascade import Cascade
+from engine.vision.detection.cells import REACH, TILTS, Cells
+from engine.vision.detection.census import WINDOW
+from engine.vision.detection.pyramid import OCTAVE, SCALE_STEP
 from engine.vision.face import Box
-from engine.vision.pose import BOX_EYES, BOX_SIDE, Pose, to_complex, to_points
+from engine.vision.pose import BOX_EYES, BOX_SIDE, Complex, Pose, to_complex, to_points
 from engine.vision.registration import to_grey
 
-SCALE_STEP = 1.19
 STRIDE = 2
+MARGIN = 5
+"""The pixels by which a window may reach beyond the picture, for faces that the frame cuts."""
 UPRIGHT = (0.0,)
-TILTS = (0.0, -0.56, 0.56)
-"""In radians. The cascade itself bears about 0.3 either way."""
 
 _PREFIXES = ("", "masked.")
+_SCREEN_PREFIXES = dict(zip(TILTS, ("screen.upright.", "screen.left.", "screen.right."), strict=True))
 _CASCADE_WEIGHTS = (1.0, 0.3)  # half a face says less, about where a face is too
-_MARGIN = 5  # pixels of repeated edge around each level, for faces that the frame cuts
-_MOST_ELONGATED, _SHORTEST_PIECE = 4, 256
+_SCREEN_MARGIN = 4
+_CELLS_AT_ONCE = 128  # their codes stay in the processor's cache
+_PIXELS_FOR_THREADS = 300_000  # a smaller pyramid is searched before threads have started
 
 
 @dataclass(frozen=True)
@@ -50,50 +57,98 @@ class Detector:
     """Immutable, and safe to share between threads."""
 
     def __init__(self, file: ModelFile) -> None:
-        self.file = file
-        stored = [prefix for prefix in _PREFIXES if not prefix or f"{prefix}tables" in file.arrays]
-        self.cascades = [_read_cascade(file, prefix) for prefix in stored]
-        """One for open faces, and perhaps one for faces whose lower half is hidden."""
+        self.file, arrays = file, file.arrays
+        try:
+            self.cascades = [
+                Cascade.read(arrays, prefix, census.LAYOUT)
+                for prefix in _PREFIXES
+                if not prefix or f"{prefix}tables" in arrays
+            ]
+            """One for open faces, and perhaps one for faces whose lower half is hidden."""
+            self.screens = {
+                tilt: Cascade.read(arrays, prefix, screen.LAYOUT)
+                for tilt, prefix in _SCREEN_PREFIXES.items()
+                if f"{prefix}tables" in arrays
+            }
+            """By tilt. Without one, the census cascades check every window."""
+        except (KeyError, ValueError) as error:
+            raise ModelError(
+                f"This {file.kind} model holds no usable face detector. Choose or train another."
+            ) from error
 
     @staticmethod
     @cache
     def shipped() -> "Detector":
         return Detector(read_model(shipped_model("detector"), "detector"))
 
-    def cut_short(self) -> "Detector":
+    @cached_property
+    def lenient(self) -> "Detector":
         """The first half of each cascade, which lets many more windows through."""
-        halves = []
-        for sites, tables, thresholds in self.cascades:
-            groups = (len(thresholds) + 1) // 2
-            halves.append(
-                Cascade(sites[: groups * census.GROUP], tables[: groups * census.GROUP], thresholds[:groups])
-            )
-        return Detector(replace(self.file, arrays=cascade_arrays(halves)))
+        other = copy.copy(self)
+        other.cascades = [each.first_half() for each in self.cascades]
+        other.screens = {tilt: each.first_half() for tilt, each in self.screens.items()}
+        return other
 
+    @property
     def for_open_faces(self) -> "Detector":
         """Quicker, and blind to most masked faces."""
-        return Detector(replace(self.file, arrays=cascade_arrays(self.cascades[:1])))
+        other = copy.copy(self)
+        other.cascades = self.cascades[:1]
+        return other
 
     def detect(
-        self, image: Pixels, smallest_face: float = 60, tilts: Sequence[float] = TILTS, stride: int = STRIDE
+        self,
+        image: Pixels,
+        smallest_face: float = 60,
+        tilts: Sequence[float] = TILTS,
+        stride: int = STRIDE,
+        largest_face: float = math.inf,
     ) -> list[Detection]:
         """Candidate faces, strongest first. The cascade is lenient: `Localiser` weeds out the false ones."""
-        base, to_image = _reduced(image, WINDOW / max(smallest_face, WINDOW / 2))
-        windows = []
-        for turned, to_base in (view for tilt in tilts for view in _tilted_views(base, tilt)):
-            for level, step in pyramid(turned):
-                codes = census.census(level)
-                for cascade, weight in zip(self.cascades, _CASCADE_WEIGHTS, strict=False):
-                    if not len(hits := census.scan_codes(codes, cascade, stride).astype(np.float64)):
-                        continue
-                    centres = (
-                        (to_complex(hits[:, :2]) + (1 + 1j) * (WINDOW / 2 - _MARGIN)) * step - 0.5 - 0.5j
-                    )
-                    factor = to_image.factor * to_base.factor * step * WINDOW / BOX_SIDE
-                    margins = weight * (hits[:, 2] - cascade.thresholds[-1] + 1e-3)
-                    centres = to_image.apply(to_base.apply(centres))
-                    windows.append(np.stack([np.full(len(hits), factor), centres, margins], axis=1))
-        return _merged(np.concatenate(windows)) if windows else []
+        factor = WINDOW / max(smallest_face, WINDOW / 2)
+        if min(image.shape[:2]) * factor < WINDOW - 2 * MARGIN:
+            return []
+        base = pyramid.reduced(to_grey(image), factor)
+        levels = list(pyramid.levels(base, screen.WINDOW - 2 * _SCREEN_MARGIN))
+        count = sum(smallest_face * SCALE_STEP ** (n - 1) < largest_face for n in range(len(levels) - OCTAVE))
+        if count == 0:
+            return []
+        each = map if base.size < _PIXELS_FOR_THREADS else map_on_cores
+        hits = each(partial(self._screened, tilts=tilts), levels[OCTAVE : OCTAVE + count])
+        batches = _cells_of([*hits], tilts).batches(_CELLS_AT_ONCE)
+        padded = [pyramid.with_margin(level, REACH) for level in levels[:count]]
+        found = [*each(partial(self._checked, padded, stride=stride), batches)]
+        if not found:
+            return []
+        numbers, turns, centres, margins = map(np.concatenate, zip(*found, strict=True))
+        steps = SCALE_STEP**numbers / factor
+        centres, (height, width) = (centres + 0.5 + 0.5j) * steps, image.shape[:2]
+        from_edge = np.min([centres.real, centres.imag, width - centres.real, height - centres.imag], axis=0)
+        inside = from_edge > (WINDOW / 2 - MARGIN - 1) * steps
+        return _merged(
+            (turns * steps * WINDOW / BOX_SIDE)[inside], centres[inside] - 0.5 - 0.5j, margins[inside]
+        )
+
+    def _screened(self, level: Pixels, tilts: Sequence[float]) -> tuple[int, list[Integers]]:
+        """The width of the level with its margin, and for each tilt the windows in it that may be faces."""
+        padded = pyramid.with_margin(level, _SCREEN_MARGIN)
+        if not self.screens.keys() >= set(tilts):
+            return padded.shape[1], [screen.LAYOUT.corners(padded.shape, STRIDE)] * len(tilts)
+        return padded.shape[1], [
+            hits for hits, _ in screen.scan(padded, [self.screens[tilt] for tilt in tilts])
+        ]
+
+    def _checked(
+        self, levels: Sequence[Pixels], cells: Cells, stride: int
+    ) -> tuple[Integers, Complex, Complex, Floats]:
+        """The levels, turns, centres and margins of the cells' windows that pass a census cascade."""
+        planes, windows = census.codes(cells.tiles(levels)), cells.corners(stride)
+        corners, margins = [], []
+        for cascade, weight in zip(self.cascades, _CASCADE_WEIGHTS, strict=False):
+            passed, scores = census.scan(planes, cascade, windows)
+            corners.append(passed)
+            margins.append(weight * (scores - float(cascade.thresholds[-1]) + 1e-3))
+        return *cells.windows(np.concatenate(corners)), np.concatenate(margins)
 
     def eyes_near(self, image: Pixels, points: Floats) -> Floats | None:
         """The detector's own eye positions for the face that has these landmarks, if it finds that face."""
@@ -107,89 +162,46 @@ def same_face(one: Pose, other: Pose) -> bool:
     return abs(one.centre - other.centre) < 0.7 * min(one.scale, other.scale) and 1 / 1.6 < ratio < 1.6
 
 
-def pyramid(image: Pixels) -> Iterator[tuple[Pixels, float]]:
-    """Ever smaller copies with a margin, each with the size of its pixels in those of `image`."""
-    level: np.ndarray = image
-    step = 1.0
-    while min(level.shape) + 2 * _MARGIN >= WINDOW:
-        padded = cv2.copyMakeBorder(level, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
-        yield np.asarray(padded, np.uint8), step
-        level = cv2.resize(level, None, fx=1 / SCALE_STEP, fy=1 / SCALE_STEP)
-        step *= SCALE_STEP
+def detector_arrays(cascades: Sequence[Cascade], screens: Sequence[Cascade]) -> Arrays:
+    """The arrays of a model file, from a screen for each of `TILTS`."""
+    parts = zip([*_PREFIXES, *_SCREEN_PREFIXES.values()], [*cascades, *screens], strict=True)
+    return {name: array for prefix, cascade in parts for name, array in cascade.arrays(prefix).items()}
 
 
-def _reduced(image: Pixels, factor: float) -> tuple[Pixels, Pose]:
-    """The grey picture at `factor` times its size, and the way back. Halving first is the fast way."""
-    grey: np.ndarray = to_grey(image)
-    if min(grey.shape) * factor < 2:
-        return np.zeros((1, 1), np.uint8), Pose(1, 0)
-    remaining = factor
-    while remaining < 0.7:
-        grey, remaining = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), 2 * remaining
-    reduced = cv2.resize(grey, None, fx=remaining, fy=remaining)
-    return np.asarray(reduced, np.uint8), Pose(1 / factor, (1 + 1j) * (0.5 / factor - 0.5))
+def _cells_of(screened: Sequence[tuple[int, Sequence[Integers]]], tilts: Sequence[float]) -> Cells:
+    """From what the screen found in each level, the cells of the levels an octave finer."""
+    hits = [each for _, own in screened for each in own]
+    levels, searched = np.divmod(np.repeat(np.arange(len(hits)), [*map(len, hits)]), len(tilts))
+    top, left = np.divmod(np.concatenate(hits), np.array([width for width, _ in screened])[levels])
+    centres = (left + 1j * top + (1 + 1j) * (screen.WINDOW / 2 - _SCREEN_MARGIN)) * SCALE_STEP**OCTAVE
+    return Cells.around(levels, np.array([*map(TILTS.index, tilts)])[searched], centres - 0.5 - 0.5j)
 
 
-def _tilted_views(image: Pixels, tilt: float) -> Iterator[tuple[Pixels, Pose]]:
-    """A turned strip would fill a square of its length, so it is turned in pieces that share any face."""
-    overlap, length = sorted(image.shape)
-    step = max(_MOST_ELONGATED * overlap, _SHORTEST_PIECE) if tilt else length
-    for start in range(0, max(length - overlap, 1), step):
-        wide, part = image.shape[1] == length, slice(start, start + step + overlap)
-        turned, back = _turned(image[:, part] if wide else image[part], tilt)
-        yield turned, Pose(back.factor, back.centre + (start if wide else 1j * start))
-
-
-def _turned(image: Pixels, tilt: float) -> tuple[Pixels, Pose]:
-    """The whole picture, turned so that a face with this tilt is upright, and the way back."""
-    if tilt == 0:
-        return image, Pose(1, 0)
-    height, width = image.shape
-    turn = complex(math.cos(tilt), math.sin(tilt))
-    cosine, sine = abs(turn.real), abs(turn.imag)
-    size = math.ceil(width * cosine + height * sine), math.ceil(width * sine + height * cosine)
-    back = Pose(turn, (complex(width - 1, height - 1) - turn * complex(size[0] - 1, size[1] - 1)) / 2)
-    turned = cv2.warpAffine(image, back.matrix(), size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-    return np.asarray(turned, np.uint8), back
-
-
-def _merged(windows: np.ndarray) -> list[Detection]:
-    """Average rows of (factor, centre, margin) around the strongest one, again and again."""
-    windows = windows[np.argsort(-windows[:, 2].real, kind="stable")]
-    detections = []
-    while len(windows):
-        factors, centres, margins = windows[:, 0], windows[:, 1], windows[:, 2].real
-        ratios = np.abs(factors / factors[0])
-        near = (np.abs(centres - centres[0]) < 0.55 * abs(factors[0])) & (ratios > 1 / 1.5) & (ratios < 1.5)
-        weights = margins[near] / margins[near].sum()
-        pose = Pose(complex(np.exp(weights @ np.log(factors[near]))), complex(weights @ centres[near]))
-        detections.append(Detection(pose, float(margins[near].sum())))
-        windows = windows[~near]
+def _merged(factors: Complex, centres: Complex, margins: Floats) -> list[Detection]:
+    """The means of groups of windows, weighted by their margins."""
+    order = np.argsort(-margins, kind="stable")
+    factors, centres, margins = factors[order], centres[order], margins[order]
+    groups = np.full(len(factors), -1)
+    _group(np.abs(factors), centres.real.copy(), centres.imag.copy(), groups)
+    sums = np.zeros((groups.max(initial=-1) + 1, 3), complex)
+    np.add.at(sums, groups, np.transpose([np.log(factors) * margins, centres * margins, margins]))
+    detections = [
+        Detection(Pose(cmath.exp(log_factor / total), centre / total), total.real)
+        for log_factor, centre, total in sums.tolist()
+    ]
     return sorted(detections, key=lambda detection: -detection.score)
 
 
-def cascade_arrays(cascades: Sequence[Cascade]) -> Arrays:
-    """The arrays of a model file. Tables are trained in half precision, so nothing is lost."""
-    types = {"sites": np.uint8, "tables": np.float16, "thresholds": np.float32}
-    return {
-        prefix + name: array.astype(types[name])
-        for prefix, cascade in zip(_PREFIXES, cascades, strict=False)
-        for name, array in cascade._asdict().items()
-    }
-
-
-def _read_cascade(file: ModelFile, prefix: str) -> Cascade:
-    """Check everything that the scan takes on trust."""
-    sites, tables, thresholds = (file.arrays.get(prefix + name, np.empty(0)) for name in Cascade._fields)
-    count = census.GROUP * thresholds.size
-    if not (
-        count
-        and (sites.shape, tables.shape, thresholds.ndim) == ((count, 3), (count, census.CODES), 1)
-        and set(map(tuple, sites.tolist())) <= set(map(tuple, census.all_sites().tolist()))
-        and np.isfinite(thresholds).all()
-        and np.isfinite(tables).all()
-    ):
-        raise ModelError(f"This {file.kind} model holds no usable face detector. Choose or train another.")
-    return Cascade(
-        sites.astype(np.int64), tables.astype(np.float32, order="C"), thresholds.astype(np.float32)
-    )
+@kernel
+def _group(scales: Floats, xs: Floats, ys: Floats, groups: Integers) -> None:
+    """The strongest window without a group starts one, and takes those of about its place and size."""
+    count = 0
+    for first in range(len(groups)):
+        if groups[first] >= 0:
+            continue
+        scale, x, y = scales[first], xs[first], ys[first]
+        for i in range(len(groups)):
+            near = (xs[i] - x) * (xs[i] - x) + (ys[i] - y) * (ys[i] - y) < 0.55 * 0.55 * scale * scale
+            if near & (scales[i] > scale / 1.5) & (scales[i] < scale * 1.5) & (groups[i] < 0):
+                groups[i] = count
+        count += 1

@@ -83,7 +83,7 @@ def _false_alarms(
     backgrounds: Backgrounds, detector: Detector, count: int, practice: Practice
 ) -> list[FitTrial]:
     """The strongest of a shortened cascade, which raises more, and a random place in each picture."""
-    random, trials, lenient = practice.random, list[FitTrial](), detector.cut_short()
+    random, trials, lenient = practice.random, list[FitTrial](), detector.lenient
     while len(trials) < count:
         practice.progress(Step("Collecting false alarms", len(trials), count))
         picture = recorded(backgrounds.view(random, 384, (0.6, 2.0)), random)

@@ -1,16 +1,14 @@
 """What a fit asks of the picture: a step of regression, and the judgement of a finished fit."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from engine.arrays import Floats
-from engine.compact import CompactMatrices
 from engine.vision.features import gradients
+from engine.vision.landmarks.layer import Layer
 from engine.vision.patches import FacePatches
 from engine.vision.pose import Complex, Pose
 
@@ -39,23 +37,20 @@ class LocalFeatures:
 
     def of(self, patches: FacePatches, pose: Pose, shape: Complex) -> Floats:
         upright = pose.undo(shape)
-        reduced = self._bases.times(gradients.describe(patches, pose, upright, self.resolution))
-        features = np.concatenate([reduced, SHAPE_GAIN * upright.view(np.float64)], dtype=np.float32)
-        return np.maximum(features - self.means, self._floors)
+        histograms, places = gradients.describe(patches, pose, upright, self.resolution), 2 * len(shape)
+        features = self._layer.apply(histograms, room=places)
+        features[-places:] = SHAPE_GAIN * upright.view(np.float64) - self.means[-places:]
+        return features
 
     def appearance(self, features: Floats) -> Floats:
         """(landmarks, linear): a unit vector for each landmark."""
         parts = features[: -2 * len(self.bases)].reshape(len(self.bases), -1)[:, : self.linear]
-        return parts / np.sqrt((parts * parts).sum(axis=1, keepdims=True) + 1e-9)
+        return parts / np.sqrt(np.vecdot(parts, parts) + 1e-9)[:, None]
 
     @cached_property
-    def _bases(self) -> CompactMatrices:
-        return CompactMatrices(self.bases.transpose(0, 2, 1))
-
-    @cached_property
-    def _floors(self) -> Floats:
-        own = np.tile(floors(self.bases.shape[2], self.linear), len(self.bases))
-        return np.append(own, floors(2 * len(self.bases), 2 * len(self.bases)))
+    def _layer(self) -> Layer:
+        lowest = np.tile(floors(self.bases.shape[2], self.linear), len(self.bases))
+        return Layer(self.bases.transpose(0, 2, 1), -self.means[: len(lowest)], lowest)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,16 +65,12 @@ class LocalNetwork:
     offsets: Floats
 
     def outputs(self, features: Floats) -> Floats:
-        hidden = np.maximum(self._hidden_weights.times(features) + self.hidden_offsets, self._floors)
-        return self.weights @ hidden + self.offsets
+        return self.weights @ self._hidden.apply(features) + self.offsets
 
     @cached_property
-    def _hidden_weights(self) -> CompactMatrices:
-        return CompactMatrices(self.hidden_weights[None])
-
-    @cached_property
-    def _floors(self) -> Floats:
-        return floors(len(self.hidden_offsets), self.linear)
+    def _hidden(self) -> Layer:
+        lowest = floors(len(self.hidden_offsets), self.linear)
+        return Layer(self.hidden_weights[None], self.hidden_offsets, lowest)
 
 
 def floors(units: int, linear: int) -> Floats:
@@ -106,7 +97,7 @@ class FitAssessment(NamedTuple):
 
     def likeness(self, other: "FitAssessment") -> float:
         """The median cosine over the landmarks. A passing hand changes a few, and another person all."""
-        return float(np.sort((self.appearance * other.appearance).sum(axis=1))[len(self.appearance) // 2])
+        return float(np.sort(np.vecdot(self.appearance, other.appearance))[len(self.appearance) // 2])
 
     @property
     def quality(self) -> float:
@@ -118,11 +109,10 @@ def assess(judge: LocalNetwork, patches: FacePatches, pose: Pose, shape: Complex
     """After `WHOLE_FACE`, a judge may give each landmark's log-odds of showing, then their log errors."""
     features = judge.features.of(patches, pose, shape)
     outputs = judge.outputs(features)
-    log_odds, log_error, occluded = outputs[:WHOLE_FACE].tolist()
-    presence, error, occluded = float(expit(log_odds)), math.exp(min(log_error, 3)), min(max(occluded, 0), 1)
+    chances, errors = (1 + np.tanh(outputs / 2)) / 2, np.exp(np.minimum(outputs, 3))
+    presence, error, occluded = float(chances[0]), float(errors[1]), min(max(float(outputs[2]), 0), 1)
     if len(outputs) > WHOLE_FACE:
-        shows, log_errors = outputs[WHOLE_FACE:].reshape(2, -1)
-        confidences = expit(shows) * _exactness(np.exp(np.minimum(log_errors, 3)))
+        confidences = chances[WHOLE_FACE : -len(shape)] * _exactness(errors[-len(shape) :])
     else:
         confidences = np.full(len(shape), (1 - occluded) * _exactness(error), np.float32)
     return FitAssessment(presence, error, occluded, judge.features.appearance(features), confidences)

@@ -170,15 +170,15 @@ def _flattened(name: str, part: Any) -> dict[str, Floats]:
 
 
 def _unpacked(arrays: Arrays) -> tuple[ShapeSpace, list[LocalNetwork], LocalNetwork, Floats]:
-    def read(name: str, *shape: int) -> Floats:
+    def read(name: str, *shape: int, precision: type = np.float32) -> Floats:
         """An array of this shape, where -1 allows any length."""
-        array = arrays[name].astype(np.float32, order="C")
+        array: Floats = arrays[name].astype(precision, order="C", copy=False)
         if array.size == 0 or array.reshape(shape).shape != array.shape or not np.isfinite(array).all():
             raise ValueError(f"{name} is malformed")
         return array
 
     def features(name: str) -> LocalFeatures:
-        bases = read(f"{name}.features.bases", POINT_COUNT, gradients.LENGTH, -1)
+        bases = read(f"{name}.features.bases", POINT_COUNT, gradients.LENGTH, -1, precision=np.float16)
         resolution = float(read(f"{name}.features.resolution"))
         if not 4 <= resolution <= 256:
             raise ValueError(f"{name} has a resolution of {resolution}")
@@ -197,7 +197,7 @@ def _unpacked(arrays: Arrays) -> tuple[ShapeSpace, list[LocalNetwork], LocalNetw
             return LocalNetwork(
                 seen, weights, offsets, len(offsets), np.eye(len(offsets), dtype="f4"), 0 * offsets
             )
-        hidden = read(f"{name}.hidden_weights", -1, len(seen.means))
+        hidden = read(f"{name}.hidden_weights", -1, len(seen.means), precision=np.float16)
         first = hidden, read(f"{name}.hidden_offsets", len(hidden)), int(arrays.get(f"{name}.linear", 0))
         return LocalNetwork(seen, *first, read(f"{name}.weights", len(offsets), len(hidden)), offsets)
 

@@ -25,7 +25,7 @@ class SearchPlan:
     """For one run of frames of one size. `candidates` is called about thirty times a second."""
 
     def __init__(self, detector: Detector) -> None:
-        self._detector, self._quick_detector = detector, detector.for_open_faces()
+        self._detector, self._quick_detector = detector, detector.for_open_faces
         self._frame = -1
         self._watchful_until = 0
         self._blocks: np.ndarray | None = None

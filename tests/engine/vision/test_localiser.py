@@ -72,6 +72,12 @@ def test_a_large_photograph_is_searched_for_large_faces_and_then_small_ones(loca
         assert scheme.pupil_distance(face.points) == pytest.approx(35 * zoom, rel=0.15)
 
 
+def test_a_large_face_does_not_end_the_search_for_the_class_behind_it(localiser, portrait, stage):
+    behind = [(portrait(person), Pose(0.55, 90 * person + 80j)) for person in range(2, 22)]
+    image = stage((portrait(1), Pose(9, 1500 + 1300j)), *behind, size=(3000, 2000), noise=2)
+    assert len(localiser.locate(image)) == 21
+
+
 def test_several_faces_come_largest_first(localiser, portrait, stage):
     faces = localiser.locate(stage((portrait(1), Pose(0.8, 60 + 100j)), (portrait(5), Pose(1.4, 220 + 120j))))
     assert [face.box.x > 130 for face in faces] == [True, False]
@@ -160,9 +166,9 @@ def test_the_fingerprint_follows_models_and_method(localiser):
         Localiser.load(shipped_model("detector"), shipped_model("shape")).fingerprint == localiser.fingerprint
     )
     assert Localiser.shipped(Method.SEARCH).fingerprint != localiser.fingerprint
-    assert (
-        Localiser(localiser.detector.cut_short(), localiser.shape_model).fingerprint != localiser.fingerprint
-    )
+    file = localiser.detector.file
+    other = Detector(replace(file, arrays={**file.arrays, "thresholds": file.arrays["thresholds"] - 1}))
+    assert Localiser(other, localiser.shape_model).fingerprint != localiser.fingerprint
     with pytest.raises(ModelError, match="Choose a detector model"):
         Localiser.load(detector=shipped_model("shape"))
 

@@ -11,7 +11,8 @@ from engine.progress import silent
 from engine.vision import ibug, scheme
 from engine.vision.augmentation import deformations
 from engine.vision.augmentation.annotated import AnnotatedImage, load_examples
-from engine.vision.detection.training import DetectorSettings, train_detector
+from engine.vision.detection.settings import DetectorSettings
+from engine.vision.detection.training import train_detector
 from engine.vision.landmarks.shape_model import ShapeModel
 from engine.vision.landmarks.training import ShapeSettings, train_shape_model
 from engine.vision.localiser import Localiser

@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import scipy.ndimage
 
-from engine.compact import CompactMatrices
 from engine.vision.features import gradients
 from engine.vision.landmarks import lbp_search
+from engine.vision.landmarks.layer import Layer
 from engine.vision.patches import FacePatches
 from engine.vision.pose import Pose
 
@@ -54,9 +54,14 @@ def test_the_lbp_search_returns_to_where_its_models_were_taken():
     np.testing.assert_allclose(found, truth, atol=1e-6)
 
 
-def test_compact_products_match_exact_ones_at_any_magnitude():
+def test_a_layer_matches_the_exact_product_of_its_half_precision_weights_at_any_magnitude():
     random = np.random.default_rng(1)
     sizes = np.array([0, 1e-6, 1, 1e4])[:, None]
-    matrices, vectors = random.normal(size=(3, 4, 37)), random.normal(size=(3, 37)).astype(np.float32)
-    found = CompactMatrices(matrices * sizes).times(vectors).reshape(3, 4, 1)
-    assert (np.abs(found - (matrices * sizes) @ vectors[..., None]) <= 1e-3 * sizes).all()
+    weights = (sizes * random.normal(size=(3, 4, 37))).astype(np.float16)
+    inputs, offsets = random.normal(size=(3, 37)).astype(np.float32), random.normal(size=12)
+    floors = np.repeat([-np.inf, -np.inf, 0], 4)
+    expected = np.maximum((weights.astype(float) @ inputs[..., None]).ravel() + offsets, floors)
+    found = Layer(weights, offsets, floors).apply(inputs)
+    subnormal = np.abs(weights) < 2**-14
+    allowed = 2**-15 * (subnormal @ np.abs(inputs)[..., None]) + 1e-5 * (sizes + 1)
+    assert (np.abs(found - expected) <= allowed.ravel()).all()

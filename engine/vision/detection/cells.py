@@ -1,0 +1,125 @@
+"""The parts of a pyramid that the census cascades check: cells of windows, each cut out as a turned tile.
+
+For each level and tilt, the windows lie on a lattice that is turned by the tilt. It is divided into square
+cells, so that no window is checked twice.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Integers, Pixels
+from engine.kernels import kernel
+from engine.vision.detection.census import WINDOW
+from engine.vision.pose import Complex
+
+TILTS = (0.0, -0.56, 0.56)
+"""In radians. The cascade itself bears about 0.3 either way."""
+CELL = 8
+TILE = CELL + WINDOW
+REACH = math.ceil(TILE / math.sqrt(2)) + 1
+"""The margin that a level needs for a tile whose middle lies on its edge."""
+
+_TURNS = np.exp(1j * np.array(TILTS))
+_NEIGHBOURS = 1.0 * np.array([-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j])  # near its edge, the next cell counts too
+_FIELDS = (256, len(TILTS), 2**24, 2**24)  # a cell as one number: level, tilt, row and column
+_ORIGIN = 2**23 * (1 + 1j)
+
+
+class Cells(NamedTuple):
+    """Each (cells,), in the order of their levels."""
+
+    levels: Integers
+    tilts: Integers
+    """Indices into `TILTS`."""
+    middles: Complex
+    """Whole pixels of the level, on which pixel (TILE / 2, TILE / 2) of the tile lies."""
+
+    @classmethod
+    def around(cls, levels: Integers, tilts: Integers, centres: Complex) -> "Cells":
+        """The cells of the windows that have about these centres, in the pixels of these levels."""
+        places = (centres / _TURNS[tilts] + _NEIGHBOURS[:, None] + (1.5 + 1.5j)) / CELL + _ORIGIN + 0.5 + 0.5j
+        fields = levels, tilts, places.imag.astype(np.int64), places.real.astype(np.int64)
+        numbers = np.sort(np.ravel_multi_index(fields, _FIELDS), axis=None)
+        levels, tilts, rows, columns = np.unravel_index(numbers[np.diff(numbers, prepend=-1) > 0], _FIELDS)
+        return cls(levels, tilts, np.rint(_TURNS[tilts] * CELL * (columns + 1j * rows - _ORIGIN)))
+
+    def batches(self, size: int) -> Iterator["Cells"]:
+        for start in range(0, len(self.levels), size):
+            part = slice(start, start + size)
+            yield Cells(self.levels[part], self.tilts[part], self.middles[part])
+
+    def tiles(self, pyramid: Sequence[Pixels]) -> Pixels:
+        """(cells * TILE, TILE): one below the other, from levels that have a margin of `REACH`."""
+        tiles, offsets = np.empty((len(self.levels), TILE * TILE), np.uint8), np.empty(TILE * TILE, np.int64)
+        places = np.array([self.tilts, self.middles.imag, self.middles.real], np.int64).T.copy()
+        ends = np.bincount(self.levels).cumsum().tolist()
+        for number, (start, end) in enumerate(zip([0, *ends], ends, strict=False)):
+            if start < end:
+                level = pyramid[number]
+                _sample(
+                    level.ravel(), level.shape[1], places[start:end], *_stencils(), offsets, tiles[start:end]
+                )
+        return tiles.reshape(-1, TILE)
+
+    def corners(self, stride: int) -> Integers:
+        """Of all the cells' windows, as flat indices into `tiles`."""
+        own = np.arange(0, CELL, stride)
+        return np.add.outer(TILE * TILE * np.arange(len(self.levels)), np.add.outer(TILE * own, own)).ravel()
+
+    def windows(self, corners: Integers) -> tuple[Integers, Complex, Complex]:
+        """The levels, turns and centres of the windows at these corners."""
+        cell, top, left = np.unravel_index(corners, (len(self.levels), TILE, TILE))
+        turns, from_middle = _TURNS[self.tilts[cell]], left + 1j * top + (1 + 1j) * (WINDOW - 1 - TILE) / 2
+        return self.levels[cell], turns, self.middles[cell] + turns * from_middle
+
+
+@cache
+def _stencils() -> tuple[Integers, Integers]:
+    """For each tilt and pixel of a tile: the row and column of its upper left neighbour in the level, from
+    the tile's middle, and the weights of its four neighbours in 256ths."""
+    axis = np.arange(TILE) - TILE // 2
+    places = np.outer(_TURNS, np.add.outer(1j * axis, axis))
+    whole, (down, across) = np.divmod([places.imag, places.real], 1)
+    weights = np.rint(256 * np.array([(1 - down) * across, down * (1 - across), down * across]))
+    weights = np.array([256 - weights.sum(axis=0), *weights])
+    return whole.transpose(1, 2, 0).astype(np.int64, "C"), weights.transpose(1, 2, 0).astype(np.int16, "C")
+
+
+@kernel
+def _sample(
+    level: Pixels,
+    width: int,
+    places: Integers,
+    neighbours: Integers,
+    weights: Integers,
+    offsets: Integers,
+    tiles: Pixels,
+) -> None:
+    """From a flat level with its margin. A tile's row is as long as `offsets` says, so that its copy stays a
+    loop, which vectorises."""
+    height = len(level) // width
+    for tile in range(len(tiles)):
+        tilt, out = places[tile, 0], tiles[tile]
+        y = min(max(places[tile, 1] + REACH, REACH), height - REACH - 1)
+        x = min(max(places[tile, 2] + REACH, REACH), width - REACH - 1)
+        if tilt == 0:
+            for row in range(TILE):
+                source, line = level[(y - TILE // 2 + row) * width + x - TILE // 2 :], out[row * TILE :]
+                for column in range(len(offsets) // TILE):
+                    line[column] = source[column]
+            continue
+        if tile == 0 or tilt != places[tile - 1, 0]:
+            for i in range(len(offsets)):
+                offsets[i] = (neighbours[tilt, i, 0] + REACH) * width + neighbours[tilt, i, 1] + REACH
+        upper, own = level[(y - REACH) * width + x - REACH :], weights[tilt]
+        right, lower, across = upper[1:], upper[width:], upper[width + 1 :]
+        for i in range(len(out)):
+            at = np.uint64(offsets[i])
+            total = (
+                upper[at] * own[i, 0] + right[at] * own[i, 1] + lower[at] * own[i, 2] + across[at] * own[i, 3]
+            )
+            out[i] = (total + 128) >> 8

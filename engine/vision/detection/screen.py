@@ -1,0 +1,152 @@
+"""The screen: cascades that rule out most of a picture before the census cascades see it.
+
+It works at half their resolution, on codes of four bits. A table of sixteen bytes fits a vector register, so
+one byte shuffle looks up sixteen windows. Each tilt has a cascade of its own on the same upright codes.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from engine.arrays import Integers, Pixels
+from engine.kernels import kernel
+from engine.vision.detection.cascade import GROUP, Cascade, Layout
+
+WINDOW = 14
+"""A face's box is 12 pixels. The rest holds the corners of a tilted one."""
+# For each plane and bit, the two pixels that are compared. 21 is two rows down and one to the right.
+COMPARISONS = np.array(
+    [
+        [(1, 11), (10, 11), (12, 11), (21, 11)],  # a cross against its middle
+        [(0, 11), (2, 11), (20, 11), (22, 11)],  # the corners against the middle
+        [(1, 10), (10, 21), (21, 12), (12, 1)],  # round a diamond
+        [(0, 2), (2, 22), (22, 20), (20, 0)],  # round a large square
+        [(0, 1), (1, 11), (11, 10), (10, 0)],  # round a small one
+        [(0, 10), (10, 20), (20, 30), (30, 40)],  # down a column
+        [(0, 1), (1, 2), (2, 3), (3, 4)],  # along a row
+    ]
+)
+LAYOUT = Layout(WINDOW, spans=(3, 3, 3, 3, 2, 5, 5), codes=16)
+
+_BLOCK = 64  # windows that go through the tables together
+_DROPPED = -30000  # a score that no group of tables lifts to a threshold
+
+
+def codes(image: Pixels) -> Integers:
+    """(planes, height, width): the code of the neighbourhood whose top left corner is each pixel.
+
+    A bit is set where the first of its pixels is the brighter. Codes whose neighbourhood leaves the picture
+    mean nothing.
+    """
+    return _padded_codes(image)[:-1].reshape(-1, *image.shape)
+
+
+def scan(image: Pixels, cascades: Sequence[Cascade]) -> Iterator[tuple[Integers, Integers]]:
+    """For each cascade, the windows that pass every threshold: the flat indices of their top left pixels,
+    and their scores in multiples of `BYTE_UNIT`."""
+    flat, block = _padded_codes(image).ravel(), np.empty(_BLOCK, np.int16)
+    height, width = image.shape
+    for cascade in cascades:
+        found, offsets = np.empty((2, image.size), np.int32), np.empty(len(cascade.sites), np.int64)
+        count = _scan(flat, height, width, cascade.sites, *cascade.in_bytes, offsets, block, found)
+        yield found[0, :count].copy(), found[1, :count]
+
+
+def _padded_codes(image: Pixels) -> Integers:
+    """With a spare plane, since the last block reads beyond the last window."""
+    planes = np.zeros((len(COMPARISONS) + 1, image.size), np.uint8)
+    _compare_pixels(image.ravel(), image.shape[1], COMPARISONS, planes)
+    return planes
+
+
+@kernel
+def _compare_pixels(pixels: Pixels, width: int, comparisons: Integers, planes: Integers) -> None:
+    for plane in range(len(comparisons)):
+        out = planes[plane]
+        for bit in range(4):
+            one, other = comparisons[plane, bit, 0], comparisons[plane, bit, 1]
+            first, second = pixels[one // 10 * width + one % 10 :], pixels[other // 10 * width + other % 10 :]
+            value = np.uint8(1 << bit)
+            for i in range(min(len(first), len(second))):
+                out[i] |= value if first[i] > second[i] else np.uint8(0)
+
+
+@kernel
+def _scan(
+    codes: Integers,
+    height: int,
+    width: int,
+    sites: Integers,
+    tables: Integers,
+    thresholds: Integers,
+    offsets: Integers,
+    scores: Integers,
+    found: Integers,
+) -> int:
+    """The picture is one long row. Windows that wrap round its edge are scored too, and then ignored."""
+    for table in range(len(sites)):
+        offsets[table] = (sites[table, 0] * height + sites[table, 1]) * width + sites[table, 2]
+    count, corners = 0, (height - WINDOW) * width + width - WINDOW + 1 if width >= WINDOW else 0
+    for start in range(0, corners, _BLOCK):
+        for lane in range(_BLOCK):
+            scores[lane] = 0
+        for group in range(len(thresholds)):
+            if not _add_group(scores, codes, start, offsets, tables, GROUP * group, thresholds[group]):
+                break
+        else:
+            for corner in range(start, min(start + _BLOCK, corners)):
+                if scores[corner - start] != _DROPPED and corner % width <= width - WINDOW:
+                    found[0, count], found[1, count] = corner, scores[corner - start]
+                    count += 1
+    return count
+
+
+@intrinsic
+def _add_group(
+    _: Any, scores: Any, codes: Any, start: Any, offsets: Any, tables: Any, first: Any, threshold: Any
+) -> Any:
+    """Add the tables from `first` on to the scores of the block of windows at `start`, and drop those that
+    fall below the threshold. Returns whether any is left.
+
+    Numba does not vectorise a look-up, so this is LLVM's own code, which suits any processor: LLVM turns
+    sixteen look-ups in one vector into a byte shuffle where there is one.
+    """
+    index, lanes = ir.IntType(64), LAYOUT.codes
+    small, wide = (ir.VectorType(ir.IntType(bits), lanes) for bits in (8, 16))
+
+    def generate(context: Any, build: Any, signature: Any, arguments: Any) -> Any:
+        def address(argument: int, element: Any, kind: Any) -> Any:
+            array = context.make_array(signature.args[argument])(context, build, arguments[argument])
+            return build.bitcast(build.gep(array.data, [element]), kind.as_pointer())
+
+        def looked_up(table: Any, keys: Any) -> Any:
+            values = small(None)
+            for lane in map(index, range(lanes)):
+                key = build.zext(build.extract_element(keys, lane), index)
+                values = build.insert_element(values, build.extract_element(table, key), lane)
+            return values
+
+        sums = dict.fromkeys(range(0, _BLOCK, lanes), small(None))
+        for member in range(GROUP):
+            number = build.add(arguments[5], index(member))
+            table = build.load(address(4, build.mul(number, index(lanes)), small), align=1)
+            site = build.add(arguments[2], build.load(address(3, number, index)))
+            for part in sums:
+                keys = build.load(address(1, build.add(site, index(part)), small), align=1)
+                sums[part] = build.add(sums[part], looked_up(table, keys))
+        limit = build.insert_element(wide(None), arguments[6], index(0))
+        limits = build.shuffle_vector(limit, limit, ir.VectorType(ir.IntType(32), lanes)(None))
+        alive = ir.VectorType(ir.IntType(1), lanes)(None)
+        for part, added in sums.items():
+            place = address(0, index(part), wide)
+            totals = build.add(build.load(place, align=2), build.sext(added, wide))
+            passed = build.icmp_signed(">=", totals, limits)
+            build.store(build.select(passed, totals, wide([_DROPPED] * lanes)), place, align=2)
+            alive = build.or_(alive, passed)
+        return build.icmp_unsigned("!=", build.bitcast(alive, ir.IntType(lanes)), ir.IntType(lanes)(0))
+
+    return types.boolean(scores, codes, types.int64, offsets, tables, types.int64, types.int16), generate
