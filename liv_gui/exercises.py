@@ -4,7 +4,6 @@ A line `# %%` begins a cell of code, `# %% text` one of text, and `# %% answer` 
 What a line that ends in `# gap` assigns or returns is left for the student.
 """
 
-import json
 import re
 
 from engine.files.locations import resources_folder
@@ -21,25 +20,15 @@ def notebooks(*, solved: bool) -> dict[str, str]:
 
 
 def _notebook(script: str, solved: bool) -> str:
+    from nbformat import v4  # slow to import
+
     _, *parts = _CELL.split(script)
-    cells = [
-        {"id": f"cell-{place}", "metadata": {}, **_cell(kind, text.strip(), solved)}
-        for place, (kind, text) in enumerate(zip(parts[::2], parts[1::2], strict=True))
-        if solved or kind != "answer"
-    ]
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    metadata = {"kernelspec": kernel, "language_info": {"name": "python"}}
-    return json.dumps({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}, indent=1)
-
-
-def _cell(kind: str, text: str, solved: bool) -> dict[str, object]:
-    if kind:
-        prose = re.sub(r"^# ?", "", text, flags=re.MULTILINE)
-        return {"cell_type": "markdown", "source": prose.splitlines(keepends=True)}
-    code = text.replace("  # gap", "") if solved else _GAP.sub(r"\1 ...  # TODO: fill this gap", text)
-    return {
-        "cell_type": "code",
-        "source": code.splitlines(keepends=True),
-        "outputs": [],
-        "execution_count": None,
-    }
+    notebook = v4.new_notebook(metadata={"kernelspec": kernel, "language_info": {"name": "python"}})
+    for place, (kind, text) in enumerate(zip(parts[::2], map(str.strip, parts[1::2]), strict=True)):
+        if not kind:
+            code = text.replace("  # gap", "") if solved else _GAP.sub(r"\1 ...  # TODO: fill this gap", text)
+            notebook.cells.append(v4.new_code_cell(code, id=f"cell-{place}"))
+        elif solved or kind != "answer":
+            notebook.cells.append(v4.new_markdown_cell(re.sub(r"(?m)^# ?", "", text), id=f"cell-{place}"))
+    return v4.writes(notebook)
