@@ -19,10 +19,6 @@ from engine.errors import InputError
 from engine.files.guard import note_inputs
 from engine.files.remarks import remark
 
-# What Windows saves. The Baltic, Vietnamese and ISO code pages would often win over a Western file's own.
-_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be gb18030 big5 cp932 "
-_ENCODINGS += "cp949 cp874 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256"
-_MOST_EXAMINED = 1 << 25  # bytes
 _LISTS = (list, np.ndarray)
 _PANDAS_INDEX = "__index_level_0__"
 _KINDS = {
@@ -52,7 +48,7 @@ class TableFile:
         self.path, suffix = path, Path(path.name.lower().removesuffix(".gz")).suffix
         self.is_text = suffix not in _CONVERTERS
         on_disk = self.is_text and path.suffix.lower() != ".gz"  # millions of rows are read in blocks
-        content = read_bytes(path, _MOST_EXAMINED + 1 if on_disk else -1)
+        content = read_bytes(path)
         kind = next((f" It is {kind}." for marks, kind in _KINDS.items() if content.startswith(marks)), "")
         if self.is_text and kind:
             raise InputError(f"Cannot read {path}.{kind} Give text, CSV or {', '.join(_CONVERTERS)}.")
@@ -60,9 +56,9 @@ class TableFile:
             content, self.first_line = (content, 1) if self.is_text else _CONVERTERS[suffix](content)
         except Exception as error:  # each library has errors of its own for a damaged file
             raise InputError(f"Cannot read {path} as a {suffix} table: {error}.{kind}") from error
-        self.size = path.stat().st_size if on_disk else len(content)
+        self.size = len(content)
         self._content = None if on_disk else content
-        detected = chardet.detect(content, max_bytes=_MOST_EXAMINED, include_encodings=_ENCODINGS.split())
+        detected = chardet.detect(content, max_bytes=len(content) + 1)
         if (found := detected["encoding"]) is None and "octet" not in (form := str(detected["mime_type"])):
             raise InputError(f"Cannot read {path}. It is of the type {form}, and no table.")
         self._encoding = "utf-8" if found in ("ascii", None) else str(found)
@@ -80,11 +76,11 @@ class TableFile:
             raise InputError(f"{self.path} {problem}. Save it as text or CSV, in UTF-8.") from error
 
 
-def read_bytes(path: Path, most: int = -1) -> bytes:
+def read_bytes(path: Path) -> bytes:
     note_inputs(path)
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            return file.read(most)
+            return file.read()
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{path} is cut short or is not gzip ({error}). Copy it again.") from error
     except OSError as error:

@@ -256,6 +256,8 @@ def test_an_accent_far_into_a_large_file_sets_its_encoding(file, encoding):
         ("cp1252", ["Müller", "Søren"]),
         ("cp1252", ["Hélène", "Muñoz", "João"]),
         ("cp1254", ["Öztürk", "Yılmaz", "Doğan", "Şahin"]),
+        ("cp1257", ["Bērziņš", "Kalniņš"]),
+        ("mac_roman", ["Müller", "Søren"]),
         ("gbk", ["王伟", "李娜"]),
         ("utf-8", ["é", "b"]),
     ],
