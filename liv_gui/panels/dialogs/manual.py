@@ -5,7 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QImage, QTextBlock, QTextCursor, QTextDocument, QTextTable
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QTextBlock,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+    QTextOption,
+    QTextTable,
+)
 from PySide6.QtWidgets import QDialog, QLineEdit, QTextBrowser, QWidget
 
 from engine.files.locations import manual_folder
@@ -16,12 +25,17 @@ CONTENTS, KEYS = "README.md", "docs/live.md#keys"
 _WIDTH, _PICTURE_WIDTH = 940, 820
 
 
+def _is_code(block: QTextBlock) -> bool:
+    return block.blockFormat().hasProperty(QTextFormat.Property.BlockCodeLanguage)
+
+
 class _Pages(QTextBrowser):
     """Qt's Markdown has no anchors at headings, cramps its text and shows pictures at their own size."""
 
     def __init__(self) -> None:
         super().__init__(openExternalLinks=True)
         self.document().setDocumentMargin(18)
+        self.setWordWrapMode(QTextOption.WrapMode.WordWrap)  # or narrow columns break inside words
         self.sourceChanged.connect(self._finish)
 
     def loadResource(self, kind: int, name: QUrl | str) -> Any:
@@ -42,6 +56,7 @@ class _Pages(QTextBrowser):
             if isinstance(table, QTextTable):
                 look = table.format()
                 look.setCellPadding(zoom.px(5))
+                look.setTopMargin(zoom.px(8))
                 table.setFormat(look)
         for block in self._blocks():
             if (cursor := QTextCursor(block)).currentTable() is None:
@@ -49,6 +64,10 @@ class _Pages(QTextBrowser):
                 spacing.setTopMargin(zoom.px(20 if spacing.headingLevel() else 0 if block.textList() else 8))
                 spacing.setBottomMargin(zoom.px(6))
                 spacing.setNonBreakableLines(False)
+                if _is_code(block):  # each line is a block, so a listing is shaded without gaps
+                    spacing.setTopMargin(0 if _is_code(block.previous()) else zoom.px(8))
+                    spacing.setBottomMargin(0 if _is_code(block.next()) else zoom.px(8))
+                    spacing.setBackground(QColor(theme.colours().window))
                 cursor.setBlockFormat(spacing)
         for block in self._blocks():
             anchor = re.sub(r"[^\w -]", "", block.text().lower()).replace(" ", "-")
