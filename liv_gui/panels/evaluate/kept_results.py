@@ -11,6 +11,7 @@ from engine.errors import InputError
 from engine.evaluation.analysis import Analysis, analyse
 from engine.evaluation.costs import Costs
 from engine.evaluation.results import Result
+from engine.evaluation.shipped_runs import SHIPPED_RUNS
 from engine.files.databases import london
 from engine.files.databases.samples import NOT_INSTALLED, samples_installed
 from liv_gui.panels.evaluate.results_view import ResultsView
@@ -18,6 +19,7 @@ from liv_gui.panels.evaluate.work import score_named
 from liv_gui.reports.styles import COMPACT_COLUMNS
 from liv_gui.state import explain
 from liv_gui.widgets.keeping import Control, KeptPart
+from liv_gui.workers.child import reporter
 from liv_gui.workers.jobs import ProcessJob
 
 _PLAIN = {
@@ -34,13 +36,22 @@ _Named = tuple[str, tuple[str, ...]]
 _analyse = lru_cache(maxsize=32)(analyse)
 
 
+class _NamedScoring(ProcessJob):
+    """A shipped run is only read and analysed, which takes less time than starting a process."""
+
+    def _perform(self, work: Any) -> Any:
+        if work.args[0] in SHIPPED_RUNS:
+            return work(progress=reporter(self._report, self._cancel))
+        return super()._perform(work)
+
+
 class KeptResults(QObject):
     """A step holds scores, or names faces and systems, as `score_named` takes them. Others are hidden."""
 
     def __init__(self, parent: QObject, view: ResultsView) -> None:
         super().__init__(parent)
         self._view, self._bench = view, view.bench
-        self.job = ProcessJob(self)
+        self.job = _NamedScoring(self)
         self._evaluated: dict[_Named, list[Analysis] | str] = {}
         """Or else why not."""
         self._waiting: list[_Named] = []
