@@ -37,10 +37,11 @@ print(json.dumps([results, len(total.stats.cache_misses), "scipy.linalg" in sys.
 @pytest.fixture
 def run(tmp_path):
     """The results of a new process, how many kernels it compiled, and whether it loaded SciPy's BLAS."""
+    (tmp_path / "caller.py").write_text(CALLER)
 
     def run(factor=2, shift=1, kinds=("f8",)):
         (tmp_path / "callee.py").write_text(CALLEE.format(factor=factor, shift=shift))
-        (tmp_path / "caller.py").write_text(CALLER)
+        os.utime(tmp_path / "callee.py", (0, 0))  # so that only its text tells of a change
         root = str(Path(engine.__file__).parents[1])
         environment = {**os.environ, "PYTHONPATH": root, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
         command = [sys.executable, "-B", tmp_path / "caller.py", *kinds]
