@@ -74,6 +74,6 @@ class FaceImage:
 
 def _span(middle: float, half: float, limit: int) -> tuple[int, int, int]:
     """Along one axis: where a cut-out begins and ends, and its length once it is reduced."""
-    low = min(max(math.floor(middle - half), 0), limit - 1)
-    high = min(max(math.ceil(middle + half), low + 1), limit)
-    return low, high, max(round((high - low) * min(_LARGEST_CUT / (2 * half), 1.0)), 1)
+    low = math.floor(min(limit - 1, max(0, middle - half)))
+    high = math.ceil(min(limit, max(low + 1, middle + half)))
+    return low, high, max(round((high - low) * min(1.0, _LARGEST_CUT / (2 * half))), 1)

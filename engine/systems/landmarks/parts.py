@@ -48,10 +48,12 @@ class TextureReader:
     def read(self, face: FaceImage) -> Floats:
         """(2 views, SITES, t)."""
         histograms, shades = self.sites.read(face)
-        plain = histograms.take(VIEWS[0], axis=1) @ self.basis
-        mirrored = histograms[:, SIDE_SITES:] @ self._mirrored_basis
-        reduced = np.array([plain.swapaxes(0, 1), mirrored.swapaxes(0, 1)]).reshape(2, SITES, -1)
-        return np.concatenate([reduced, shades], axis=-1)
+        textures = np.empty((2, SITES, SCALES * self.basis.shape[2] + shades.shape[2]), np.float32)
+        textures[..., -shades.shape[2] :] = shades
+        plain, mirrored = textures[..., : -shades.shape[2]].reshape(2, SITES, SCALES, -1).swapaxes(1, 2)
+        np.matmul(histograms.take(VIEWS[0], axis=1), self.basis, out=plain)
+        np.matmul(histograms[:, SIDE_SITES:], self._mirrored_basis, out=mirrored)
+        return textures
 
     @cached_property
     def _mirrored_basis(self) -> Floats:
