@@ -341,7 +341,7 @@ class DecomposePage(Page):
         self._set_claim(None)
         self.chooser.set_name(self._wanted_system or self._system_for(entry))
         self.worker.discard()
-        self._ask("decompose", "", "Working it out…")
+        self._show_working()
         if is_new and entry.needs is None:  # building and painting it at one go would stall the window
             self._unveiling.start()
         else:
@@ -397,6 +397,8 @@ class DecomposePage(Page):
         elif (job := view.job()) is None:
             self._reveal()
         else:
+            if self._stack.currentWidget() is self.empty and not self.offers["pictures"].isHidden():
+                self._show_working()  # in place of the request for a face, which has been met
             selections = [s.selection if self._uses(s) else Selection() for s in (self.first, self.second)]
             self.worker.submit(self._work, self.entry, job, name, *selections, done=self._present)
 
@@ -441,6 +443,9 @@ class DecomposePage(Page):
             offer.setVisible(name in offers)
         self._stack.setCurrentWidget(self.empty)
         self.save_button.setEnabled(False)
+
+    def _show_working(self) -> None:
+        self._ask("decompose", "", "Working it out…")
 
     def _ask_for_face(self) -> None:
         frame, sample = self._sources.feed.latest, ["sample"] * samples_installed()

@@ -186,6 +186,7 @@ def test_a_second_face_is_asked_for_and_judged(page, faces, settled, qtbot):
     page.view_list.choose("Same or different")
     assert page.empty.title.text() == "Choose a second face"
     qtbot.mouseClick(page.offers["borrow"], LEFT)
+    assert (page.empty.title.text(), page.empty.text.text()) == ("", "Working it out…")
     settled()
     assert page.first.selection.faces()[0] not in page.second.selection.stored
     assert "Same person ✓" in words(page)
