@@ -79,6 +79,12 @@ class ScoreMap:
     def apply(self, trials: CalibrationTrials) -> Floats:
         return _StackedMaps([self]).apply(trials)[0]
 
+    def scaled(self, factor: float) -> "ScoreMap":
+        slopes, weights, offsets = (
+            [factor * value for value in each] for each in (self.slopes, self.weights, self.offsets)
+        )
+        return ScoreMap(self.knots, slopes, weights, self.growth, offsets)
+
 
 class _StackedMaps:
     """Several maps as one product, over the knots of them all."""

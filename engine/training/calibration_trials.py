@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from engine.arrays import Booleans
 from engine.progress import Progress, silent
 from engine.systems.calibration import Calibration, CalibrationTrials, Doubt, ScoreMap
 from engine.systems.capabilities import ComparesLikeness, SimulatesKin
+from engine.systems.conditions import Condition
 from engine.systems.contract import TrainingSet
 from engine.systems.features import Features
 from engine.systems.system import System
@@ -23,6 +24,7 @@ from engine.vision.face import FaceImage
 _PROBES_EACH, _CROWD = 3, 60  # more probes, or more people who meet, add time and change nothing
 _DAMAGE_WEIGHTS = {"webcam": 3, "spectacles": 3}  # they are what a class brings
 _FAMILIES, _KIN_PICTURES = 4, 3
+_ACCEPTED, _MOST_ACCEPTED = float(np.log(9)), 0.03  # a log ratio, and a share of false claims
 OWN_ROUNDS = 6
 """Of damage, for a user's model."""
 
@@ -166,7 +168,22 @@ def fitted_to(system: System, meetings: Sequence[Judged], prior: Prior = BROAD) 
         lambda x: x.across_days == has_days and x.case is not Case.KIN, lambda x: x.case is Case.SHARED
     )
     same, different = (fit_map(each, curved, doubt, prior)[0] for each in (one_room, other_days))
-    return system.with_calibration(Calibration(anywhere, same, different, doubt, system.calibration.familiar))
+    calibration = Calibration(anywhere, same, different, doubt, system.calibration.familiar)
+    return system.with_calibration(_tempered(calibration, meetings) if curved else calibration)
+
+
+def _tempered(calibration: Calibration, meetings: Sequence[Judged]) -> Calibration:
+    """Scaled down until few strangers are accepted in any one class that is damaged alike.
+
+    A lone score cannot tell shared spectacles from a likeness, and the fit serves only the average class.
+    """
+    highest = _ACCEPTED
+    for trials, genuine, _ in (each.claims for each in meetings if each.case is Case.SHARED):
+        false = calibration.apply(trials.take(~genuine), np.zeros(1), Condition.AUTO)[0]
+        highest = max(highest, float(np.quantile(false, 1 - _MOST_ACCEPTED)))
+    maps = calibration.anywhere, calibration.same, calibration.different
+    anywhere, same, different = (each.scaled(_ACCEPTED / highest) for each in maps)
+    return replace(calibration, anywhere=anywhere, same=same, different=different)
 
 
 def _class_size(system: System, case: Case) -> int:

@@ -113,7 +113,7 @@ def described_panels(
 ) -> dict[str, DescribedPanel]:
     """Cues have more to learn than a lone score has, and the options that search a face are slow."""
     thorough = isinstance(system.scorer, ComparesLikeness)
-    rounds, groups = (len(DAMAGE), None) if thorough else (1, 2) if system.options else (2, 4)
+    rounds, groups = (len(DAMAGE), None) if thorough else (1, 2) if system.options else (len(DAMAGE) // 2, 4)
     return {
         name: DescribedPanel.of(system, panel, rounds, progress, groups)
         for name, panel in sources.panels.items()

@@ -5,8 +5,10 @@ import skimage.data
 
 from engine import FaceImage, Localiser, load_system
 from engine.files.databases.samples import DEV_PEOPLE
-from engine.systems.contract import TrainingSet
-from engine.training.calibration_trials import DescribedPanel, calibrated_on
+from engine.systems.calibration import CalibrationTrials
+from engine.systems.contract import RawScores, TrainingSet
+from engine.training.calibration_fit import Claims
+from engine.training.calibration_trials import Case, DescribedPanel, Judged, calibrated_on, fitted_to
 from engine.training.panels import Panel
 from engine.training.seen import fingerprints, seen_among
 from engine.vision.augmentation.camera import through_webcam
@@ -42,6 +44,23 @@ def test_a_system_is_calibrated_for_rooms_and_days_and_saved(att_face, tmp_path)
             == llr
             > system.compare(enrolled, other, condition).llr
         )
+
+
+def test_one_class_whose_damage_raises_every_score_is_not_outvoted_by_the_others():
+    random, genuine = np.random.default_rng(0), np.arange(400) < 40
+
+    def meeting(case, lift):
+        scores = RawScores(random.normal(8 * genuine + lift))
+        return Judged(False, case, "", Claims(CalibrationTrials.of(scores, np.ones(400), 1), genuine))
+
+    usual, spectacles = [meeting(Case.PLAIN, 0) for _ in range(200)], meeting(Case.SHARED, 6)
+
+    def accepted(meetings):
+        calibration = fitted_to(load_system("eigenfaces"), meetings).calibration
+        return np.mean(calibration.anywhere.apply(spectacles.claims.trials)[~genuine] > np.log(9) + 1e-9)
+
+    assert accepted([*usual, spectacles._replace(case=Case.PLAIN)]) > 0.1
+    assert 0.02 < accepted([*usual, spectacles]) < 0.035
 
 
 @pytest.mark.parametrize("kind", DAMAGE)
