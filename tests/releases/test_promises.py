@@ -75,6 +75,7 @@ def test_every_command_prints_the_same_json_keys(version, att_faces, tmp_path):
     (weights,) = version.glob("home/**/*.weights")
     now = pinning.json_keys(att_faces, tmp_path, shutil.copy(weights, tmp_path / "tiny.onnx"))
     then = recorded(version, "interface")["json"]
+    then["train --settings"] = set(then["train --settings"]) - {"formerly"}  # gone with the old names
     assert {command: sorted(set(keys) - set(now[command])) for command, keys in then.items()} == {
         command: [] for command in then
     }
