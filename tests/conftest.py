@@ -1,7 +1,10 @@
 """Every test runs offscreen, on one BLAS thread, in a home of its own."""
 
+import ctypes
 import functools
+import gc
 import os
+import platform
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,10 +12,43 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import hypothesis
+import psutil
 import pytest
 
+from liv_gui.workers.memory import tune_allocator
+
+tune_allocator()  # as the program does, or each worker thread would keep the most that it ever used
 hypothesis.settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("quick")
+
+_GROWTH_BYTES = 150 << 20
+
+
+@pytest.fixture(scope="session")
+def free_garbage():
+    """Frees what earlier tests left, once the process has grown: a full collection is too slow for each test.
+
+    A closed window lies in reference cycles with its systems and pictures, up to 700 MB in a few objects.
+    Python starts a collection by the number of objects, so many windows would pile up.
+    """
+    process = psutil.Process()
+    settled = process.memory_info().rss
+
+    def free():
+        nonlocal settled
+        if process.memory_info().rss > settled + _GROWTH_BYTES:
+            gc.unfreeze()  # a window that is opened as the program opens it freezes all objects
+            gc.collect()
+            if platform.libc_ver()[0] == "glibc":  # which keeps freed memory unless it is told
+                ctypes.CDLL(None).malloc_trim(0)
+            settled = process.memory_info().rss
+
+    return free
+
+
+@pytest.fixture(autouse=True)
+def without_earlier_garbage(free_garbage):
+    free_garbage()
 
 
 @pytest.fixture(autouse=True)
