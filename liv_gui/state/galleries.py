@@ -36,6 +36,8 @@ class Galleries(Background):
         self._count = self._settled = 0
         self._once_open: list[Callable[[], object]] = []
         self._offer: tuple[Gallery, int, Action] | None = None
+        self._signalled: tuple[Gallery, int, str | None] | None = None
+        """The gallery, its revision and its undo label, as `changed` last told of them."""
         self.changed.connect(self._withdraw_stale_offer)
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MILLISECONDS)
         self._patience.timeout.connect(self._say_why_it_takes_long)
@@ -202,7 +204,7 @@ class Galleries(Background):
 
     def _watch(self) -> None:
         """Notice what other programs do. A gallery that cannot be read is reported by whoever needs it."""
-        watched = inode = seen = None
+        watched = inode = None
         last_revision = 0
         while not self._ended.wait(_WATCH_SECONDS):
             gallery = self.current
@@ -217,8 +219,8 @@ class Galleries(Background):
                 watched, inode, last_revision = gallery, present, revision
                 if replaced:
                     self._on_gui_thread(self._open_again, gallery)
-                elif (now := (gallery, revision, gallery.undo_label)) != seen:
-                    seen = now
+                elif (now := (gallery, revision, gallery.undo_label)) != self._signalled:
+                    self._signalled = now
                     self._on_gui_thread(self.changed.emit)
 
     def _open_again(self, gallery: Gallery) -> None:
@@ -228,7 +230,10 @@ class Galleries(Background):
     def _serve(self) -> None:
         for write, done, failed in iter(self._waiting.get, None):
             try:
-                self._on_gui_thread(self._settle, done, write())
+                outcome, gallery = write(), self.current
+                with suppress(StorageError, OSError):  # or `_watch` would signal this change again, later
+                    self._signalled = gallery, gallery.revision, gallery.undo_label
+                self._on_gui_thread(self._settle, done, outcome)
             except Exception as error:
                 self._on_gui_thread(self._settle, failed, error)
 

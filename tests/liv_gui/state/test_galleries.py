@@ -4,6 +4,7 @@ import os
 import shutil
 import sqlite3
 import sys
+import threading
 from contextlib import closing
 
 import pytest
@@ -88,3 +89,25 @@ def test_the_last_choice_wins_and_a_borrowed_gallery_stays(window, until, tmp_pa
     assert galleries.current is samples
     galleries.restore()
     assert galleries.current.path == tmp_path / "second"
+
+
+def test_the_window_s_own_change_is_not_signalled_again_by_the_watch(enrolled, window, until, monkeypatch):
+    galleries, looks, signals, label = window.galleries, [], [], Gallery.undo_label
+
+    def looking(gallery):
+        looks.append(threading.current_thread().name)
+        return label.fget(gallery)
+
+    def let_it_look_twice():
+        looks.clear()
+        until(lambda: looks.count("liv-watch") >= 2)
+
+    monkeypatch.setattr(Gallery, "undo_label", property(looking))
+    let_it_look_twice()
+    galleries.change(lambda: galleries.current.remove("Ben"))
+    until(lambda: not galleries.busy)
+    galleries.changed.connect(lambda: signals.append(names(galleries.current)))
+    let_it_look_twice()
+    assert signals == []
+    assert main(["people", "rename", "Ana", "Zoë"]) == 0
+    until(lambda: signals == [["Zoë"]])
