@@ -34,7 +34,8 @@ def kernel(function: Function) -> Function:
 
     A cached kernel runs without Numba's compiler, so it must not print, hash or enter object mode. It may use
     kernels, intrinsics and constants of other files. Each NumPy function or method in it (`np.empty`, `.sum`,
-    `.fill`) is compiled too, for 0.05 to 0.15 s a type: a plain loop or an argument is cheaper.
+    `.fill`) is compiled too, for 0.05 to 0.15 s a type: a plain loop or an argument is cheaper. So is an
+    unsigned index than a slice, and it lets a loop vectorise just as well.
     """
     compiled = _Kernel(function, targetoptions={"nopython": True, "fastmath": _SAFE_FAST_MATH, **_OPTIONS})
     with suppress(RuntimeError):  # neither the package nor the home folder is writable

@@ -162,7 +162,7 @@ class Localiser:
         pose = Pose.of_box(fit.shape)
         if fit.assessment.presence < _HOPELESS_PRESENCE or any(same_face(pose, other) for other in taken):
             return fit
-        for _ in range(_FURTHER_PASSES):
+        for _ in range(_FURTHER_PASSES if self._refines else 1):
             start, further = fit.shape, self.fit(image, fit.shape)
             fit = Fit(fit.shapes + further.shapes[1:], further.assessment)
             if fit.assessment.presence < _NEW_PRESENCE:

@@ -9,7 +9,6 @@ import numpy as np
 from engine.arrays import Floats, Integers
 from engine.files.locations import shipped_model
 from engine.files.model_file import read_model
-from engine.kernels import kernel
 from engine.vision import scheme
 from engine.vision.pose import Complex, Pose, to_complex, to_points
 
@@ -86,10 +85,10 @@ class ShapeSpace:
     def constrain(self, shape: Complex, mode_count: int | None = None) -> Complex:
         """The allowed shape nearest to `shape`, in the same pose."""
         pose = self.pose(shape)
-        upright = pose.undo(shape)
-        modes, limits = self.modes[:mode_count], self._limits
-        _limit_modes(upright.view(np.float64), self._flat_mean, modes, limits, np.empty(len(limits)))
-        return pose.apply(upright)
+        modes, limits = self._exact_modes[:mode_count], self._limits[:mode_count]
+        amounts = modes.dot((pose.undo(shape) - self.mean_shape).view(np.float64))
+        limited = np.minimum(np.maximum(amounts, -limits), limits)
+        return pose.apply(self.mean_shape + limited.dot(modes).view(np.complex128))
 
     def completed(self, shape: Complex) -> Complex:
         """With each landmark that is NaN where the others suggest."""
@@ -116,8 +115,8 @@ class ShapeSpace:
         )
 
     @cached_property
-    def _flat_mean(self) -> Floats:
-        return self.mean_shape.view(np.float64)
+    def _exact_modes(self) -> Floats:
+        return self.modes.astype(np.float64)
 
     @cached_property
     def _limits(self) -> Floats:
@@ -133,19 +132,3 @@ class ShapeSpace:
         ones = np.ones_like(self.mean_shape)
         rigid = 0.02 * np.array([ones, 1j * ones, self.mean_shape, 1j * self.mean_shape]).view(np.float64)
         return self._scaled_modes.T @ self._scaled_modes + rigid.T @ rigid
-
-
-@kernel
-def _limit_modes(shape: Floats, mean: Floats, modes: Floats, limits: Floats, amounts: Floats) -> None:
-    """Replace a flat, upright shape by its projection on the modes, with each amount within its limit."""
-    for mode in range(len(modes)):
-        amount = 0.0
-        for i in range(len(shape)):
-            amount += modes[mode, i] * (shape[i] - mean[i])
-        amounts[mode] = min(max(amount, -limits[mode]), limits[mode])
-    for i in range(len(shape)):
-        shape[i] = mean[i]
-    for mode in range(len(modes)):
-        amount = amounts[mode]
-        for i in range(len(shape)):
-            shape[i] += amount * modes[mode, i]

@@ -75,10 +75,12 @@ class Cascade:
         """For a model file. Tables are trained in half precision, so nothing is lost."""
         return {prefix + name: getattr(self, name).astype(kind) for name, kind in _STORED_TYPES.items()}
 
-    def first_half(self) -> "Cascade":
-        """It lets many more windows through."""
+    def first_half(self, slack: float = 0.0) -> "Cascade":
+        """It lets many more windows through, and more still with its thresholds lower by `slack`."""
         groups = (len(self.thresholds) + 1) // 2
-        return Cascade(self.sites[: groups * GROUP], self.tables[: groups * GROUP], self.thresholds[:groups])
+        return Cascade(
+            self.sites[: groups * GROUP], self.tables[: groups * GROUP], self.thresholds[:groups] - slack
+        )
 
     @cached_property
     def in_words(self) -> tuple[float, Integers, Integers]:

@@ -24,7 +24,7 @@ REACH = math.ceil(TILE / math.sqrt(2)) + 1
 """The margin that a level needs for a tile whose middle lies on its edge."""
 
 _TURNS = np.exp(1j * np.array(TILTS))
-_NEIGHBOURS = 1.0 * np.array([-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j])  # near its edge, the next cell counts too
+_NEIGHBOURS = 0.5 * np.array([-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j])  # near its edge, the next cell counts too
 _FIELDS = (256, len(TILTS), 2**24, 2**24)  # a cell as one number: level, tilt, row and column
 _ORIGIN = 2**23 * (1 + 1j)
 
@@ -41,11 +41,15 @@ class Cells(NamedTuple):
     @classmethod
     def around(cls, levels: Integers, tilts: Integers, centres: Complex) -> "Cells":
         """The cells of the windows that have about these centres, in the pixels of these levels."""
-        places = (centres / _TURNS[tilts] + _NEIGHBOURS[:, None] + (1.5 + 1.5j)) / CELL + _ORIGIN + 0.5 + 0.5j
+        places = (centres / _TURNS[tilts] + _NEIGHBOURS[:, None] + (2.5 + 2.5j)) / CELL + _ORIGIN + 0.5 + 0.5j
         fields = levels, tilts, places.imag.astype(np.int64), places.real.astype(np.int64)
         numbers = np.sort(np.ravel_multi_index(fields, _FIELDS), axis=None)
         levels, tilts, rows, columns = np.unravel_index(numbers[np.diff(numbers, prepend=-1) > 0], _FIELDS)
-        return cls(levels, tilts, np.rint(_TURNS[tilts] * CELL * (columns + 1j * rows - _ORIGIN)))
+        return cls(
+            levels,
+            tilts,
+            np.rint(_TURNS[tilts] * CELL * (columns + 1j * rows - _ORIGIN) - _TURNS[tilts] * (1 + 1j)),
+        )
 
     def batches(self, size: int) -> Iterator["Cells"]:
         for start in range(0, len(self.levels), size):
@@ -54,14 +58,22 @@ class Cells(NamedTuple):
 
     def tiles(self, pyramid: Sequence[Pixels]) -> Pixels:
         """(cells * TILE, TILE): one below the other, from levels that have a margin of `REACH`."""
-        tiles, offsets = np.empty((len(self.levels), TILE * TILE), np.uint8), np.empty(TILE * TILE, np.int64)
-        places = np.array([self.tilts, self.middles.imag, self.middles.real], np.int64).T.copy()
-        ends = np.bincount(self.levels).cumsum().tolist()
-        for number, (start, end) in enumerate(zip([0, *ends], ends, strict=False)):
+        tiles, (neighbours, weights) = np.empty((len(self.levels), TILE * TILE), np.uint8), _stencils()
+        heights, widths = np.array([level.shape for level in pyramid])[self.levels].T
+        tops = np.minimum(self.middles.imag.clip(0), heights - 2 * REACH - 1)
+        lefts = np.minimum(self.middles.real.clip(0), widths - 2 * REACH - 1)
+        places = np.array([self.tilts, tops * widths + lefts], np.uint64).T.copy()
+        ends, offsets = np.bincount(self.levels).cumsum().tolist(), np.empty(TILE * TILE, np.uint64)
+        for level, start, end in zip(pyramid, [0, *ends], ends, strict=False):
             if start < end:
-                level = pyramid[number]
                 _sample(
-                    level.ravel(), level.shape[1], places[start:end], *_stencils(), offsets, tiles[start:end]
+                    level.ravel(),
+                    level.shape[1],
+                    places[start:end],
+                    neighbours,
+                    weights,
+                    offsets,
+                    tiles[start:end],
                 )
         return tiles.reshape(-1, TILE)
 
@@ -80,13 +92,14 @@ class Cells(NamedTuple):
 @cache
 def _stencils() -> tuple[Integers, Integers]:
     """For each tilt and pixel of a tile: the row and column of its upper left neighbour in the level, from
-    the tile's middle, and the weights of its four neighbours in 256ths."""
+    `REACH` above and left of the tile's middle, and the weights of its four neighbours in 256ths."""
     axis = np.arange(TILE) - TILE // 2
     places = np.outer(_TURNS, np.add.outer(1j * axis, axis))
     whole, (down, across) = np.divmod([places.imag, places.real], 1)
     weights = np.rint(256 * np.array([(1 - down) * across, down * (1 - across), down * across]))
     weights = np.array([256 - weights.sum(axis=0), *weights])
-    return whole.transpose(1, 2, 0).astype(np.int64, "C"), weights.transpose(1, 2, 0).astype(np.int16, "C")
+    neighbours = whole.transpose(1, 2, 0) + REACH
+    return neighbours.astype(np.uint8, "C"), weights.transpose(1, 2, 0).astype(np.int16, "C")
 
 
 @kernel
@@ -99,27 +112,22 @@ def _sample(
     offsets: Integers,
     tiles: Pixels,
 ) -> None:
-    """From a flat level with its margin. A tile's row is as long as `offsets` says, so that its copy stays a
-    loop, which vectorises."""
-    height = len(level) // width
+    """`places` holds each tile's tilt, and the flat index `REACH` above and to the left of its middle."""
+    down, right, side, prepared = np.uint64(width), np.uint64(1), np.uint64(TILE), np.uint64(len(TILTS))
     for tile in range(len(tiles)):
-        tilt, out = places[tile, 0], tiles[tile]
-        y = min(max(places[tile, 1] + REACH, REACH), height - REACH - 1)
-        x = min(max(places[tile, 2] + REACH, REACH), width - REACH - 1)
+        tilt, corner = places[tile, 0], places[tile, 1]
+        if tilt != prepared:
+            for i in range(side * side):
+                offsets[i] = neighbours[tilt, i, 0] * down + neighbours[tilt, i, 1]
+            prepared = tilt
         if tilt == 0:
-            for row in range(TILE):
-                source, line = level[(y - TILE // 2 + row) * width + x - TILE // 2 :], out[row * TILE :]
-                for column in range(len(offsets) // TILE):
-                    line[column] = source[column]
+            for row in range(side):
+                start = corner + offsets[row * side]
+                for column in range(np.uint64(len(offsets) // TILE)):  # a fixed count would not vectorise
+                    tiles[tile, row * side + column] = level[start + column]
             continue
-        if tile == 0 or tilt != places[tile - 1, 0]:
-            for i in range(len(offsets)):
-                offsets[i] = (neighbours[tilt, i, 0] + REACH) * width + neighbours[tilt, i, 1] + REACH
-        upper, own = level[(y - REACH) * width + x - REACH :], weights[tilt]
-        right, lower, across = upper[1:], upper[width:], upper[width + 1 :]
-        for i in range(len(out)):
-            at = np.uint64(offsets[i])
-            total = (
-                upper[at] * own[i, 0] + right[at] * own[i, 1] + lower[at] * own[i, 2] + across[at] * own[i, 3]
-            )
-            out[i] = (total + 128) >> 8
+        for i in range(side * side):
+            at = corner + offsets[i]
+            total = level[at] * weights[tilt, i, 0] + level[at + right] * weights[tilt, i, 1]
+            total += level[at + down] * weights[tilt, i, 2] + level[at + down + right] * weights[tilt, i, 3]
+            tiles[tile, i] = (total + 128) >> 8

@@ -33,6 +33,7 @@ _PREFIXES = ("", "masked.")
 _SCREEN_PREFIXES = dict(zip(TILTS, ("screen.upright.", "screen.left.", "screen.right."), strict=True))
 _CASCADE_WEIGHTS = (1.0, 0.3)  # half a face says less, about where a face is too
 _SCREEN_MARGIN = 4
+_SCREEN_SLACK = 0.4  # in a lenient search, the screen should not be what loses a faint face
 _CELLS_AT_ONCE = 128  # their codes stay in the processor's cache
 _PIXELS_FOR_THREADS = 300_000  # a smaller pyramid is searched before threads have started
 
@@ -86,7 +87,7 @@ class Detector:
         """The first half of each cascade, which lets many more windows through."""
         other = copy.copy(self)
         other.cascades = [each.first_half() for each in self.cascades]
-        other.screens = {tilt: each.first_half() for tilt, each in self.screens.items()}
+        other.screens = {tilt: each.first_half(_SCREEN_SLACK) for tilt, each in self.screens.items()}
         return other
 
     @property

@@ -32,6 +32,7 @@ COMPARISONS = np.array(
 )
 LAYOUT = Layout(WINDOW, spans=(3, 3, 3, 3, 2, 5, 5), codes=16)
 
+_ROWS, _COLUMNS = np.divmod(COMPARISONS.reshape(-1, 2), 10)
 _BLOCK = 64  # windows that go through the tables together
 _DROPPED = -30000  # a score that no group of tables lifts to a threshold
 
@@ -48,31 +49,30 @@ def codes(image: Pixels) -> Integers:
 def scan(image: Pixels, cascades: Sequence[Cascade]) -> Iterator[tuple[Integers, Integers]]:
     """For each cascade, the windows that pass every threshold: the flat indices of their top left pixels,
     and their scores in multiples of `BYTE_UNIT`."""
-    flat, block = _padded_codes(image).ravel(), np.empty(_BLOCK, np.int16)
-    height, width = image.shape
+    flat, (height, width) = _padded_codes(image).ravel(), image.shape
+    scores = np.empty(_BLOCK, np.int16)
     for cascade in cascades:
-        found, offsets = np.empty((2, image.size), np.int32), np.empty(len(cascade.sites), np.int64)
-        count = _scan(flat, height, width, cascade.sites, *cascade.in_bytes, offsets, block, found)
+        (tables, thresholds), found = cascade.in_bytes, np.empty((2, image.size), np.int32)
+        offsets = np.empty(len(tables), np.int64)
+        count = _scan(flat, height, width, cascade.sites, tables, thresholds, offsets, scores, found)
         yield found[0, :count].copy(), found[1, :count]
 
 
 def _padded_codes(image: Pixels) -> Integers:
     """With a spare plane, since the last block reads beyond the last window."""
     planes = np.zeros((len(COMPARISONS) + 1, image.size), np.uint8)
-    _compare_pixels(image.ravel(), image.shape[1], COMPARISONS, planes)
+    _compare_pixels(image.ravel(), _ROWS * image.shape[1] + _COLUMNS, planes)
     return planes
 
 
 @kernel
-def _compare_pixels(pixels: Pixels, width: int, comparisons: Integers, planes: Integers) -> None:
-    for plane in range(len(comparisons)):
-        out = planes[plane]
-        for bit in range(4):
-            one, other = comparisons[plane, bit, 0], comparisons[plane, bit, 1]
-            first, second = pixels[one // 10 * width + one % 10 :], pixels[other // 10 * width + other % 10 :]
-            value = np.uint8(1 << bit)
-            for i in range(min(len(first), len(second))):
-                out[i] |= value if first[i] > second[i] else np.uint8(0)
+def _compare_pixels(pixels: Pixels, offsets: Integers, planes: Integers) -> None:
+    for pair in range(len(offsets)):
+        one, other = offsets[pair, 0], offsets[pair, 1]
+        plane, bit = np.uint64(pair >> 2), np.uint8(1 << (pair & 3))
+        for i in range(len(pixels) - (one if one > other else other)):
+            brighter = pixels[np.uint64(i + one)] > pixels[np.uint64(i + other)]
+            planes[plane, np.uint64(i)] |= bit if brighter else np.uint8(0)
 
 
 @kernel
@@ -92,15 +92,14 @@ def _scan(
         offsets[table] = (sites[table, 0] * height + sites[table, 1]) * width + sites[table, 2]
     count, corners = 0, (height - WINDOW) * width + width - WINDOW + 1 if width >= WINDOW else 0
     for start in range(0, corners, _BLOCK):
-        for lane in range(_BLOCK):
-            scores[lane] = 0
         for group in range(len(thresholds)):
             if not _add_group(scores, codes, start, offsets, tables, GROUP * group, thresholds[group]):
                 break
         else:
-            for corner in range(start, min(start + _BLOCK, corners)):
-                if scores[corner - start] != _DROPPED and corner % width <= width - WINDOW:
-                    found[0, count], found[1, count] = corner, scores[corner - start]
+            for lane in range(len(scores)):
+                corner, score = start + lane, scores[lane] if len(thresholds) else 0
+                if score != _DROPPED and corner < corners and corner % width <= width - WINDOW:
+                    found[0, count], found[1, count] = corner, score
                     count += 1
     return count
 
@@ -109,8 +108,8 @@ def _scan(
 def _add_group(
     _: Any, scores: Any, codes: Any, start: Any, offsets: Any, tables: Any, first: Any, threshold: Any
 ) -> Any:
-    """Add the tables from `first` on to the scores of the block of windows at `start`, and drop those that
-    fall below the threshold. Returns whether any is left.
+    """Add a group of tables, from number `first` on, to the scores of the block of windows at `start`. The
+    group of table 0 starts them afresh. Drops those below the threshold, and returns whether any is left.
 
     Numba does not vectorise a look-up, so this is LLVM's own code, which suits any processor: LLVM turns
     sixteen look-ups in one vector into a byte shuffle where there is one.
@@ -140,10 +139,12 @@ def _add_group(
                 sums[part] = build.add(sums[part], looked_up(table, keys))
         limit = build.insert_element(wide(None), arguments[6], index(0))
         limits = build.shuffle_vector(limit, limit, ir.VectorType(ir.IntType(32), lanes)(None))
+        is_first = build.icmp_signed("==", arguments[5], index(0))
         alive = ir.VectorType(ir.IntType(1), lanes)(None)
         for part, added in sums.items():
             place = address(0, index(part), wide)
-            totals = build.add(build.load(place, align=2), build.sext(added, wide))
+            earlier = build.select(is_first, wide(None), build.load(place, align=2))
+            totals = build.add(earlier, build.sext(added, wide))
             passed = build.icmp_signed(">=", totals, limits)
             build.store(build.select(passed, totals, wide([_DROPPED] * lanes)), place, align=2)
             alive = build.or_(alive, passed)

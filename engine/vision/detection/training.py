@@ -84,7 +84,8 @@ def train_screen(
     progress: Progress,
 ) -> Cascade:
     """For open and masked faces alike. A face has many windows, and one that passes is enough."""
-    own = replace(settings, tables=min(settings.tables, _SCREEN_TABLES), learning_rate=_SCREEN_RATE)
+    tables, miss_rate = min(settings.tables, _SCREEN_TABLES), min(1.4 * settings.miss_rate, 0.5)
+    own = replace(settings, tables=tables, miss_rate=miss_rate, learning_rate=_SCREEN_RATE)
     scenes = [_dimmed(scene, random) if random.random() < _DIMMED_SHARE else scene for scene in scenes]
     booster = Booster(SCREEN, scenes, backgrounds, own, random, progress, tilt)
     booster.run(searches)

@@ -17,7 +17,7 @@ LENGTH = CELLS * CELLS * DIRECTIONS
 _FACE_SPAN = 2.7  # pupil distances that hold all the landmarks
 _REACH = 2 * CELLS + 2  # the 2x2 blocks of one landmark, each way, with those that its cells are pooled from
 _LANES = 16  # a row is a whole number of vectors, so that no loop ends in scalar steps
-_ZERO, _ROOT_TWO = np.float32(0), np.float32(np.sqrt(2))
+_ZERO, _ONE, _TWO, _ROOT_TWO, _POOLING_GAIN = map(np.float32, (0, 1, 2, 2**0.5, 1 / 16))
 
 
 def describe(patches: FacePatches, pose: Pose, upright: Complex, resolution: float) -> Floats:
@@ -27,88 +27,81 @@ def describe(patches: FacePatches, pose: Pose, upright: Complex, resolution: flo
     view = patches.view(pose, resolution, 2 * blocks + 2, width + 2)
     energy = np.empty((blocks + 2, (width // 2 + 2) * DIRECTIONS), np.float32)
     _split_by_direction(view, np.empty((DIRECTIONS, width), np.float32), energy)
-    histograms = np.empty((len(upright), LENGTH), np.float32)
-    _sample_cells(
-        energy, upright * (resolution / 2), np.empty((2, _REACH * DIRECTIONS), np.float32), histograms
+    histograms, lines = (
+        np.empty((len(upright), LENGTH), np.float32),
+        np.empty((2, _REACH * DIRECTIONS), np.float32),
     )
+    places = (upright * (resolution / 2) + (1 + 1j) * ((blocks - 1) / 2 - (CELLS - 1))).view(np.float64)
+    _sample_cells(energy, np.minimum(np.maximum(places, 0), blocks - 2 * CELLS + 0.999), lines, histograms)
     return histograms
 
 
 @kernel
-def _shares(across: np.float32, down: np.float32) -> tuple[np.float32, np.float32]:
-    """A gradient is a sum of the two nearest of eight directions. Its shares of 0 and of 45 degrees."""
-    straight, slanted = across - abs(down), across if across < down else down
-    return straight if straight > _ZERO else _ZERO, _ROOT_TWO * slanted if slanted > _ZERO else _ZERO
-
-
-@kernel
 def _split_by_direction(view: Floats, lines: Floats, energy: Floats) -> None:
-    """Add up the gradients of 2x2 blocks by direction. The outermost blocks are repeated as a border."""
-    blocks = len(energy) - 2
+    """Write each gradient as a sum of the two nearest of eight directions, and add up 2x2 blocks.
+
+    The outermost blocks are repeated as a border.
+    """
+    blocks, one, two = len(energy) - 2, np.uint64(1), np.uint64(2)
     for row in range(blocks + 2):
-        y, out = 2 * min(max(row - 1, 0), blocks - 1), energy[row]
-        above, upper, lower, below = view[y], view[y + 1], view[y + 2], view[y + 3]
-        for x in range(lines.shape[1]):
-            u0, v0 = upper[x + 2] - upper[x], lower[x + 1] - above[x + 1]
-            u1, v1 = lower[x + 2] - lower[x], below[x + 1] - upper[x + 1]
+        above = np.uint64(2 * (row - (row > 0) - (row > blocks)))
+        upper, lower, below = above + one, above + two, above + two + one
+        for x in range(np.uint64(lines.shape[1])):
+            u0, v0 = view[upper, x + two] - view[upper, x], view[lower, x + one] - view[above, x + one]
+            u1, v1 = view[lower, x + two] - view[lower, x], view[below, x + one] - view[upper, x + one]
             for quarter in range(4):
-                first, second = _shares(u0, v0), _shares(u1, v1)
-                lines[2 * quarter, x], lines[2 * quarter + 1, x] = first[0] + second[0], first[1] + second[1]
+                axis0, axis1 = u0 - abs(v0), u1 - abs(v1)
+                slant0, slant1 = u0 if u0 < v0 else v0, u1 if u1 < v1 else v1
+                lines[2 * quarter, x] = (axis0 if axis0 > _ZERO else _ZERO) + (
+                    axis1 if axis1 > _ZERO else _ZERO
+                )
+                slants = (slant0 if slant0 > _ZERO else _ZERO) + (slant1 if slant1 > _ZERO else _ZERO)
+                lines[2 * quarter + 1, x] = _ROOT_TWO * slants
                 u0, v0, u1, v1 = v0, -u0, v1, -u1
-        for x in range(lines.shape[1] // 2):
+        for x in range(lines.shape[1] >> 1):
             for direction in range(DIRECTIONS):
-                out[(x + 1) * DIRECTIONS + direction] = lines[direction, 2 * x] + lines[direction, 2 * x + 1]
+                pair = lines[direction, np.uint64(2 * x)] + lines[direction, np.uint64(2 * x + 1)]
+                energy[row, np.uint64((x + 1) * DIRECTIONS + direction)] = pair
         for direction in range(DIRECTIONS):
-            last = blocks * DIRECTIONS + direction
-            out[direction], out[last + DIRECTIONS] = out[DIRECTIONS + direction], out[last]
+            last = np.uint64(blocks * DIRECTIONS + direction)
+            energy[row, direction] = energy[row, DIRECTIONS + direction]
+            energy[row, last + np.uint64(DIRECTIONS)] = energy[row, last]
 
 
 @kernel
-def _taps(offset: float, blocks: int) -> tuple[int, tuple[np.float32, ...]]:
-    """Along one axis: a landmark's first block, and the weights that pool by (1, 2, 1) and interpolate."""
-    place = min(max(offset + (blocks - 1) / 2 - (CELLS - 1), 0.0), blocks - 2 * CELLS + 0.999)
-    late, early = np.float32((place - int(place)) / 4), np.float32((1 - place + int(place)) / 4)
-    return int(place), (early, early + early + late, early + late + late, late)
+def _sample_cells(energy: Floats, places: Floats, lines: Floats, histograms: Floats) -> None:
+    """Interpolate every landmark's cells, then take square roots of their shares of its energy.
 
-
-@kernel
-def _sample_cells(energy: Floats, places: Complex, lines: Floats, histograms: Floats) -> None:
-    """Interpolate every landmark's cells, then take square roots of their shares of its energy."""
-    blocks, line, pooled, everything = len(energy) - 2, lines[0], lines[1], 0.0
-    for point in range(len(places)):
-        left, across = _taps(places[point].real, blocks)
-        top, down = _taps(places[point].imag, blocks)
-        start, out = np.uint64(left * DIRECTIONS), histograms[point]
+    `places` holds the x and y of each landmark's first cell, in blocks. Along each axis, four taps pool the
+    blocks by (1, 2, 1) and interpolate at once.
+    """
+    everything = _ZERO
+    for point in range(len(histograms)):
+        left, top = np.uint64(places[2 * point]), np.uint64(places[2 * point + 1])
+        x, y = np.float32(places[2 * point] - left), np.float32(places[2 * point + 1] - top)
+        across, down = (_ONE - x, _TWO - x, _ONE + x, x), (_ONE - y, _TWO - y, _ONE + y, y)
         for row in range(CELLS):
-            y = np.uint64(top + 2 * row)
-            for i in range(np.uint64(len(line))):
+            for i in range(np.uint64(lines.shape[1])):
                 total = _ZERO
                 for tap in range(4):
-                    total += down[tap] * energy[y + np.uint64(tap), start + i]
-                line[i] = total
-            for i in range(len(line) - 3 * DIRECTIONS):
+                    total += (
+                        down[tap] * energy[top + np.uint64(2 * row + tap), left * np.uint64(DIRECTIONS) + i]
+                    )
+                lines[0, i] = total
+            for i in range(np.uint64(lines.shape[1] - 3 * DIRECTIONS)):
                 total = _ZERO
                 for tap in range(4):
-                    total += across[tap] * line[i + tap * DIRECTIONS]
-                pooled[i] = total
-            for cell in range(CELLS):
-                for direction in range(DIRECTIONS):
-                    out[(row * CELLS + cell) * DIRECTIONS + direction] = pooled[
-                        2 * cell * DIRECTIONS + direction
-                    ]
-        everything += np.float64(_sum(out))
+                    total += across[tap] * lines[0, i + np.uint64(tap * DIRECTIONS)]
+                lines[1, i] = total * _POOLING_GAIN
+            for i in range(CELLS * DIRECTIONS):
+                value = lines[1, i + i // DIRECTIONS * DIRECTIONS]
+                histograms[point, row * CELLS * DIRECTIONS + i] = value
+                everything += value
     # A floor tied to the whole face's contrast keeps the noise of flat skin from being blown up.
-    floor = 0.15 * everything / len(places) + 1.0
-    for point in range(len(places)):
-        out = histograms[point]
-        gain = np.float32(1 / (_sum(out) + floor))
-        for i in range(len(out)):
-            out[i] = np.sqrt(abs(out[i]) * gain)
-
-
-@kernel
-def _sum(values: Floats) -> np.float32:
-    total = _ZERO
-    for i in range(len(values)):
-        total += values[i]
-    return total
+    floor = np.float32(0.15 * everything / len(histograms) + 1.0)
+    for point in range(len(histograms)):
+        total = floor
+        for i in range(histograms.shape[1]):
+            total += histograms[point, i]
+        for i in range(histograms.shape[1]):
+            histograms[point, i] = np.sqrt(abs(histograms[point, i]) / total)
