@@ -97,12 +97,12 @@ def scores(model, faces):
     return [[float(each.llr[0]), float(each.raw_llr[0])] for each in (system.compare(*two) for two in sides)]
 
 
-def located(folder, att_faces, method):
-    """The landmarks that a user's own detector and shape model find in one picture."""
+def located(folder, att_faces, method, start=None):
+    """The landmarks that a user's own detector and shape model find in one picture, or fit from `start`."""
     localiser = Localiser.load(folder / "detector.livmodel", folder / "shape.livmodel", method)
-    return localiser.locate(np.pad(tinted(att_faces, "s3/1"), ((24,), (24,), (0,)), "edge"))[
-        0
-    ].points.tolist()
+    image = np.pad(tinted(att_faces, "s3/1"), ((24,), (24,), (0,)), "edge")
+    face = localiser.locate(image)[0] if start is None else localiser.refit(image, np.array(start))
+    return face.points.tolist()
 
 
 def flags(parser=None, command="liv"):
@@ -205,6 +205,7 @@ def _record(version, att_faces, scratch):
             name = "+".join([f"{system['name']}.livmodel", *options])
             found[name] = scores(f"{models}/{name}", faces)
     landmarks = {method: located(models, att_faces, method) for method in ("regression", "search")}
+    refitted = {method: located(models, att_faces, method, start) for method, start in landmarks.items()}
     interface = {
         "exports": engine.__all__,
         "flags": flags(),
@@ -212,7 +213,7 @@ def _record(version, att_faces, scratch):
         "json": json_keys(att_faces, _made(scratch / "session"), weights),
     }
     (version / "scores.json").write_text(
-        json.dumps({"points": points, "scores": found, "located": landmarks})
+        json.dumps({"points": points, "scores": found, "located": landmarks, "refitted": refitted})
     )
     (version / "interface.json").write_text(json.dumps(interface, indent=1))
 

@@ -37,10 +37,19 @@ def test_a_users_model_gives_the_same_raw_scores(version, model, att_faces, liv_
     )
 
 
+_LOCATED_WITHIN = {"regression": 0.15, "search": 1.2}
+
+
 @pytest.mark.parametrize(("version", "method"), each_of("scores", "located"))
 def test_a_users_localiser_finds_the_same_landmarks(version, method, att_faces):
-    then = recorded(version, "scores")["located"][method]
-    np.testing.assert_allclose(pinning.located(version / "models", att_faces, method), then, atol=0.05)
+    then, models = recorded(version, "scores"), version / "models"
+    start = then["located"][method]
+    refitted = pinning.located(models, att_faces, method, start)
+    np.testing.assert_allclose(refitted, then["refitted"][method], atol=0.05)
+    # The detector samples tilted windows afresh, and the search moves in whole pixels from where it starts.
+    np.testing.assert_allclose(
+        pinning.located(models, att_faces, method), start, atol=_LOCATED_WITHIN[method]
+    )
 
 
 @every_version
