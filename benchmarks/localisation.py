@@ -21,6 +21,7 @@ from engine.files.databases.shipped import shipped_protocol
 from engine.files.media.images import read_image
 from engine.files.media.video import read_frames
 from engine.recognition.evidence import TrackEvidence
+from engine.recognition.presentation import PresentationCheck
 from engine.systems.registry import load_system
 from engine.vision import ibug, scheme
 from engine.vision.face import FaceImage
@@ -104,22 +105,28 @@ def on_muct(localiser: Localiser, root: Path, data: Path, group: str, peer: Peer
 
 
 def on_clips(localiser: Localiser, data: Path, peer: Peer) -> list[Result]:
-    """Every frame of the 640x480 webcam clips goes from picture to score. Every eighth goes to the peers."""
+    """Every frame of the 640x480 webcam clips goes from picture to score, with the check for prints.
+
+    Every eighth goes to the peers.
+    """
     system, tally = load_system("liv-landmarks"), Tally()
+    PresentationCheck.warm_up(localiser.mean_shape)
     for clip in sorted((data / "webcam").glob("*/*.mkv")):
-        images = [frame.image for frame in read_frames(clip)]
-        tracker, evidence = Tracker(localiser), TrackEvidence(system)
-        first = FaceImage.cut(images[0], tracker.update(images[0])[0].points)
+        frames = list(read_frames(clip))
+        tracker, evidence, check = Tracker(localiser), TrackEvidence(system), PresentationCheck()
+        first = FaceImage.cut(frames[0].image, tracker.update(frames[0].image)[0].points)
+        system.warm_up(first)
         claimed = system.stack([system.enrol(system.describe(first))])
         evidence.add(first)
         shapes, shown = [], []
-        for image in images[1:]:
+        for image, seconds in ((frame.image, frame.time) for frame in frames[1:]):
             with tally.timing("decision"):
                 with tally.timing("tracking"):
                     faces = tracker.update(image)
                 if faces:
                     evidence.add(FaceImage.cut(image, faces[0].points), faces[0].quality)
                     system.score(claimed, evidence.probe)
+                    check.add(image, faces[0], seconds)
             shapes += [(image, to_complex(face.iterations[0])) for face in faces]
             shown += [face.points for face in faces[:1]]
             tally.ours["odd"].append(len(faces) != 1)
@@ -127,14 +134,16 @@ def on_clips(localiser: Localiser, data: Path, peer: Peer) -> list[Result]:
         for image, start in shapes[::8]:
             time_beside_peers(localiser, image, start, peer, tally)
     tally.theirs["cascade"] = tally.theirs["locate"]
+    decisions = tally.ours["decision"]
     return [
         tally.row("odd", "Webcam: frames without exactly one face", np.sum, "", ""),
         tally.row("jitter", "Webcam: jitter, in pupil distances", np.mean, "%", ""),
-        tally.row("cascade", "640x480: the cascade alone, three tilts", np.mean, "ms", "Haar"),
+        tally.row("cascade", "640x480: the detector alone, three tilts", np.mean, "ms", "Haar"),
         tally.row("locate", "640x480: confirmed faces with landmarks", np.mean, "ms", "Haar"),
         tally.row("fit", "Landmarks of a tracked face", np.mean, "ms", "dlib"),
         tally.row("tracking", "Tracking, with the search for more faces", np.mean, "ms", ""),
         tally.row("decision", "Frame to decision while tracking", np.mean, "ms", "dlib"),
+        Result("The slowest decision over the median", max(decisions) / np.median(decisions), ""),
     ]
 
 

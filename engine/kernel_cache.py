@@ -20,6 +20,8 @@ from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
+from engine.errors import StorageError
+from engine.files import atomic
 from engine.files.cache import digest
 
 _VERSIONS = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, np.__version__
@@ -48,8 +50,8 @@ class KernelCache(FunctionCache):
             return
         # The last item is the callees' Python globals. Only object mode reads them, and they import SciPy.
         payload, context = dumps((*compiled._reduce()[:-1], ())), compiled.target_context
-        with suppress(OSError):
-            self._path(signature, context).write_bytes(self._sealed(payload, signature, context))
+        with suppress(StorageError):
+            atomic.write_bytes(self._path(signature, context), self._sealed(payload, signature, context))
 
     def _path(self, signature: Any, context: Any) -> Path:
         name = f"{self._function.__module__.rpartition('.')[2]}.{self._function.__name__}"
