@@ -11,9 +11,9 @@ from report import argument_parser
 from sources import parse_sources
 
 from engine.acquisition.cached import acquire
-from engine.evaluation import measures
-from engine.evaluation.measures import Trials
-from engine.evaluation.scoring import score_protocol
+from engine.evaluation.measures import verification
+from engine.evaluation.measures.verification import Trials
+from engine.evaluation.running.scoring import score_protocol
 from engine.systems.registry import load_system
 
 PROTOCOLS = ("lfw-days", "muct-light", "muct-pose", "london", "orl")
@@ -39,12 +39,12 @@ def london_rank_one(system, sources):
 
 def on_protocol(system, protocol):
     trials = [Trials.of(*scores.split()) for scores in score_protocol(system, protocol).values()]
-    rates = measures.rates(trials[-1], measures.eer_threshold(trials[0]))
+    rates = verification.rates(trials[-1], verification.eer_threshold(trials[0]))
     return {
         "hter": rates.hter,
         "fta": rates.fta,
-        "eer": measures.eer(trials[-1]),
-        "cllr": measures.cllr(trials[-1]),
+        "eer": verification.eer(trials[-1]),
+        "cllr": verification.cllr(trials[-1]),
     }
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from localisation_wild import MASK_COLOURS, with_surgical_mask
 
 from engine.acquisition.cached import acquire
-from engine.evaluation import measures
-from engine.evaluation.measures import Trials
+from engine.evaluation.measures import verification
+from engine.evaluation.measures.verification import Trials
 from engine.files.media.images import read_image
 from engine.files.media.occasion import UNKNOWN_OCCASION
 from engine.files.media.video import read_frames
@@ -97,8 +97,8 @@ def trials_of(*claims, **options):
 
 def figures(trials):
     return {
-        "eer": measures.eer(trials),
-        "cllr": measures.cllr(trials),
+        "eer": verification.eer(trials),
+        "cllr": verification.cllr(trials),
         "surely_accepted": float(np.mean(trials.impostor >= SURE)),
         "surely_rejected": float(np.mean(trials.genuine < -SURE)),
         "true_accepted": float(np.mean(trials.genuine >= SURE)),

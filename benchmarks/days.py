@@ -11,7 +11,7 @@ from report import Result, argument_parser, show
 from sources import parse_sources
 
 from engine import Gallery, Localiser, Recogniser, load_system
-from engine.evaluation import measures
+from engine.evaluation.measures import verification
 from engine.recognition.decision import Verdict
 from engine.recognition.enrolment.checks import doubts_about
 from engine.recognition.enrolment.files import gather
@@ -42,8 +42,8 @@ def by_sex(system, group, title):
     for sex, word in (("f", "women"), ("m", "men")):
         own = {person: rows for person, rows in galleries.items() if sexes[person] == sex}
         trials = trials_of(system, own, [each for each in probes if each[0] in own])
-        rates = measures.rates(trials, 0.0)
-        yield Result(f"{title}, {len(own)} {word}: EER", 100 * measures.eer(trials), "%")
+        rates = verification.rates(trials, 0.0)
+        yield Result(f"{title}, {len(own)} {word}: EER", 100 * verification.eer(trials), "%")
         yield Result(f"{title}, {word}: impostors above 0", 100 * rates.fmr, "%")
         yield Result(f"{title}, {word}: true claims below 0", 100 * rates.fnmr, "%")
 

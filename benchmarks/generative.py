@@ -16,9 +16,9 @@ from threadpoolctl import threadpool_limits
 
 from engine.acquisition.cached import acquire
 from engine.acquisition.localisation import Localisation
-from engine.evaluation.analysis import analyse
-from engine.evaluation.breakdown import breakdown
-from engine.evaluation.runner import Plan, evaluate
+from engine.evaluation.measures.breakdown import breakdown
+from engine.evaluation.results.analysis import analyse
+from engine.evaluation.running.runner import Plan, evaluate
 from engine.files.cache import digest
 from engine.recognition.evidence import TrackEvidence
 from engine.systems.registry import load_system

@@ -154,8 +154,8 @@ def systems_of(step: int) -> tuple[str, ...]:
 
 def write_runs(folder: Path, _prefix: str, *, from_inside: bool = False) -> Iterator[None]:
     """Run over run, as `liv evaluate` writes them. Every score of a run is its step."""
-    from engine.evaluation.results import Result
-    from engine.evaluation.saved_runs import RUN_FILE, export_scores, save_run
+    from engine.evaluation.results.result import Result
+    from engine.evaluation.results.saved_runs import RUN_FILE, export_scores, save_run
     from engine.files.scores.score_set import ScoreSet
 
     (folder / "run").mkdir()
@@ -172,8 +172,8 @@ def write_runs(folder: Path, _prefix: str, *, from_inside: bool = False) -> Iter
 
 
 def stored_runs(folder: Path) -> int:
-    from engine.evaluation.opening import open_results
-    from engine.evaluation.saved_runs import RUN_FILE, read_run
+    from engine.evaluation.results.opening import open_results
+    from engine.evaluation.results.saved_runs import RUN_FILE, read_run
     from engine.files.scores.reading import read_scores
 
     def steps_by_file() -> dict[str, set[float]]:

@@ -18,7 +18,7 @@ from engine.recognition.evidence import TrackEvidence
 from engine.recognition.presentation import Presentation, PresentationCheck, Solidity
 from engine.systems.registry import DEFAULT_SYSTEM
 from engine.vision.augmentation.prints import FRAME_RATE, bent_sheet, flat_sheet, turned_by_hand
-from engine.vision.parallax import View
+from engine.vision.parallax import FaceView
 from engine.vision.registration import to_grey
 from engine.vision.tracking.tracker import Tracker
 from engine.vision.turning import face_yaw
@@ -94,7 +94,7 @@ def cameras(muct: Path, group: str) -> Iterator[Result]:
         verdicts = []
         for front in fronts:
             faces = located(front), located(front.with_name(front.name.replace("a-", f"{camera}-")))
-            views = [View.of(face.image, face.points) for face in faces if face]
+            views = [FaceView.of(face.image, face.points) for face in faces if face]
             verdicts.append((Presentation.between(*views) if len(views) == 2 else Presentation()).verdict)
         for verdict in (Solidity.SOLID, Solidity.FLAT):
             share = 100 * verdicts.count(verdict) / len(fronts)

@@ -17,10 +17,10 @@ import numpy as np
 from report import Result, argument_parser, median_seconds, show
 
 from engine import PLDA
-from engine.evaluation import curves, measures
-from engine.evaluation.analysis import analyse
-from engine.evaluation.measures import Trials
-from engine.evaluation.opening import open_results
+from engine.evaluation.measures import curves, verification
+from engine.evaluation.measures.verification import Trials
+from engine.evaluation.results.analysis import analyse
+from engine.evaluation.results.opening import open_results
 from engine.files.scores.score_set import ScoreSet
 from engine.files.scores.writing import write_labelled_scores
 
@@ -39,7 +39,7 @@ def our_figures(dev: tuple[np.ndarray, ...], test: tuple[np.ndarray, ...]) -> tu
     trials = Trials.of(*dev)
     curve = curves.error_curve(trials)
     curves.probit([curve.fmr, curve.fnmr])
-    return measures.eer(trials), curves.epc(trials, Trials.of(*test), 100)
+    return verification.eer(trials), curves.epc(trials, Trials.of(*test), 100)
 
 
 def beside_bob(folder: Path, peer_python: Path | None) -> list[Result]:

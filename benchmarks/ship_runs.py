@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from engine.evaluation.plan import Plan
-from engine.evaluation.runner import evaluate
-from engine.evaluation.saved_runs import save_run
-from engine.evaluation.shipped_runs import shipped_run
+from engine.evaluation.results.saved_runs import save_run
+from engine.evaluation.results.shipped_runs import shipped_run
+from engine.evaluation.running.plan import Plan
+from engine.evaluation.running.runner import evaluate
 from engine.files.databases.reading import Arrangement
 
 SYSTEMS = ("liv-landmarks", "liv-plda", "bnface", "eigenfaces")

@@ -14,11 +14,11 @@ from report import Result, argument_parser, show
 from sources import parse_sources
 
 from engine import FaceImage, Localiser, Occasion, load_system
-from engine.evaluation.measures import Trials
+from engine.evaluation.measures.verification import Trials
 from engine.parallel import map_in_order
 from engine.progress import silent
 from engine.training.calibration_trials import fitted_to, judged
-from engine.training.rebuild import described_panels
+from engine.training.rebuild import features_of_panels
 from engine.vision.augmentation.damage import DAMAGE
 from engine.vision.scheme import JAW, pupil_distance
 
@@ -176,7 +176,7 @@ def main():
     arguments, sources = parse_sources(parser, ["liv-landmarks"])
     results, treated = [], rooms(sources, arguments.plain)
     for system in map(load_system, arguments.systems):
-        panels = described_panels(system, sources)
+        panels = features_of_panels(system, sources)
         for room, own in treated.items():
             found = in_room(system, panels, room, own, described(system, own), sources.data)
             results += [replace(each, what=f"{system.name}, {room}, {each.what}") for each in found]

@@ -79,7 +79,9 @@ def watch_frames(frames: SignalInstance, what: str, seconds: float) -> list[Resu
 
 def measure_painting(window: MainWindow, what: str, seconds: float) -> list[Result]:
     page, decisions = window.show_page("live"), []
-    wait_until(lambda: len(page.bench.judgements) == len(page.bench.workers), "a decision from every system")
+    wait_until(
+        lambda: len(page.bench.live_results) == len(page.bench.workers), "a decision from every system"
+    )
     wait(0.5)
     connection = page.bench.judged.connect(decisions.append)
     results = watch_frames(page.view.painted, f"{what}: painted", seconds)

@@ -9,7 +9,7 @@ from typing import TypeVar
 from threadpoolctl import threadpool_limits
 
 from engine.errors import InputError
-from engine.progress import Progress, Step
+from engine.progress import Progress, ProgressStep
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -38,14 +38,14 @@ def map_in_order(
     workers = worker_count()
     results: list[Result] = []
     waiting: deque[Future[Result]] = deque()
-    progress(Step(stage, 0, len(items)))
+    progress(ProgressStep(stage, 0, len(items)))
     with threadpool_limits(1), ThreadPoolExecutor(workers, "evaluation") as pool:
         try:
             while len(results) < len(items):
                 queued = len(results) + len(waiting)
                 waiting.extend(pool.submit(work, item) for item in items[queued : len(results) + 4 * workers])
                 results.append(waiting.popleft().result())
-                progress(Step(stage, len(results), len(items)))
+                progress(ProgressStep(stage, len(results), len(items)))
         finally:
             pool.shutdown(cancel_futures=True)
     return results

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Step:
+class ProgressStep:
     """`done` of `total` units of a stage are finished. EM adds the log-likelihood that it reached."""
 
     stage: str
@@ -14,9 +14,9 @@ class Step:
     log_likelihood: float | None = None
 
 
-Progress = Callable[[Step], None]
+Progress = Callable[[ProgressStep], None]
 """Called on the working thread. It cancels the work by raising `Cancelled`."""
 
 
-def silent(step: Step) -> None:
+def silent(step: ProgressStep) -> None:
     """The listener of work that nobody watches."""

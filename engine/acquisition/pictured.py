@@ -8,7 +8,7 @@ from pathlib import Path
 from engine.acquisition.finding import Followed, find_in_file, first_face
 from engine.acquisition.listing import Acquired, FileList, list_files
 from engine.files.media.occasion import Occasion
-from engine.progress import Progress, Step, silent
+from engine.progress import Progress, ProgressStep, silent
 from engine.vision.face import FaceImage
 from engine.vision.localiser import Localiser
 
@@ -42,7 +42,7 @@ def first_faces(
     """The `first_face` of each file."""
     acquired = Acquired[Followed[FaceImage]](list(listed.left_out))
     for done, path in enumerate(listed.files):
-        report = partial(progress, Step("Finding faces", done, len(listed.files)))
+        report = partial(progress, ProgressStep("Finding faces", done, len(listed.files)))
         with acquired.reading(path):
             sightings = find_in_file(path, localiser, videos=listed.videos, on_frame=report)
             acquired.found[path] = first_face(sightings, number)

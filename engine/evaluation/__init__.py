@@ -1,1 +1,1 @@
-"""Error measures, significance and protocol runs."""
+"""Evaluation: `running` scores a protocol, `results` holds the scores, and `measures` judges them."""

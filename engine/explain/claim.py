@@ -15,7 +15,7 @@ from engine.systems.baselines.block_models import BlockScorer
 from engine.systems.baselines.bnface import BNFaceScorer
 from engine.systems.capabilities import WeighsParts
 from engine.systems.features import Features
-from engine.systems.system import Enrolled, System
+from engine.systems.system import StackedTemplates, System
 from engine.vision.face import FaceImage
 from engine.vision.regions import Region
 
@@ -67,7 +67,7 @@ def _client(system: System, sessions: Sequence[Sequence[FaceImage]]) -> Any:
     return system.enrol(Features.joined(summaries)).content
 
 
-def even_odds(system: System, person: Enrolled, probe: Features) -> float | None:
+def even_odds(system: System, person: StackedTemplates, probe: Features) -> float | None:
     """The raw score at which this claim's calibrated ratio would be 1, if there is one."""
     raw = system.raw_scores(person, probe)
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from engine.arrays import Floats, Integers
 from engine.explain.decomposition import Decomposition, identity_of, split
+from engine.model_caches import cached_by_model
 from engine.models.liv.linear import LinearModel
 from engine.models.liv.mixture import MixtureModel
 from engine.models.liv.patches import PatchModel
 from engine.models.liv.tied import TiedModel
-from engine.remembering import remembered_by_model
 from engine.systems.appearance.meanings import OPENING, SMILE, TURN
 from engine.systems.capabilities import Generative, HasDirections, HasLibrary, NamesNoise
 from engine.systems.pixels.values import SHAPE
@@ -77,7 +77,7 @@ class Mosaic:
     """(70, 70): the most probable entry of the patch that each pixel lies in."""
 
 
-@remembered_by_model
+@cached_by_model
 def _directions(model: LinearModel) -> tuple[Directions, Directions]:
     def principal(factors: Floats) -> Directions:
         columns = model.span.expand(factors)

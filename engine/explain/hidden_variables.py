@@ -15,7 +15,7 @@ from engine.explain.decomposition import identity_of, split
 from engine.models.liv.linear import LinearModel
 from engine.models.liv.mixture import MixtureModel
 from engine.models.liv.tied import TiedModel
-from engine.systems.appearance.frame import LAYOUT
+from engine.systems.appearance.reference_frame import LAYOUT
 from engine.systems.capabilities import HasPoses
 from engine.systems.pixels.alignment import SPREADS, motion_transform
 from engine.systems.pixels.observation import Observation, pooled

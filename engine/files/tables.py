@@ -20,7 +20,7 @@ from engine.arrays import Floats, Integers
 from engine.errors import InputError
 from engine.files.table_files import TableFile, as_csv
 from engine.files.table_rows import CELL_BREAK, COMMENT, Row, Rows, split_rows
-from engine.progress import Progress, Step, silent
+from engine.progress import Progress, ProgressStep, silent
 
 _SEPARATORS = ("\t", ";", "|", " ", ",")
 _BLANK = ' \t\n,;|"\xa0\x1a'
@@ -114,7 +114,7 @@ class Table(TableFile):
                 for part in (Rows(each.lines, each.columns[:width]) for each in parts):
                     yield part.without(part.equal(header)) if header else part
                 line, done = line + count, min(file.buffer.tell() >> 20, megabytes)
-                progress(Step(f"Reading {self.path.name}", done, megabytes))
+                progress(ProgressStep(f"Reading {self.path.name}", done, megabytes))
 
     def records(self, required: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
         """Each row's line and its cells by column name, if the header has the `required` names."""

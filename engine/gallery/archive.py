@@ -30,7 +30,7 @@ from engine.gallery.values import (
     checked_time,
     stored_key,
 )
-from engine.progress import Progress, Step, silent
+from engine.progress import Progress, ProgressStep, silent
 
 FORMAT = "liv-people"
 FORMAT_VERSION = 2
@@ -68,7 +68,7 @@ def export_people(
     numbers = itertools.count(1)
     with replacing(path, private=True) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         for done, person in enumerate(people):
-            progress(Step("Exporting", done, len(people)))
+            progress(ProgressStep("Exporting", done, len(people)))
             records = gallery.records(person.name)
             for record in records:
                 _write_sample(archive, next(numbers), gallery.sample(record.id))
@@ -104,11 +104,11 @@ def import_people(
             )
         for done, (_, numbers) in enumerate(contents):
             for _ in _read_samples(archive, path, numbers, version):
-                progress(Step("Checking", done, len(contents)))
+                progress(ProgressStep("Checking", done, len(contents)))
         imported, twins = [], set(itertools.chain(*case_twins(person.name for person, _ in contents)))
         with gallery.batch(f"Import {path.name}"):
             for done, (person, numbers) in enumerate(contents):
-                progress(Step("Importing", done, len(contents)))
+                progress(ProgressStep("Importing", done, len(contents)))
                 samples = _read_samples(archive, path, numbers, version)
                 # Two people whose names an earlier release told apart stay two.
                 apart = person.name in twins and not _is_enrolled_as(gallery, person.name)

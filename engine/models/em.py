@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from engine.progress import Progress, Step, silent
+from engine.progress import Progress, ProgressStep, silent
 
 Model = TypeVar("Model")
 Expectations = TypeVar("Expectations")
@@ -39,7 +39,7 @@ def run_em(
         log_likelihood, expectations = expect(model)
         converged = bool(history) and abs(log_likelihood - history[-1]) < tolerance
         history.append(log_likelihood)
-        progress(Step(stage, done + (not measure_last), iterations, log_likelihood))
+        progress(ProgressStep(stage, done + (not measure_last), iterations, log_likelihood))
         if converged:
             return EMResult(model, history, converged=True)
         if done < iterations:

@@ -10,7 +10,7 @@ from collections import deque
 from engine.files.media.occasion import UNKNOWN_OCCASION, Occasion
 from engine.systems.conditions import Condition
 from engine.systems.features import Features
-from engine.systems.system import Enrolled, System
+from engine.systems.system import StackedTemplates, System
 from engine.vision.face import FaceImage
 from engine.vision.localiser import GOOD_QUALITY
 
@@ -30,7 +30,7 @@ class TrackEvidence:
         self._rows: Features | None = None
         """Those of the recent faces."""
         self._strange: list[tuple[FaceImage, Features]] = []
-        self._so_far: Enrolled | None = None
+        self._so_far: StackedTemplates | None = None
         self.probe: Features | None = None
         """What stands for the track, once it has a well-fitted frame."""
         self.latest: Features | None = None

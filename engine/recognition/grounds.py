@@ -7,7 +7,7 @@ from typing import NamedTuple
 from engine.systems.conditions import Condition
 from engine.systems.features import Features
 from engine.systems.system import Scores, System
-from engine.vision.quality import MARKED, Flaw
+from engine.vision.quality import MARKED, QualityFactor
 from engine.vision.regions import Region, in_words
 
 WEAK = math.log(30)
@@ -20,7 +20,7 @@ _SENTENCES = {
 }
 
 
-class Step(NamedTuple):
+class RatioTerm(NamedTuple):
     """One term of a calibrated log ratio."""
 
     title: str
@@ -48,7 +48,7 @@ class ByCondition:
         return _SENTENCES[self.asked, self.assumed]
 
     @property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[RatioTerm]:
         """They add up to the log ratio that decides."""
         ratios = {
             Condition.DIFFERENT: self.different,
@@ -56,17 +56,19 @@ class ByCondition:
             Condition.SAME: self.same,
         }
         anybody, lookalike, room = (each / self.trust for each in ratios.values())
-        steps = [Step("Against anybody", "If the impostor were a random face.", anybody)]
+        steps = [RatioTerm("Against anybody", "If the impostor were a random face.", anybody)]
         if self.assumed is not Condition.DIFFERENT:
             steps.append(
-                Step("Look-alikes", "Strangers share ancestry, spectacles and lamps.", lookalike - anybody)
+                RatioTerm(
+                    "Look-alikes", "Strangers share ancestry, spectacles and lamps.", lookalike - anybody
+                )
             )
         if self.assumed is Condition.SAME:
             steps.append(
-                Step("One room", "Here the right person would look much the same.", room - lookalike)
+                RatioTerm("One room", "Here the right person would look much the same.", room - lookalike)
             )
         doubt = ratios[self.assumed] * (1 - 1 / self.trust)
-        return [*steps, Step("Picture quality", "A poor or unusual face says less either way.", doubt)]
+        return [*steps, RatioTerm("Picture quality", "A poor or unusual face says less either way.", doubt)]
 
 
 @dataclass(frozen=True)
@@ -75,17 +77,17 @@ class Grounds:
     """None from an uncalibrated system."""
     hidden: tuple[Region, ...] = ()
     """The regions of the probe that were left out."""
-    flaws: tuple[Flaw, ...] = ()
+    poor_factors: tuple[QualityFactor, ...] = ()
     """Of the probe. This and the next are empty unless the evidence is weak."""
-    enrolled_flaws: tuple[Flaw, ...] = ()
+    enrolled_poor_factors: tuple[QualityFactor, ...] = ()
     """Those that only the enrolled faces have."""
 
     @property
     def sentences(self) -> list[str]:
         """On what was left out, and on weak evidence."""
         reasons = [
-            *(each.value for each in self.flaws),
-            *(f"as enrolled, {each.value}" for each in self.enrolled_flaws),
+            *(each.value for each in self.poor_factors),
+            *(f"as enrolled, {each.value}" for each in self.enrolled_poor_factors),
         ]
         return [
             *([f"Covered and left out: {in_words(self.hidden)}."] if self.hidden else []),
@@ -104,8 +106,14 @@ def grounds_of(
     if abs(scores.llr[0]) >= WEAK:
         return Grounds(condition, hidden)
     theirs, own = (
-        dict(zip(Flaw, system.shortfalls(side) > MARKED, strict=True)) for side in (enrolled, probe)
+        dict(zip(QualityFactor, system.quality_losses(side) > MARKED, strict=True))
+        for side in (enrolled, probe)
     )
-    own[Flaw.COVERED] |= bool(hidden)
-    flaws = tuple(flaw for flaw in Flaw if own[flaw])
-    return Grounds(condition, hidden, flaws, tuple(flaw for flaw in Flaw if theirs[flaw] and not own[flaw]))
+    own[QualityFactor.COVERED] |= bool(hidden)
+    poor_factors = tuple(flaw for flaw in QualityFactor if own[flaw])
+    return Grounds(
+        condition,
+        hidden,
+        poor_factors,
+        tuple(flaw for flaw in QualityFactor if theirs[flaw] and not own[flaw]),
+    )

@@ -14,7 +14,7 @@ from engine.vision.face import Face
 
 if TYPE_CHECKING:
     from engine.recognition.surfaces import Evidence
-    from engine.vision.parallax import Flow, View
+    from engine.vision.parallax import FaceView, Flow
 
 FLAT_BELOW, SOLID_FROM = Tolerance(false_accept=0.01, false_reject=0.001).bounds
 _EVIDENCE_NAME = "presentation"
@@ -42,7 +42,7 @@ class Presentation:
     flow: "Flow | None" = None
 
     @classmethod
-    def between(cls, first: "View", second: "View") -> "Presentation":
+    def between(cls, first: "FaceView", second: "FaceView") -> "Presentation":
         from engine.recognition.surfaces import weigh  # loads Numba
         from engine.vision.parallax import measure_flow
 
@@ -75,27 +75,27 @@ class PresentationCheck:
 
     def __init__(self) -> None:
         self.presentation = Presentation()
-        self._views: deque[View] = deque(maxlen=_REMEMBERED_VIEWS)
+        self._views: deque[FaceView] = deque(maxlen=_REMEMBERED_VIEWS)
         self._pairs = deque([self.presentation] * _VOTES, _VOTES)
         self._seconds = -math.inf
 
     @staticmethod
     def warm_up(mean_shape: Floats) -> None:
         """Compile or load the kernels, so that no video waits for them."""
-        from engine.vision.parallax import SIDE, View
+        from engine.vision.parallax import SIDE, FaceView
 
         texture = np.random.default_rng(0).integers(256, size=(SIDE, SIDE), dtype=np.uint8)
-        view = View.of(texture, (mean_shape + 1.5) * (SIDE / 3))
+        view = FaceView.of(texture, (mean_shape + 1.5) * (SIDE / 3))
         Presentation.between(view, view)
 
     def add(self, image: Pixels, face: Face, seconds: float) -> Presentation:
         """Take in a whole frame, with its time."""
         from engine.vision.localiser import GOOD_QUALITY  # loads Numba
-        from engine.vision.parallax import View
+        from engine.vision.parallax import FaceView
 
         if face.quality < GOOD_QUALITY or abs(seconds - self._seconds) < _PAUSE:
             return self.presentation
-        view, self._seconds = View.of(image, face.points), seconds
+        view, self._seconds = FaceView.of(image, face.points), seconds
         if self._views:
             best = int(np.abs(view.changes_from(self._views) - _BEST_CHANGE).argmin())
             self._pairs.append(Presentation.between(self._views[best], view))

@@ -16,11 +16,11 @@ from engine.recognition.decision import (
     Verification,
     identify,
 )
+from engine.recognition.gallery_templates import GalleryTemplates, SampleIdsBySession
 from engine.recognition.grounds import grounds_of
-from engine.recognition.roster import Roster, Sessions
 from engine.systems.capabilities import AdaptsToCondition
 from engine.systems.conditions import Condition
-from engine.systems.features import Described, Features
+from engine.systems.features import Features, FeaturesLike
 from engine.systems.system import Scores, System
 from engine.vision.face import FaceImage
 from engine.vision.localiser import Localiser
@@ -38,7 +38,7 @@ class Recogniser:
 
     def __init__(self, gallery: Gallery, system: System, localiser: Localiser | None = None) -> None:
         self.gallery, self.system = gallery, system
-        self._roster = Roster(gallery, system, localiser)
+        self._gallery_templates = GalleryTemplates(gallery, system, localiser)
         self._lock = threading.Lock()
         self.adapting = False
         """Whether to take out what the other enrolled people share, as the mark of this condition."""
@@ -50,17 +50,17 @@ class Recogniser:
     def prepare(self, progress: Progress = silent) -> None:
         """Do now, with progress, what the first identification would otherwise have to."""
         with self._lock:
-            self._roster.prepare(progress)
+            self._gallery_templates.prepare(progress)
 
     def refit(self, progress: Progress = silent) -> None:
         """Fit and store every sample that another localiser found. Other recognisers go on meanwhile."""
         with self._lock:
-            self._roster.refit(progress)
+            self._gallery_templates.refit(progress)
 
     def verify(
         self,
         name: str,
-        probe: Described,
+        probe: FeaturesLike,
         prior: float = 0.5,
         tolerance: Tolerance = DEFAULT_TOLERANCE,
         condition: str = Condition.AUTO,
@@ -71,14 +71,17 @@ class Recogniser:
         """
         probe = Features.of(probe)
         with self._lock:
-            name, sessions = self._roster.sessions(name)
-            scores, enrolled = self._compare(name, probe, condition), self._roster.summaries(sessions)
+            name, sessions = self._gallery_templates.sessions(name)
+            scores, enrolled = (
+                self._compare(name, probe, condition),
+                self._gallery_templates.summaries(sessions),
+            )
         grounds = grounds_of(self.system, enrolled, probe, scores, Condition(condition))
         return Verification(name, float(scores.llr[0]), float(scores.raw_llr[0]), prior, tolerance, grounds)
 
     def identify(
         self,
-        probe: Described,
+        probe: FeaturesLike,
         unknown_prior: float = 0.5,
         tolerance: Tolerance = DEFAULT_TOLERANCE,
         most: int | None = 10,
@@ -87,7 +90,7 @@ class Recogniser:
         """The posterior over the enrolled people and nobody, listing the `most` probable, or all for None."""
         asked, probe = Condition.named(condition), Features.of(probe)
         with self._lock:
-            lineup = self._roster.lineup()
+            lineup = self._gallery_templates.lineup()
             if lineup.people is None:
                 return identify((), np.empty(0), lineup.weights, unknown_prior, tolerance, most)
             scores = self.system.score(lineup.people, probe, asked)
@@ -96,32 +99,38 @@ class Recogniser:
                 for index in np.argsort(-llr)[:_ADAPTED_CANDIDATES]:
                     llr[index] = self._compare(lineup.names[index], probe, asked).llr[0]
             best = int(llr.argmax())
-            enrolled = self._roster.summaries(lineup.sessions[best])
+            enrolled = self._gallery_templates.summaries(lineup.sessions[best])
         found = identify(lineup.names, llr, lineup.weights, unknown_prior, tolerance, most)
         return replace(found, grounds=grounds_of(self.system, enrolled, probe, scores.of(best), asked))
 
     def hypotheses(self, name: str, faces: Sequence[FaceImage]) -> tuple[float, float] | None:
         """The raw log evidence for "same" and "different", from the first frame of each session."""
         with self._lock:
-            enrolled = [self._roster.face(session[0]) for session in self._roster.sessions(name)[1]]
+            enrolled = [
+                self._gallery_templates.face(session[0])
+                for session in self._gallery_templates.sessions(name)[1]
+            ]
         return self.system.hypotheses(enrolled, faces)
 
     def faces(self, name: str) -> list[list[FaceImage]]:
         """The frames of each of a person's sessions, as they are compared."""
         with self._lock:
-            return [[*map(self._roster.face, session)] for session in self._roster.sessions(name)[1]]
+            return [
+                [*map(self._gallery_templates.face, session)]
+                for session in self._gallery_templates.sessions(name)[1]
+            ]
 
     def enrolled(self, name: str, without: Container[int] = ()) -> Features:
         """The features of a person's sessions, `without` some samples unless that leaves none."""
         with self._lock:
-            sessions = self._roster.sessions(name)[1]
+            sessions = self._gallery_templates.sessions(name)[1]
             kept = (tuple(sample for sample in session if sample not in without) for session in sessions)
-            return self._roster.summaries(tuple(filter(None, kept)) or sessions)
+            return self._gallery_templates.summaries(tuple(filter(None, kept)) or sessions)
 
-    def lookalike(self, probe: Described, excluding: str | None = None) -> Candidate | None:
+    def lookalike(self, probe: FeaturesLike, excluding: str | None = None) -> Candidate | None:
         """Somebody enrolled who is more likely than not the person in the probe."""
         with self._lock:
-            lineup = self._roster.lineup()
+            lineup = self._gallery_templates.lineup()
         if lineup.people is None or not self.system.calibrated:
             return None
         others = np.array([name != excluding for name in lineup.names], float)
@@ -135,7 +144,7 @@ class Recogniser:
         A stranger makes the others look doubtful too, so they are judged again without the worst.
         """
         with self._lock:
-            sessions = self._roster.sessions(name)[1]
+            sessions = self._gallery_templates.sessions(name)[1]
             doubtful = [sample for session in sessions for sample in session]
             if len(doubtful) < 2 or not self.system.calibrated:
                 return []
@@ -148,24 +157,28 @@ class Recogniser:
                 sessions = tuple(filter(None, (tuple(s for s in own if s != odd[-1]) for own in sessions)))
             return sorted(odd)
 
-    def _against_the_rest(self, samples: list[int], sessions: Sessions) -> Iterator[tuple[int, float]]:
-        summaries = [self._roster.summaries((session,)) for session in sessions]
+    def _against_the_rest(
+        self, samples: list[int], sessions: SampleIdsBySession
+    ) -> Iterator[tuple[int, float]]:
+        summaries = [self._gallery_templates.summaries((session,)) for session in sessions]
         for index, session in enumerate(sessions):
             for sample in (sample for sample in session if sample in samples):
                 others = summaries[:index] + summaries[index + 1 :]
                 if rest := tuple(other for other in session if other != sample):
-                    others.append(self._roster.summaries((rest,)))
+                    others.append(self._gallery_templates.summaries((rest,)))
                 yield (
                     sample,
-                    self.system.compare(Features.joined(others), self._roster.summaries(((sample,),))).llr[0],
+                    self.system.compare(
+                        Features.joined(others), self._gallery_templates.summaries(((sample,),))
+                    ).llr[0],
                 )
 
     def _compare(self, name: str, probe: Features, condition: str) -> Scores:
-        system, sessions = self.system, self._roster.sessions(name)[1]
-        if self.adapting and self.can_adapt and (peers := self._roster.peers(name)):
+        system, sessions = self.system, self._gallery_templates.sessions(name)[1]
+        if self.adapting and self.can_adapt and (peers := self._gallery_templates.peers(name)):
             enrolled, probe = (
                 system.adapted(side, Features.joined(peers))
-                for side in (self._roster.summaries(sessions), probe)
+                for side in (self._gallery_templates.summaries(sessions), probe)
             )
             return system.compare(enrolled, probe, condition)
-        return system.score(system.stack([self._roster.template(sessions)]), probe, condition)
+        return system.score(system.stack([self._gallery_templates.template(sessions)]), probe, condition)

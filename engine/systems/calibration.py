@@ -17,7 +17,7 @@ import numpy as np
 from engine.arrays import Booleans, Floats, Integers
 from engine.systems.conditions import Condition, Conditioned
 from engine.systems.contract import RawScores
-from engine.vision.quality import NEARLY_TOO_POOR, TOO_POOR, Flaw
+from engine.vision.quality import NEARLY_TOO_POOR, TOO_POOR, QualityFactor
 
 # Whatever was learned, trust falls at this rate from `NEARLY_TOO_POOR` on: to a third at the limit.
 _FALL = 4.0
@@ -35,12 +35,12 @@ class CalibrationTrials:
     coverage: Floats
     counts: Floats
     """(t, 2): the vectors c."""
-    shortfalls: Floats
+    quality_losses: Floats
     """(t, 2, flaws): each flaw's lesser shortfall, which both sides share, and its greater."""
 
     @classmethod
     def of(
-        cls, raw: RawScores, enrolled: Integers, probes: int, shortfalls: Floats | None = None
+        cls, raw: RawScores, enrolled: Integers, probes: int, quality_losses: Floats | None = None
     ) -> "CalibrationTrials":
         ones = np.ones(len(raw.llr))
         return cls(
@@ -48,7 +48,7 @@ class CalibrationTrials:
             np.empty((len(ones), 0)) if raw.cues is None else raw.cues,
             raw.coverage * ones,
             1 - 1 / np.array([enrolled, probes * ones]).T,
-            np.zeros((len(ones), 2, len(Flaw))) if shortfalls is None else shortfalls,
+            np.zeros((len(ones), 2, len(QualityFactor))) if quality_losses is None else quality_losses,
         )
 
     def take(self, rows: Booleans) -> "CalibrationTrials":
@@ -120,11 +120,11 @@ class Doubt:
     """How fast trust falls with each flaw. One that both sides share makes a likeness cheap, and one on
     either side makes an unlikeness cheap."""
 
-    for_claim: Sequence[float] = (0.0,) * len(Flaw)
-    against_claim: Sequence[float] = (0.0,) * len(Flaw)
+    for_claim: Sequence[float] = (0.0,) * len(QualityFactor)
+    against_claim: Sequence[float] = (0.0,) * len(QualityFactor)
 
-    def trust(self, shortfalls: Floats, llr: Floats) -> Floats:
-        shared, worse = shortfalls[:, 0], shortfalls[:, 1]
+    def trust(self, quality_losses: Floats, llr: Floats) -> Floats:
+        shared, worse = quality_losses[:, 0], quality_losses[:, 1]
         learned = np.where(llr > 0, shared @ self.for_claim, worse @ self.against_claim)
         return np.exp(-learned - _FALL * np.add.reduce(np.maximum(worse - NEARLY_TOO_POOR, 0), axis=1))
 
@@ -137,7 +137,7 @@ class Familiar:
     whitening: Sequence[Sequence[float]] = ()
     """It takes all but the hundredth of them to within a distance of 1."""
 
-    def shortfalls(self, traits: Floats) -> Floats:
+    def quality_losses(self, traits: Floats) -> Floats:
         """(n,): 0 among them, and `TOO_POOR` half as far again."""
         if not self.centre:
             return np.zeros(len(traits))
@@ -189,7 +189,7 @@ class Calibration:
             )
         told = {Condition.SAME: same, Condition.DIFFERENT: different}
         chosen = told[condition] if condition in told else np.where(shared > 0, same, anywhere)
-        trust = self.doubt.trust(trials.shortfalls, chosen)
+        trust = self.doubt.trust(trials.quality_losses, chosen)
         return trust * chosen, Conditioned(trust * same, trust * different, shared, trust * anywhere, trust)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.models.liv.evidence import Hypotheses, Pooled
 from engine.vision.face import FaceImage
-from engine.vision.quality import Flaw
+from engine.vision.quality import QualityFactor
 from engine.vision.regions import Region
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class ComparesLikeness(ABC):
         """(n, k): logarithms of how much identity and how much noise each of (n, d) faces has."""
 
     @abstractmethod
-    def flaws(self, face: FaceImage, embedding: Floats | None = None) -> dict[Flaw, float]:
+    def texture_losses(self, face: FaceImage, embedding: Floats | None = None) -> dict[QualityFactor, float]:
         """The shortfalls that show in a face's texture, and that `Quality` may miss. Its own embedding of
         the face may save it work."""
 

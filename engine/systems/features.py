@@ -10,7 +10,7 @@ import numpy as np
 from engine.arrays import Booleans, Floats
 from engine.errors import InputError
 from engine.files.media.occasion import Occasion
-from engine.vision.quality import Flaw
+from engine.vision.quality import QualityFactor
 
 VERSION = 2
 """Raised whenever the packed form changes, so that cached features are made again."""
@@ -25,8 +25,8 @@ class Features:
 
     embeddings: Floats
     """(n, d): the scorer's own."""
-    shortfalls: Floats
-    """(n, flaws): as `Quality.shortfalls` measures them, in the order of `Flaw`."""
+    quality_losses: Floats
+    """(n, flaws): as `Quality.shortfalls` measures them, in the order of `QualityFactor`."""
     occasions: Floats
     """(n, 2): the source's code, which is negative for a video that names no camera, and the minute.
     Each is 0 if unknown."""
@@ -37,23 +37,27 @@ class Features:
             view.flags.writeable = False
 
     @classmethod
-    def of_face(cls, embedding: Floats, shortfalls: dict[Flaw, float], occasion: Occasion) -> Self:
+    def of_face(
+        cls, embedding: Floats, quality_losses: dict[QualityFactor, float], occasion: Occasion
+    ) -> Self:
         code = 1 + zlib.crc32(occasion.camera.encode(errors="replace")) % (_SOURCE_CODES - 1)
         source = 0 if not occasion.source else code if occasion.names_camera else -code
         minute = 0 if occasion.time is None else (occasion.time - _YEAR_2000) / 60
         return cls(
-            embedding[None], np.array([[shortfalls[flaw] for flaw in Flaw]]), np.array([[source, minute]])
+            embedding[None],
+            np.array([[quality_losses[flaw] for flaw in QualityFactor]]),
+            np.array([[source, minute]]),
         )
 
     @classmethod
-    def of(cls, described: "Described") -> "Features":
+    def of(cls, described: "FeaturesLike") -> "Features":
         """Also from what `packed` gave: one vector, or rows."""
         if isinstance(described, Features):
             return described
         rows = np.atleast_2d(described)
         if rows.size == 0:
             raise InputError("There is no face to compare. Give at least one.")
-        return cls(*np.split(rows, [-2 - len(Flaw), -2], axis=1))
+        return cls(*np.split(rows, [-2 - len(QualityFactor), -2], axis=1))
 
     @classmethod
     def joined(cls, parts: Sequence["Features"]) -> "Features":
@@ -67,7 +71,7 @@ class Features:
 
     def packed(self) -> Floats:
         """A row for each face, as the public API and the caches hold them."""
-        return np.hstack([self.embeddings, self.shortfalls, self.occasions])
+        return np.hstack([self.embeddings, self.quality_losses, self.occasions])
 
     def __len__(self) -> int:
         return len(self.embeddings)
@@ -77,13 +81,13 @@ class Features:
         return len({row.tobytes() for row in self.embeddings})
 
     def take(self, rows: Sequence[int] | np.ndarray | slice) -> "Features":
-        return Features(self.embeddings[rows], self.shortfalls[rows], self.occasions[rows])
+        return Features(self.embeddings[rows], self.quality_losses[rows], self.occasions[rows])
 
     def with_embeddings(self, embeddings: Floats) -> Self:
         return replace(self, embeddings=embeddings)
 
 
-Described = Features | Floats
+FeaturesLike = Features | Floats
 """Features, or the vectors of `System.describe`."""
 
 

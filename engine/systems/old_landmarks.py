@@ -11,11 +11,11 @@ import numpy as np
 
 from engine.arrays import Booleans, Floats
 from engine.files.model_file import Arrays
-from engine.models.liv.evidence import Crowd, Statistics
+from engine.model_caches import weak_lru_cache
+from engine.models.liv.evidence import StackedStatistics, Statistics
 from engine.models.liv.linear import LinearModel
 from engine.norms import unit_length
 from engine.progress import Progress
-from engine.remembering import remembering
 from engine.systems.capabilities import AdaptsToCondition, PoolsEvidence
 from engine.systems.contract import Option, RawScores, Scorer, TrainingSet
 from engine.systems.landmarks.learning import LandmarkSettings
@@ -46,8 +46,8 @@ class _Person(NamedTuple):
 
 
 class _People(NamedTuple):
-    crowd: Crowd
-    as_one: Crowd
+    stacked: StackedStatistics
+    as_one: StackedStatistics
     seen: Floats
     """(m, PARTS)."""
 
@@ -65,9 +65,9 @@ class _PartModels:
     def __init__(self, whole: LinearModel) -> None:
         self.whole, self.part_size = whole, len(whole.mean) // PARTS
         self.layout = VectorLayout(PartFeatures, (PARTS, self.part_size), (PARTS,))
-        self._model_of = remembering(self._restricted, 64)
+        self._model_of = weak_lru_cache(self._restricted, 64)
         # On video, one face is the probe of several comparisons in a row.
-        self._statistics_of = remembering(self._statistics, 8)
+        self._statistics_of = weak_lru_cache(self._statistics, 8)
 
     def pool(self, features: Floats) -> Statistics:
         return reduce(add, (self._statistics_of(row.tobytes()) for row in features.astype(np.float32)))
@@ -157,15 +157,17 @@ class LbpScorer(Scorer[_Person, _People], PoolsEvidence, AdaptsToCondition):
 
     def stack(self, templates: Sequence[_Person]) -> _People:
         seen = np.array([person.seen for person in templates], np.float32)
-        exact = Crowd([person.statistics for person in templates])
+        exact = StackedStatistics([person.statistics for person in templates])
         alike = all(person.as_one is person.statistics for person in templates)
-        return _People(exact, exact if alike else Crowd([person.as_one for person in templates]), seen)
+        return _People(
+            exact, exact if alike else StackedStatistics([person.as_one for person in templates]), seen
+        )
 
     def score(self, people: _People, probe: Floats) -> RawScores:
         person = self.enrol(probe)
         coverage = (people.seen @ person.seen.astype(np.float32)) / PARTS
-        exact = people.crowd.log_ratios(person.statistics)
-        alike = people.as_one is people.crowd and len(probe) == 1
+        exact = people.stacked.log_ratios(person.statistics)
+        alike = people.as_one is people.stacked and len(probe) == 1
         steady = exact if alike else people.as_one.log_ratios(person.as_one)
         return RawScores(exact * (coverage > 0), coverage, steady=steady * (coverage > 0))
 

@@ -19,13 +19,13 @@ from engine.systems.calibration import Calibration, CalibrationTrials
 from engine.systems.capabilities import AdaptsToCondition, ComparesLikeness, FindsOcclusion, HasLikelihoods
 from engine.systems.conditions import Condition, Conditioned
 from engine.systems.contract import Many, One, RawScores, Scorer
-from engine.systems.features import Described, Features, on_one_occasion
+from engine.systems.features import Features, FeaturesLike, on_one_occasion
 from engine.systems.vectors import mean_row
 from engine.vision.face import FaceImage
-from engine.vision.quality import Flaw, Quality
+from engine.vision.quality import Quality, QualityFactor
 from engine.vision.regions import Region
 
-_COVERED, _UNUSUAL = map(list(Flaw).index, (Flaw.COVERED, Flaw.UNUSUAL))
+_COVERED, _UNUSUAL = map(list(QualityFactor).index, (QualityFactor.COVERED, QualityFactor.UNUSUAL))
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,19 +36,19 @@ class Template(Generic[One]):
     count: int
     distinct: int
     """Copies of a sample count once."""
-    shortfalls: Floats
+    quality_losses: Floats
     """(flaws,): the mean of the samples'."""
     occasions: Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Enrolled(Generic[Many]):
+class StackedTemplates(Generic[Many]):
     """The templates of m people, arranged for scoring."""
 
     content: Many
     counts: Integers
     distinct: Integers
-    shortfalls: Floats
+    quality_losses: Floats
     occasions: Floats
     """Of all their samples, one person after another."""
 
@@ -159,23 +159,23 @@ class System:
     ) -> Features:
         """`features`, where the scorer has extracted its own already."""
         covered = self.scorer.hidden_share(embedding) if isinstance(self.scorer, FindsOcclusion) else 0.0
-        shortfalls = Quality.of(face).shortfalls(covered)
+        quality_losses = Quality.of(face).quality_losses(covered)
         if isinstance(self.scorer, ComparesLikeness):
-            for flaw, seen in self.scorer.flaws(face, embedding).items():
-                shortfalls[flaw] = max(shortfalls[flaw], seen)
-        return Features.of_face(embedding, shortfalls, occasion)
+            for flaw, seen in self.scorer.texture_losses(face, embedding).items():
+                quality_losses[flaw] = max(quality_losses[flaw], seen)
+        return Features.of_face(embedding, quality_losses, occasion)
 
     def describe(self, face: FaceImage, occasion: Occasion = UNKNOWN_OCCASION) -> Floats:
         """The face's features as one vector, which every method here takes too."""
         return self.features(face, occasion).packed()[0]
 
-    def summarise(self, frames: Described) -> Features:
+    def summarise(self, frames: FeaturesLike) -> Features:
         """One row for the frames of a clip, which are worth about one sample."""
         own = Features.of(frames)
         if len(own) == 1:
             return own
         embedding = self.scorer.summarise(own.embeddings)
-        return Features(embedding[None], mean_row(own.shortfalls)[None], own.occasions[-1:])
+        return Features(embedding[None], mean_row(own.quality_losses)[None], own.occasions[-1:])
 
     def traits(self, features: Features) -> Floats:
         """(n, k): what tells whether faces are like those of the calibration."""
@@ -183,38 +183,38 @@ class System:
             return self.scorer.traits(features.embeddings)
         return np.empty((len(features), 0))
 
-    def shortfalls(self, features: Features) -> Floats:
+    def quality_losses(self, features: Features) -> Floats:
         """(flaws,): the mean over the faces, with how unusual the calibration finds them."""
-        found = mean_row(features.shortfalls).copy()
+        found = mean_row(features.quality_losses).copy()
         if self.calibration is not None:
-            unusual = mean_row(self.calibration.familiar.shortfalls(self.traits(features)))
+            unusual = mean_row(self.calibration.familiar.quality_losses(self.traits(features)))
             found[_UNUSUAL] = unusual * max(1 - found[_COVERED], 0)  # a cover explains it
         return found
 
-    def enrol(self, samples: Described) -> Template:
+    def enrol(self, samples: FeaturesLike) -> Template:
         own = Features.of(samples)
         return Template(
-            self.scorer.enrol(own.embeddings), len(own), own.distinct, self.shortfalls(own), own.occasions
+            self.scorer.enrol(own.embeddings), len(own), own.distinct, self.quality_losses(own), own.occasions
         )
 
-    def stack(self, templates: Sequence[Template]) -> Enrolled:
-        return Enrolled(
+    def stack(self, templates: Sequence[Template]) -> StackedTemplates:
+        return StackedTemplates(
             self.scorer.stack([each.content for each in templates]),
             np.array([each.count for each in templates]),
             np.array([each.distinct for each in templates]),
-            np.array([each.shortfalls for each in templates]),
+            np.array([each.quality_losses for each in templates]),
             np.concatenate([each.occasions for each in templates]),
         )
 
-    def raw_scores(self, people: Enrolled, probe: Features) -> RawScores:
+    def raw_scores(self, people: StackedTemplates, probe: Features) -> RawScores:
         return self.scorer.score(people.content, probe.embeddings)
 
-    def trials(self, people: Enrolled, probe: Features, raw: RawScores) -> CalibrationTrials:
-        sides = people.shortfalls, self.shortfalls(probe)
+    def trials(self, people: StackedTemplates, probe: Features, raw: RawScores) -> CalibrationTrials:
+        sides = people.quality_losses, self.quality_losses(probe)
         ordered = np.array([np.minimum(*sides), np.maximum(*sides)]).swapaxes(0, 1)
         return CalibrationTrials.of(raw, people.distinct, probe.distinct, ordered)
 
-    def score(self, people: Enrolled, probe: Described, condition: str = Condition.AUTO) -> Scores:
+    def score(self, people: StackedTemplates, probe: FeaturesLike, condition: str = Condition.AUTO) -> Scores:
         """Compare every person with the faces of one probe.
 
         `condition` says whether they share a camera, room and light: "same", "different", or "auto".
@@ -223,7 +223,7 @@ class System:
         return self.calibrate(self.raw_scores(people, own), people, own, condition)
 
     def calibrate(
-        self, raw: RawScores, people: Enrolled, probe: Features, condition: str = Condition.AUTO
+        self, raw: RawScores, people: StackedTemplates, probe: Features, condition: str = Condition.AUTO
     ) -> Scores:
         told = Condition.named(condition)
         if self.calibration is None:
@@ -234,7 +234,7 @@ class System:
         llr, conditioned = self.calibration.apply(self.trials(people, probe, raw), shared, told)
         return Scores(llr, raw.llr, conditioned)
 
-    def compare(self, gallery: Described, probe: Described, condition: str = Condition.AUTO) -> Scores:
+    def compare(self, gallery: FeaturesLike, probe: FeaturesLike, condition: str = Condition.AUTO) -> Scores:
         """`score` for one person who is given by features."""
         return self.score(self.stack([self.enrol(gallery)]), probe, condition)
 
@@ -247,7 +247,7 @@ class System:
         )
         return self.scorer.hypotheses(*sides)
 
-    def hidden_regions(self, faces: Described) -> tuple[Region, ...]:
+    def hidden_regions(self, faces: FeaturesLike) -> tuple[Region, ...]:
         """What the system found covered, and leaves out, in all of the faces."""
         if not isinstance(self.scorer, FindsOcclusion):
             return ()

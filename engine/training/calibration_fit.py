@@ -79,8 +79,8 @@ def fit_map(
     spread = np.sqrt(share @ measures**2)
     spread = np.where(spread > 1e-9, spread, 1.0)
     terms = np.column_stack([measures / spread, trials.coverage, trials.coverage[:, None] * trials.counts])
-    width, flaws, given = len(spread), trials.shortfalls.shape[-1], doubt or Doubt()
-    shared, worse = trials.shortfalls.swapaxes(0, 1)
+    width, flaws, given = len(spread), trials.quality_losses.shape[-1], doubt or Doubt()
+    shared, worse = trials.quality_losses.swapaxes(0, 1)
     edges = np.cumsum([width + 3, 2, flaws])
     # The overall offset is free, and an exponent needs a firmer hand than a weight.
     ridge = prior.ridge * np.concatenate([np.ones(width), [0, 1, 1, 10, 10], np.full(2 * flaws, 0.1)])
@@ -89,7 +89,7 @@ def fit_map(
         weights, growth, for_claim, against_claim = np.split(parameters, edges)
         plain = terms @ weights
         gain = np.exp(trials.counts @ growth) * Doubt(for_claim.tolist(), against_claim.tolist()).trust(
-            trials.shortfalls, plain
+            trials.quality_losses, plain
         )
         llr = gain * plain
         pull = -sign * share * expit(-sign * llr)

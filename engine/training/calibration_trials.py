@@ -61,7 +61,7 @@ class Meeting(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class DescribedPanel:
+class PanelFeatures:
     panel: Panel
     plain: People
     meetings: list[Meeting]
@@ -69,7 +69,7 @@ class DescribedPanel:
     @classmethod
     def of(
         cls, system: System, panel: Panel, rounds: int, progress: Progress = silent, groups: int | None = None
-    ) -> "DescribedPanel":
+    ) -> "PanelFeatures":
         """With so many `rounds` of damage, and with the first `groups` of people or all."""
 
         def described(people: Sequence[Sequence[FaceImage]]) -> People:
@@ -108,7 +108,7 @@ def calibrate(system: System, conditions: Sequence[TrainingSet], progress: Progr
     None of their people may have trained the system.
     """
     panels = [Panel(data, seed=seed) for seed, data in enumerate(conditions)]
-    described = [DescribedPanel.of(system, panel, OWN_ROUNDS, progress) for panel in panels]
+    described = [PanelFeatures.of(system, panel, OWN_ROUNDS, progress) for panel in panels]
     card = having_seen(system.card, "calibration", (face for each in conditions for face in each.faces))
     prior = Prior.for_one_database(sum(len(each.people) for each in panels))
     return fitted_to(*judged(system, described), prior).with_card(card)
@@ -117,10 +117,10 @@ def calibrate(system: System, conditions: Sequence[TrainingSet], progress: Progr
 def calibrate_for_benchmark(system: System, conditions: Sequence[TrainingSet], progress: Progress) -> System:
     """For one benchmark alone, whose impostors are anybody and whose pictures are undamaged."""
     panels = [Panel(data, across_days=True, most_people=len(data.people)) for data in conditions]
-    return calibrated_on(system, [DescribedPanel.of(system, panel, 0, progress) for panel in panels])
+    return calibrated_on(system, [PanelFeatures.of(system, panel, 0, progress) for panel in panels])
 
 
-def calibrated_on(system: System, panels: Sequence[DescribedPanel]) -> System:
+def calibrated_on(system: System, panels: Sequence[PanelFeatures]) -> System:
     return fitted_to(*judged(system, panels))
 
 
@@ -137,7 +137,7 @@ class Judged(NamedTuple):
         return not self.across_days or self.case in (Case.SHARED, Case.KIN)
 
 
-def judged(system: System, panels: Sequence[DescribedPanel]) -> tuple[System, list[Judged]]:
+def judged(system: System, panels: Sequence[PanelFeatures]) -> tuple[System, list[Judged]]:
     """The system that knows which faces are familiar and no more, and its scores of every meeting."""
     familiar = fit_familiar(np.vstack([system.traits(own) for each in panels for own in each.plain]))
     blank = ScoreMap([], [0], [], [0, 0], [0, 0, 0])
@@ -196,7 +196,7 @@ def _class_size(system: System, case: Case) -> int:
     return 15 if case is Case.SHARED else 5
 
 
-def _judged(system: System, described: DescribedPanel) -> Iterator[Judged]:
+def _judged(system: System, described: PanelFeatures) -> Iterator[Judged]:
     """Each case has its weight, however many meetings it has."""
     random, panel = np.random.default_rng(0), described.panel
     found = [(each, own) for each in described.meetings if (own := _claims(system, each, random))]

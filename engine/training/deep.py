@@ -18,7 +18,7 @@ from engine.files.downloads import fetch
 from engine.files.guard import note_inputs
 from engine.files.locations import cache_folder
 from engine.files.model_file import Card, ModelFile, read_model
-from engine.progress import Progress, Step, silent
+from engine.progress import Progress, ProgressStep, silent
 from engine.systems.deep.published import Published
 from engine.systems.deep.scorer import DeepScorer, DeepSettings, unlearned_arrays
 from engine.systems.deep.weights import DLIB_RESNET, SYSTEM, Chosen, Weights, chosen, remember, require_chosen
@@ -72,9 +72,9 @@ def status() -> Status:
 
 def choose_weights(path: Path, convention: Convention | None = None, progress: Progress = silent) -> Status:
     """Make a file's network the one that `liv-deep` uses. If it cannot be run, nothing changes."""
-    progress(Step("Checking the weights", 0, 0))
+    progress(ProgressStep("Checking the weights", 0, 0))
     weights, length = _adopt(path, convention)
-    progress(Step("Checking the weights", 1, 1))
+    progress(ProgressStep("Checking the weights", 1, 1))
     if weights != DLIB_RESNET and not weights.model_path.is_file():
         card = Card(
             DeepScorer.summary, ["Nothing is learned yet: pairs of faces are ranked by their cosine."]
@@ -89,12 +89,12 @@ def choose_weights(path: Path, convention: Convention | None = None, progress: P
 def download_weights(published: Published, progress: Progress = silent) -> Status:
     """Fetch a published network, check it and choose it."""
     target, stage = cache_folder() / "downloads" / published.url.rpartition("/")[2], "Downloading, kB"
-    progress(Step("Connecting", 0, 0))
+    progress(ProgressStep("Connecting", 0, 0))
     fetch(
         published.url,
         published.sha256,
         target,
-        lambda done, total: progress(Step(stage, done // 1000, total // 1000)),
+        lambda done, total: progress(ProgressStep(stage, done // 1000, total // 1000)),
     )
     result = choose_weights(target, published.convention, progress)
     with suppress(OSError):

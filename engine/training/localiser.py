@@ -11,7 +11,7 @@ from engine.files.databases.protocol import name_some
 from engine.files.databases.reading import is_protocol_folder, read_protocol_folder
 from engine.files.media.images import list_pictures, natural_key, read_image
 from engine.files.model_file import Card, ModelFile
-from engine.progress import Progress, Step, silent
+from engine.progress import Progress, ProgressStep, silent
 from engine.vision.augmentation.annotated import AnnotatedImage
 from engine.vision.detection.detector import Detector
 from engine.vision.detection.settings import DetectorSettings
@@ -99,7 +99,7 @@ def _unreadable(paths: list[Path], progress: Progress) -> list[Path]:
             read_image(path)
         except InputError:
             unread.append(path)
-        progress(Step("Reading pictures", done, len(distinct)))
+        progress(ProgressStep("Reading pictures", done, len(distinct)))
     return unread
 
 

@@ -14,7 +14,7 @@ from engine.systems.capabilities import ComparesLikeness
 from engine.systems.registry import SCORERS
 from engine.systems.system import System
 from engine.training import deep
-from engine.training.calibration_trials import DescribedPanel, calibrated_on
+from engine.training.calibration_trials import PanelFeatures, calibrated_on
 from engine.training.localiser import PARTS
 from engine.training.recipe import Recipe
 from engine.training.seen import having_seen
@@ -101,21 +101,21 @@ class Rebuild:
             for options in combinations(offered, count):
                 system = system.with_options(options)
                 system = calibrated_on(
-                    system, [*described_panels(system, self.sources, self.progress).values()]
+                    system, [*features_of_panels(system, self.sources, self.progress).values()]
                 )
         card = having_seen(system.card, "calibration", (face for each in panels for face in each.data.faces))
         figures = self.figures(system, self.sources, self.progress)
         return system.with_card(replace(card, data=[*card.data, *_CALIBRATION_FACTS], figures=figures))
 
 
-def described_panels(
+def features_of_panels(
     system: System, sources: TrainingSources, progress: Progress = silent
-) -> dict[str, DescribedPanel]:
+) -> dict[str, PanelFeatures]:
     """Cues have more to learn than a lone score has, and the options that search a face are slow."""
     thorough = isinstance(system.scorer, ComparesLikeness)
     rounds, groups = (len(DAMAGE), None) if thorough else (1, 2) if system.options else (len(DAMAGE) // 2, 4)
     return {
-        name: DescribedPanel.of(system, panel, rounds, progress, groups)
+        name: PanelFeatures.of(system, panel, rounds, progress, groups)
         for name, panel in sources.panels.items()
     }
 

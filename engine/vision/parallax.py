@@ -48,7 +48,7 @@ _GREATEST_ERROR = 0.05  # a move that is less sure is only where the search bega
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class FaceView:
     """A face, upright and at one size."""
 
     grey: Floats
@@ -65,7 +65,7 @@ class View:
         grey = FacePatches(image, pose).view(pose, RESOLUTION, SIDE)
         return cls(grey, inside.astype(np.float64), offset * abs(pose.factor) / pose.factor)
 
-    def changes_from(self, others: Iterable["View"]) -> Floats:
+    def changes_from(self, others: Iterable["FaceView"]) -> Floats:
         """The root mean square move of the eyes' and the nose's landmarks, in pupil distances."""
         moves = np.array([other.points for other in others])[:, _RIGID] - self.points[_RIGID]
         return np.sqrt((moves**2).sum(axis=2).mean(axis=1)) / RESOLUTION
@@ -85,8 +85,8 @@ class View:
 class Flow:
     """In pupil distances, from the middle of the face."""
 
-    first: View
-    second: View
+    first: FaceView
+    second: FaceView
     places: Floats
     """(sites, 2): in the first view."""
     moves: Floats
@@ -107,7 +107,7 @@ class Flow:
         return self.second.offset**2 - self.first.offset**2
 
 
-def measure_flow(first: View, second: View) -> Flow:
+def measure_flow(first: FaceView, second: FaceView) -> Flow:
     places = np.rint(first.sites).clip(2 * _RADIUS + 2, SIDE - 2 * _RADIUS - 3)
     design = np.c_[places, np.ones(len(places))]
     affine = np.linalg.lstsq(design, second.sites + places - first.sites, rcond=None)[0]

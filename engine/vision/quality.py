@@ -22,10 +22,10 @@ _BLURS_DOWN, _BLURS_ACROSS = (
 _LIPS = np.array(scheme.OUTER_LIPS)
 MARKED, NEARLY_TOO_POOR, TOO_POOR = 0.35, 0.75, 1.0
 """A shortfall that is worth a word, one that makes every system doubt, and the most that enrolment allows."""
-MOST_COVERED = 0.9
+MOST_OCCLUDED = 0.9
 
 
-class Flaw(Enum):
+class QualityFactor(Enum):
     """Each name is a word of the commands' JSON."""
 
     SMALL = "the face is small"
@@ -64,26 +64,30 @@ class Quality(NamedTuple):
             grey, scheme.pupil_distance(face.points), sharpness, shadow, median, highlight, _pose(face)
         )
 
-    def shortfalls(self, covered: float = 0.0) -> dict[Flaw, float]:
+    def quality_losses(self, covered: float = 0.0) -> dict[QualityFactor, float]:
         """Each is 0 for none of a flaw and `TOO_POOR` at its limit. The share `covered` is hidden.
 
         Only a calibration can tell what is unusual, so here nothing is.
         """
         return {
-            Flaw.SMALL: beyond(math.log(self.pupil_distance + 1e-3), math.log(32), math.log(16)),
-            Flaw.BLURRED: beyond(self.sharpness, 0.36, 0.235),  # a Gaussian of 8% of the pupil distance
-            Flaw.TURNED: beyond(abs(float(self.pose[0])), 0.2, 0.45),  # the nose is nearly under one eye
-            Flaw.DARK: beyond(math.log(self.highlight + 1), math.log(81), math.log(37)),
-            Flaw.WASHED_OUT: beyond(self.median, 230, 250),
-            Flaw.PATTERNED: beyond(self.sharpness, 0.54, 0.9),
-            Flaw.COVERED: beyond(covered, 0, MOST_COVERED),
-            Flaw.UNUSUAL: 0.0,
+            QualityFactor.SMALL: beyond(math.log(self.pupil_distance + 1e-3), math.log(32), math.log(16)),
+            QualityFactor.BLURRED: beyond(
+                self.sharpness, 0.36, 0.235
+            ),  # a Gaussian of 8% of the pupil distance
+            QualityFactor.TURNED: beyond(
+                abs(float(self.pose[0])), 0.2, 0.45
+            ),  # the nose is nearly under one eye
+            QualityFactor.DARK: beyond(math.log(self.highlight + 1), math.log(81), math.log(37)),
+            QualityFactor.WASHED_OUT: beyond(self.median, 230, 250),
+            QualityFactor.PATTERNED: beyond(self.sharpness, 0.54, 0.9),
+            QualityFactor.COVERED: beyond(covered, 0, MOST_OCCLUDED),
+            QualityFactor.UNUSUAL: 0.0,
         }
 
     @property
     def score(self) -> float:
         """From 0 to 1: sharpness, less for every shortfall. It ranks faces, and is no probability."""
-        return min(self.sharpness / 0.54, 1.0) * math.exp(-sum(self.shortfalls().values()))
+        return min(self.sharpness / 0.54, 1.0) * math.exp(-sum(self.quality_losses().values()))
 
 
 def beyond(value: float, fine: float, limit: float) -> float:

@@ -182,8 +182,8 @@ def _grounds_json(grounds: "Grounds | None") -> dict[str, object]:
         and {"assumed": by.assumed, "shared": by.shared, "llr_same": by.same, "llr_different": by.different},
         "covered": [region.name.lower() for region in grounds.hidden] if grounds else [],
         "weak": [
-            *(flaw.name.lower() for flaw in grounds.flaws),
-            *["poor_enrolment"] * bool(grounds.enrolled_flaws),
+            *(flaw.name.lower() for flaw in grounds.poor_factors),
+            *["poor_enrolment"] * bool(grounds.enrolled_poor_factors),
         ]
         if grounds
         else [],

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine.errors import StorageError
 from engine.files.guard import refuse_inputs
-from engine.progress import Step
+from engine.progress import ProgressStep
 
 if TYPE_CHECKING:
     from engine.systems.system import System
@@ -96,7 +96,7 @@ class ConsoleProgress:
         self._started = self._shown = 0.0
         self._done_at_start = 0
 
-    def __call__(self, step: Step) -> None:
+    def __call__(self, step: ProgressStep) -> None:
         now = time.monotonic()
         terminal = sys.stderr.isatty()
         finished = step.done >= step.total

@@ -23,8 +23,8 @@ from liv_gui.cli.faces import add_faces_option
 from liv_gui.cli.metrics import add_table_options, compare, positive, show, wanted_tables
 
 if TYPE_CHECKING:
-    from engine.evaluation.plan import Plan
-    from engine.evaluation.results import Result
+    from engine.evaluation.results.result import Result
+    from engine.evaluation.running.plan import Plan
     from engine.files.databases.protocol import Protocol
 
 
@@ -105,7 +105,7 @@ def _norm(text: str) -> str:
 
 def _plan(arguments: argparse.Namespace) -> "Plan":
     from engine.acquisition.localisation import Localisation, LocalisationMode
-    from engine.evaluation.plan import DEFAULT_SWEEP, Plan
+    from engine.evaluation.running.plan import DEFAULT_SWEEP, Plan
     from engine.files.databases.reading import Arrangement
 
     modes = {
@@ -145,8 +145,8 @@ def _evaluate(parser: argparse.ArgumentParser, arguments: argparse.Namespace) ->
     if (arguments.database is None) != arguments.samples or not (arguments.out or arguments.check):
         parser.error("give a DATABASE (or --samples) and --out DIR")
 
-    from engine.evaluation.runner import evaluate
-    from engine.evaluation.saved_runs import RUN_FILE, export_scores, save_run
+    from engine.evaluation.results.saved_runs import RUN_FILE, export_scores, save_run
+    from engine.evaluation.running.runner import evaluate
     from engine.files.atomic import replacing_folder
     from liv_gui.reports.compact import compact_table
     from liv_gui.reports.plots import strokes_of
@@ -183,7 +183,7 @@ def _evaluate(parser: argparse.ArgumentParser, arguments: argparse.Namespace) ->
 
 def _earlier_run(folder: Path, results: list["Result"]) -> list[Path]:
     """The files that an earlier run may have in the folder. Its saved run says which systems it had."""
-    from engine.evaluation.saved_runs import RUN_FILE, exported_files, read_run
+    from engine.evaluation.results.saved_runs import RUN_FILE, exported_files, read_run
     from liv_gui.reports.table_formats import further_tables
 
     files = [*exported_files(folder, results), *further_tables(folder / "results.csv")]
@@ -198,9 +198,9 @@ def _check_columns(plan: "Plan", columns: list[str], quality: str) -> None:
     """A mistyped --by or --quality is refused before the run, and not after it."""
     import numpy as np
 
-    from engine.evaluation.discard import discard_curve
-    from engine.evaluation.groups import group_by
-    from engine.evaluation.scoring import unscored
+    from engine.evaluation.measures.discard import discard_curve
+    from engine.evaluation.measures.groups import group_by
+    from engine.evaluation.running.scoring import unscored
     from engine.files.scores.score_set import OWN_QUALITY
 
     trials = unscored(list(plan.checked_protocol().groups.values())[-1])

@@ -19,7 +19,7 @@ from liv_gui.cli.common import (
 from liv_gui.cli.evaluate import add_database
 
 if TYPE_CHECKING:
-    from engine.evaluation.settings_search import Search, SearchTrial
+    from engine.evaluation.running.settings_search import Search, SearchTrial
     from engine.files.databases.protocol import Protocol
 
 _LANDMARKS = "MUCT's CSV, or a folder of .pts"
@@ -79,7 +79,7 @@ def _experiments(parser: argparse.ArgumentParser, arguments: argparse.Namespace)
         settings.setdefault(system, {})[setting] = value
     protocols = [_protocol(parser, arguments)]
 
-    from engine.evaluation.experiments import Study, forget_checkpoints, run_experiments
+    from engine.evaluation.running.experiments import Study, forget_checkpoints, run_experiments
     from engine.files.atomic import replacing_folder
     from liv_gui.reports.experiments import TABLES_FILE, earlier_findings, save_findings
 
@@ -101,7 +101,7 @@ def _search(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> N
     protocol = _protocol(parser, arguments)
 
     from engine.acquisition.localisation import Localisation, LocalisationMode
-    from engine.evaluation.settings_search import search_settings
+    from engine.evaluation.running.settings_search import search_settings
     from engine.training.calibration_trials import calibrate
     from engine.training.learning import training_set
 
@@ -129,7 +129,7 @@ def _search(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> N
 
 
 def _show(search: "Search", as_json: bool) -> None:
-    from liv_gui.reports.cells import Cell, Table, rate_text
+    from liv_gui.reports.cells import Cell, ReportTable, rate_text
     from liv_gui.reports.table_formats import as_text
 
     def cells(attempt: "SearchTrial") -> list[Cell]:
@@ -145,4 +145,4 @@ def _show(search: "Search", as_json: bool) -> None:
         print_json({"best": asdict(search.best), "attempts": [asdict(each) for each in search.attempts]})
     else:
         title = "Development figures: the best of several is optimistic, so report on eval"
-        print(as_text(Table(title, [cells(attempt) for attempt in search.attempts])))
+        print(as_text(ReportTable(title, [cells(attempt) for attempt in search.attempts])))

@@ -30,8 +30,8 @@ def add_commands(subparsers: Subparsers) -> None:
 
 
 def _fuse(parser: argparse.ArgumentParser, alone: bool, arguments: argparse.Namespace) -> None:
-    from engine.evaluation.fused import fuse
-    from engine.evaluation.results import with_distinct_names
+    from engine.evaluation.results.fused import fuse
+    from engine.evaluation.results.result import with_distinct_names
     from engine.files.atomic import replacing_folder, write_bytes
     from engine.files.scores.writing import write_scores
 

@@ -14,9 +14,9 @@ from liv_gui.cli.scores import add_score_options, open_scores
 from liv_gui.reports.styles import COMPACT_COLUMNS
 
 if TYPE_CHECKING:
-    from engine.evaluation.comparison import Comparison
-    from engine.evaluation.results import Result
-    from liv_gui.reports.cells import Table
+    from engine.evaluation.results.comparison import Comparison
+    from engine.evaluation.results.result import Result
+    from liv_gui.reports.cells import ReportTable
 
 
 def add_commands(subparsers: Subparsers) -> None:
@@ -68,9 +68,9 @@ def add_decision_options(parser: argparse.ArgumentParser) -> None:
 
 
 def compare(results: Sequence["Result"], arguments: argparse.Namespace) -> "Comparison":
-    from engine.evaluation import comparison
-    from engine.evaluation.analysis import analyse
-    from engine.evaluation.costs import Costs
+    from engine.evaluation.measures.costs import Costs
+    from engine.evaluation.results import comparison
+    from engine.evaluation.results.analysis import analyse
 
     compared = comparison.Comparison(
         tuple(analyse(result) for result in results),
@@ -88,7 +88,7 @@ def compare(results: Sequence["Result"], arguments: argparse.Namespace) -> "Comp
     return compared.at(comparison.LEAST_HTER) if arguments.min_hter else compared
 
 
-def wanted_tables(comparison: "Comparison", arguments: argparse.Namespace) -> dict[str, "Table"]:
+def wanted_tables(comparison: "Comparison", arguments: argparse.Namespace) -> dict[str, "ReportTable"]:
     from liv_gui.reports import tables
     from liv_gui.reports.compact import compact_table
 
@@ -100,7 +100,7 @@ def wanted_tables(comparison: "Comparison", arguments: argparse.Namespace) -> di
     return wanted
 
 
-def _for_people(tables: Mapping[str, "Table"]) -> dict[str, "Table"]:
+def _for_people(tables: Mapping[str, "ReportTable"]) -> dict[str, "ReportTable"]:
     """The compact table takes the place of those that nobody asked for."""
     if "compact" not in tables:
         return dict(tables)
@@ -111,7 +111,12 @@ def _for_people(tables: Mapping[str, "Table"]) -> dict[str, "Table"]:
 
 
 def show(
-    comparison: "Comparison", tables: Mapping[str, "Table"], as_json: bool, *, by_system: bool, **keys: Any
+    comparison: "Comparison",
+    tables: Mapping[str, "ReportTable"],
+    as_json: bool,
+    *,
+    by_system: bool,
+    **keys: Any,
 ) -> None:
     """`keys` join the JSON."""
     from liv_gui.reports.attacks import attack_figures

@@ -14,7 +14,7 @@ from liv_gui.cli.scores import add_score_options, open_scores, system_named
 from liv_gui.reports.styles import LEGENDS, LINES, SIZES, FigureStyle, Strokes, font_for
 
 if TYPE_CHECKING:
-    from engine.evaluation.comparison import Comparison
+    from engine.evaluation.results.comparison import Comparison
 
 PLOT_KINDS = ("det", "epc", "roc", "cmc", "dir", "hist", "reliability", "bayes", "discard", "iapmr", "sweep")
 _INCHES_IN = {"in": 1.0, "cm": 1 / 2.54, "mm": 1 / 25.4}

@@ -39,7 +39,7 @@ def add_commands(subparsers: Subparsers) -> None:
 
 
 def _rebuild(arguments: argparse.Namespace) -> None:
-    from engine.evaluation.card_figures import card_figures
+    from engine.evaluation.running.card_figures import card_figures
     from engine.training.rebuild import Rebuild
     from engine.training.sources import TrainingSources
 

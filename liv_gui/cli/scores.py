@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from engine.errors import InputError
 
 if TYPE_CHECKING:
-    from engine.evaluation.results import Result
+    from engine.evaluation.results.result import Result
 
 _UNSAID = "-"
 _COLUMNS, _FILES = ("score_column", "label_column"), ("key", "row_labels", "column_labels")
@@ -47,8 +47,8 @@ def open_scores(
     if not paths:
         parser.error("give at least one file of SCORES")
 
-    from engine.evaluation.opening import Pairing, open_results
-    from engine.evaluation.results import with_distinct_names
+    from engine.evaluation.results.opening import Pairing, open_results
+    from engine.evaluation.results.result import with_distinct_names
     from engine.files.scores.choices import Reading
 
     columns = len(arguments.score_column)

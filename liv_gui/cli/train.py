@@ -20,7 +20,7 @@ from liv_gui.cli.faces import add_faces_option
 
 if TYPE_CHECKING:
     from engine.files.model_file import ModelFile
-    from engine.progress import Progress, Step
+    from engine.progress import Progress, ProgressStep
 
 
 def add_commands(subparsers: Subparsers) -> None:
@@ -74,7 +74,7 @@ def _train(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> No
     check_writable(arguments.out)
     console, curve = ConsoleProgress(), []
 
-    def progress(step: "Step") -> None:
+    def progress(step: "ProgressStep") -> None:
         console(step)
         if step.log_likelihood is not None:
             curve.append({"stage": step.stage, "iteration": step.done, "value": float(step.log_likelihood)})

@@ -12,7 +12,7 @@ from engine.systems.system import System
 from liv_gui.lecture.host import Host
 from liv_gui.lecture.source import cast_of
 from liv_gui.lecture.staging import PAGE_TITLES, Staging
-from liv_gui.lecture.steps import Step
+from liv_gui.lecture.steps import LectureStep
 from liv_gui.workers.worker import Worker
 
 _log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ class Ahead(QObject):
     def __init__(self, parent: QObject, host: Host, staging: Staging) -> None:
         super().__init__(parent)
         self._host, self._staging = host, staging
-        self._waiting: deque[Step] = deque()
+        self._waiting: deque[LectureStep] = deque()
         self._worker = Worker(self)
         self._held: list[System] = []
         staging.settled.connect(self._go_on)
@@ -35,7 +35,7 @@ class Ahead(QObject):
     def busy(self) -> bool:
         return bool(self._waiting) or self._worker.busy
 
-    def load(self, steps: Iterable[Step]) -> None:
+    def load(self, steps: Iterable[LectureStep]) -> None:
         """Evaluations come first, since their child processes run beside the rest."""
         known = (step for step in steps if step.page in PAGE_TITLES)
         self._waiting = deque(sorted(known, key=lambda step: step.page != "evaluate"))

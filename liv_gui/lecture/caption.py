@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton
 
-from liv_gui.lecture.steps import Step
+from liv_gui.lecture.steps import LectureStep
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import ElidedLabel, column, holder, icon_button, label, row, set_tip
 from liv_gui.widgets.notices import Banner
@@ -37,7 +37,7 @@ class Caption(QFrame):
             control.setHidden(bare)
         self._words.setHidden(title_only)
 
-    def show_step(self, step: Step, number: int, count: int) -> None:
+    def show_step(self, step: LectureStep, number: int, count: int) -> None:
         self.title.setText(step.title)
         self.note.setText(step.note)
         for part in (self.title, self.note):

@@ -11,7 +11,7 @@ from liv_gui.lecture.projection import showable_parts
 from liv_gui.lecture.talk import Talk
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import button, column, label, named, row
-from liv_gui.widgets.keeping import name_of
+from liv_gui.widgets.control_state import name_of
 from liv_gui.widgets.menu_button import add_switch, menu_button
 
 

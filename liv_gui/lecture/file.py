@@ -22,10 +22,10 @@ from engine.vision.face import FaceImage
 from engine.vision.scheme import POINT_COUNT
 from liv_gui.lecture import SUFFIX
 from liv_gui.lecture.migration import from_format_1
-from liv_gui.lecture.steps import Lecture, Step
+from liv_gui.lecture.steps import Lecture, LectureStep
 
 if TYPE_CHECKING:
-    from engine.evaluation.results import Result
+    from engine.evaluation.results.result import Result
 
 FORMAT = "liv-lecture"
 FORMAT_VERSION = 2
@@ -106,7 +106,7 @@ def _lecture(stored: dict[str, Any], folder: Path) -> Lecture:
                 return [resolved(part) for part in value]
         return value
 
-    def step(number: int, kept: Any) -> Step:
+    def step(number: int, kept: Any) -> LectureStep:
         stand_in = {} if has_london else kept.get("without_london", {})
         controls = {**kept.get("controls", {}), **stand_in.get("controls", {})}
         match resolved({"note": "", "source": None, "about": []} | kept | stand_in | {"controls": controls}):
@@ -118,7 +118,7 @@ def _lecture(stored: dict[str, Any], folder: Path) -> Lecture:
                 "source": dict() | None as source,
                 "about": list(about),
             }:
-                found = Step(title, note, page, controls, source, tuple(map(str, about)))
+                found = LectureStep(title, note, page, controls, source, tuple(map(str, about)))
                 return from_format_1(found) if stored["version"] < 2 else found
         raise ValueError(f"step {number} needs a title and a page as text, and its controls by key")
 
@@ -161,7 +161,7 @@ def _face(stored: dict[str, Any]) -> FaceImage:
 def _stored_results(results: list["Result"]) -> str:
     if not results:
         return ""
-    from engine.evaluation.saved_runs import RUN_FILE, save_run  # slow to import
+    from engine.evaluation.results.saved_runs import RUN_FILE, save_run  # slow to import
 
     with TemporaryDirectory() as folder:
         save_run(Path(folder, RUN_FILE), results)
@@ -171,7 +171,7 @@ def _stored_results(results: list["Result"]) -> str:
 def _results(stored: str) -> list["Result"]:
     if not stored:
         return []
-    from engine.evaluation.saved_runs import RUN_FILE, read_run
+    from engine.evaluation.results.saved_runs import RUN_FILE, read_run
 
     with TemporaryDirectory() as folder:
         write_bytes(Path(folder, RUN_FILE), base64.b64decode(stored))

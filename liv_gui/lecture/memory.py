@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QWidget
 from engine.errors import LivError
 from liv_gui.lecture.host import Host
 from liv_gui.lecture.source import kept_source
-from liv_gui.lecture.steps import Step
+from liv_gui.lecture.steps import LectureStep
 from liv_gui.panels.page import Page
-from liv_gui.widgets.keeping import Control, KeptPart, controls_of
+from liv_gui.widgets.control_state import Control, StatefulPart, controls_of
 
 
 class Memory:
@@ -26,17 +26,17 @@ class Memory:
         """It is about to be changed."""
         if page not in self._pages:
             self._pages[page] = page.remember()
-            parts = page.kept_parts()
+            parts = page.stateful_parts()
             for key, control in controls_of(parts).items():
                 if control.resets:
                     self.value_of(parts, key, control)
 
-    def value_of(self, parts: list[KeptPart], key: str, control: Control) -> Any:
+    def value_of(self, parts: list[StatefulPart], key: str, control: Control) -> Any:
         """As it was first seen."""
         identity = control.widget or (*(part for part in parts if isinstance(part, QWidget)), key)
         return self._values.setdefault(identity, (control, control.read()))[1]
 
-    def restore(self) -> Step:
+    def restore(self) -> LectureStep:
         """Returns the step that leads back to the page and the source."""
         host = self._host
         if self.source_changed and self._source is None:
@@ -50,4 +50,4 @@ class Memory:
         host.systems.choose(self._system)
         for restore in self._pages.values():
             restore()
-        return Step("", "", self._page_key, source=self._source if self.source_changed else None)
+        return LectureStep("", "", self._page_key, source=self._source if self.source_changed else None)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from engine.files.old_names import present_system
-from liv_gui.lecture.steps import Step, usually_about
+from liv_gui.lecture.steps import LectureStep, usually_about
 
 Controls = dict[str, Any]
 _DIRECTIONS = range(1, 7)
@@ -68,7 +68,7 @@ _UNKEPT = "weighted_error", "test_against", "stage_of_training"
 _MODELS = {"Face detector": "detector", "Shape model": "shape"}
 
 
-def from_format_1(step: Step) -> Step:
+def from_format_1(step: LectureStep) -> LectureStep:
     keyed = {_key(name, _CONTROLS): value for name, value in step.controls.items()}
     controls = {key: _value(key, value) for key, value in keyed.items()}
     view = controls.get("view")

@@ -13,13 +13,13 @@ from liv_gui.lecture.host import Host
 from liv_gui.lecture.talk import Talk
 from liv_gui.panels.page import Page
 from liv_gui.widgets.basics import Segmented, column, holder, label, row
-from liv_gui.widgets.keeping import controls_of
+from liv_gui.widgets.control_state import controls_of
 from liv_gui.widgets.lending import Loan
 
 
 def showable_parts(page: Page) -> dict[str, QWidget]:
     """What a step on this page can be about: each part of the surroundings, and then each control."""
-    controls = {key: each.widget for key, each in controls_of(page.kept_parts()).items() if each.widget}
+    controls = {key: each.widget for key, each in controls_of(page.stateful_parts()).items() if each.widget}
     return (around := page.surroundings()) | controls | around
 
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.files.media.images import write_image
 from liv_gui.lecture.lectern import Lectern
-from liv_gui.lecture.steps import Lecture, Step
+from liv_gui.lecture.steps import Lecture, LectureStep
 from liv_gui.panels.decompose.painting import rgb_of
 from liv_gui.state import Notices
 
@@ -18,7 +18,7 @@ _STILL_MILLISECONDS = 500  # for needles to swing, and tables that wait for a dr
 
 
 class Slide(NamedTuple):
-    step: Step
+    step: LectureStep
     picture: Path
     page: QRect
     """The picture without the title and the note."""

@@ -9,9 +9,9 @@ from engine.errors import LivError
 from liv_gui.lecture.host import Host
 from liv_gui.lecture.memory import Memory
 from liv_gui.lecture.source import SourceChange, kept_source
-from liv_gui.lecture.steps import Step, usually_about
+from liv_gui.lecture.steps import LectureStep, usually_about
 from liv_gui.panels.page import PAGES, Page
-from liv_gui.widgets.keeping import Control, KeptPart, controls_of, name_of
+from liv_gui.widgets.control_state import Control, StatefulPart, controls_of, name_of
 
 PAGE_TITLES = {entry.key: entry.title for entry in PAGES}
 _LOOK_MILLISECONDS = 10
@@ -19,13 +19,13 @@ _MOST_ROUNDS = 4  # one control may undo another, or wait for what another has a
 _UNREADABLE = (LookupError, TypeError, ValueError, AttributeError, OverflowError, OSError)
 
 
-def on_screen(host: Host) -> Step:
+def on_screen(host: Host) -> LectureStep:
     """Titled after its view, and without a note."""
     page = host.page
     assert page is not None
-    values = {name: control.read() for name, control in controls_of(page.kept_parts()).items()}
+    values = {name: control.read() for name, control in controls_of(page.stateful_parts()).items()}
     source = kept_source(host) if page.shows_source else None
-    return Step(
+    return LectureStep(
         page.topic or PAGE_TITLES[host.page_key], "", host.page_key, values, source, usually_about(values)
     )
 
@@ -61,7 +61,7 @@ class Staging(QObject):
         """Where the screen differs from the step."""
         return list(dict.fromkeys(filter(None, [*self.source.remarks, *self._remarks.values()])))
 
-    def show(self, step: Step) -> None:
+    def show(self, step: LectureStep) -> None:
         host = self._host
         self._step, self._remarks, self._written, self._rounds = step, {}, set(), 0
         known = step.page in PAGE_TITLES
@@ -114,7 +114,7 @@ class Staging(QObject):
             self._rounds += 1
             if self._rounds <= _MOST_ROUNDS and self._set_controls():
                 return
-            present = controls_of(self._page.kept_parts())
+            present = controls_of(self._page.stateful_parts())
             if not self.remarks and (lost := [name for name in self._step.controls if name not in present]):
                 self._remarks[""] = f"This page has no control called {' or '.join(lost)}."
         self._timer.stop()
@@ -125,7 +125,7 @@ class Staging(QObject):
         passed: set[str] = set()
         changed = False
         while True:
-            parts = self._page.kept_parts()
+            parts = self._page.stateful_parts()
             for name, control in controls_of(parts).items():
                 if name not in passed:
                     passed.add(name)
@@ -135,7 +135,7 @@ class Staging(QObject):
             else:
                 return changed
 
-    def _set(self, name: str, control: Control, parts: list[KeptPart]) -> bool:
+    def _set(self, name: str, control: Control, parts: list[StatefulPart]) -> bool:
         values = self._step.controls
         if control.resets:
             assert self._memory is not None

@@ -9,7 +9,7 @@ from engine.vision.face import FaceImage
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class LectureStep:
     title: str
     note: str
     page: str
@@ -43,7 +43,7 @@ def usually_about(controls: Mapping[str, Any]) -> tuple[str, ...]:
 @dataclass(frozen=True, eq=False)
 class Lecture:
     title: str = ""
-    steps: tuple[Step, ...] = ()
+    steps: tuple[LectureStep, ...] = ()
 
     @property
     def faces(self) -> set[FaceImage]:
@@ -53,7 +53,7 @@ class Lecture:
         steps = (replace(step, controls=_without(step.controls, faces)) for step in self.steps)
         return replace(self, steps=tuple(steps))
 
-    def spliced(self, start: int, end: int, *steps: Step) -> Self:
+    def spliced(self, start: int, end: int, *steps: LectureStep) -> Self:
         """With these steps in place of those from `start` up to `end`."""
         return replace(self, steps=(*self.steps[:start], *steps, *self.steps[end:]))
 

@@ -8,7 +8,7 @@ from liv_gui.lecture.ahead import Ahead
 from liv_gui.lecture.caption import Caption
 from liv_gui.lecture.host import Host
 from liv_gui.lecture.staging import Staging, on_screen
-from liv_gui.lecture.steps import Lecture, Step
+from liv_gui.lecture.steps import Lecture, LectureStep
 from liv_gui.state.notices import Action
 
 
@@ -31,7 +31,7 @@ class Talk(QObject):
         self.ahead.changed.connect(lambda: caption.state.setText("Loading ahead…" * self.ahead.busy))
 
     @property
-    def step(self) -> Step | None:
+    def step(self) -> LectureStep | None:
         return self.lecture.steps[self.index] if self.lecture.steps else None
 
     def begin(self, lecture: Lecture) -> None:
@@ -92,7 +92,7 @@ class Talk(QObject):
     def rename(self, title: str) -> None:
         self._become(replace(self.lecture, title=title), self.index)
 
-    def _with(self, *steps: Step) -> Lecture:
+    def _with(self, *steps: LectureStep) -> Lecture:
         return self.lecture.spliced(self.index, self.index + 1, *steps)
 
     def _keep(self, lecture: Lecture, index: int) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
-from liv_gui.widgets.keeping import KeptPart
+from liv_gui.widgets.control_state import StatefulPart
 from liv_gui.widgets.keys import Echo, KeyMap
 from liv_gui.workers.jobs import Job
 from liv_gui.workers.worker import Worker
@@ -86,7 +86,7 @@ class Page(QWidget):
         """A sentence on what closing the window would lose, if anything."""
         return ""
 
-    def kept_parts(self) -> list[KeptPart]:
+    def stateful_parts(self) -> list[StatefulPart]:
         """Where the controls are that a lecture keeps. Those that decide on the others come first."""
         return [self]
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from engine.evaluation.analysis import GroupAnalysis
-from engine.evaluation.attacks import Attacks, Successes
-from engine.evaluation.comparison import Comparison
-from engine.evaluation.measures import Rates
+from engine.evaluation.measures.attacks import Attacks, Successes
+from engine.evaluation.measures.verification import Rates
+from engine.evaluation.results.analysis import GroupAnalysis
+from engine.evaluation.results.comparison import Comparison
 from liv_gui.reports import cells
-from liv_gui.reports.cells import Cell, Table
+from liv_gui.reports.cells import Cell, ReportTable
 
 NO_ATTACKS = (
     "These scores hold no attack. Give probes an attack_type in for_probing.csv, or open scores with "
@@ -20,7 +20,7 @@ _MEANINGS = {
 }
 
 
-def attack_tables(comparison: Comparison, *, both_groups: bool = True) -> dict[str, Table]:
+def attack_tables(comparison: Comparison, *, both_groups: bool = True) -> dict[str, ReportTable]:
     """Of recognisers and of detectors, as far as there are any: a row for all attacks, and one a type."""
     rows: dict[str, list[list[Cell]]] = {}
     attacked = [(each, at, at.attacks) for each, at in comparison.groups(both_groups) if at.attacks]
@@ -39,7 +39,7 @@ def attack_tables(comparison: Comparison, *, both_groups: bool = True) -> dict[s
             rows.setdefault(key, []).append([*cells.who(analysis, group), named, *figures, failed])
     titles = {"attacks": "Attacks accepted", "detection": "Attack detection"}
     at = f"with the threshold at {comparison.origin}"
-    return {key: Table(f"{titles[key]} {at}", each, comparison.warnings) for key, each in rows.items()}
+    return {key: ReportTable(f"{titles[key]} {at}", each, comparison.warnings) for key, each in rows.items()}
 
 
 def attack_figures(group: GroupAnalysis, threshold: float) -> dict[str, Any]:
@@ -52,7 +52,7 @@ def attack_figures(group: GroupAnalysis, threshold: float) -> dict[str, Any]:
         measure, row = "apcer", _of_detector(attacks, threshold, None, rates)
     else:
         measure, row = "iapmr", _of_recogniser(attacks, threshold, None, rates, with_morphs=True)
-    (figures,) = Table("", [[*row, _failed(attacks.iapmr(threshold))]]).records()
+    (figures,) = ReportTable("", [[*row, _failed(attacks.iapmr(threshold))]]).records()
     return {"iapmr": None, **figures, f"{measure}_by_type": by_type}
 
 

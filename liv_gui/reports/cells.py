@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from engine.evaluation import measures
-from engine.evaluation.analysis import Analysis, GroupAnalysis
-from engine.evaluation.breakdown import FoldAccuracy
-from engine.evaluation.costs import Costs, act_dcf, min_dcf
-from engine.evaluation.intervals import Intervals
-from engine.evaluation.measures import Rates
+from engine.evaluation.measures import verification
+from engine.evaluation.measures.breakdown import FoldAccuracy
+from engine.evaluation.measures.costs import Costs, act_dcf, min_dcf
+from engine.evaluation.measures.intervals import Intervals
+from engine.evaluation.measures.verification import Rates
+from engine.evaluation.results.analysis import Analysis, GroupAnalysis
 
 NOTHING = "–"
 _NO_RATIOS = " These scores are not log-likelihood ratios: calibrate them first."
@@ -27,14 +27,14 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     title: str
     rows: Sequence[Sequence[Cell]]
     """At least one, and all with the same headings."""
     warnings: Sequence[str] = ()
     """They go with it into every form."""
 
-    def beside(self, other: "Table") -> "Table":
+    def beside(self, other: "ReportTable") -> "ReportTable":
         return replace(
             self, rows=[[*left, *right] for left, right in zip(self.rows, other.rows, strict=True)]
         )
@@ -150,8 +150,8 @@ def error_rates(rates: Rates, intervals: Intervals) -> list[Cell]:
 
 def fnmr_at_fmr(group: GroupAnalysis, fmr: float) -> Cell:
     """Of several, the last stands under the keys without a rate."""
-    rates = group.rates(measures.fmr_threshold(group.trials, fmr))
-    resolved = measures.allowed_errors(fmr, rates.impostors) > 0
+    rates = group.rates(verification.fmr_threshold(group.trials, fmr))
+    resolved = verification.allowed_errors(fmr, rates.impostors) > 0
     return Cell(
         f"FNMR at {100 * fmr:g}% FMR",
         f"{rate_text(rates.fnmr)} ({rates.false_non_matches}/{rates.genuines})",
@@ -186,7 +186,10 @@ def tar_at_far(group: GroupAnalysis, far: float) -> Cell:
         "A failure to acquire is a rejection."
     )
     return rate(
-        f"TAR at {100 * far:g}% FAR", f"tar_at_far_{far:g}", measures.tar_at_far(group.trials, far), meaning
+        f"TAR at {100 * far:g}% FAR",
+        f"tar_at_far_{far:g}",
+        verification.tar_at_far(group.trials, far),
+        meaning,
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.evaluation.comparison import Comparison
+from engine.evaluation.results.comparison import Comparison
 from liv_gui.reports.styles import Range, Stroke
 
 _LABEL_SHARE = 0.35  # of a narrow chart's width is taken by the label of a rule

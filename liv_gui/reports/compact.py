@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from engine.evaluation import measures
-from engine.evaluation.analysis import ALL_FOLDS, Analysis, GroupAnalysis
-from engine.evaluation.comparison import Comparison
-from engine.evaluation.intervals import Intervals, fnmr_at_fmr_interval
-from engine.evaluation.results import BENCHMARK
+from engine.evaluation.measures import verification
+from engine.evaluation.measures.intervals import Intervals, fnmr_at_fmr_interval
+from engine.evaluation.results.analysis import ALL_FOLDS, Analysis, GroupAnalysis
+from engine.evaluation.results.comparison import Comparison
+from engine.evaluation.results.result import BENCHMARK
 from liv_gui.reports import cells
-from liv_gui.reports.cells import NOTHING, Cell, Table
+from liv_gui.reports.cells import NOTHING, Cell, ReportTable
 from liv_gui.reports.tables import intervals_text
 
 _ALWAYS_IN_SCRIPTS = ("hter", "fnmr", "min-dcf", "act-dcf", "cllr")
@@ -50,7 +50,7 @@ class _Row(NamedTuple):
         for far in self.comparison.reported_fmrs:
             row.append(_percent(cells.tar_at_far(self.group, far), f"TAR@{100 * far:g}%"))
             if self.with_intervals:
-                total = measures.tar_at_far(trials, far) + measures.fnmr_at_fmr(trials, far)
+                total = verification.tar_at_far(trials, far) + verification.fnmr_at_fmr(trials, far)
                 low, high = self._fnmr_interval(far)
                 row.append(self._cell(f"tar_at_far_{far:g}", (max(total - high, 0), min(total - low, 1))))
         return row
@@ -85,7 +85,7 @@ class _Row(NamedTuple):
 
     def _fnmr_interval(self, fmr: float) -> tuple[float, float]:
         trials = self.group.trials
-        return fnmr_at_fmr_interval(trials, fmr, self._intervals(measures.fmr_threshold(trials, fmr)))
+        return fnmr_at_fmr_interval(trials, fmr, self._intervals(verification.fmr_threshold(trials, fmr)))
 
     def _cell(self, key: str, ends: tuple[float, float]) -> Cell:
         return cells.interval_of(key, ends, self.comparison.tests_over_people(self.group))
@@ -113,7 +113,7 @@ def compact_columns(comparison: Comparison) -> tuple[str, ...]:
     return ("eer", "hter", "fnmr", *["rank"] * ranked, *costs, *comparison.columns)
 
 
-def compact_table(comparison: Comparison) -> Table:
+def compact_table(comparison: Comparison) -> ReportTable:
     """Failures to acquire are always shown."""
     chosen, widest, rows = compact_columns(comparison), comparison.widest, []
     measured = [name for name in dict.fromkeys(chosen) if name != "intervals"]
@@ -128,7 +128,7 @@ def compact_table(comparison: Comparison) -> Table:
                 failures, values={k: v for cell in (*plain, failures) for k, v in cell.values.items()}
             )
         rows.append([*cells.who(analysis, group)[: len(names)], *row.cells_of(measured), failures])
-    return Table(_title(comparison, chosen, groups), rows, widest.warnings)
+    return ReportTable(_title(comparison, chosen, groups), rows, widest.warnings)
 
 
 def _title(comparison: Comparison, chosen: Sequence[str], groups: Sequence[GroupAnalysis]) -> str:

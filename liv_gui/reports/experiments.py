@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from engine.evaluation.analysis import Analysis
-from engine.evaluation.comparison import Comparison
-from engine.evaluation.experiments import BNFACE, SYSTEMS, WITHOUT_TOP_NODES, Crop, Findings
-from engine.evaluation.measures import Rates
-from engine.evaluation.saved_runs import SUFFIX, file_name, save_run
-from engine.evaluation.significance import LEVEL, hter_confidence
+from engine.evaluation.measures.significance import LEVEL, hter_confidence
+from engine.evaluation.measures.verification import Rates
+from engine.evaluation.results.analysis import Analysis
+from engine.evaluation.results.comparison import Comparison
+from engine.evaluation.results.saved_runs import SUFFIX, file_name, save_run
+from engine.evaluation.running.experiments import BNFACE, SYSTEMS, WITHOUT_TOP_NODES, Crop, Findings
 from engine.files.atomic import write_bytes
 from liv_gui.reports import plots
 from liv_gui.reports.figures import save_figure

@@ -19,7 +19,7 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Annotation
 
 from engine.errors import InputError
-from engine.evaluation.comparison import Comparison
+from engine.evaluation.results.comparison import Comparison
 from engine.files.atomic import write_bytes
 from liv_gui.palette import PRINT
 from liv_gui.reports.chart import Chart, Marks, footnote, shortened

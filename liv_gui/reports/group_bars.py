@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from liv_gui.reports.cells import Table
+from liv_gui.reports.cells import ReportTable
 from liv_gui.reports.chart import Axis, Band, Chart, Curve, shortened
 from liv_gui.reports.styles import Stroke
 
@@ -17,7 +17,7 @@ _RATES = (
 _BAR, _CAP = np.array([-0.3, -0.3, 0.3, 0.3]), 0.07
 
 
-def group_bars(table: Table, system: str, colour: str) -> list[Chart]:
+def group_bars(table: ReportTable, system: str, colour: str) -> list[Chart]:
     """A chart for each kind of error, from one system's rows of the table of errors by a column."""
     rows = [{key: value for cell in row for key, value in cell.values.items()} for row in table.rows]
     own = [row for row in rows if row["system"] == system][:MOST_BARS]

@@ -7,12 +7,12 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.evaluation import curves
-from engine.evaluation.analysis import Analysis
-from engine.evaluation.comparison import MOST_CURVES, Comparison
-from engine.evaluation.costs import bayes_error
-from engine.evaluation.measures import Rates, Trials
-from engine.evaluation.significance import LEVEL
+from engine.evaluation.measures import curves
+from engine.evaluation.measures.costs import bayes_error
+from engine.evaluation.measures.significance import LEVEL
+from engine.evaluation.measures.verification import Rates, Trials
+from engine.evaluation.results.analysis import Analysis
+from engine.evaluation.results.comparison import MOST_CURVES, Comparison
 from liv_gui.reports.attacks import NO_ATTACKS
 from liv_gui.reports.cells import rate_text
 from liv_gui.reports.chart import Axis, Band, Chart, Curve, Marks, Point, Rule, shortened

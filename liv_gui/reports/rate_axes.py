@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from engine.evaluation.comparison import Comparison
+from engine.evaluation.results.comparison import Comparison
 from liv_gui.reports.chart import Axis
 
 _DET_TICKS = (1, 10, 0.1, 40, 0.01, 0.001, 90, 99, 5, 20, 70, 2, 0.5, 0.2, 80, 60, 95, 0.0001, 0.05, 0.02)

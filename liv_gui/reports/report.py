@@ -7,12 +7,12 @@ from pathlib import Path
 
 from engine import __version__
 from engine.errors import InputError
-from engine.evaluation.analysis import Analysis
-from engine.evaluation.comparison import Comparison
+from engine.evaluation.results.analysis import Analysis
+from engine.evaluation.results.comparison import Comparison
 from engine.files.atomic import write_bytes
-from engine.progress import Progress, Step, silent
+from engine.progress import Progress, ProgressStep, silent
 from liv_gui.palette import LIGHT
-from liv_gui.reports.cells import Table
+from liv_gui.reports.cells import ReportTable
 from liv_gui.reports.plots import KINDS, strokes_of
 from liv_gui.reports.styles import Strokes
 from liv_gui.reports.table_formats import as_html, save_tables
@@ -37,7 +37,7 @@ def save_report(
     path: Path,
     comparison: Comparison,
     strokes: Strokes,
-    tables: Mapping[str, Table],
+    tables: Mapping[str, ReportTable],
     progress: Progress = silent,
 ) -> list[Path]:
     """Tables alone, or for .html the whole report. That shows no face: a database's terms may forbid it."""
@@ -68,7 +68,7 @@ def _figures(
 
     wanted = [*((key, "") for key in KINDS), *(("det", column) for column in columns)]
     for done, (key, column) in enumerate(wanted):
-        progress(Step("Drawing the report", done, len(wanted)))
+        progress(ProgressStep("Drawing the report", done, len(wanted)))
         kind = KINDS[key]
         try:
             shown = comparison.divided(column) if column else comparison
@@ -83,7 +83,7 @@ def _figures(
             f'<figure><img alt="{escape(title)}" src="data:image/svg+xml;base64,{picture}">'
             f"<figcaption><b>{escape(title)}.</b> {escape(kind.explanation)}</figcaption></figure>"
         )
-    progress(Step("Drawing the report", len(wanted), len(wanted)))
+    progress(ProgressStep("Drawing the report", len(wanted), len(wanted)))
 
 
 def _record(analysis: Analysis) -> str:

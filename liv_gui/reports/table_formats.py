@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from engine.errors import InputError
-from engine.evaluation.saved_runs import file_name
+from engine.evaluation.results.saved_runs import file_name
 from engine.files.atomic import replacing_folder, write_bytes
 from engine.files.tables import csv_text
-from liv_gui.reports.cells import Table
+from liv_gui.reports.cells import ReportTable
 from liv_gui.reports.chart import footnote
 
 _LATEX = {
@@ -30,7 +30,7 @@ _LATEX = {
 }
 
 
-def as_text(table: Table) -> str:
+def as_text(table: ReportTable) -> str:
     lines = [
         [cell.heading for cell in table.rows[0]],
         *([_one_line(c.text) for c in row] for row in table.rows),
@@ -44,14 +44,14 @@ def as_text(table: Table) -> str:
     return "\n".join([table.title, *body])
 
 
-def as_csv(table: Table) -> str:
+def as_csv(table: ReportTable) -> str:
     """Any warnings stand in a last column, where they disturb no reader of the rows."""
     warnings = {"warnings": " ".join(table.warnings)} if table.warnings else {}
     records = [record | warnings for record in table.records()]
     return csv_text(list(records[0]), records)
 
 
-def as_latex(table: Table, notes: Sequence[str] = ()) -> str:
+def as_latex(table: ReportTable, notes: Sequence[str] = ()) -> str:
     """A `tabular` that needs no package, with its warnings below it, and the title and notes as comments."""
 
     def line(texts: Sequence[str]) -> str:
@@ -74,7 +74,7 @@ def as_latex(table: Table, notes: Sequence[str] = ()) -> str:
     return "\n".join([*comments, r"\begingroup\setlength{\tabcolsep}{4pt}%", *lines, r"\endgroup", ""])
 
 
-def as_html(table: Table) -> str:
+def as_html(table: ReportTable) -> str:
     def tag(name: str, text: str, is_name: bool, tip: str = "") -> str:
         attributes = (' class="name"' if is_name else "") + (f' title="{html.escape(tip)}"' if tip else "")
         return f"<{name}{attributes}>{html.escape(text)}</{name}>"
@@ -84,7 +84,7 @@ def as_html(table: Table) -> str:
     return "<table>\n" + "\n".join(f"<tr>{cells}</tr>" for cells in (head, *body)) + "\n</table>"
 
 
-def save_tables(path: Path, tables: Mapping[str, Table], notes: Sequence[str] = ()) -> list[Path]:
+def save_tables(path: Path, tables: Mapping[str, ReportTable], notes: Sequence[str] = ()) -> list[Path]:
     """LaTeX takes all tables in one file. In CSV, `path` takes the first, with the overall measures
     beside the rates, and every further table gets a file beside it."""
     if path.suffix.lower() == ".tex":

@@ -6,22 +6,22 @@ from dataclasses import replace
 from itertools import combinations
 
 from engine.errors import InputError
-from engine.evaluation import measures
-from engine.evaluation.breakdown import counted, fold_accuracy
-from engine.evaluation.comparison import Comparison
-from engine.evaluation.groups import fairness, is_unknown
-from engine.evaluation.intervals import Intervals, intervals_of
-from engine.evaluation.measures import Rates, Trials
-from engine.evaluation.significance import Bootstrap, hter_confidence
+from engine.evaluation.measures import verification
+from engine.evaluation.measures.breakdown import counted, fold_accuracy
+from engine.evaluation.measures.groups import fairness, is_unknown
+from engine.evaluation.measures.intervals import Intervals, intervals_of
+from engine.evaluation.measures.significance import Bootstrap, hter_confidence
+from engine.evaluation.measures.verification import Rates, Trials
+from engine.evaluation.results.comparison import Comparison
 from engine.files.scores.score_set import FOLD
 from liv_gui.reports import cells
 from liv_gui.reports.attacks import attack_tables
-from liv_gui.reports.cells import Cell, Table
+from liv_gui.reports.cells import Cell, ReportTable
 
 _DISCARDED = (0, 0.05, 0.1, 0.2, 0.3)
 
 
-def rates_table(comparison: Comparison, *, both_groups: bool = True) -> Table:
+def rates_table(comparison: Comparison, *, both_groups: bool = True) -> ReportTable:
     """The page shows one group, and has the paper's own interval in `bootstrap_table` alone."""
     rows, groups = [], comparison.groups(both_groups)
     over_people = [comparison.tests_over_people(group) for _, group in groups]
@@ -34,7 +34,7 @@ def rates_table(comparison: Comparison, *, both_groups: bool = True) -> Table:
         papers = [cells.papers_interval(rates)] if both_groups and any(over_people) else []
         rows.append([*cells.who(analysis, group), at, *errors, *papers])
     title = f"Errors with the threshold at {comparison.origin}; {intervals_text(over_people)}"
-    return Table(title, rows, comparison.warnings)
+    return ReportTable(title, rows, comparison.warnings)
 
 
 def intervals_text(over_people: Sequence[bool]) -> str:
@@ -43,7 +43,7 @@ def intervals_text(over_people: Sequence[bool]) -> str:
     return "intervals over people" + " where they are known" * (not all(over_people))
 
 
-def overall_table(comparison: Comparison, *, both_groups: bool = True) -> Table:
+def overall_table(comparison: Comparison, *, both_groups: bool = True) -> ReportTable:
     rows, groups, rates = [], comparison.groups(both_groups), comparison.reported_fmrs
     for analysis, group in groups:
         row = [
@@ -63,10 +63,14 @@ def overall_table(comparison: Comparison, *, both_groups: bool = True) -> Table:
         if any(other.open_set for _, other in groups):
             row += [cells.detected(group, fpir) for fpir in rates]
         rows.append(row)
-    return Table(f"Measures over all thresholds, with DCF at {comparison.costs}", rows, comparison.warnings)
+    return ReportTable(
+        f"Measures over all thresholds, with DCF at {comparison.costs}", rows, comparison.warnings
+    )
 
 
-def differences_table(comparison: Comparison, bootstraps: Mapping[str, Bootstrap] | None = None) -> Table:
+def differences_table(
+    comparison: Comparison, bootstraps: Mapping[str, Bootstrap] | None = None
+) -> ReportTable:
     if len(comparison.analyses) < 2:
         raise InputError("A test of difference needs two systems. Evaluate or open another.")
     meaning = "How sure it is that the two error rates really differ. From 0.95 up counts as significant."
@@ -96,10 +100,10 @@ def differences_table(comparison: Comparison, bootstraps: Mapping[str, Bootstrap
             row.append(cells.number("Bootstrap", "bootstrap_confidence", paired, drawn))
         rows.append([*row, cells.bare_fta(one), cells.bare_fta(other, "FTA against", "against_fta")])
     title = f"Do the systems differ? {intervals_text(over_people).replace('intervals', 'Tests')}"
-    return Table(title, rows, comparison.warnings)
+    return ReportTable(title, rows, comparison.warnings)
 
 
-def bootstrap_table(comparison: Comparison, bootstraps: Mapping[str, Bootstrap]) -> Table:
+def bootstrap_table(comparison: Comparison, bootstraps: Mapping[str, Bootstrap]) -> ReportTable:
     meaning = "95% interval from drawing the people again 1,000 times."
     rows = []
     for analysis, group in comparison.groups(both=False):
@@ -116,10 +120,10 @@ def bootstrap_table(comparison: Comparison, bootstraps: Mapping[str, Bootstrap])
                 cells.bare_fta(rates),
             ]
         )
-    return Table("HTER with a bootstrap over people", rows, comparison.warnings)
+    return ReportTable("HTER with a bootstrap over people", rows, comparison.warnings)
 
 
-def group_tables(comparison: Comparison, column: str) -> dict[str, Table]:
+def group_tables(comparison: Comparison, column: str) -> dict[str, ReportTable]:
     """The errors for each value of a column, and their fairness. Systems that lack it are left out."""
     rows, gaps, groupings, widest = [], [], comparison.groupings(column), comparison.widest
     within, warnings = [grouping.within for grouping in groupings.values()], widest.warnings
@@ -131,7 +135,7 @@ def group_tables(comparison: Comparison, column: str) -> dict[str, Table]:
             part = group.scores.bare(places)
             rates[value] = at = counted(part, threshold)
             eer = cells.eer(
-                measures.eer(Trials.of(*part.split())) if part.has_both_kinds_scored else math.nan
+                verification.eer(Trials.of(*part.split())) if part.has_both_kinds_scored else math.nan
             )
             eer = replace(eer, values={**eer.values, "within_group": grouping.within})
             intervals = intervals_of(part, threshold) if comparison.over_people else Intervals.of_trials(at)
@@ -145,8 +149,8 @@ def group_tables(comparison: Comparison, column: str) -> dict[str, Table]:
             warnings.append(f"Warning: {lost} have two values of {column}, and are in no group.")
     pairs = ", with impostor pairs within each group" + " where both sides are known" * (not all(within))
     return {
-        f"by-{column}": Table(f"Errors by {column}{pairs * any(within)}", rows, warnings),
-        f"fairness-{column}": Table(f"Fairness over {column}, at the threshold", gaps, warnings),
+        f"by-{column}": ReportTable(f"Errors by {column}{pairs * any(within)}", rows, warnings),
+        f"fairness-{column}": ReportTable(f"Fairness over {column}, at the threshold", gaps, warnings),
     }
 
 
@@ -163,7 +167,7 @@ def _fairness_cells(groups: Sequence[Rates]) -> list[Cell]:
     ]
 
 
-def discard_table(comparison: Comparison) -> Table:
+def discard_table(comparison: Comparison) -> ReportTable:
     rows, meaning = [], "True claims rejected, once at most this share of them is discarded for low quality."
     for analysis, curve in comparison.discard_curves().items():
         errors = (
@@ -175,10 +179,10 @@ def discard_table(comparison: Comparison) -> Table:
         who = cells.who(analysis, comparison.shown(analysis))
         rows.append([*who, *errors, cells.bare_fta(comparison.rates(analysis))])
     title = f"FNMR as pairs of low {comparison.discarded_by} are discarded, at {comparison.origin}"
-    return Table(title, rows, comparison.warnings)
+    return ReportTable(title, rows, comparison.warnings)
 
 
-def sweep_table(comparison: Comparison) -> Table:
+def sweep_table(comparison: Comparison) -> ReportTable:
     rows = [
         [
             cells.name("System", "system", analysis.name),
@@ -188,12 +192,12 @@ def sweep_table(comparison: Comparison) -> Table:
         for analysis in comparison.analyses
         for point in analysis.result.sweep
     ]
-    return Table("Errors against localisation error", rows, comparison.warnings)
+    return ReportTable("Errors against localisation error", rows, comparison.warnings)
 
 
 def standard_tables(
     comparison: Comparison, bootstraps: Mapping[str, Bootstrap] | None = None
-) -> dict[str, Table]:
+) -> dict[str, ReportTable]:
     """Every table that these results can fill, by a short name."""
     tables = {"rates": rates_table(comparison), "overall": overall_table(comparison)}
     if bootstraps is not None:

@@ -28,7 +28,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Choice:
+class SystemChoice:
     name: str
     """As `load_system` takes it."""
     scorer_class: type[Scorer]
@@ -77,7 +77,7 @@ class Systems(QObject):
         super().__init__(parent)
         self.current = registry.DEFAULT_SYSTEM
         self.assumptions = Assumptions()
-        self.choices: list[Choice] = []
+        self.choices: list[SystemChoice] = []
         self._notices, self._held = notices, False
         self._added_models: list[Path] = []
         self._awaited: tuple[str, Callable[[], object]] | None = None
@@ -93,7 +93,7 @@ class Systems(QObject):
             self.assumptions = assumptions
             self.assumed.emit()
 
-    def find(self, name: str) -> Choice | None:
+    def find(self, name: str) -> SystemChoice | None:
         return next((choice for choice in self.choices if choice.name == name), None)
 
     def name_of(self, title: str) -> str:
@@ -146,7 +146,7 @@ class Systems(QObject):
         blank = as_aligned(np.full((70, 70, 3), 128, np.uint8), localiser.mean_shape)
         registry.load_system(name or self.current).warm_up(blank)
 
-    def _take(self, choices: list[Choice]) -> None:
+    def _take(self, choices: list[SystemChoice]) -> None:
         self.choices = choices
         self.listed.emit()
         if self._awaited and (choice := self.find(self._awaited[0])) and choice.remedy is None:
@@ -154,14 +154,14 @@ class Systems(QObject):
             then()
 
 
-def _list_choices(added_models: Iterable[Path]) -> list[Choice]:
+def _list_choices(added_models: Iterable[Path]) -> list[SystemChoice]:
     """Imports every system, so call it on a worker."""
     from engine.training.catalogue import own_models
 
     choices = []
     for listing in registry.list_systems():
         scorer_class = registry.scorer_class(listing.name)
-        choices.append(Choice(listing.name, scorer_class, listing.summary, listing.remedy))
+        choices.append(SystemChoice(listing.name, scorer_class, listing.summary, listing.remedy))
         if listing.available:
             choices += _with_options(listing.name, scorer_class)
     for path in dict.fromkeys([*own_models(), *added_models]):
@@ -171,15 +171,17 @@ def _list_choices(added_models: Iterable[Path]) -> list[Choice]:
             _log.warning("Not listed: %s", error)
             continue
         if kind in registry.names():
-            choices.append(Choice(str(path), registry.scorer_class(kind), f"Your own {kind} model, {path}"))
+            choices.append(
+                SystemChoice(str(path), registry.scorer_class(kind), f"Your own {kind} model, {path}")
+            )
     return choices
 
 
-def _with_options(name: str, scorer_class: type[Scorer]) -> list[Choice]:
+def _with_options(name: str, scorer_class: type[Scorer]) -> list[SystemChoice]:
     """Each option alone, then their combinations."""
     offered = sorted(scorer_class.offered_options, key=lambda option: option.name)
     return [
-        Choice(
+        SystemChoice(
             "+".join([name, *(option.name for option in options)]),
             scorer_class,
             " ".join(f"{option.label}. {option.explanation}" for option in options),

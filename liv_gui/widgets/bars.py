@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent
 
 from engine.recognition.decision import Verdict
 from liv_gui.widgets import theme
-from liv_gui.widgets.basics import Canvas
+from liv_gui.widgets.basics import PaintedWidget
 from liv_gui.widgets.verdict import WORDS, type_scale, verdict_colour
 from liv_gui.wording import percent
 
@@ -27,7 +27,7 @@ class Bar:
     """A few characters at the end of the bar."""
 
 
-class Bars(Canvas):
+class Bars(PaintedWidget):
     def __init__(self, name: str, least_height: int = 110) -> None:
         super().__init__(name, 0, least_height)
         self.bars: Sequence[Bar] = ()

@@ -163,7 +163,7 @@ def fill(layout: QBoxLayout, *items: Item) -> None:
             layout.addWidget(part, share)
 
 
-class Canvas(QWidget):
+class PaintedWidget(QWidget):
     """A view that paints itself, and takes all the room that it is given."""
 
     def __init__(self, name: str, least_width: int, least_height: int) -> None:

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPainterPath, Q
 from engine.arrays import Pixels
 from engine.vision.face import Face
 from liv_gui.widgets import theme
-from liv_gui.widgets.basics import Canvas
+from liv_gui.widgets.basics import PaintedWidget
 from liv_gui.widgets.overlay import Layers, Placement, Tag, paint_faces
 from liv_gui.workers.frames import TrackedFrame
 
@@ -29,7 +29,7 @@ def pixels_of(image: QImage) -> Pixels:
     return np.frombuffer(image.bits(), np.uint8).reshape(image.height(), image.width(), 4)
 
 
-class FrameView(Canvas):
+class FrameView(PaintedWidget):
     face_clicked = Signal(int)
     """The position of the face in the frame's faces."""
     painted = Signal(object)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
 from engine.recognition.decision import DEFAULT_TOLERANCE, Verdict, Verification, to_log_odds
 from liv_gui.palette import DARK
 from liv_gui.widgets import theme
-from liv_gui.widgets.basics import Canvas
+from liv_gui.widgets.basics import PaintedWidget
 from liv_gui.widgets.verdict import verdict_colour
 from liv_gui.wording import percent
 
@@ -27,7 +27,7 @@ def on_scale(log_odds: float) -> float:
     return min(max(log_odds / FULL_SCALE, -1.0), 1.0)
 
 
-class Gauge(Canvas):
+class Gauge(PaintedWidget):
     def __init__(self) -> None:
         super().__init__("Probability that the claim is true", 200, 110)
         self.verification: Verification | None = None

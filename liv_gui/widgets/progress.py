@@ -4,7 +4,7 @@ import time
 
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
-from engine.progress import Step
+from engine.progress import ProgressStep
 from liv_gui.widgets.basics import ElidedLabel, button, column, label, named, row
 from liv_gui.workers.jobs import Job
 
@@ -26,7 +26,7 @@ class JobProgress(QWidget):
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self._job = job
-        self._first_step: Step | None = None
+        self._first_step: ProgressStep | None = None
         self._first_time = 0.0
         self.stage = ElidedLabel()
         self.remaining = label(role="muted")
@@ -47,7 +47,7 @@ class JobProgress(QWidget):
         self.cancel_button.setEnabled(True)
         self.show()
 
-    def _advance(self, step: Step) -> None:
+    def _advance(self, step: ProgressStep) -> None:
         if not self.cancel_button.isEnabled():
             return
         first = self._first_step

@@ -10,7 +10,7 @@ from engine.systems.contract import Scorer
 from liv_gui.state import Systems
 from liv_gui.state.systems import system_title
 from liv_gui.widgets.basics import set_tip
-from liv_gui.widgets.keeping import Control
+from liv_gui.widgets.control_state import Control
 from liv_gui.widgets.system_list import SystemList, SystemMenu, system_dot
 
 

@@ -10,7 +10,7 @@ from engine.systems.contract import Scorer
 from liv_gui.palette import system_colour
 from liv_gui.state import Systems
 from liv_gui.state.system_names import grouped, plain_words
-from liv_gui.state.systems import Choice
+from liv_gui.state.systems import SystemChoice
 from liv_gui.widgets import theme, zoom
 from liv_gui.widgets.basics import plain_tip
 
@@ -177,7 +177,9 @@ class SystemList(QTreeWidget):
         heading.setExpanded(True)
         return heading
 
-    def _add_system(self, heading: QTreeWidgetItem, choice: Choice, variants: list[Choice]) -> None:
+    def _add_system(
+        self, heading: QTreeWidgetItem, choice: SystemChoice, variants: list[SystemChoice]
+    ) -> None:
         title, use = plain_words(choice.name) or (choice.title, choice.summary)
         texts = title, choice.title if title != choice.title else "", use
         item = self.rows[choice.name] = self._add_row(

@@ -12,7 +12,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
 from engine.recognition.decision import DEFAULT_TOLERANCE, Verdict, to_log_odds
 from liv_gui.palette import system_colour
 from liv_gui.widgets import theme
-from liv_gui.widgets.basics import Canvas
+from liv_gui.widgets.basics import PaintedWidget
 from liv_gui.widgets.gauge import TICKS, on_scale
 from liv_gui.widgets.overlay import round_pen
 from liv_gui.widgets.verdict import type_scale, verdict_colour
@@ -29,7 +29,7 @@ class _Curve:
     """Seconds and log-odds."""
 
 
-class Trace(Canvas):
+class Trace(PaintedWidget):
     def __init__(self) -> None:
         super().__init__("Evidence over time", 0, 100)
         self.tolerance = DEFAULT_TOLERANCE

@@ -14,17 +14,17 @@ from typing import Any
 
 from engine.errors import Cancelled, LivError
 from engine.files.guard import guarding, note_inputs, noted_inputs
-from engine.progress import Progress, Step
+from engine.progress import Progress, ProgressStep
 
 _REPORT_SECONDS = 0.05  # more frequent progress would only take time from the window
 _ORPHAN_SECONDS = 3.0  # for the work to clear up once the window has gone
 
 
-def reporter(send: Callable[[Step], object], cancelled: threading.Event) -> Progress:
+def reporter(send: Callable[[ProgressStep], object], cancelled: threading.Event) -> Progress:
     """A listener that cancels on request and passes on only as many steps as an eye can follow."""
     last_stage, last_time = "", 0.0
 
-    def report(step: Step) -> None:
+    def report(step: ProgressStep) -> None:
         nonlocal last_stage, last_time
         if cancelled.is_set():
             raise Cancelled("Cancelled.")

@@ -13,7 +13,7 @@ from PySide6.QtCore import QObject, Signal
 
 from engine.errors import Cancelled, LivError
 from engine.files.guard import note_inputs, noted_inputs
-from engine.progress import Step
+from engine.progress import ProgressStep
 from liv_gui.workers import child
 from liv_gui.workers.worker import Background, give_way
 
@@ -58,7 +58,7 @@ class Job(Background):
         """Do the work, on the job's thread."""
         raise NotImplementedError
 
-    def _report(self, step: Step) -> None:
+    def _report(self, step: ProgressStep) -> None:
         self._on_gui_thread(self.progressed.emit, step)
 
     def _attempt(self, work: Callable[..., Any]) -> None:
@@ -121,7 +121,7 @@ class ProcessJob(Job):
                     connection.send_bytes(b"cancel")
             if connection.poll(0.1):
                 message = connection.recv()
-                if isinstance(message, Step):
+                if isinstance(message, ProgressStep):
                     self._report(message)
                 elif isinstance(message, list):
                     note_inputs(*message)

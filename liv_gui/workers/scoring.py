@@ -78,7 +78,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Judgement:
+class LiveResult:
     system: str
     calibrated: bool
     can_adapt: bool
@@ -172,11 +172,11 @@ class ScoringWorker(Worker):
             self._asked = waiting[2]
             self.submit(self._case.score, *waiting, done=self._announce)
 
-    def _announce(self, judgement: Judgement) -> None:
+    def _announce(self, live_result: LiveResult) -> None:
         self.meter.tick()
-        rest = min(judgement.seconds * (1 / self.share - 1), _LONGEST_REST)
+        rest = min(live_result.seconds * (1 / self.share - 1), _LONGEST_REST)
         self._rest.start(round(1000 * max(rest, _REST_IN_FAST_VIDEO * self._fast_video)))
-        self.judged.emit(judgement)
+        self.judged.emit(live_result)
 
     def _give_up(self, _error: Exception) -> None:
         self._failed_on = self._asked
@@ -194,7 +194,7 @@ class _Case:
         self._recogniser: Recogniser | None = None
         self._tracks: dict[tuple[int, int | None], tuple[TrackEvidence, int]] = {}
 
-    def score(self, frame: TrackedFrame, faces: tuple[Face, ...], question: Question) -> Judgement:
+    def score(self, frame: TrackedFrame, faces: tuple[Face, ...], question: Question) -> LiveResult:
         from engine.recognition.recogniser import Recogniser  # loads Numba
 
         if self._recogniser is None:
@@ -217,7 +217,7 @@ class _Case:
             findings = {}  # another program has just changed who is enrolled, and a new question will follow
         abilities = (recogniser.system.calibrated, recogniser.can_adapt)
         seconds = time.thread_time() - started
-        return Judgement(self._system, *abilities, question, frame.shot, frame.time, findings, seconds)
+        return LiveResult(self._system, *abilities, question, frame.shot, frame.time, findings, seconds)
 
     def _weigh(
         self, recogniser: "Recogniser", frame: TrackedFrame, face: Face, question: Question

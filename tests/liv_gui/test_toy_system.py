@@ -87,7 +87,7 @@ def test_live_judges_a_claim_with_it(window, until, att_faces):
         page.decisions.claim.setCurrentText(name)
         until(lambda name=name: getattr(page.decisions.gauge.verification, "name", "") == name)
         llrs[name] = page.decisions.gauge.verification.llr
-    assert list(page.bench.judgements) == ["toy"] and llrs["Ana"] > llrs["Ben"]
+    assert list(page.bench.live_results) == ["toy"] and llrs["Ana"] > llrs["Ben"]
 
 
 def test_decompose_takes_a_face_apart_with_it(window, until):

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine.evaluation.results import Result
-from engine.evaluation.saved_runs import read_run, save_run
+from engine.evaluation.results.result import Result
+from engine.evaluation.results.saved_runs import read_run, save_run
 from engine.files.media.occasion import Occasion
 from engine.files.scores.score_set import CLAIMED, Column, ScoreSet
 from engine.gallery import Gallery, Person, Sample
@@ -22,7 +22,7 @@ from engine.training.calibration_trials import calibrate
 from engine.training.learning import train_system
 from engine.vision.face import FaceImage
 from liv_gui.lecture.file import example_path, read_lecture, save_lecture
-from liv_gui.lecture.steps import Lecture, Step
+from liv_gui.lecture.steps import Lecture, LectureStep
 from tests.engine.gallery.generated import contents, essence
 from tests.releases.pinning import VERSIONS
 
@@ -114,7 +114,7 @@ def result():
 def write_fixtures(folder):
     save_run(folder / "run.livrun", [result()])
     controls = {"face_a": [waves(0, 0)], "results": [result()]}
-    step = Step("李", "One\nTwo", "decompose", controls, {"file": folder.absolute() / "run.livrun"})
+    step = LectureStep("李", "One\nTwo", "decompose", controls, {"file": folder.absolute() / "run.livrun"})
     save_lecture(folder / "own.livlecture", Lecture("Zoë <b>", (step,)))
     shutil.copy(example_path(), folder)
     with Gallery(folder / "dated.livgallery") as gallery:

@@ -8,7 +8,7 @@ from engine.files.databases.lists import read_rows
 from engine.files.databases.protocol import Protocol
 from engine.files.downloads import fetch
 from engine.files.locations import cache_folder, resources_folder
-from engine.progress import Progress, Step, silent
+from engine.progress import Progress, ProgressStep, silent
 
 CREDIT = "The Face Research Lab London Set, by Lisa DeBruine and Benedict Jones (2017), CC BY 4.0"
 SHORT_CREDIT = "London Set: DeBruine and Jones, CC BY 4.0"
@@ -94,7 +94,7 @@ def download(wanted: list[Original], progress: Progress = silent) -> Path:
     done = 0
 
     def report(*_bytes: int) -> None:
-        progress(Step("Downloading the London faces", done, len(wanted)))
+        progress(ProgressStep("Downloading the London faces", done, len(wanted)))
 
     report()
     for original in wanted:

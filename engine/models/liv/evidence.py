@@ -99,7 +99,7 @@ class Statistics:
         return precision_root(self.precision) if self.known_root is None else self.known_root
 
 
-class Crowd:
+class StackedStatistics:
     """The statistics of many people, arranged so that one probe meets them all in a few matrix products.
 
     People whose A is equal, which for whole samples means those with as many samples, form one block.

@@ -10,7 +10,7 @@ import numpy as np
 from engine.arrays import Booleans, Floats, Integers
 from engine.files.model_file import Arrays
 from engine.models.liv.estimator import Estimator
-from engine.models.liv.evidence import Crowd, Statistics, diagonal_evidence
+from engine.models.liv.evidence import StackedStatistics, Statistics, diagonal_evidence
 from engine.models.liv.labelled import Labelled
 from engine.models.liv.latent import LatentModel, Parts
 from engine.models.liv.noise import Noise
@@ -53,8 +53,8 @@ class IndependentModel(LatentModel[Statistics]):
     def pool(self, rows: Floats) -> Statistics:
         return Statistics.of_rows(len(rows) * self.gains, rows)
 
-    def crowd(self, people: Sequence[Statistics]) -> Crowd:
-        return Crowd(people)
+    def stacked(self, people: Sequence[Statistics]) -> StackedStatistics:
+        return StackedStatistics(people)
 
     def identity(self, pooled: Statistics) -> Floats:
         return pooled.posterior()

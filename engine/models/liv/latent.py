@@ -63,7 +63,7 @@ class LatentModel(ABC, Generic[Pool]):
         """The `Pooled` statistics of (n, s) encoded samples. With none they stand for the prior."""
 
     @abstractmethod
-    def crowd(self, people: Sequence[Pool]) -> Candidates[Pool]:
+    def stacked(self, people: Sequence[Pool]) -> Candidates[Pool]:
         """Arrange many people's pools for scoring."""
 
     @abstractmethod

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from engine.arrays import Booleans, Floats, Integers
-from engine.models.liv.evidence import Crowd, Hypotheses, Statistics, inverse_by_root
+from engine.models.liv.evidence import Hypotheses, StackedStatistics, Statistics, inverse_by_root
 from engine.models.liv.latent import LatentModel, Parts
 from engine.models.liv.noise import BasisSpan, Noise, Span
 
@@ -138,8 +138,8 @@ class LinearModel(LatentModel[Statistics]):
         diagonal = np.abs(whole - np.diag(self.gains)).max() <= _ROUNDING * self.gains.max()
         return {1: self.gains if diagonal else whole}
 
-    def crowd(self, people: Sequence[Statistics]) -> Crowd:
-        return Crowd(people)
+    def stacked(self, people: Sequence[Statistics]) -> StackedStatistics:
+        return StackedStatistics(people)
 
     def identity(self, pooled: Statistics) -> Floats:
         return pooled.posterior()

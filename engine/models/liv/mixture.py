@@ -13,7 +13,7 @@ from engine.files.model_file import Arrays
 from engine.models.kmeans import balanced_clusters
 from engine.models.liv import linear_em
 from engine.models.liv.estimator import Estimator
-from engine.models.liv.evidence import Crowd, Statistics
+from engine.models.liv.evidence import StackedStatistics, Statistics
 from engine.models.liv.labelled import Labelled
 from engine.models.liv.latent import LEAST_WEIGHT, LatentModel, Parts, choose
 from engine.models.liv.linear import LinearModel
@@ -45,15 +45,19 @@ class MixtureStatistics:
         return self._joint - self.log_evidence
 
 
-class MixtureCrowd:
+class StackedMixtureStatistics:
     def __init__(self, log_weights: Floats, people: Sequence[MixtureStatistics]) -> None:
-        self._crowds = [Crowd([person.components[c] for person in people]) for c in range(len(log_weights))]
-        joint = np.column_stack([crowd.log_evidence for crowd in self._crowds]) + log_weights
+        self._crowds = [
+            StackedStatistics([person.components[c] for person in people]) for c in range(len(log_weights))
+        ]
+        joint = np.column_stack([stacked.log_evidence for stacked in self._crowds]) + log_weights
         self._log_lift = log_softmax(joint, axis=1) - log_weights
 
     def log_ratios(self, probe: MixtureStatistics) -> Floats:
         """The log of `sum_c p(c | X) p(c | P) / p(c)` times the ratio within component c."""
-        within = [crowd.log_ratios(own) for crowd, own in zip(self._crowds, probe.components, strict=True)]
+        within = [
+            stacked.log_ratios(own) for stacked, own in zip(self._crowds, probe.components, strict=True)
+        ]
         return np.logaddexp.reduce(np.column_stack(within) + self._log_lift + probe.log_posterior, axis=1)
 
 
@@ -84,8 +88,8 @@ class MixtureModel(LatentModel[MixtureStatistics]):
         pairs = zip(self.components, np.hsplit(rows, len(self.components)), strict=True)
         return MixtureStatistics(self.log_weights, tuple(one.pool(own) for one, own in pairs))
 
-    def crowd(self, people: Sequence[MixtureStatistics]) -> MixtureCrowd:
-        return MixtureCrowd(self.log_weights, people)
+    def stacked(self, people: Sequence[MixtureStatistics]) -> StackedMixtureStatistics:
+        return StackedMixtureStatistics(self.log_weights, people)
 
     def identity(self, pooled: MixtureStatistics) -> Floats:
         """The components' probabilities, then each component's mean h times its probability."""

@@ -40,7 +40,7 @@ class PatchStatistics:
         return log_softmax(self.log_weights + self.log_likelihoods, axis=1)
 
 
-class PatchCrowd:
+class StackedPatchStatistics:
     def __init__(self, log_weights: Floats, people: Sequence[PatchStatistics]) -> None:
         likelihoods = np.reshape([person.log_likelihoods for person in people], (-1, *log_weights.shape))
         self._log_lift = log_softmax(likelihoods + log_weights, axis=2) - log_weights
@@ -114,8 +114,8 @@ class PatchModel(LatentModel[PatchStatistics]):
         total = rows.sum(axis=0, dtype=np.float64)
         return PatchStatistics(self.log_weights, total.reshape(self.log_weights.shape))
 
-    def crowd(self, people: Sequence[PatchStatistics]) -> PatchCrowd:
-        return PatchCrowd(self.log_weights, people)
+    def stacked(self, people: Sequence[PatchStatistics]) -> StackedPatchStatistics:
+        return StackedPatchStatistics(self.log_weights, people)
 
     def identity(self, pooled: PatchStatistics) -> Floats:
         return np.exp(pooled.log_posterior).ravel()

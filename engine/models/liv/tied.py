@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import softmax
 
 from engine.arrays import Booleans, Floats, Integers
-from engine.models.liv.evidence import Crowd, Statistics
+from engine.models.liv.evidence import StackedStatistics, Statistics
 from engine.models.liv.latent import LatentModel, Parts, choose
 from engine.models.liv.linear import LinearModel
 from engine.models.liv.mixture import mixture_parameter_count
@@ -53,9 +53,9 @@ class Alternatives:
         return np.exp(self.log_posterior) @ np.array([term.posterior() for term in self.terms])
 
 
-class TiedCrowd:
+class StackedTiedStatistics:
     def __init__(self, people: Sequence[Alternatives]) -> None:
-        self._crowd = Crowd([term for person in people for term in person.terms])
+        self._crowd = StackedStatistics([term for person in people for term in person.terms])
         self._log_posterior = np.concatenate([np.empty(0), *(person.log_posterior for person in people)])
         self._starts = np.cumsum([0, *(len(person.terms) for person in people)])[:-1]
 
@@ -111,8 +111,8 @@ class TiedModel(LatentModel[Alternatives]):
             return Alternatives((self.frontal.prior,))
         return reduce(add, (Alternatives.of(self._in_each_pose(row)) for row in rows))
 
-    def crowd(self, people: Sequence[Alternatives]) -> TiedCrowd:
-        return TiedCrowd(people)
+    def stacked(self, people: Sequence[Alternatives]) -> StackedTiedStatistics:
+        return StackedTiedStatistics(people)
 
     def identity(self, pooled: Alternatives) -> Floats:
         return pooled.posterior()

@@ -16,7 +16,7 @@ from engine.models.liv.noise import LOG_TWO_PI
 from engine.progress import Progress, silent
 
 
-class Appearance(NamedTuple):
+class PoseModel(NamedTuple):
     """One pose: `x = mean + factors @ h + noise`, where the noise has a full covariance."""
 
     mean: Floats
@@ -38,28 +38,28 @@ class TiedLearner:
     noise_shrinkage: float
     """How many samples the common noise is worth."""
 
-    def fit(self, iterations: int, progress: Progress = silent) -> list[Appearance]:
+    def fit(self, iterations: int, progress: Progress = silent) -> list[PoseModel]:
         """Each step reports the log-likelihood plus the log prior, which never falls."""
         common = self._common
 
-        def expect(appearances: list[Appearance]) -> tuple[float, tuple[Floats, Floats]]:
+        def expect(appearances: list[PoseModel]) -> tuple[float, tuple[Floats, Floats]]:
             evidence, means, covariances = self.expect(appearances)
             prior = sum(self._log_prior(each) - self._log_prior(common) for each in appearances)
             return evidence + prior, (means, covariances)
 
-        def maximise(appearances: list[Appearance], posterior: tuple[Floats, Floats]) -> list[Appearance]:
+        def maximise(appearances: list[PoseModel], posterior: tuple[Floats, Floats]) -> list[PoseModel]:
             return [self._maximise(k, *posterior) for k in range(len(appearances))]
 
         start, stage = [common] * (int(self.pose.max()) + 1), "Learning the poses by EM"
         return run_em(start, expect, maximise, iterations, stage, progress, measure_last=True).model
 
     @property
-    def _common(self) -> Appearance:
+    def _common(self) -> PoseModel:
         model = self.common
         noise = model.noise_factors @ model.noise_factors.T + np.diag(model.noise_variance)
-        return Appearance(model.mean, model.identity_factors, noise)
+        return PoseModel(model.mean, model.identity_factors, noise)
 
-    def expect(self, appearances: list[Appearance]) -> tuple[float, Floats, Floats]:
+    def expect(self, appearances: list[PoseModel]) -> tuple[float, Floats, Floats]:
         """The log-likelihood given the poses, and each person's posterior mean and covariance of h."""
         people, size = int(self.person.max()) + 1, self.common.draw_size
         precision, linear, base = np.tile(np.eye(size), (people, 1, 1)), np.zeros((people, size)), 0.0
@@ -80,7 +80,7 @@ class TiedLearner:
             covariances,
         )
 
-    def _maximise(self, k: int, means: Floats, covariances: Floats) -> Appearance:
+    def _maximise(self, k: int, means: Floats, covariances: Floats) -> PoseModel:
         """Regress the pose's samples on h."""
         common, owners = self._common, self.person[self.pose == k]
         samples, identities = self.samples[self.pose == k], means[owners]
@@ -91,13 +91,13 @@ class TiedLearner:
         errors = x - h @ factors.T
         scatter = errors.T @ errors + factors @ uncertainty @ factors.T + self._prior_scatter(factors)
         mean = samples.mean(axis=0) - factors @ identities.mean(axis=0)
-        return Appearance(mean, factors, scatter / (len(samples) + self.noise_shrinkage))
+        return PoseModel(mean, factors, scatter / (len(samples) + self.noise_shrinkage))
 
     def _prior_scatter(self, factors: Floats) -> Floats:
         common = self._common
         apart = factors - common.factors
         return self.noise_shrinkage * common.covariance + self.factor_shrinkage * apart @ apart.T
 
-    def _log_prior(self, appearance: Appearance) -> float:
+    def _log_prior(self, appearance: PoseModel) -> float:
         distance = np.trace(np.linalg.solve(appearance.covariance, self._prior_scatter(appearance.factors)))
         return float(-(self.noise_shrinkage * np.linalg.slogdet(appearance.covariance)[1] + distance) / 2)

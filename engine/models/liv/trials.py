@@ -87,10 +87,10 @@ def _by_crowds(model: LatentModel[Any], gallery: Sets, probes: Sets, trials: Int
 
     people, presented = pools(*gallery), pools(*probes)
     if trials is None:
-        crowd = model.crowd(people)
-        return np.column_stack([crowd.log_ratios(probe) for probe in presented])
+        stacked = model.stacked(people)
+        return np.column_stack([stacked.log_ratios(probe) for probe in presented])
     ratios, order = np.empty(len(trials)), trials[:, 1].argsort()
     places, starts = np.unique(trials[order, 1], return_index=True)
     for place, own in zip(places, np.split(order, starts[1:]), strict=False):
-        ratios[own] = model.crowd([people[at] for at in trials[own, 0]]).log_ratios(presented[place])
+        ratios[own] = model.stacked([people[at] for at in trials[own, 0]]).log_ratios(presented[place])
     return ratios

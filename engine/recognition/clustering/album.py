@@ -9,7 +9,7 @@ from typing import Self
 from engine.acquisition.listing import LeftOut, list_files
 from engine.acquisition.pictured import first_faces
 from engine.gallery import Sample
-from engine.progress import Progress, Step, silent
+from engine.progress import Progress, ProgressStep, silent
 from engine.recognition.clustering.partition import Clustering, check_count, cluster_faces
 from engine.systems.conditions import Condition
 from engine.systems.system import System
@@ -45,6 +45,6 @@ class Album:
         """Its indices are those of `photos`."""
         features = []
         for done, sample in enumerate(self.photos.values()):
-            progress(Step("Describing faces", done, len(self.photos)))
+            progress(ProgressStep("Describing faces", done, len(self.photos)))
             features.append(system.features(sample.face, sample.occasion))
         return cluster_faces(system, features, progress, condition)

@@ -10,7 +10,7 @@ from engine.recognition.clustering.ratios import album_ratios
 from engine.recognition.clustering.search import sampled_posterior
 from engine.recognition.clustering.weights import GroupWeights, members
 from engine.systems.conditions import Condition
-from engine.systems.features import Described, Features
+from engine.systems.features import Features, FeaturesLike
 from engine.systems.system import System
 
 MOST_EXACT = 11  # counting every partition takes three times as long for each further face
@@ -36,7 +36,7 @@ def check_count(faces: int) -> None:
 
 def cluster_faces(
     system: System,
-    features: Sequence[Described],
+    features: Sequence[FeaturesLike],
     progress: Progress = silent,
     condition: str = Condition.AUTO,
 ) -> Clustering:

@@ -12,7 +12,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from engine.arrays import Floats
-from engine.progress import Progress, Step
+from engine.progress import Progress, ProgressStep
 from engine.systems.conditions import Condition
 from engine.systems.features import Features
 from engine.systems.system import System
@@ -37,7 +37,7 @@ def album_ratios(
     everybody = system.stack([system.enrol(row) for row in features])
     ratios, shares = np.empty((count, count)), np.zeros((count, count))
     for face, row in enumerate(features):
-        progress(Step("Comparing faces", face, count))
+        progress(ProgressStep("Comparing faces", face, count))
         scores = system.score(everybody, row, condition)
         ratios[face] = scores.llr
         if scores.conditioned is not None and system.knows_conditions:

@@ -15,7 +15,7 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
 from engine.arrays import Floats, Integers
-from engine.progress import Progress, Step
+from engine.progress import Progress, ProgressStep
 from engine.recognition.clustering.weights import Group, GroupWeights, group_of, members
 
 _REWARDS = 12
@@ -39,7 +39,7 @@ def sampled_posterior(weights: GroupWeights, progress: Progress) -> tuple[dict[G
     while (share := max(len(met) * weights.faces / _MOVES, weights.work / _WORK)) < 1 or len(
         met
     ) < _FEWEST_SWEEPS:
-        progress(Step("Searching for groups", min(int(100 * share), 99), 100))
+        progress(ProgressStep("Searching for groups", min(int(100 * share), 99), 100))
         chain.sweep()
         met.append(chain.groups())
     kept = met[math.ceil(_BURN_IN * len(met)) :]

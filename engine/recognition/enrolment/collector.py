@@ -13,7 +13,7 @@ from engine.arrays import Pixels
 from engine.errors import NoFaceError
 from engine.files.media.occasion import UNKNOWN_OCCASION, Occasion
 from engine.gallery import Sample
-from engine.recognition.enrolment.quality import Assessment, Obstacle, Skip, advice_on, assess
+from engine.recognition.enrolment.quality import Assessment, FailureToEnrol, Obstacle, advice_on, assess
 from engine.recognition.presentation import PresentationCheck, Solidity
 from engine.vision.face import Face, FaceImage
 
@@ -85,7 +85,7 @@ class Collector:
         """Consider a frame. `seconds` is its time, and `track` the face that the user picked, if any."""
         meant = [face for face in faces if track is not None and face.track == track]
         meant = meant or contenders(faces)
-        skipped: Obstacle | None = Skip.SEVERAL if meant else Skip.NO_FACE
+        skipped: Obstacle | None = FailureToEnrol.SEVERAL if meant else FailureToEnrol.NO_FACE
         if len(meant) == 1:
             look = assess(image, meant[0])
             if self._continuous:
@@ -108,8 +108,12 @@ class Collector:
     @property
     def obstacle(self) -> Obstacle:
         """The commonest reason why frames were unusable. If a face was seen, it is about that face."""
-        reasons = [skip for skip, _ in self.skipped.most_common() if skip not in (Skip.SIMILAR, Skip.NO_FACE)]
-        return reasons[0] if reasons else Skip.NO_FACE
+        reasons = [
+            skip
+            for skip, _ in self.skipped.most_common()
+            if skip not in (FailureToEnrol.SIMILAR, FailureToEnrol.NO_FACE)
+        ]
+        return reasons[0] if reasons else FailureToEnrol.NO_FACE
 
     def samples(self) -> list[Sample]:
         if not self._kept:
@@ -121,14 +125,14 @@ class Collector:
             for face in self.faces
         ]
 
-    def _use(self, new: _Kept) -> Skip | None:
+    def _use(self, new: _Kept) -> FailureToEnrol | None:
         self.usable += 1
         if self._last_seconds is not None:
             self._elapsed += min(max(new.seconds - self._last_seconds, 0.0), _LONGEST_FRAME)
         twin = min(self._kept, key=lambda old: self._distance(old, new), default=None)
         if twin is not None and self._distance(twin, new) < 1:
             if new.look.merit <= twin.look.merit:
-                return Skip.SIMILAR
+                return FailureToEnrol.SIMILAR
             # The better frame takes over the other's moment, or an improving face would stay one sample.
             self._kept[self._kept.index(twin)] = _Kept(new.look, twin.seconds)
             return None
@@ -136,7 +140,7 @@ class Collector:
         if len(self._kept) > MOST_SAMPLES:
             closest = min(combinations(self._kept, 2), key=lambda pair: _pose_distance(*pair))
             self._kept.remove(min(closest, key=lambda kept: kept.look.merit))
-        return None if new in self._kept else Skip.SIMILAR
+        return None if new in self._kept else FailureToEnrol.SIMILAR
 
     def _distance(self, old: _Kept, new: _Kept) -> float:
         """Under 1 for frames that are much the same."""

@@ -15,9 +15,9 @@ from engine.files.media.containers import is_video
 from engine.files.media.images import folder_entries, is_picture, is_unread_picture, subfolders
 from engine.gallery import Gallery, Sample
 from engine.gallery.values import checked_name
-from engine.progress import Progress, Step, silent
+from engine.progress import Progress, ProgressStep, silent
 from engine.recognition.enrolment.collector import Collector
-from engine.recognition.enrolment.quality import Skip, advice_on, assess
+from engine.recognition.enrolment.quality import FailureToEnrol, advice_on, assess
 from engine.vision.localiser import Localiser
 
 _MOST_CHOICES = 8  # of a clip's tracks: the shorter ones are passers-by, or fragments of the longer
@@ -46,7 +46,7 @@ def gather(paths: Sequence[Path], localiser: Localiser, progress: Progress = sil
     listed = list_files(paths)
     acquired = Acquired[list[Sample]](listed.left_out)
     for done, path in enumerate(listed.files):
-        report = partial(progress, Step("Finding faces", done, len(listed.files)))
+        report = partial(progress, ProgressStep("Finding faces", done, len(listed.files)))
         with acquired.reading(path):
             sightings = find_in_file(path, localiser, on_frame=report)
             if is_video(path):
@@ -85,9 +85,10 @@ def enrol_folders(
         report.left_out.append(("", LeftOut(folder, reason)))
     waiting: list[tuple[Path, list[Sample]]] = []
     for done, own in enumerate(folders):
+        step = ProgressStep("Enrolling", done, len(folders))
         try:
             checked_name(own.name) if add else gallery.check_new_name(own.name)
-            gathered = gather([own], localiser, lambda _: progress(Step("Enrolling", done, len(folders))))  # noqa: B023
+            gathered = gather([own], localiser, lambda _: progress(step))  # noqa: B023
         except InputError as error:
             gathered = Gathered(left_out=[LeftOut.of(own, error)])
         report.left_out.extend((own.name, left) for left in gathered.left_out)
@@ -120,7 +121,7 @@ def _store(
 def _from_picture(path: Path, seen: Sighting, localiser: str) -> list[Sample] | LeftOut:
     looks = [assess(seen.image, face) for face in contenders(seen.faces)]
     choices = [[Sample(look.face, localiser, path.name, occasion=seen.occasion)] for look in looks]
-    fault = looks[0].fault if len(looks) == 1 else Skip.SEVERAL if looks else Skip.NO_FACE
+    fault = looks[0].fault if len(looks) == 1 else FailureToEnrol.SEVERAL if looks else FailureToEnrol.NO_FACE
     return choices[0] if fault is None else LeftOut(path, advice_on(fault), choices)
 
 
@@ -130,12 +131,12 @@ def _from_video(path: Path, sightings: Iterator[Sighting], localiser: str) -> li
     alone = collector()
     in_company: dict[int | None, tuple[float, Collector]] = {}
     for seen in chain([first], sightings):
-        if alone.offer(seen.image, seen.faces, seen.seconds).skipped is Skip.SEVERAL:
+        if alone.offer(seen.image, seen.faces, seen.seconds).skipped is FailureToEnrol.SEVERAL:
             for face in contenders(seen.faces):
                 fresh = (face.box.x, collector())
                 in_company.setdefault(face.track, fresh)[1].offer(seen.image, [face], seen.seconds)
-    if alone.usable > alone.skipped[Skip.SEVERAL]:
+    if alone.usable > alone.skipped[FailureToEnrol.SEVERAL]:
         return alone.samples()
     longest = sorted(in_company.values(), key=lambda pair: -pair[1].usable)[:_MOST_CHOICES]
     choices = [own.samples() for _, own in sorted(longest, key=lambda pair: pair[0]) if own.usable]
-    return LeftOut(path, advice_on(Skip.SEVERAL if choices else alone.obstacle), choices)
+    return LeftOut(path, advice_on(FailureToEnrol.SEVERAL if choices else alone.obstacle), choices)

@@ -8,13 +8,13 @@ from engine.arrays import Floats, Pixels
 from engine.vision import scheme
 from engine.vision.face import Face, FaceImage
 from engine.vision.localiser import GOOD_QUALITY
-from engine.vision.quality import TOO_POOR, Flaw, Quality
+from engine.vision.quality import TOO_POOR, Quality, QualityFactor
 
 _INNER_POINTS = [*scheme.LEFT_EYE, *scheme.RIGHT_EYE, *scheme.OUTER_LIPS]
 
 
-class Skip(Enum):
-    """Why a picture or frame was not kept, other than a `Flaw` of the face, in words for the user."""
+class FailureToEnrol(Enum):
+    """Why a picture or frame was not enrolled, other than its quality, in words for the user."""
 
     NO_FACE = finding.NO_FACE
     SEVERAL = "There are several faces: pick one"
@@ -23,18 +23,18 @@ class Skip(Enum):
     SIMILAR = "Much like a sample that is already kept"
 
 
-Obstacle = Skip | Flaw
+Obstacle = FailureToEnrol | QualityFactor
 _ADVICE = {
-    Flaw.SMALL: "The face is too small: come closer",
-    Flaw.DARK: "The face is too dark: add light",
-    Flaw.WASHED_OUT: "The face is washed out: use less light",
-    Flaw.BLURRED: "The face is blurred: hold still",
-    Flaw.TURNED: "The head is turned too far",
+    QualityFactor.SMALL: "The face is too small: come closer",
+    QualityFactor.DARK: "The face is too dark: add light",
+    QualityFactor.WASHED_OUT: "The face is washed out: use less light",
+    QualityFactor.BLURRED: "The face is blurred: hold still",
+    QualityFactor.TURNED: "The head is turned too far",
 }
 
 
 def advice_on(obstacle: Obstacle) -> str:
-    return obstacle.value if isinstance(obstacle, Skip) else _ADVICE[obstacle]
+    return obstacle.value if isinstance(obstacle, FailureToEnrol) else _ADVICE[obstacle]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +52,12 @@ def assess(image: Pixels, face: Face) -> Assessment:
     cut = FaceImage.cut(image, face.points)
     seen = Quality.of(cut)
     inner = face.points[_INNER_POINTS]
-    shortfalls = seen.shortfalls()
+    quality_losses = seen.quality_losses()
     faults: dict[Obstacle, bool] = {
-        Skip.CUT_OFF: bool((inner < 0).any() or (inner > image.shape[1::-1]).any()),
-        **{flaw: shortfalls[flaw] > TOO_POOR for flaw in _ADVICE if flaw is not Flaw.TURNED},
-        Skip.POOR_FIT: face.quality < GOOD_QUALITY,
-        Flaw.TURNED: shortfalls[Flaw.TURNED] > TOO_POOR,  # only a good fit can tell
+        FailureToEnrol.CUT_OFF: bool((inner < 0).any() or (inner > image.shape[1::-1]).any()),
+        **{flaw: quality_losses[flaw] > TOO_POOR for flaw in _ADVICE if flaw is not QualityFactor.TURNED},
+        FailureToEnrol.POOR_FIT: face.quality < GOOD_QUALITY,
+        QualityFactor.TURNED: quality_losses[QualityFactor.TURNED] > TOO_POOR,  # only a good fit can tell
     }
     fault = next((obstacle for obstacle, found in faults.items() if found), None)
     return Assessment(cut, fault, face.quality * seen.sharpness, seen.pose, seen.thumbnail)

@@ -6,9 +6,9 @@ It lies on the mean shape, so the warp takes it to each person's own eyes and ja
 import numpy as np
 
 from engine.arrays import Floats
-from engine.remembering import remembered_by_model
+from engine.model_caches import cached_by_model
 from engine.systems.appearance.colouring import BACKDROP
-from engine.systems.appearance.frame import DRAWN_SIDE, Frame, enlarged_texture, to_drawing
+from engine.systems.appearance.reference_frame import DRAWN_SIDE, ReferenceFrame, enlarged_texture, to_drawing
 from engine.vision import scheme
 from engine.vision.pose import Complex, to_complex
 
@@ -19,14 +19,14 @@ _GLINT_PLACE, _GLINT_RADIUS, _GLINT_OPACITY, _GLINT_LEVEL = 1.6 - 1.6j, 1.25, 0.
 _FADE_BESIDE_JAW, _SHADOW_UNDER_CHIN = 0.55, 0.22
 
 
-def detailed(frame: Frame, texture: Floats) -> Floats:
+def detailed(frame: ReferenceFrame, texture: Floats) -> Floats:
     """Both are (DRAWN_SIDE, DRAWN_SIDE, 3), in levels, on the mean shape and in standard light."""
     gain, offset = _layer(frame)
     return texture * gain + offset
 
 
-@remembered_by_model
-def _layer(frame: Frame) -> tuple[Floats, Floats]:
+@cached_by_model
+def _layer(frame: ReferenceFrame) -> tuple[Floats, Floats]:
     points, pixels = to_complex(to_drawing(frame.shape)), np.arange(DRAWN_SIDE)
     places = pixels + 1j * pixels[:, None]
     fade, shadow = _beyond_jaw(places, points[list(scheme.JAW)])

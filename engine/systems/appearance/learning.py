@@ -13,10 +13,10 @@ from engine.models.liv.labelled import check_people
 from engine.models.liv.linear import LinearModel
 from engine.models.liv.plda import PLDA
 from engine.parallel import map_in_order
-from engine.progress import Progress, Step
+from engine.progress import Progress, ProgressStep
 from engine.settings import setting
-from engine.systems.appearance.frame import COLOUR, GREY, LENGTH, Frame
 from engine.systems.appearance.meanings import Meanings, learn_meanings
+from engine.systems.appearance.reference_frame import COLOUR, GREY, LENGTH, ReferenceFrame
 from engine.systems.appearance.today import HAIR_SPREAD
 from engine.systems.appearance.tone import ToneNetwork, tone_factors
 from engine.systems.contract import TrainingSet
@@ -66,14 +66,14 @@ def learn_arrays(data: TrainingSet, settings: AppearanceSettings, progress: Prog
     names, people = np.unique(list(data.people), return_inverse=True)
     check_people(len(names), len(people))
     random, count = np.random.default_rng(settings.seed), len(people)
-    frame = Frame.of([data.faces[row] for row in random.permutation(count)[:_FRAME_FACES].tolist()])
+    frame = ReferenceFrame.of([data.faces[row] for row in random.permutation(count)[:_FRAME_FACES].tolist()])
     # A mirror image is somebody else, with the parting on the other side.
     people = np.append(people, people + len(names))
     filmed = np.argsort(random.random(2 * count) + (np.bincount(people)[people] < 2))[:_FILMED_FACES]
     every, redness, grey = _read(frame, data, filmed, settings.seed, progress)
     own = slice(2 * count)
 
-    progress(Step("Finding the principal components", 0, 0))
+    progress(ProgressStep("Finding the principal components", 0, 0))
     basis = _basis(every[own], ~grey[own], people, settings, random)
     coordinates = basis.coordinates(every[:, : len(basis.mean)]).astype(np.float32)
     coordinates, camera = coordinates[own], coordinates[own.stop :] - coordinates[filmed]
@@ -105,7 +105,7 @@ def _plda(neutral: Floats, people: Integers, settings: AppearanceSettings, progr
 
 
 def _widened(
-    learned: LinearModel, camera: Floats, meanings: Meanings, basis: Basis, frame: Frame
+    learned: LinearModel, camera: Floats, meanings: Meanings, basis: Basis, frame: ReferenceFrame
 ) -> tuple[LinearModel, int]:
     """The model with the camera and the named noise in G, and the number of hair's factors that now lead F.
 
@@ -145,7 +145,9 @@ def _tone_arrays(tone: ToneNetwork, contrasts: Floats, inner: LinearModel, coord
     }
 
 
-def _read(frame: Frame, data: TrainingSet, filmed: Integers, seed: int, progress: Progress) -> _Readings:
+def _read(
+    frame: ReferenceFrame, data: TrainingSet, filmed: Integers, seed: int, progress: Progress
+) -> _Readings:
     """Every face, every mirror image, and then those of them that are `filmed` by a simulated webcam."""
     count = len(data.people)
     rows = np.append(np.arange(2 * count), filmed)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.systems.appearance.frame import LAYOUT, PUPIL_DISTANCE, SIDE, Frame
+from engine.systems.appearance.reference_frame import LAYOUT, PUPIL_DISTANCE, SIDE, ReferenceFrame
 from engine.vision import scheme
 from engine.vision.registration import SQUARE
 from engine.vision.turning import yaw
@@ -33,7 +33,7 @@ class Meanings(NamedTuple):
         return self.amounts * (np.arange(len(MEANINGS) + 1) != _NOD)
 
 
-def learn_meanings(frame: Frame, samples: Floats, coordinates: Floats, people: Integers) -> Meanings:
+def learn_meanings(frame: ReferenceFrame, samples: Floats, coordinates: Floats, people: Integers) -> Meanings:
     """`samples` are (n, LENGTH), and `people` counts from 0."""
     faces = LAYOUT.unpack(samples)
     shapes = (faces.shape + frame.shape) / PUPIL_DISTANCE

@@ -7,10 +7,18 @@ import cv2
 import numpy as np
 
 from engine.arrays import Booleans, Floats
-from engine.remembering import remembered_by_model
+from engine.model_caches import cached_by_model
 from engine.systems.appearance.colouring import BACKDROP, LUMA, developed, mixed
 from engine.systems.appearance.detail import detailed
-from engine.systems.appearance.frame import BLACK, FROM_LOGS, LAYOUT, SIDE, Frame, Reading, enlarged_texture
+from engine.systems.appearance.reference_frame import (
+    BLACK,
+    FROM_LOGS,
+    LAYOUT,
+    SIDE,
+    MeasuredFace,
+    ReferenceFrame,
+    enlarged_texture,
+)
 from engine.systems.canvas import Canvas
 
 _TO_LOGS = np.linalg.inv(FROM_LOGS)
@@ -23,15 +31,15 @@ _MOST_LIGHTENING = 0.12  # by sharpening: more would make the whites of the eyes
 
 @dataclass(frozen=True, eq=False)
 class Portrait(Canvas):
-    frame: Frame
+    frame: ReferenceFrame
     grey: bool
     light: Floats | float = 0.0
     """The logarithm of the light's colour, against the standard."""
     dehazing: Floats | float = 1.0
-    """As in `Reading`. Drawing puts the haze back."""
+    """As in `MeasuredFace`. Drawing puts the haze back."""
 
     @classmethod
-    def lit_as(cls, frame: Frame, reading: Reading) -> Self:
+    def lit_as(cls, frame: ReferenceFrame, reading: MeasuredFace) -> Self:
         """In the light under which skin of its tone has the colour that was read."""
         standard = cls(frame, reading.grey)
         light = reading.skin - standard._skin - reading.values[-1] * _darkening(reading.grey)
@@ -98,8 +106,8 @@ class Portrait(Canvas):
         return np.full(3, LUMA @ _SKIN) if self.grey else _SKIN
 
 
-@remembered_by_model
-def _mean_picture(frame: Frame, grey: bool, mean: bytes) -> Floats:
+@cached_by_model
+def _mean_picture(frame: ReferenceFrame, grey: bool, mean: bytes) -> Floats:
     """It is the same in every frame of a video."""
     return Portrait(frame, grey).picture(np.frombuffer(mean, np.float32).copy())
 

@@ -15,10 +15,10 @@ from engine.models.liv.latent import LatentModel
 from engine.models.liv.linear import LinearModel, contributions
 from engine.models.liv.noise import Noise
 from engine.progress import Progress
-from engine.systems.appearance.frame import COLOUR, LAYOUT, LENGTH, SIDE, Frame
 from engine.systems.appearance.learning import AppearanceSettings, learn_arrays
 from engine.systems.appearance.meanings import MEANINGS, OPENING, SMILE, TURN
 from engine.systems.appearance.portrait import Portrait
+from engine.systems.appearance.reference_frame import COLOUR, LAYOUT, LENGTH, SIDE, ReferenceFrame
 from engine.systems.appearance.today import DrawnAsToday
 from engine.systems.appearance.tone import NOISE_SPREAD, ToneNetwork
 from engine.systems.capabilities import HasDirections, NamesNoise
@@ -40,7 +40,7 @@ def _observed(grey: bool, tone: bool) -> Booleans:
 
 
 class _Models(MaskedModels):
-    def __init__(self, whole: LinearModel, frame: Frame, tone: ToneNetwork | None) -> None:
+    def __init__(self, whole: LinearModel, frame: ReferenceFrame, tone: ToneNetwork | None) -> None:
         super().__init__(whole)
         self.frame, self.tone = frame, tone
 
@@ -113,7 +113,7 @@ class AppearanceScorer(PixelScorer, HasDirections, NamesNoise):
             model = replace(model, noise_share=float(arrays["noise_share"][0]), hair=hair)
         model = model.diagonalised()
         meanings = np.pad(arrays["meanings"], ((0, 0), (0, basis.shape[1] - arrays["meanings"].shape[1])))
-        frame = Frame(arrays["frame"].reshape(-1, 2), network is not None, LAYOUT.unpack(mean).shade)
+        frame = ReferenceFrame(arrays["frame"].reshape(-1, 2), network is not None, LAYOUT.unpack(mean).shade)
         return cls(
             _Observer(_Models(model, frame, network), not unlearned), meanings, arrays["meaning_spreads"]
         )

@@ -25,7 +25,7 @@ _IDENTITY_RIDGE = 0.5
 @dataclass(frozen=True, eq=False)
 class ToneNetwork:
     hidden: Floats
-    """(m + 1, units): the weights of `Frame.contrasts`, and an offset."""
+    """(m + 1, units): the weights of `ReferenceFrame.contrasts`, and an offset."""
     output: Floats
     """(units + 1,)."""
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from engine.arrays import Booleans, Floats, Pixels
-from engine.progress import Progress, Step
+from engine.progress import Progress, ProgressStep
 from engine.settings import setting
 from engine.vision.face import FaceImage
 from engine.vision.features.lbp import lbp_codes
@@ -86,6 +86,6 @@ def extract_all(
     features = np.empty((len(faces), *first.shape), np.float32)
     features[0] = first
     for index in range(1, len(faces)):
-        progress(Step("Extracting features", index, len(faces)))
+        progress(ProgressStep("Extracting features", index, len(faces)))
         features[index] = extract(faces[index])
     return features

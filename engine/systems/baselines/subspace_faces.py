@@ -11,7 +11,7 @@ from engine.arrays import Floats
 from engine.files.model_file import Arrays
 from engine.models.subspaces import Subspace, fisher_subspace, principal_subspace
 from engine.norms import unit_length
-from engine.progress import Progress, Step
+from engine.progress import Progress, ProgressStep
 from engine.settings import setting
 from engine.systems.baselines.lbp_faces import (
     Preprocessing,
@@ -74,11 +74,11 @@ class SubspaceScorer(Scorer[Floats, Floats], HasSubspace):
         people = [data.people[index] for index in chosen]
         arrays: dict[str, np.ndarray] = {}
         for kind, (prefix, most) in enumerate((("", None), (_TEXTBOOK, _MOST_SHOWN))):
-            progress(Step("Finding the subspace", kind, 2))
+            progress(ProgressStep("Finding the subspace", kind, 2))
             space = cls._fit(both[chosen, kind].reshape(len(chosen), -1), people, settings)
             stored = space.mean, space.basis[:most].astype(np.float16), space.scales[:most]
             arrays |= {prefix + name: array for name, array in zip(_ARRAYS, stored, strict=True)}
-        progress(Step("Finding the subspace", 2, 2))
+        progress(ProgressStep("Finding the subspace", 2, 2))
         return arrays
 
     @classmethod

@@ -22,7 +22,7 @@ from engine.errors import ModelError
 from engine.files.model_file import Arrays
 from engine.models.kmeans import spread_centres
 from engine.models.liv.diagonal import fit_diagonal_plda
-from engine.models.liv.evidence import Crowd, Statistics
+from engine.models.liv.evidence import StackedStatistics, Statistics
 from engine.models.liv.labelled import check_people
 from engine.models.liv.noise import LOG_TWO_PI
 from engine.progress import Progress
@@ -35,13 +35,13 @@ from engine.systems.registry import DEFAULT_SYSTEM, load_system
 from engine.systems.system import System
 from engine.systems.vectors import VectorLayout
 from engine.vision.face import FaceImage
-from engine.vision.quality import Flaw
+from engine.vision.quality import QualityFactor
 
 _FEWEST_CENTRES, _MOST_CENTRES = 50, 1000
 _NEIGHBOURS = 8
 
 
-class FaceFeatures(NamedTuple):
+class DeepFeatures(NamedTuple):
     whitened: Floats
     crowding: Floats
     """(2,): the mean cosine with the nearest of the cohort, and their log distance. 0 without a cohort."""
@@ -52,12 +52,12 @@ class FaceFeatures(NamedTuple):
 class _Person(NamedTuple):
     exact: Statistics
     as_one: Statistics
-    mean: FaceFeatures
+    mean: DeepFeatures
 
 
 class _People(NamedTuple):
-    exact: Crowd
-    as_one: Crowd
+    exact: StackedStatistics
+    as_one: StackedStatistics
     crowding: Floats
     profiles: Floats
 
@@ -165,8 +165,8 @@ class DeepScorer(Scorer[_Person, _People], PoolsEvidence, ComparesLikeness, Need
         return np.linalg.slogdet(self.axes)[1] - len(self.mean) * LOG_TWO_PI / 2
 
     @cached_property
-    def layout(self) -> VectorLayout[FaceFeatures]:
-        return VectorLayout(FaceFeatures, self.mean.shape, (2,), (-1,))
+    def layout(self) -> VectorLayout[DeepFeatures]:
+        return VectorLayout(DeepFeatures, self.mean.shape, (2,), (-1,))
 
     @cached_property
     def _likeness(self) -> Likeness:
@@ -174,13 +174,13 @@ class DeepScorer(Scorer[_Person, _People], PoolsEvidence, ComparesLikeness, Need
         return Likeness(self.gains[::-1], len(self.gains) // 2, len(self.gains))
 
     @cached_property
-    def _flaw_finder(self) -> System:
+    def _default_system(self) -> System:
         """An embedding does not show what covers a face, so the default system looks for that."""
         return load_system(DEFAULT_SYSTEM)
 
     @property
     def borrowed_models(self) -> tuple[str, ...]:
-        return (self._flaw_finder.fingerprint,)
+        return (self._default_system.fingerprint,)
 
     def extract(self, face: FaceImage) -> Floats:
         return self.encode(self.weights.network().embed(face, mirror=self.mirror))
@@ -195,10 +195,10 @@ class DeepScorer(Scorer[_Person, _People], PoolsEvidence, ComparesLikeness, Need
             )
             crowding = np.array([1 - cosines.mean(), np.log(distances.mean())])
         profile = self._likeness.profile(np.concatenate([whitened[::-1], centred]))
-        return self.layout.pack(FaceFeatures(whitened, crowding, profile))
+        return self.layout.pack(DeepFeatures(whitened, crowding, profile))
 
-    def flaws(self, face: FaceImage, embedding: Floats | None = None) -> dict[Flaw, float]:
-        return cast(ComparesLikeness, self._flaw_finder.scorer).flaws(face)
+    def texture_losses(self, face: FaceImage, embedding: Floats | None = None) -> dict[QualityFactor, float]:
+        return cast(ComparesLikeness, self._default_system.scorer).texture_losses(face)
 
     def traits(self, features: Floats) -> Floats:
         return self._likeness.log_lengths(self.layout.unpack(features).profile)
@@ -218,7 +218,7 @@ class DeepScorer(Scorer[_Person, _People], PoolsEvidence, ComparesLikeness, Need
             np.array([each.crowding for each in means]),
             np.array([each.profile for each in means]),
         )
-        return _People(Crowd(exact), Crowd(as_one), crowding, profiles)
+        return _People(StackedStatistics(exact), StackedStatistics(as_one), crowding, profiles)
 
     def score(self, people: _People, probe: Floats) -> RawScores:
         exact, as_one, own = self.enrol(probe)

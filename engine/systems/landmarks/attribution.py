@@ -16,14 +16,14 @@ Frames = Sequence[tuple[Floats, Booleans]]
 """The parts of each frame of one sample, and which regions show in it."""
 
 
-class Sample(NamedTuple):
+class ClaimSide(NamedTuple):
     encoder: Encoder
     centred: Floats
     """The mean of the frames that count, each at the usual distance from the mean face."""
     visible: Booleans
 
     @classmethod
-    def of(cls, models: VisibleModels, frames: Frames) -> "Sample":
+    def of(cls, models: VisibleModels, frames: Frames) -> "ClaimSide":
         pattern = best_pattern([visible.tobytes() for _, visible in frames])
         encoder, kept = (
             models.encoder(pattern),
@@ -37,7 +37,7 @@ class Sample(NamedTuple):
         return Statistics(self.encoder.precision, self.encoder.encode(self.centred + self.encoder.mean)[0])
 
 
-def part_terms(gallery: Sequence[Sample], probe: Sequence[Sample]) -> Floats:
+def part_terms(gallery: Sequence[ClaimSide], probe: Sequence[ClaimSide]) -> Floats:
     """(PARTS,): the terms `b' (E[h | both] - E[h | own]) / 2` of both sides. NaN where one is hidden."""
     pools = [reduce(add, (each.statistics for each in side)) for side in (gallery, probe)]
     terms, joint = np.zeros(PARTS), (pools[0] + pools[1]).posterior()

@@ -151,7 +151,7 @@ class RegionSums:
             out[:] = partial
 
 
-class CoveredEncoder(Encoder):
+class OccludedEncoder(Encoder):
     def __init__(self, mean: Floats, sums: RegionSums, visible: Booleans) -> None:
         self._factors, self._columns = sums.factors, sums.noise_columns(visible)
         gram, crossed, own = sums.over(visible)

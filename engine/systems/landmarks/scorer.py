@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from engine.arrays import Booleans, Floats
 from engine.compact import CompactMatrices
 from engine.files.model_file import DERIVED, Arrays
-from engine.models.liv.evidence import Crowd, Statistics
+from engine.models.liv.evidence import StackedStatistics, Statistics
 from engine.models.liv.linear import LinearModel
 from engine.norms import unit_length
 from engine.parallel import map_in_order
@@ -26,7 +26,7 @@ from engine.systems.capabilities import (
     WeighsParts,
 )
 from engine.systems.contract import RawScores, Scorer, TrainingSet
-from engine.systems.landmarks.attribution import Sample, part_terms
+from engine.systems.landmarks.attribution import ClaimSide, part_terms
 from engine.systems.landmarks.learning import PLAIN_AXES, LandmarkSettings, learn_arrays
 from engine.systems.landmarks.occlusion import HIDDEN_SHARE, OcclusionDetector, covered_shares
 from engine.systems.landmarks.parts import TextureReader, coherence
@@ -36,7 +36,7 @@ from engine.systems.likeness import Likeness
 from engine.systems.vectors import VectorLayout, mean_row
 from engine.vision.face import FaceImage
 from engine.vision.features.sites import PART_REGIONS, PARTS, SITES, SiteReader, to_parts
-from engine.vision.quality import MOST_COVERED, NEARLY_TOO_POOR, Flaw, beyond
+from engine.vision.quality import MOST_OCCLUDED, NEARLY_TOO_POOR, QualityFactor, beyond
 from engine.vision.regions import Region, flagged
 
 _REGION_SHARES = (np.bincount(PART_REGIONS) / PARTS).astype(np.float32)
@@ -49,7 +49,7 @@ _FILM = -5.5, 0.0
 _STRIPES = -2.3, -1.0  # of `coherence`
 
 
-class FaceFeatures(NamedTuple):
+class LandmarkFeatures(NamedTuple):
     """Of a face whose distance from the mean face was scaled to the usual one."""
 
     linear: Floats
@@ -63,7 +63,7 @@ class FaceFeatures(NamedTuple):
     """(regions,): 1 or 0."""
     log_noise: Floats
     """Of the mean squared distance along a whitened axis, which the many axes of noise decide."""
-    flaws: Floats
+    texture_losses: Floats
     """As in `Seen`."""
     profile: Floats
     """For `Likeness`. It is empty under a model without its axes."""
@@ -74,7 +74,7 @@ class Seen(NamedTuple):
     """(PARTS, part_size)."""
     visible: Booleans
     """(regions,)."""
-    flaws: Floats
+    texture_losses: Floats
     """(2,): the shortfalls of a film over the face, and of stripes."""
 
 
@@ -90,8 +90,8 @@ class _Person(NamedTuple):
 
 
 class _People(NamedTuple):
-    crowd: Crowd
-    as_one: Crowd
+    stacked: StackedStatistics
+    as_one: StackedStatistics
     log_lengths: Floats
     spreads: Floats
     seen: Floats
@@ -156,9 +156,9 @@ class LandmarkScorer(
         return self.stored_numbers
 
     @cached_property
-    def layout(self) -> VectorLayout[FaceFeatures]:
+    def layout(self) -> VectorLayout[LandmarkFeatures]:
         return VectorLayout(
-            FaceFeatures, self.models.plain.precision.shape, (), (), (), (len(Region),), (), (2,), (-1,)
+            LandmarkFeatures, self.models.plain.precision.shape, (), (), (), (len(Region),), (), (2,), (-1,)
         )
 
     @cached_property
@@ -174,9 +174,12 @@ class LandmarkScorer(
         if face.hidden is not None:
             visible &= covered_shares(face, face.hidden) < HIDDEN_SHARE
         departures = textures - self.site_means
-        flaws = beyond(float(log_odds.sum()) / len(Region), *_FILM), beyond(coherence(departures), *_STRIPES)
+        texture_losses = (
+            beyond(float(log_odds.sum()) / len(Region), *_FILM),
+            beyond(coherence(departures), *_STRIPES),
+        )
         parts = unit_length(to_parts(self.site_directions.times(departures).reshape(2, SITES, -1)))
-        return Seen(parts, visible, np.minimum(flaws, NEARLY_TOO_POOR))
+        return Seen(parts, visible, np.minimum(texture_losses, NEARLY_TOO_POOR))
 
     def extract(self, face: FaceImage) -> Floats:
         return self.encode(self.read(face))
@@ -192,7 +195,7 @@ class LandmarkScorer(
         return [encoded[row] for row in range(len(read))]
 
     def encode(self, seen: Seen) -> Floats:
-        parts, visible, flaws = seen
+        parts, visible, texture_losses = seen
         encoder = self.models.encoder(visible.tobytes())
         linear, distance = encoder.encode(parts)
         length = encoder.length(linear)
@@ -202,8 +205,8 @@ class LandmarkScorer(
             centred = np.subtract(parts.ravel(), encoder.mean, dtype=np.float32) * encoder.stretch
             profile = self._likeness.profile(self.axes.times(centred))
         log_noise = math.log(max(distance, 1e-9) / encoder.shown) / 2
-        fields = linear / length, base, math.log(length), 0.0, visible, log_noise, flaws, profile
-        return self.layout.pack(FaceFeatures(*map(np.asarray, fields)))
+        fields = linear / length, base, math.log(length), 0.0, visible, log_noise, texture_losses, profile
+        return self.layout.pack(LandmarkFeatures(*map(np.asarray, fields)))
 
     def hidden_regions(self, features: Floats) -> tuple[Region, ...]:
         return flagged(self.layout.unpack(features).visible < 0.5)
@@ -237,9 +240,9 @@ class LandmarkScorer(
 
     def stack(self, templates: Sequence[_Person]) -> _People:
         statistics, as_one, log_lengths, spreads, seen, profiles = zip(*templates, strict=True)
-        exact = Crowd(statistics, np.float32)
+        exact = StackedStatistics(statistics, np.float32)
         alike = all(person.as_one is person.statistics for person in templates)
-        steady = exact if alike else Crowd(as_one, np.float32)
+        steady = exact if alike else StackedStatistics(as_one, np.float32)
         return _People(
             exact,
             steady,
@@ -252,8 +255,8 @@ class LandmarkScorer(
     def score(self, people: _People, probe: Floats) -> RawScores:
         person = self.enrol(probe)
         coverage = people.seen @ person.seen.astype(np.float32)
-        exact = people.crowd.log_ratios(person.statistics)
-        alike = people.as_one is people.crowd and len(probe) == 1
+        exact = people.stacked.log_ratios(person.statistics)
+        alike = people.as_one is people.stacked and len(probe) == 1
         steady = exact if alike else people.as_one.log_ratios(person.as_one)
         lengths, compared = people.log_lengths + person.log_length, coverage > 0
         spreads = people.spreads + person.spread
@@ -266,10 +269,13 @@ class LandmarkScorer(
         cues *= coverage[:, None]
         return RawScores((exact - spreads) * compared, coverage, cues, (steady - spreads) * compared)
 
-    def flaws(self, face: FaceImage, embedding: Floats | None = None) -> dict[Flaw, float]:
+    def texture_losses(self, face: FaceImage, embedding: Floats | None = None) -> dict[QualityFactor, float]:
         seen = self.read(face) if embedding is None else self.layout.unpack(embedding)
-        (film, stripes), hidden = seen.flaws.tolist(), float(_REGION_SHARES @ (seen.visible < 0.5))
-        return {Flaw.COVERED: max(film, beyond(hidden, 0, MOST_COVERED)), Flaw.PATTERNED: stripes}
+        (film, stripes), hidden = seen.texture_losses.tolist(), float(_REGION_SHARES @ (seen.visible < 0.5))
+        return {
+            QualityFactor.COVERED: max(film, beyond(hidden, 0, MOST_OCCLUDED)),
+            QualityFactor.PATTERNED: stripes,
+        }
 
     def traits(self, features: Floats) -> Floats:
         own = self.layout.unpack(features)
@@ -312,7 +318,7 @@ class LandmarkScorer(
         self, sessions: Sequence[Sequence[FaceImage]], probe: Sequence[FaceImage]
     ) -> tuple[Floats, tuple[tuple[Region, ...], tuple[Region, ...]]]:
         sides = [
-            [Sample.of(self.models, [self.read(each)[:2] for each in frames]) for frames in side]
+            [ClaimSide.of(self.models, [self.read(each)[:2] for each in frames]) for frames in side]
             for side in (sessions, [probe])
         ]
         theirs, own = (flagged(~np.any([sample.visible for sample in side], axis=0)) for side in sides)

@@ -14,10 +14,10 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.files.model_file import Arrays
+from engine.model_caches import weak_lru_cache
 from engine.models.liv.evidence import Statistics
 from engine.models.liv.linear import LinearModel
-from engine.remembering import remembering
-from engine.systems.landmarks.encoders import CoveredEncoder, Encoder, RegionSums, WholeEncoder
+from engine.systems.landmarks.encoders import Encoder, OccludedEncoder, RegionSums, WholeEncoder
 from engine.systems.landmarks.stored import stored_plda
 from engine.vision.features.sites import PART_REGIONS, PARTS
 
@@ -43,10 +43,10 @@ class VisibleModels:
         self._arrays, self._turn, self._cover_factors = arrays, derived["turn"], arrays["cover_factors"]
         self._mean, self._variance = arrays["mean"].astype(np.float32), arrays["noise_variance"].astype(float)
         self.plain = WholeEncoder(self._mean, self._variance, derived)
-        self.encoder = remembering(self._encoder, 16)
+        self.encoder = weak_lru_cache(self._encoder, 16)
         self._at_hand = WeakValueDictionary[Pattern, Encoder]()
         self._singles: dict[Pattern, Floats] = {}
-        self._precisions = remembering(self._precision, 64)
+        self._precisions = weak_lru_cache(self._precision, 64)
 
     @cached_property
     def whole(self) -> LinearModel:
@@ -73,7 +73,7 @@ class VisibleModels:
 
     def _encoder(self, pattern: Pattern) -> Encoder:
         visible = np.frombuffer(pattern, bool)
-        encoder = self.plain if all(pattern) else CoveredEncoder(self._mean, self._sums, visible)
+        encoder = self.plain if all(pattern) else OccludedEncoder(self._mean, self._sums, visible)
         encoder.precision = self._singles.setdefault(pattern, encoder.precision)
         self._at_hand[pattern] = encoder
         return encoder

@@ -14,7 +14,7 @@ from engine.files.model_file import Arrays
 from engine.models.liv.basis import Basis, shrunk
 from engine.models.liv.linear import LinearModel
 from engine.models.liv.mixture import MixtureModel, MixtureOfFactorAnalysers, MixtureOfPLDAs
-from engine.progress import Progress, Step
+from engine.progress import Progress, ProgressStep
 from engine.settings import inherited, setting
 from engine.systems.capabilities import HasDirections
 from engine.systems.contract import TrainingSet
@@ -118,7 +118,7 @@ def _learn_analysers(
 
 def learn_pldas(data: TrainingSet, components: int, settings: PLDASettings, progress: Progress) -> Arrays:
     samples, colour = registered_samples(data, progress)
-    progress(Step("Finding principal components", 0, 1))
+    progress(ProgressStep("Finding principal components", 0, 1))
     basis = Basis.learn(
         samples, settings.basis, settings.least_noise**2, np.random.default_rng(settings.seed)
     )

@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.files.model_file import Arrays
 from engine.models.liv.labelled import check_people
-from engine.progress import Progress, Step
+from engine.progress import Progress, ProgressStep
 from engine.settings import setting
 from engine.systems.contract import TrainingSet
 from engine.systems.pixels.values import LENGTH, pixel_values
@@ -33,7 +33,7 @@ def registered_samples(data: TrainingSet, progress: Progress) -> tuple[Floats, A
     check_people(len(set(data.people)), len(data.people))
     samples, knows_colour = np.empty((len(data.faces), LENGTH), np.float32), False
     for row, face in enumerate(data.faces):
-        progress(Step("Registering faces", row, len(samples)))
+        progress(ProgressStep("Registering faces", row, len(samples)))
         samples[row], _, grey = pixel_values(register(face, SQUARE))
         knows_colour |= not grey
     return samples, {"knows_colour": np.array(knows_colour)}

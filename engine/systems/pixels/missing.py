@@ -7,8 +7,8 @@ import numpy as np
 
 from engine.arrays import Booleans, Floats, Pixels
 from engine.errors import InputError
+from engine.model_caches import weak_lru_cache
 from engine.models.liv.latent import LatentModel
-from engine.remembering import remembering
 from engine.systems.pixels.observation import Observation
 from engine.systems.pixels.values import BRIGHTNESS, SHAPE, USUAL_LEVEL, pixel_values, visible_values
 from engine.vision.face import FaceImage
@@ -34,7 +34,7 @@ class MaskedModels:
 
     def __init__(self, whole: LatentModel[Any]) -> None:
         self.whole = whole
-        self._recent = remembering(self._without, _REMEMBERED_MASKS)
+        self._recent = weak_lru_cache(self._without, _REMEMBERED_MASKS)
 
     @cached_property
     def _grey(self) -> LatentModel[Any]:

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from engine.arrays import Booleans, Floats, Integers
+from engine.model_caches import cached_by_model
 from engine.models.liv.evidence import Hypotheses
 from engine.models.liv.latent import LatentModel
 from engine.models.liv.nuisance import Marginal
-from engine.remembering import remembered_by_model
 from engine.systems.canvas import Canvas
 from engine.systems.pixels.values import SHAPE, patch_grid
 
@@ -78,7 +78,7 @@ def regional_ratios(gallery: Observation, probe: Observation, size: int) -> Floa
     return np.reshape(ratios, (-(-SHAPE[0] // size), -1))
 
 
-@remembered_by_model
+@cached_by_model
 def _regions(model: LatentModel[Any], size: int) -> list[tuple[Integers, LatentModel[Any]]]:
     grid = patch_grid(size)
     squares = (np.flatnonzero(grid == square) for square in range(grid.max() + 1))

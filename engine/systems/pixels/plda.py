@@ -10,7 +10,7 @@ from engine.files.model_file import Arrays
 from engine.models.liv.basis import Basis, shrunk
 from engine.models.liv.linear import LinearModel
 from engine.models.liv.plda import PLDA
-from engine.progress import Progress, Step
+from engine.progress import Progress, ProgressStep
 from engine.settings import inherited
 from engine.systems.capabilities import HasDirections, Infers
 from engine.systems.contract import Option, TrainingSet
@@ -93,7 +93,7 @@ class PLDAScorer(PixelScorer, HasDirections, Infers):
         lighting = Lighting(arrays["mean"][0].astype(np.float64))
         samples = np.empty((len(data.faces), LENGTH), np.float32)
         for row, face in enumerate(data.faces):
-            progress(Step("Taking the light off", row, len(samples)))
+            progress(ProgressStep("Taking the light off", row, len(samples)))
             samples[row] = pixel_values(lighting.estimate(register(face, SQUARE)).evened).values
         basis = Basis(samples.mean(axis=0), arrays["basis"], arrays["noise_variance"][0])
         estimator = PLDA(settings.identity_factors, settings.noise_factors, **settings.em_parameters)
@@ -120,4 +120,4 @@ class PLDAScorer(PixelScorer, HasDirections, Infers):
 
 def _without_curve(progress: Progress) -> Progress:
     """The likelihoods of evenly lit faces do not compare with the plain ones, so they are not reported."""
-    return lambda step: progress(Step("Learning evenly lit faces", step.done, step.total))
+    return lambda step: progress(ProgressStep("Learning evenly lit faces", step.done, step.total))

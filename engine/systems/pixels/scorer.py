@@ -30,7 +30,7 @@ class PixelTemplate(NamedTuple):
 
 
 class PixelTemplates(NamedTuple):
-    crowd: Candidates[Any]
+    stacked: Candidates[Any]
     coverages: Floats
     bearings: Floats
 
@@ -76,7 +76,7 @@ class PixelScorer(Scorer[PixelTemplate, PixelTemplates], PoolsEvidence, Generati
 
     def stack(self, templates: Sequence[PixelTemplate]) -> PixelTemplates:
         return PixelTemplates(
-            self.model.crowd([each.pool for each in templates]),
+            self.model.stacked([each.pool for each in templates]),
             np.array([each.coverage for each in templates]),
             np.array([each.bearing for each in templates]),
         )
@@ -86,7 +86,7 @@ class PixelScorer(Scorer[PixelTemplate, PixelTemplates], PoolsEvidence, Generati
         claimed = self.enrol(probe)
         shared, length = people.coverages * claimed.coverage, len(claimed.bearing)
         cues = people.bearings.reshape(-1, length) @ claimed.bearing[:, None] if length else None
-        return RawScores(np.where(shared > 0, people.crowd.log_ratios(claimed.pool), 0), shared, cues)
+        return RawScores(np.where(shared > 0, people.stacked.log_ratios(claimed.pool), 0), shared, cues)
 
     @cached_property
     def _encoding(self) -> Encoding:

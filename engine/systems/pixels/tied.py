@@ -11,8 +11,8 @@ from engine.models.liv.basis import Basis, shrunk
 from engine.models.liv.linear import LinearModel
 from engine.models.liv.plda import PLDA
 from engine.models.liv.tied import TiedModel
-from engine.models.liv.tied_em import Appearance, TiedLearner
-from engine.progress import Progress, Step
+from engine.models.liv.tied_em import PoseModel, TiedLearner
+from engine.progress import Progress, ProgressStep
 from engine.settings import inherited, setting
 from engine.systems.capabilities import HasPoses
 from engine.systems.contract import TrainingSet
@@ -116,7 +116,7 @@ def _by_pose(samples: Floats, shapes: Floats, person: Integers, turns: int) -> l
 
 
 def _fit_poses(poses: list[_Pose], settings: TiedSettings, progress: Progress) -> Arrays:
-    progress(Step("Finding principal components", 0, 1))
+    progress(ProgressStep("Finding principal components", 0, 1))
     frontal = poses[len(poses) // 2].shape
     basis = _frontal_basis(poses, frontal, settings)
     flows = np.array([flow(pose.shape, frontal) for pose in poses], np.float16)
@@ -178,8 +178,8 @@ class _PoseView(NamedTuple):
         return cls(replace(basis, noise_variance=variance), weights)
 
 
-def _in_columns(appearance: Appearance, basis: Basis, shrinkage: float) -> Appearance:
+def _in_columns(appearance: PoseModel, basis: Basis, shrinkage: float) -> PoseModel:
     """From coordinates to weights of the columns, with the pose's own noise shrunk as the common one was."""
     turn, covariance = basis.to_columns, appearance.covariance
     covariance = covariance + shrinkage * np.diag(np.diag(covariance))
-    return Appearance(turn @ appearance.mean, turn @ appearance.factors, turn @ covariance @ turn.T)
+    return PoseModel(turn @ appearance.mean, turn @ appearance.factors, turn @ covariance @ turn.T)

@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Booleans, Floats, Pixels
 from engine.errors import InputError
 from engine.files.media.images import read_image
-from engine.progress import Progress, Step
+from engine.progress import Progress, ProgressStep
 from engine.vision import scheme
 from engine.vision.face import FaceImage
 from engine.vision.pose import Complex, Pose, to_complex, to_points
@@ -74,7 +74,7 @@ def load_examples(faces: Sequence[AnnotatedImage], progress: Progress) -> list[E
     """Crop every face to `CROP_POSE`, with missing landmarks where the others suggest."""
     examples = []
     for done, (face, shape) in enumerate(zip(faces, _completed_shapes(faces), strict=True)):
-        progress(Step("Reading faces", done, len(faces)))
+        progress(ProgressStep("Reading faces", done, len(faces)))
         example = Example.cropped(read_image(face.path), shape, face.person or str(face.path))
         examples.append(replace(example, known=np.isfinite(to_complex(face.points))))
     return examples

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Pixels
 from engine.files.media.images import read_image
-from engine.progress import Progress, Step
+from engine.progress import Progress, ProgressStep
 from engine.vision import scheme
 from engine.vision.augmentation.camera import recorded
 from engine.vision.face import FaceImage
@@ -28,7 +28,7 @@ class Backgrounds:
     def __init__(self, photographs: Sequence[Path], random: np.random.Generator, progress: Progress) -> None:
         self._pictures = []
         for done, path in enumerate(photographs):
-            progress(Step("Reading pictures without faces", done, len(photographs)))
+            progress(ProgressStep("Reading pictures without faces", done, len(photographs)))
             picture = to_grey(read_image(path))
             while max(picture.shape) > _LONGEST_PHOTOGRAPH:
                 picture = np.asarray(cv2.pyrDown(picture), np.uint8)

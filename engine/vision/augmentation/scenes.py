@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from engine.arrays import Floats, Pixels
-from engine.progress import Progress, Step
+from engine.progress import Progress, ProgressStep
 from engine.vision import scheme
 from engine.vision.augmentation import deformations
 from engine.vision.augmentation.annotated import CROP_POSE, CROP_SIDE, Example
@@ -60,7 +60,7 @@ def make_scenes(
     scenes: list[Example] = []
     for index in random.permutation(np.searchsorted(ends, (np.arange(count) + 0.5) / count * ends[-1])):
         if len(scenes) % 100 == 0:
-            progress(Step("Varying faces", len(scenes), count))
+            progress(ProgressStep("Varying faces", len(scenes), count))
         scenes.append(_scene(faces[index], backgrounds, occlusion, random))
     return scenes
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Floats, Integers, Pixels
 from engine.kernels import kernel
-from engine.progress import Progress, Step
+from engine.progress import Progress, ProgressStep
 from engine.vision.augmentation.annotated import Example
 from engine.vision.augmentation.backgrounds import Backgrounds
 from engine.vision.augmentation.camera import recorded
@@ -122,7 +122,7 @@ class Booster:
             self._others.keep(np.isfinite(self._others.scores))
 
     def _report(self) -> None:
-        self._progress(Step("Boosting", len(self._tables), self._settings.tables))
+        self._progress(ProgressStep("Boosting", len(self._tables), self._settings.tables))
 
     def _face_windows(self, scenes: Sequence[Example]) -> _Windows:
         """Each is as far off as the nearest window of a scan can be."""
@@ -132,7 +132,7 @@ class Booster:
         )  # beyond the usual for this cascade
         for done, scene in enumerate(scenes):
             if done % 100 == 0:
-                self._progress(Step("Cutting windows", done, len(scenes)))
+                self._progress(ProgressStep("Cutting windows", done, len(scenes)))
             pose = Pose.of_box(scene.shape)
             patches = FacePatches(scene.image, pose)
             for _ in range(self._settings.windows_per_scene if scene.occluded < most_hidden else 0):

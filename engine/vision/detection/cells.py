@@ -29,7 +29,7 @@ _FIELDS = (256, len(TILTS), 2**24, 2**24)  # a cell as one number: level, tilt, 
 _ORIGIN = 2**23 * (1 + 1j)
 
 
-class Cells(NamedTuple):
+class SearchCells(NamedTuple):
     """Each (cells,), in the order of their levels."""
 
     levels: Integers
@@ -39,7 +39,7 @@ class Cells(NamedTuple):
     """Whole pixels of the level, on which pixel (TILE / 2, TILE / 2) of the tile lies."""
 
     @classmethod
-    def around(cls, levels: Integers, tilts: Integers, centres: Complex) -> "Cells":
+    def around(cls, levels: Integers, tilts: Integers, centres: Complex) -> "SearchCells":
         """The cells of the windows that have about these centres, in the pixels of these levels."""
         places = (centres / _TURNS[tilts] + _NEIGHBOURS[:, None] + (2.5 + 2.5j)) / CELL + _ORIGIN + 0.5 + 0.5j
         fields = levels, tilts, places.imag.astype(np.int64), places.real.astype(np.int64)
@@ -51,10 +51,10 @@ class Cells(NamedTuple):
             np.rint(_TURNS[tilts] * CELL * (columns + 1j * rows - _ORIGIN) - _TURNS[tilts] * (1 + 1j)),
         )
 
-    def batches(self, size: int) -> Iterator["Cells"]:
+    def batches(self, size: int) -> Iterator["SearchCells"]:
         for start in range(0, len(self.levels), size):
             part = slice(start, start + size)
-            yield Cells(self.levels[part], self.tilts[part], self.middles[part])
+            yield SearchCells(self.levels[part], self.tilts[part], self.middles[part])
 
     def tiles(self, pyramid: Sequence[Pixels]) -> Pixels:
         """(cells * TILE, TILE): one below the other, from levels that have a margin of `REACH`."""

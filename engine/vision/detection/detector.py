@@ -17,7 +17,7 @@ from engine.kernels import kernel
 from engine.parallel import map_on_cores
 from engine.vision.detection import census, pyramid, screen
 from engine.vision.detection.cascade import Cascade
-from engine.vision.detection.cells import REACH, TILTS, Cells
+from engine.vision.detection.cells import REACH, TILTS, SearchCells
 from engine.vision.detection.census import WINDOW
 from engine.vision.detection.pyramid import OCTAVE, SCALE_STEP
 from engine.vision.face import Box
@@ -140,7 +140,7 @@ class Detector:
         ]
 
     def _checked(
-        self, levels: Sequence[Pixels], cells: Cells, stride: int
+        self, levels: Sequence[Pixels], cells: SearchCells, stride: int
     ) -> tuple[Integers, Complex, Complex, Floats]:
         """The levels, turns, centres and margins of the cells' windows that pass a census cascade."""
         planes, windows = census.codes(cells.tiles(levels)), cells.corners(stride)
@@ -169,13 +169,13 @@ def detector_arrays(cascades: Sequence[Cascade], screens: Sequence[Cascade]) -> 
     return {name: array for prefix, cascade in parts for name, array in cascade.arrays(prefix).items()}
 
 
-def _cells_of(screened: Sequence[tuple[int, Sequence[Integers]]], tilts: Sequence[float]) -> Cells:
+def _cells_of(screened: Sequence[tuple[int, Sequence[Integers]]], tilts: Sequence[float]) -> SearchCells:
     """From what the screen found in each level, the cells of the levels an octave finer."""
     hits = [each for _, own in screened for each in own]
     levels, searched = np.divmod(np.repeat(np.arange(len(hits)), [*map(len, hits)]), len(tilts))
     top, left = np.divmod(np.concatenate(hits), np.array([width for width, _ in screened])[levels])
     centres = (left + 1j * top + (1 + 1j) * (screen.WINDOW / 2 - _SCREEN_MARGIN)) * SCALE_STEP**OCTAVE
-    return Cells.around(levels, np.array([*map(TILTS.index, tilts)])[searched], centres - 0.5 - 0.5j)
+    return SearchCells.around(levels, np.array([*map(TILTS.index, tilts)])[searched], centres - 0.5 - 0.5j)
 
 
 def _merged(factors: Complex, centres: Complex, margins: Floats) -> list[Detection]:

@@ -105,17 +105,17 @@ class FitAssessment(NamedTuple):
         return self.presence * (1 - self.occluded**2) * _exactness(self.error)
 
 
-def assess(judge: LocalNetwork, patches: FacePatches, pose: Pose, shape: Complex) -> FitAssessment:
+def assess(fit_estimator: LocalNetwork, patches: FacePatches, pose: Pose, shape: Complex) -> FitAssessment:
     """After `WHOLE_FACE`, a judge may give each landmark's log-odds of showing, then their log errors."""
-    features = judge.features.of(patches, pose, shape)
-    outputs = judge.outputs(features)
+    features = fit_estimator.features.of(patches, pose, shape)
+    outputs = fit_estimator.outputs(features)
     chances, errors = (1 + np.tanh(outputs / 2)) / 2, np.exp(np.minimum(outputs, 3))
     presence, error, occluded = float(chances[0]), float(errors[1]), min(max(float(outputs[2]), 0), 1)
     if len(outputs) > WHOLE_FACE:
         confidences = chances[WHOLE_FACE : -len(shape)] * _exactness(errors[-len(shape) :])
     else:
         confidences = np.full(len(shape), (1 - occluded) * _exactness(error), np.float32)
-    return FitAssessment(presence, error, occluded, judge.features.appearance(features), confidences)
+    return FitAssessment(presence, error, occluded, fit_estimator.features.appearance(features), confidences)
 
 
 def _exactness(error: Any) -> Any:

@@ -66,7 +66,7 @@ class ShapeModel:
     def __init__(self, file: ModelFile) -> None:
         self.file = file
         try:
-            self.space, self.stages, self.judge, self._search_models = _unpacked(file.arrays)
+            self.space, self.stages, self.fit_estimator, self._search_models = _unpacked(file.arrays)
         except (KeyError, TypeError, ValueError) as error:
             raise ModelError(
                 f"This {file.kind} model holds no usable shape model ({error}). Choose or train another."
@@ -80,7 +80,7 @@ class ShapeModel:
     @property
     def refines(self) -> bool:
         """Whether its fine stages learned to start from a finished fit, as no model of format 1 did."""
-        return len(self.judge.offsets) > WHOLE_FACE
+        return len(self.fit_estimator.offsets) > WHOLE_FACE
 
     def fit(
         self,
@@ -119,10 +119,10 @@ class ShapeModel:
     def _judged(self, patches: FacePatches, shape: Complex) -> FitAssessment:
         """The sensor noise of a dark room makes the judge doubt a face, so a doubt gets a softer look."""
         pose = self.space.pose(shape)
-        first = assess(self.judge, patches, pose, shape)
+        first = assess(self.fit_estimator, patches, pose, shape)
         if first.presence >= _SURE_PRESENCE:
             return first
-        second = assess(self.judge, patches.softened(), pose, shape)
+        second = assess(self.fit_estimator, patches.softened(), pose, shape)
         return second._replace(appearance=first.appearance) if second.presence > first.presence else first
 
     def _regress(self, patches: FacePatches, shapes: Sequence[Complex]) -> Iterator[Complex]:
@@ -148,10 +148,14 @@ def _mirrored(shape: Complex) -> Complex:
 
 
 def packed(
-    space: ShapeSpace, stages: Sequence[LocalNetwork], judge: LocalNetwork, search_models: Floats
+    space: ShapeSpace, stages: Sequence[LocalNetwork], fit_estimator: LocalNetwork, search_models: Floats
 ) -> Arrays:
     """The arrays of a model file: in half precision, but for the small ones."""
-    parts = {"space": space, "judge": judge, **{f"stage{index}": stage for index, stage in enumerate(stages)}}
+    parts = {
+        "space": space,
+        "judge": fit_estimator,
+        **{f"stage{index}": stage for index, stage in enumerate(stages)},
+    }
     arrays = {"search": search_models}
     for name, part in parts.items():
         arrays |= _flattened(name, part)
@@ -208,6 +212,6 @@ def _unpacked(arrays: Arrays) -> tuple[ShapeSpace, list[LocalNetwork], LocalNetw
         raise ValueError("its shape space is flat")
     stage_count = sum(name.startswith("stage") and name.endswith(".weights") for name in arrays)
     stages = [network(f"stage{index}", 2 * POINT_COUNT) for index in range(stage_count)]
-    judge = network("judge", WHOLE_FACE, WHOLE_FACE + 2 * POINT_COUNT)
+    fit_estimator = network("judge", WHOLE_FACE, WHOLE_FACE + 2 * POINT_COUNT)
     search = read("search", len(lbp_search.RESOLUTIONS), POINT_COUNT, lbp_search.LENGTH)
-    return space, stages, judge, search
+    return space, stages, fit_estimator, search

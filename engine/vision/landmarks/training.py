@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Floats, Integers
 from engine.files.model_file import Card, ModelFile
-from engine.progress import Progress, Step, silent
+from engine.progress import Progress, ProgressStep, silent
 from engine.settings import check_ranges, setting
 from engine.vision import scheme
 from engine.vision.augmentation.annotated import AnnotatedImage, Example, load_examples
@@ -17,7 +17,7 @@ from engine.vision.augmentation.scenes import make_scenes
 from engine.vision.detection.detector import Detector
 from engine.vision.features import gradients
 from engine.vision.landmarks import lbp_search
-from engine.vision.landmarks.judge_training import train_judge
+from engine.vision.landmarks.fit_estimator_training import train_fit_estimator
 from engine.vision.landmarks.local_models import LocalNetwork
 from engine.vision.landmarks.network_training import KEPT, Learner, Widths
 from engine.vision.landmarks.shape_model import packed
@@ -75,8 +75,8 @@ def train_shape_model(
     practice = Practice(space, random, progress)
     stages, error = train_stages(scenes, settings, practice)
     scenes = make_scenes(examples, max(len(scenes) // 3, len(examples)), backgrounds, random, progress)
-    judge = train_judge(stages, scenes, backgrounds, detector or Detector.shipped(), practice)
-    arrays = packed(space, stages, judge, _search_models(examples, space, progress))
+    fit_estimator = train_fit_estimator(stages, scenes, backgrounds, detector or Detector.shipped(), practice)
+    arrays = packed(space, stages, fit_estimator, _search_models(examples, space, progress))
     summary = (
         f"An Active Shape Model of {scheme.POINT_COUNT} landmarks and {space.mode_count} modes, with "
         f"{settings.stages} stages of regression, LBP local models and a judge of fits, trained on varied "
@@ -145,7 +145,7 @@ def _train_stage(
         slopes,
         settings.epochs,
         settings.ridge,
-        lambda *count: practice.progress(Step(f"{name}: learning", *count)),
+        lambda *count: practice.progress(ProgressStep(f"{name}: learning", *count)),
     )
     for trial, step in zip(trials, learner.outputs().view(np.complex64) * factors * unit, strict=True):
         trial.shape = practice.space.constrain(trial.shape + step)
@@ -156,7 +156,7 @@ def _search_models(examples: Sequence[Example], space: ShapeSpace, progress: Pro
     """(resolutions, landmarks, histogram): the mean LBP histograms at the true landmarks."""
     totals = np.zeros((len(lbp_search.RESOLUTIONS), scheme.POINT_COUNT, lbp_search.LENGTH))
     for done, example in enumerate(examples):
-        progress(Step("Averaging LBP histograms", done, len(examples)))
+        progress(ProgressStep("Averaging LBP histograms", done, len(examples)))
         for face in (example, example.mirrored()):
             pose = space.pose(face.shape)
             patches = FacePatches(face.image, pose)

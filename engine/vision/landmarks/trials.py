@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Pixels
-from engine.progress import Progress, Step
+from engine.progress import Progress, ProgressStep
 from engine.vision import scheme
 from engine.vision.augmentation.annotated import Example
 from engine.vision.features import gradients
@@ -81,7 +81,7 @@ class Practice:
     def reporting(self, trials: Sequence[FitTrial], stage: str) -> Iterator[FitTrial]:
         for done, trial in enumerate(trials):
             if done % 200 == 0:
-                self.progress(Step(stage, done, len(trials)))
+                self.progress(ProgressStep(stage, done, len(trials)))
             yield trial
 
     def _views(

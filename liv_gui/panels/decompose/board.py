@@ -20,7 +20,7 @@ from liv_gui.panels.decompose.painting import WHOLE, Look, SheetLayout, SheetPai
 from liv_gui.panels.decompose.sheet import Sheet, SheetPicture
 from liv_gui.widgets import theme
 from liv_gui.widgets.basics import plain_tip
-from liv_gui.widgets.keeping import Control
+from liv_gui.widgets.control_state import Control
 from liv_gui.widgets.zoom import Drawn
 
 _MOST_ZOOM = 10

@@ -10,7 +10,7 @@ from liv_gui.panels.decompose.registry import ViewEntry
 from liv_gui.state import Sources
 from liv_gui.widgets import icons, theme, zoom
 from liv_gui.widgets.basics import icon_button, label, row, set_tip
-from liv_gui.widgets.keeping import Control, choice, number
+from liv_gui.widgets.control_state import Control, choice, number
 from liv_gui.widgets.source_button import SourceButton
 from liv_gui.workers.feed import State
 

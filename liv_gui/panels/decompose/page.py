@@ -16,9 +16,9 @@ from engine.files.media.images import is_picture, write_image
 from engine.systems.capabilities import HasBlocks
 from engine.systems.contract import Scorer
 from engine.systems.registry import load_system
+from liv_gui.panels.decompose.claim_state import claim_of, kept_claim
 from liv_gui.panels.decompose.controls import SourceBar, ValueSlider, ViewList
-from liv_gui.panels.decompose.kept_claim import claim_of, kept_claim
-from liv_gui.panels.decompose.kept_faces import faces_ahead
+from liv_gui.panels.decompose.face_state import faces_ahead
 from liv_gui.panels.decompose.painting import rgb_of
 from liv_gui.panels.decompose.registry import FIRST_SYSTEM, VIEWS, WHY, ViewEntry
 from liv_gui.panels.decompose.scene import Scene, Side, Tracks
@@ -40,8 +40,8 @@ from liv_gui.widgets.basics import (
     row,
     stack,
 )
+from liv_gui.widgets.control_state import Control, StatefulPart, controls_of, keyed
 from liv_gui.widgets.file_dialogs import ask_to_save
-from liv_gui.widgets.keeping import Control, KeptPart, controls_of, keyed
 from liv_gui.widgets.keys import Echo, KeyMap, source_keys
 from liv_gui.widgets.notices import EmptyState
 from liv_gui.widgets.system_chooser import SystemChooser
@@ -192,7 +192,7 @@ class DecomposePage(Page):
         loading = self.first.loading or self.second.loading or self._unveiling.isActive()
         return loading or (self.worker.busy and not following)
 
-    def kept_parts(self) -> list[KeptPart]:
+    def stateful_parts(self) -> list[StatefulPart]:
         bars = [
             bar
             for bar, subject in ((self.first_bar, self.first), (self.second_bar, self.second))

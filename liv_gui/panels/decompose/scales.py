@@ -72,7 +72,7 @@ class Heat(Scale):
 
 
 @dataclass(frozen=True)
-class Doubt(Heat):
+class Uncertainty(Heat):
     """Colour follows the square root, since doubt falls steeply with the first picture."""
 
     caption: str = "Doubt: standard deviation, in levels out of 255"

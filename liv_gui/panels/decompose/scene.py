@@ -7,10 +7,10 @@ from typing import Any
 
 from engine.files.media.occasion import Occasion
 from engine.gallery import Sample
+from engine.model_caches import cached_by_model
 from engine.recognition.decision import Verification
 from engine.recognition.evidence import TrackEvidence
 from engine.recognition.grounds import grounds_of
-from engine.remembering import remembered_by_model
 from engine.systems.capabilities import AdaptsToCondition
 from engine.systems.features import Features
 from engine.systems.registry import load_system
@@ -132,7 +132,7 @@ def _taking(sample: Sample) -> tuple[FaceImage, Occasion]:
     return sample.face, sample.occasion
 
 
-@remembered_by_model  # face B is described once, however many frames follow
+@cached_by_model  # face B is described once, however many frames follow
 def _summaries(
     system: System, sessions: tuple[tuple[tuple[FaceImage, Occasion], ...], ...]
 ) -> list[Features]:

@@ -9,15 +9,15 @@ from PySide6.QtWidgets import QInputDialog, QMenu, QWidget
 from engine.files.databases import london
 from engine.files.databases.samples import DEV_PEOPLE
 from engine.gallery import Person
-from liv_gui.panels.decompose.kept_faces import subject_control
+from liv_gui.panels.decompose.face_state import subject_control
 from liv_gui.panels.decompose.subject import Subject
 from liv_gui.panels.sample_people import sample_name, why_missing
 from liv_gui.state import Galleries, Notices
 from liv_gui.widgets import icons, zoom
 from liv_gui.widgets.basics import button, elided, icon_button, label, plain_caption, row, show_dialog
+from liv_gui.widgets.control_state import Control
 from liv_gui.widgets.file_dialogs import ask_for_media, dropped_paths
 from liv_gui.widgets.frame_view import to_qimage
-from liv_gui.widgets.keeping import Control
 from liv_gui.widgets.menu_button import add_entry
 from liv_gui.workers.worker import Worker
 

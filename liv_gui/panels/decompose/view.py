@@ -12,7 +12,7 @@ from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Sheet
 from liv_gui.state import Systems
 from liv_gui.widgets.basics import column, named, set_tip
-from liv_gui.widgets.keeping import keyed
+from liv_gui.widgets.control_state import keyed
 
 _SPANS = (128, 64, 32, 16)
 

@@ -6,21 +6,21 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPlainTextEdit
 
-from engine.evaluation.analysis import Analysis
-from engine.evaluation.comparison import Comparison
+from engine.evaluation.results.analysis import Analysis
+from engine.evaluation.results.comparison import Comparison
 from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE, PROBE_KEY
 from liv_gui.panels.evaluate.chart_view import ChartView
 from liv_gui.panels.evaluate.figures_view import SlowTable
 from liv_gui.panels.evaluate.plot_views import fill_chooser, name_chooser
 from liv_gui.panels.evaluate.workbench import Workbench, WorkbenchView
 from liv_gui.panels.sample_people import as_called
-from liv_gui.reports.cells import Cell, Table
+from liv_gui.reports.cells import Cell, ReportTable
 from liv_gui.reports.group_bars import MOST_BARS, group_bars
 from liv_gui.reports.plots import det, strokes_of
 from liv_gui.reports.tables import group_tables
 from liv_gui.state import explain
 from liv_gui.widgets.basics import ElidedLabel, Segmented, column, holder, label, named, row, stack
-from liv_gui.widgets.keeping import keyed
+from liv_gui.widgets.control_state import keyed
 from liv_gui.workers.worker import Worker
 
 _SHOWN = {
@@ -90,7 +90,7 @@ class BreakdownView(WorkbenchView):
         self.title.clear()
         self._stack.setCurrentWidget(self.chart)
 
-    def _draw_bars(self, comparison: Comparison, table: Table) -> None:
+    def _draw_bars(self, comparison: Comparison, table: ReportTable) -> None:
         name = comparison.focused.name
         if not (charts := group_bars(table, name, self.bench.colours[name])):
             self._say(f"The scores of {name} lack this column. Choose another system under the plot.")
@@ -110,7 +110,7 @@ class BreakdownView(WorkbenchView):
         self._stack.setCurrentWidget(self.table)
 
 
-def _table(comparison: Comparison, by: str, kind: str) -> Table:
+def _table(comparison: Comparison, by: str, kind: str) -> ReportTable:
     def called(cell: Cell) -> Cell:
         if by not in (CLAIMED, PRESENTED) or "value" not in cell.values:
             return cell

@@ -8,8 +8,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
-from engine.evaluation.analysis import HARDEST, Analysis
-from engine.evaluation.comparison import Comparison
+from engine.evaluation.results.analysis import HARDEST, Analysis
+from engine.evaluation.results.comparison import Comparison
 from engine.files.scores.score_set import CLAIMED, PRESENTED, PROBE_KEY
 from engine.vision.face import Box, Face, FaceImage
 from liv_gui.panels.evaluate.workbench import Workbench, WorkbenchView
@@ -17,8 +17,8 @@ from liv_gui.panels.sample_people import as_called
 from liv_gui.state import explain
 from liv_gui.widgets import theme, zoom
 from liv_gui.widgets.basics import Segmented, column, holder, label, named, row, set_tip
+from liv_gui.widgets.control_state import keyed
 from liv_gui.widgets.frame_view import to_qimage
-from liv_gui.widgets.keeping import keyed
 from liv_gui.widgets.overlay import Layers, Placement, paint_faces
 from liv_gui.workers.worker import Worker
 

@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
-from engine.evaluation.saved_runs import SUFFIX
+from engine.evaluation.results.saved_runs import SUFFIX
 from liv_gui.panels.evaluate import work
 from liv_gui.panels.evaluate.figure_dialog import FigureDialog
 from liv_gui.panels.evaluate.results_view import ResultsView

@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QFormLayout, QLineEdit, QWidget
 
 from engine.errors import InputError
-from engine.evaluation.comparison import Comparison
+from engine.evaluation.results.comparison import Comparison
 from liv_gui.panels.evaluate.forms import chooser, form, select
 from liv_gui.panels.evaluate.plot_views import fill_chooser
 from liv_gui.panels.evaluate.stroke_editor import StrokeEditor
@@ -21,7 +21,7 @@ from liv_gui.reports.styles import INCHES, LEGENDS, POINTS, SIZES, FigureStyle, 
 from liv_gui.state import explain
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import (
-    Canvas,
+    PaintedWidget,
     button,
     column,
     fill,
@@ -42,7 +42,7 @@ _PREVIEW_PIXELS = 1400
 _AUTOMATIC, _CUSTOM = "automatic", "custom"
 
 
-class _Sheet(Canvas):
+class _Sheet(PaintedWidget):
     """A picture as large as fits."""
 
     def __init__(self) -> None:

@@ -7,15 +7,15 @@ from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtWidgets import QDoubleSpinBox, QMenu, QWidget
 
 from engine.errors import InputError
-from engine.evaluation import comparison as criteria
-from engine.evaluation.comparison import Comparison, Criterion
-from engine.evaluation.curves import score_range
+from engine.evaluation.measures.curves import score_range
+from engine.evaluation.results import comparison as criteria
+from engine.evaluation.results.comparison import Comparison, Criterion
 from liv_gui.panels.evaluate.measure_options import MeasureOptions
 from liv_gui.panels.evaluate.plot_views import fill_chooser, name_chooser
 from liv_gui.panels.evaluate.table_view import TableView
 from liv_gui.panels.evaluate.workbench import Workbench, WorkbenchView
 from liv_gui.reports import tables
-from liv_gui.reports.cells import Table
+from liv_gui.reports.cells import ReportTable
 from liv_gui.reports.compact import compact_table
 from liv_gui.state import explain
 from liv_gui.widgets import zoom
@@ -31,7 +31,7 @@ from liv_gui.widgets.basics import (
     set_tip,
     switch,
 )
-from liv_gui.widgets.keeping import keyed
+from liv_gui.widgets.control_state import keyed
 from liv_gui.workers.worker import Worker
 
 _SETTLE_MILLISECONDS = 150  # a dragged threshold must not start work at every step
@@ -57,19 +57,19 @@ class SlowTable(TableView):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self._bench = bench
-        self._wanted: Callable[[], Table] | None = None
+        self._wanted: Callable[[], ReportTable] | None = None
         self._worker = Worker(self, lambda error: self.show_message(explain(error)))
         self._timer = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
         self._timer.timeout.connect(self._start)
 
-    def fill_now(self, fill: Callable[[], Table]) -> None:
+    def fill_now(self, fill: Callable[[], ReportTable]) -> None:
         self.forget()
         try:
             self.show_table(fill(), self._bench.colours)
         except InputError as error:
             self.show_message(str(error))
 
-    def fill_soon(self, fill: Callable[[], Table]) -> None:
+    def fill_soon(self, fill: Callable[[], ReportTable]) -> None:
         self.forget()
         self._wanted = fill
         self._timer.start()
@@ -119,7 +119,7 @@ class FiguresView(WorkbenchView):
         with QSignalBlocker(self.threshold), QSignalBlocker(self.shared):
             self.threshold.setValue(comparison.threshold(comparison.focused))
             self.shared.setChecked(comparison.shared)
-        quick: list[Callable[[Comparison], Table]] = [
+        quick: list[Callable[[Comparison], ReportTable]] = [
             *(partial(table, both_groups=False) for table in (tables.rates_table, tables.overall_table)),
             compact_table,
         ]
@@ -171,9 +171,9 @@ class FiguresView(WorkbenchView):
             self.follow(self.bench.comparison)
 
 
-def _over_people(comparison: Comparison) -> Table:
+def _over_people(comparison: Comparison) -> ReportTable:
     return tables.bootstrap_table(comparison, comparison.bootstraps())
 
 
-def _differences(comparison: Comparison) -> Table:
+def _differences(comparison: Comparison) -> ReportTable:
     return tables.differences_table(comparison, comparison.bootstraps_if_named())

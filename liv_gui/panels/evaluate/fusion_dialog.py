@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QLineEdit, QWidget
 
-from engine.evaluation.fused import fused_name
-from engine.evaluation.results import Result
+from engine.evaluation.results.fused import fused_name
+from engine.evaluation.results.result import Result
 from liv_gui.panels.evaluate.forms import TickList, form
 from liv_gui.panels.evaluate.workbench import Workbench
 from liv_gui.widgets import zoom

@@ -10,15 +10,15 @@ from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from engine.errors import Cancelled, InputError
-from engine.evaluation.opening import open_results
-from engine.evaluation.results import Result
+from engine.evaluation.results.opening import open_results
+from engine.evaluation.results.result import Result
 from engine.files.scores.choices import Reading
 from engine.files.scores.preview import Preview, preview
 from engine.files.table_files import TABLE_PATTERNS
-from engine.progress import Step
+from engine.progress import ProgressStep
 from liv_gui.panels.evaluate.forms import chooser, form, naming_fields, select
 from liv_gui.panels.evaluate.table_view import TableView
-from liv_gui.reports.cells import Cell, Table
+from liv_gui.reports.cells import Cell, ReportTable
 from liv_gui.reports.chart import shortened
 from liv_gui.state import explain
 from liv_gui.widgets import zoom
@@ -146,7 +146,7 @@ class ImportDialog(QDialog):
             [Cell(*cell, is_name=True) for cell in zip(headings, each, strict=True)] for each in shown.rows
         ]
         if rows:
-            self.table.show_table(Table("The first rows", rows), {})
+            self.table.show_table(ReportTable("The first rows", rows), {})
         else:
             self.table.show_message(
                 str(self._previews.get(self._path, "")) if shown is _NO_ROWS else "No rows."
@@ -187,7 +187,7 @@ class ImportDialog(QDialog):
         self._await_reading()
         attempt = self._attempt
 
-        def progress(step: Step) -> None:
+        def progress(step: ProgressStep) -> None:
             if attempt != self._attempt:
                 raise Cancelled
 

@@ -8,8 +8,8 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QLineEdit, QMenu, QSpinBox, QWidget, QWidgetAction
 
-from engine.evaluation.comparison import Comparison
-from engine.evaluation.costs import Costs
+from engine.evaluation.measures.costs import Costs
+from engine.evaluation.results.comparison import Comparison
 from liv_gui.panels.evaluate.forms import chooser, form, select
 from liv_gui.panels.evaluate.workbench import Workbench
 from liv_gui.reports.compact import compact_columns

@@ -10,11 +10,11 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
-from engine.evaluation.analysis import ALL_FOLDS, Analysis
-from engine.evaluation.opening import is_database
-from engine.evaluation.plan import Plan
-from engine.evaluation.saved_runs import SUFFIX
-from engine.evaluation.shipped_runs import SHIPPED_RUNS, shipped_run
+from engine.evaluation.results.analysis import ALL_FOLDS, Analysis
+from engine.evaluation.results.opening import is_database
+from engine.evaluation.results.saved_runs import SUFFIX
+from engine.evaluation.results.shipped_runs import SHIPPED_RUNS, shipped_run
+from engine.evaluation.running.plan import Plan
 from engine.files.databases.embeddings import holds_embeddings
 from engine.files.databases.samples import samples_installed
 from engine.files.media.containers import is_video
@@ -26,7 +26,7 @@ from liv_gui.panels.evaluate.chart_view import ChartView
 from liv_gui.panels.evaluate.export_menu import ExportMenu
 from liv_gui.panels.evaluate.fusion_dialog import FusionDialog
 from liv_gui.panels.evaluate.import_dialog import ImportDialog
-from liv_gui.panels.evaluate.kept_results import KeptResults
+from liv_gui.panels.evaluate.result_state import ResultState
 from liv_gui.panels.evaluate.results_view import ResultsView
 from liv_gui.panels.evaluate.run_form import RunForm
 from liv_gui.panels.evaluate.workbench import Workbench
@@ -46,8 +46,8 @@ from liv_gui.widgets.basics import (
     show_dialog,
     stack,
 )
+from liv_gui.widgets.control_state import StatefulPart
 from liv_gui.widgets.file_dialogs import ask_for_several
-from liv_gui.widgets.keeping import KeptPart
 from liv_gui.widgets.menu_button import add_entry, add_switch
 from liv_gui.widgets.notices import Banner, EmptyState
 from liv_gui.widgets.progress import JobProgress
@@ -70,7 +70,7 @@ class EvaluatePage(Page):
         self.bench = Workbench(self)
         self.banner = Banner()
         self.results = ResultsView(self.bench)
-        self.kept = KeptResults(self, self.results)
+        self.kept = ResultState(self, self.results)
         self.form = RunForm(systems)
         # Opening happens on a thread, since millions of scores would otherwise be held by two processes.
         self.evaluation, self.opening, self.saving = ProcessJob(self), ThreadJob(self), ThreadJob(self)
@@ -101,7 +101,7 @@ class EvaluatePage(Page):
     def busy(self) -> bool:
         return super().busy or any(chart.busy for chart in self.findChildren(ChartView))
 
-    def kept_parts(self) -> list[KeptPart]:
+    def stateful_parts(self) -> list[StatefulPart]:
         return self.kept.parts()
 
     @property

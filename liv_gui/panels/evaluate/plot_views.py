@@ -7,7 +7,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QComboBox
 
 from engine.errors import InputError
-from engine.evaluation.comparison import Comparison
+from engine.evaluation.results.comparison import Comparison
 from liv_gui.panels.evaluate.chart_view import ChartView
 from liv_gui.panels.evaluate.forms import naming_fields
 from liv_gui.panels.evaluate.table_view import TableView
@@ -16,7 +16,7 @@ from liv_gui.reports.attacks import attack_tables
 from liv_gui.reports.chart import shortened
 from liv_gui.reports.plots import KINDS
 from liv_gui.widgets.basics import column, fill, holder, label, named, row, set_tip, switch
-from liv_gui.widgets.keeping import left_out
+from liv_gui.widgets.control_state import left_out
 
 
 def name_chooser(name: str, tip: str) -> QComboBox:

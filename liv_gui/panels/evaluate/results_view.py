@@ -7,8 +7,8 @@ from typing import NamedTuple
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar, QWidget
 
-from engine.evaluation.comparison import Comparison
-from engine.evaluation.groups import MOST_VALUES
+from engine.evaluation.measures.groups import MOST_VALUES
+from engine.evaluation.results.comparison import Comparison
 from liv_gui.panels.evaluate.detail_views import BreakdownView, RecordView
 from liv_gui.panels.evaluate.errors_view import ErrorsView
 from liv_gui.panels.evaluate.figures_view import FiguresView
@@ -17,7 +17,7 @@ from liv_gui.panels.evaluate.workbench import Workbench, WorkbenchView
 from liv_gui.reports.plots import KINDS
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import CardFrame, Segmented, column, holder, named, plain_tip, row
-from liv_gui.widgets.keeping import keyed
+from liv_gui.widgets.control_state import keyed
 
 _TABLE_MARGIN, _ROW_HEIGHT, _MOST_ROWS = 100, 27, 4
 _GROUPS = {

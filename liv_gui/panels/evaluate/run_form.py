@@ -19,8 +19,8 @@ from PySide6.QtWidgets import (
 
 from engine.acquisition.cached import AUTOMATIC
 from engine.acquisition.localisation import Localisation, LocalisationMode
-from engine.evaluation.normalisation import DEFAULT_TOP, NORMS
-from engine.evaluation.plan import DEFAULT_SWEEP, Plan
+from engine.evaluation.running.normalisation import DEFAULT_TOP, NORMS
+from engine.evaluation.running.plan import DEFAULT_SWEEP, Plan
 from engine.files.databases.people import EVERYBODY
 from engine.files.databases.protocol import Protocol
 from engine.files.databases.samples import samples_installed

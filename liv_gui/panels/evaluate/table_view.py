@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QKeySequence, QRes
 from PySide6.QtWidgets import QStackedWidget, QTableView
 
 from engine.files.tables import as_text_cell
-from liv_gui.reports.cells import Cell, Table
+from liv_gui.reports.cells import Cell, ReportTable
 from liv_gui.reports.chart import shortened
 from liv_gui.widgets import theme, zoom
 from liv_gui.widgets.basics import label, plain_tip
@@ -108,7 +108,7 @@ class TableView(QStackedWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.table: Table | None = None
+        self.table: ReportTable | None = None
         self.grid = _Grid()
         self.message = label(role="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -120,7 +120,7 @@ class TableView(QStackedWidget):
         self.message.setText(text)
         self.setCurrentWidget(self.message)
 
-    def show_table(self, table: Table, colours: Mapping[str, str]) -> None:
+    def show_table(self, table: ReportTable, colours: Mapping[str, str]) -> None:
         grid, model = self.grid, self.grid.cells
         model.colours = colours
         if _outline(table) == (self.table and _outline(self.table)):
@@ -139,7 +139,7 @@ class TableView(QStackedWidget):
         self.setCurrentWidget(grid)
         self.filled.emit(table.title)
 
-    def _needed_widths(self, table: Table) -> list[int]:
+    def _needed_widths(self, table: ReportTable) -> list[int]:
         advance = self.grid.fontMetrics().horizontalAdvance
         widths = []
         for cells in zip(*table.rows, strict=True):
@@ -150,5 +150,5 @@ class TableView(QStackedWidget):
         return widths
 
 
-def _outline(table: Table) -> tuple[list[str], list[str]]:
+def _outline(table: ReportTable) -> tuple[list[str], list[str]]:
     return [cell.heading for cell in table.rows[0]], [row[0].text for row in table.rows]

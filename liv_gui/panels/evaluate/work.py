@@ -9,19 +9,26 @@ from typing import TYPE_CHECKING
 from numpy.typing import ArrayLike
 
 from engine.errors import InputError, StorageError
-from engine.evaluation.analysis import Analysis, analyse
-from engine.evaluation.comparison import Comparison
-from engine.evaluation.fused import fuse
-from engine.evaluation.opening import open_results
-from engine.evaluation.plan import Plan
-from engine.evaluation.results import Result
-from engine.evaluation.runner import evaluate
-from engine.evaluation.saved_runs import SUFFIX, export_scores, exported_files, file_name, read_run, save_run
-from engine.evaluation.shipped_runs import shipped_run
+from engine.evaluation.results.analysis import Analysis, analyse
+from engine.evaluation.results.comparison import Comparison
+from engine.evaluation.results.fused import fuse
+from engine.evaluation.results.opening import open_results
+from engine.evaluation.results.result import Result
+from engine.evaluation.results.saved_runs import (
+    SUFFIX,
+    export_scores,
+    exported_files,
+    file_name,
+    read_run,
+    save_run,
+)
+from engine.evaluation.results.shipped_runs import shipped_run
+from engine.evaluation.running.plan import Plan
+from engine.evaluation.running.runner import evaluate
 from engine.files.atomic import replacing_folder
 from engine.files.attacks import of_classes
 from engine.files.locations import data_folder
-from engine.progress import Progress, Step
+from engine.progress import Progress, ProgressStep
 from engine.systems import registry
 from liv_gui.reports.compact import compact_table
 from liv_gui.reports.report import save_report
@@ -98,7 +105,7 @@ def flip(analyses: Sequence[Analysis], progress: Progress) -> list[Analysis]:
 
 
 def fuse_systems(results: Sequence[Result], prior: float, name: str, progress: Progress) -> list[Analysis]:
-    progress(Step("Fusing", 0, 0))
+    progress(ProgressStep("Fusing", 0, 0))
     return analysed([fuse(results, prior, name).result], progress)
 
 
@@ -111,7 +118,7 @@ def save_results(
     path: Path, comparison: Comparison, strokes: Strokes, column: str, progress: Progress
 ) -> Path:
     """With the bootstrap if the scores name people, and with the breakdown by `column` if one is given."""
-    progress(Step("Filling the tables", 0, 0))
+    progress(ProgressStep("Filling the tables", 0, 0))
     breakdown = group_tables(comparison, column) if column else {}
     tables = standard_tables(comparison, comparison.bootstraps_if_named()) | breakdown
     save_report(path, comparison, strokes, tables, progress)

@@ -8,9 +8,9 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from engine.evaluation.analysis import Analysis
-from engine.evaluation.comparison import Comparison
-from engine.evaluation.results import with_distinct_names
+from engine.evaluation.results.analysis import Analysis
+from engine.evaluation.results.comparison import Comparison
+from engine.evaluation.results.result import with_distinct_names
 from liv_gui.reports.styles import Strokes, strokes_for
 
 _OPTIONS = ("group", "weighted", "fmrs", "rank", "costs", "focus", "over_people", "quality", "columns")

@@ -5,11 +5,11 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.progress import Step
+from engine.progress import ProgressStep
 from engine.vision.face import Face
 from liv_gui.state import Localisers, Notices, Systems, explain
 from liv_gui.workers.frames import TrackedFrame
-from liv_gui.workers.scoring import Finding, Judgement, Question, ScoringWorker
+from liv_gui.workers.scoring import Finding, LiveResult, Question, ScoringWorker
 from liv_gui.workers.solidity import SolidityWorker
 
 _CORE_SHARE = 0.8  # of one core, for all workers together: the video needs the rest
@@ -29,9 +29,9 @@ class Bench(QObject):
         self.subject: Face | None = None
         """The face that makes the claim: the one that was clicked, or the largest when it came into view."""
         self.picked = False
-        self.judgements: dict[str, Judgement] = {}
+        self.live_results: dict[str, LiveResult] = {}
         self.problems: dict[str, str] = {}
-        self.step: Step | None = None
+        self.step: ProgressStep | None = None
         """How far a worker is with what it must do before it can answer."""
         self.solidity = SolidityWorker(self)
         self.solidity.changed.connect(self.changed)
@@ -51,7 +51,7 @@ class Bench(QObject):
         self.workers = {name: old.pop(name) if name in old else self._make_worker(name) for name in systems}
         for system, worker in old.items():
             worker.retire()
-            self.judgements.pop(system, None)
+            self.live_results.pop(system, None)
             self.problems.pop(system, None)
         for worker in self.workers.values():
             worker.share = 1.0 if len(self.workers) == 1 else _CORE_SHARE / len(self.workers)
@@ -65,11 +65,11 @@ class Bench(QObject):
             self.start_afresh()
             return
         if old.claim != question.claim:
-            self.judgements = {}
+            self.live_results = {}
         self._ask()
 
     def start_afresh(self) -> None:
-        self.judgements, self.problems, self.step = {}, {}, None
+        self.live_results, self.problems, self.step = {}, {}, None
         for worker in self.workers.values():
             worker.forget()
         self._ask()
@@ -82,8 +82,8 @@ class Bench(QObject):
         self.frame, self.subject = frame, followed or next(iter(faces), None)
         self.picked = self.picked and followed is not None
         if not same_shot:
-            self.judgements = {}
-        leading = self.judgements.get(next(iter(self.workers), ""))
+            self.live_results = {}
+        leading = self.live_results.get(next(iter(self.workers), ""))
         findings = leading.findings if leading else {}
         self.solidity.watch(frame, {track: finding.run[2] for track, finding in findings.items()})
         self._ask()
@@ -94,8 +94,8 @@ class Bench(QObject):
             self._ask()
 
     def finding(self, system: str, face: Face | None) -> Finding | None:
-        judgement = self.judgements.get(system)
-        return None if judgement is None or face is None else judgement.findings.get(face.track)
+        live_result = self.live_results.get(system)
+        return None if live_result is None or face is None else live_result.findings.get(face.track)
 
     def _make_worker(self, system: str) -> ScoringWorker:
         worker = ScoringWorker(self, system, self._localisers.load)
@@ -111,20 +111,20 @@ class Bench(QObject):
                 worker.ask(frame, frame.faces if question.claim is None else (self.subject,), question)
         self.changed.emit()
 
-    def _advance(self, step: Step) -> None:
+    def _advance(self, step: ProgressStep) -> None:
         self.step = step
         self.changed.emit()
 
-    def _take(self, judgement: Judgement) -> None:
+    def _take(self, live_result: LiveResult) -> None:
         self.step = None
-        same_shot = self.frame is not None and judgement.shot == self.frame.shot
-        if same_shot and judgement.question == self.question:
-            self.judgements[judgement.system] = judgement
-            self.judged.emit(judgement)
+        same_shot = self.frame is not None and live_result.shot == self.frame.shot
+        if same_shot and live_result.question == self.question:
+            self.live_results[live_result.system] = live_result
+            self.judged.emit(live_result)
             self.changed.emit()
 
     def _fail(self, system: str, error: Exception) -> None:
-        self.judgements.pop(system, None)
+        self.live_results.pop(system, None)
         self.problems[system] = explain(error)
         self._notices.notify(self.problems[system], "error")
         self.changed.emit()

@@ -13,7 +13,7 @@ from engine.recognition.grounds import Grounds
 from engine.vision.regions import Region
 from liv_gui.palette import DARK, system_colour
 from liv_gui.panels.live.bench import Bench
-from liv_gui.panels.live.portrait import SIDE, Portrait
+from liv_gui.panels.live.portrait import SIDE, ClaimedPortrait
 from liv_gui.panels.live.solidity import unless_flat
 from liv_gui.state import Galleries, Preferences, Systems
 from liv_gui.state.systems import system_title
@@ -31,8 +31,8 @@ from liv_gui.widgets.basics import (
     set_tip,
     switch,
 )
+from liv_gui.widgets.control_state import Control, keyed, left_out
 from liv_gui.widgets.gauge import Gauge
-from liv_gui.widgets.keeping import Control, keyed, left_out
 from liv_gui.widgets.menu_button import menu_button
 from liv_gui.widgets.overlay import Tag
 from liv_gui.widgets.system_list import SystemList, SystemMenu
@@ -83,7 +83,7 @@ class DecisionCard(CardFrame):
         self._systems, self._preferences = systems, preferences
         self.mode = LiveMode.VERIFY
         self._others = [*map(present_system, preferences.names("compared systems", _FIRST_COMPARED))]
-        self.portrait = Portrait(galleries)
+        self.portrait = ClaimedPortrait(galleries)
         self._names = QStringListModel(self)
         self.claim = left_out(self._claim_box())
         self._claim_row = holder(
@@ -194,7 +194,7 @@ class DecisionCard(CardFrame):
             self.bars.show_bars([])
         if bench.question is not None:
             self.gauge.tolerance = bench.question.tolerance
-        uncalibrated = system in bench.judgements and not bench.judgements[system].calibrated
+        uncalibrated = system in bench.live_results and not bench.live_results[system].calibrated
         self.gauge.caption = "uncalibrated: too sure" if uncalibrated else "that the claim is true"
         self.gauge.show_verification(answer)
         shown = answer and unless_flat(WORDS[answer.verdict], answer.verdict, None, flat)
@@ -222,7 +222,7 @@ class DecisionCard(CardFrame):
             bench.workers[system].meter.rate if bench.frame is not None and bench.frame.continuous else None
         )
         note = " " if rate is None else f"{rate:.{int(rate < 10)}f} a second"
-        note = note if bench.judgements[system].calibrated else "uncalibrated"
+        note = note if bench.live_results[system].calibrated else "uncalibrated"
         if finding.answer.verdict is Verdict.ACCEPT and bench.solidity.is_flat(bench.subject):
             return Bar(title, finding.answer.probability, colour, note="flat picture")
         return Bar(title, finding.answer.probability, colour, finding.answer.verdict, note)

@@ -3,12 +3,12 @@
 from PySide6.QtWidgets import QSizePolicy, QTabWidget
 
 from liv_gui.panels.live.attempts import AttemptsPanel
+from liv_gui.panels.live.condition import ConditionPanel
 from liv_gui.panels.live.priors import PriorsForm
-from liv_gui.panels.live.room import RoomPanel
 from liv_gui.state import Galleries, Notices, Preferences
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import CardFrame, named, set_tip
-from liv_gui.widgets.keeping import keyed
+from liv_gui.widgets.control_state import keyed
 from liv_gui.widgets.trace import Trace
 
 _LEAST_HEIGHTS = {"Evidence": 150, "Priors": 200, "Attempts": 200, "Room": 228}
@@ -20,7 +20,7 @@ class Details(CardFrame):
     def __init__(self, galleries: Galleries, preferences: Preferences, notices: Notices) -> None:
         super().__init__()
         self.trace, self.priors, self.attempts = Trace(), PriorsForm(galleries), AttemptsPanel(notices)
-        self.room = RoomPanel(preferences)
+        self.room = ConditionPanel(preferences)
         set_tip(
             self.trace,
             "The probability since this face came into view, between the bounds for a verdict. Neighbouring "

@@ -70,12 +70,12 @@ class Enroller(QWidget):
             self._enrolment.start(name, taken)
 
     def _advise(self, advice: "Advice") -> None:
-        from engine.recognition.enrolment.quality import Skip, advice_on
+        from engine.recognition.enrolment.quality import FailureToEnrol, advice_on
 
         live, skipped = self._feed.info is not None and self._feed.info.live, advice.skipped
         prompt = advice.prompt if live else f"Enrolling {self._enrolment.name}"
         kept = f"{counted(advice.kept, 'sample')} kept"
-        detail = kept if skipped is None or skipped is Skip.SIMILAR else advice_on(skipped)
+        detail = kept if skipped is None or skipped is FailureToEnrol.SIMILAR else advice_on(skipped)
         self.advised.emit(f"{prompt}\n{detail}", advice.progress)
 
     def _arrange(self) -> None:

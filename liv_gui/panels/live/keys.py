@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QAbstractButton
 from liv_gui.panels.enrolment import GuidedEnrolment
 from liv_gui.panels.live.attempts import AttemptsPanel
 from liv_gui.panels.live.bench import Bench
+from liv_gui.panels.live.condition import ConditionPanel
 from liv_gui.panels.live.decisions import DecisionCard, LiveMode
 from liv_gui.panels.live.enrolling import Enroller
-from liv_gui.panels.live.room import RoomPanel
 from liv_gui.panels.live.solidity import SolidityLine
 from liv_gui.panels.live.tools import Tools
 from liv_gui.panels.live.transport import Transport
@@ -29,7 +29,7 @@ class LiveParts(Protocol):
     modes: Segmented
     decisions: DecisionCard
     attempts: AttemptsPanel
-    room: RoomPanel
+    room: ConditionPanel
     solidity: SolidityLine
     enroller: Enroller
     enrolment: GuidedEnrolment

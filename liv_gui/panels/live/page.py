@@ -20,8 +20,8 @@ from liv_gui.panels.live.demonstration import Demonstration
 from liv_gui.panels.live.details import Details
 from liv_gui.panels.live.enrolling import Enroller, doubts
 from liv_gui.panels.live.guide import STOPS
-from liv_gui.panels.live.kept_people import Brought, people_control, send_away
 from liv_gui.panels.live.keys import live_keys
+from liv_gui.panels.live.people_state import Brought, people_control, send_away
 from liv_gui.panels.live.solidity import SolidityLine
 from liv_gui.panels.live.stage import PREPARING, Stage
 from liv_gui.panels.live.tools import Tools
@@ -31,8 +31,8 @@ from liv_gui.state import Galleries, Localisers, Notices, Preferences, Sources, 
 from liv_gui.state.systems import Assumptions
 from liv_gui.widgets import theme, zoom
 from liv_gui.widgets.basics import GAP, Segmented, column, holder, icon_button, named, page_layout, row
+from liv_gui.widgets.control_state import Control, controls_of, keyed
 from liv_gui.widgets.gallery_button import GalleryButton
-from liv_gui.widgets.keeping import Control, controls_of, keyed
 from liv_gui.widgets.keys import Echo, KeyMap
 from liv_gui.widgets.source_button import SourceButton
 from liv_gui.widgets.system_chooser import SystemChooser
@@ -40,7 +40,7 @@ from liv_gui.widgets.thumbnails import portrait
 from liv_gui.widgets.tour import Stop
 from liv_gui.workers.feed import State
 from liv_gui.workers.frames import TrackedFrame
-from liv_gui.workers.scoring import Judgement, Question
+from liv_gui.workers.scoring import LiveResult, Question
 from liv_gui.workers.worker import Worker
 
 _READOUT_MILLISECONDS = 80  # figures that changed with every frame could not be read, and would cost frames
@@ -150,7 +150,7 @@ class LivePage(Page):
         self.details.tabs.currentChanged.connect(self._reveal_details)
         self._readout.timeout.connect(self._show_readout)
         self.bench.changed.connect(self._show_tags)
-        self.bench.judged.connect(self._note_judgement)
+        self.bench.judged.connect(self._note_live_result)
         self.system_chooser.chosen.connect(self._systems.choose)
         self.decisions.why_button.clicked.connect(self._ask_why)
         self.modes.changed.connect(self._set_mode)
@@ -278,7 +278,7 @@ class LivePage(Page):
         if self._localisers.preparing or self.demonstration.preparing or self._reader.busy:
             return True
         asked = bench.question is not None and bench.subject is not None
-        answered = {name for name, each in bench.judgements.items() if each.question == bench.question}
+        answered = {name for name, each in bench.live_results.items() if each.question == bench.question}
         waiting = asked and not bench.workers.keys() <= answered | bench.problems.keys()
         return waiting or (self._readout.isActive() and self._sources.feed.state is not State.PLAYING)
 
@@ -414,12 +414,12 @@ class LivePage(Page):
 
     # The answer
 
-    def _note_judgement(self, judgement: Judgement) -> None:
-        finding, frame = self.bench.finding(judgement.system, self.bench.subject), self.bench.frame
+    def _note_live_result(self, live_result: LiveResult) -> None:
+        finding, frame = self.bench.finding(live_result.system, self.bench.subject), self.bench.frame
         if finding is None or finding.answer is None or frame is None:
             return
-        run = finding.run, judgement.question.claim
-        self.trace.add(judgement.system, run, judgement.time, _log_odds(finding.answer))
+        run = finding.run, live_result.question.claim
+        self.trace.add(live_result.system, run, live_result.time, _log_odds(finding.answer))
         settled = finding.frames >= _FRAMES_OF_AN_ATTEMPT or not frame.continuous
         if isinstance(finding.answer, Verification) and settled:
             cue = self.demonstration.cue(frame)
@@ -429,7 +429,7 @@ class LivePage(Page):
             # A photo is the same attempt however often it is shown.
             face = finding.run if frame.continuous else ("photo", frame.source, frame.index, finding.run[1])
             answer = with_presentation(finding.answer, self.bench.solidity.of(self.bench.subject))
-            self.attempts.model.follow(judgement.system, face, answer, genuine, self._portrait)
+            self.attempts.model.follow(live_result.system, face, answer, genuine, self._portrait)
 
     def _portrait(self) -> QImage:
         frame, face = self.bench.frame, self.bench.subject
@@ -464,8 +464,8 @@ class LivePage(Page):
         self.solidity.refresh()
         finding = bench.finding(self._systems.current, bench.subject)
         self.room.show_answer(finding.answer if finding else None)
-        if bench.judgements:
-            self.room.adapt_switch.setEnabled(any(each.can_adapt for each in bench.judgements.values()))
+        if bench.live_results:
+            self.room.adapt_switch.setEnabled(any(each.can_adapt for each in bench.live_results.values()))
         self.trace.show_only([system for system in bench.workers if bench.finding(system, bench.subject)])
         if self.enrolment.active or self.solidity.challenger.challenge is not None:
             return

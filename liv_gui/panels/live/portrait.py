@@ -18,7 +18,7 @@ def _first_picture(gallery: Gallery, name: str) -> QImage | None:
     return portrait(gallery.sample(gallery.records(name)[0].id).face) if name in gallery else None
 
 
-class Portrait(QWidget):
+class ClaimedPortrait(QWidget):
     def __init__(self, galleries: Galleries) -> None:
         super().__init__()
         self.setFixedSize(SIDE, SIDE)

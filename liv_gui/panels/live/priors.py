@@ -9,7 +9,7 @@ from engine.recognition.decision import DEFAULT_TOLERANCE, Tolerance
 from liv_gui.state import Galleries
 from liv_gui.state.galleries import PRIOR_WEIGHTS
 from liv_gui.widgets.basics import ElidedLabel, set_tip
-from liv_gui.widgets.keeping import keyed, left_out
+from liv_gui.widgets.control_state import keyed, left_out
 
 
 class PriorsForm(QWidget):

@@ -10,7 +10,7 @@ from liv_gui.panels.live.challenging import Challenger
 from liv_gui.panels.live.relief import ReliefInset
 from liv_gui.panels.live.stage import LiveView
 from liv_gui.widgets.basics import ElidedLabel, row, set_tip, switch
-from liv_gui.widgets.keeping import keyed
+from liv_gui.widgets.control_state import keyed
 from liv_gui.widgets.verdict import type_scale, verdict_colour
 
 _ANSWERS = {

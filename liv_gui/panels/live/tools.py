@@ -13,7 +13,7 @@ from liv_gui.panels.live.recorder import RecordedScene, Recorder, save_snapshot
 from liv_gui.panels.live.stage import LiveView
 from liv_gui.state import Localisers, Notices, Preferences
 from liv_gui.widgets.basics import icon_button, row
-from liv_gui.widgets.keeping import Control, on_or_off
+from liv_gui.widgets.control_state import Control, on_or_off
 from liv_gui.widgets.menu_button import add_switch
 from liv_gui.widgets.overlay import Layers
 from liv_gui.workers.feed import Feed

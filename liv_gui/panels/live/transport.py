@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QSlider, QStyle, QWidget
 
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import icon_button, label, named, row
+from liv_gui.widgets.control_state import left_out
 from liv_gui.widgets.icons import icon
-from liv_gui.widgets.keeping import left_out
 from liv_gui.workers.feed import Feed, State
 from liv_gui.workers.frames import TrackedFrame
 

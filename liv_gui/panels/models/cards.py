@@ -19,9 +19,9 @@ from liv_gui.state.system_names import grouped
 from liv_gui.state.systems import system_title
 from liv_gui.widgets import theme, zoom
 from liv_gui.widgets.basics import CardFrame, ElidedLabel, button, column, holder, icon_button, named, row
+from liv_gui.widgets.control_state import Control, choice
 from liv_gui.widgets.file_dialogs import ask_to_open, ask_to_save
 from liv_gui.widgets.icons import icon
-from liv_gui.widgets.keeping import Control, choice
 from liv_gui.widgets.system_list import system_dot
 from liv_gui.workers.worker import Worker
 

@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from engine.progress import Step
+from engine.progress import ProgressStep
 from liv_gui.palette import system_colour
 from liv_gui.widgets import theme, zoom
 from liv_gui.widgets.basics import column, label, named, row, set_tip
-from liv_gui.widgets.keeping import left_out
+from liv_gui.widgets.control_state import left_out
 from liv_gui.widgets.plots import Plot, line_pen
 
 _TIP = "How well the model explains its training data. EM never lowers it, and a flat curve has converged."
@@ -39,7 +39,7 @@ class LikelihoodCurve(QWidget):
         self.line.setSymbolBrush(system_colour(kind))
         self._draw()
 
-    def add(self, step: Step) -> None:
+    def add(self, step: ProgressStep) -> None:
         if step.log_likelihood is None:
             return
         new = step.stage not in self.stages

@@ -10,9 +10,9 @@ from engine.files.databases.samples import samples_installed
 from engine.training.databases import TrainingDatabase
 from engine.training.localiser import Annotations
 from liv_gui.widgets.basics import column, label, named, row, set_tip, switch
+from liv_gui.widgets.control_state import keyed
 from liv_gui.widgets.face_rule import face_rule_chooser
 from liv_gui.widgets.file_dialogs import browse_button, typed_path
-from liv_gui.widgets.keeping import keyed
 
 _MODES = {
     LocalisationMode.AUTOMATIC: "Find the faces automatically",

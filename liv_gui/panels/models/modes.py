@@ -11,8 +11,8 @@ from engine.vision.shape_space import ShapeSpace
 from liv_gui.palette import DARK
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import CardFrame, button, label, row, set_tip
+from liv_gui.widgets.control_state import keyed
 from liv_gui.widgets.frame_view import FrameView
-from liv_gui.widgets.keeping import keyed
 from liv_gui.widgets.overlay import Layers, round_pen
 
 _TICKS = 20  # of a slider, to one standard deviation

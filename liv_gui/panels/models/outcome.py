@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from engine.evaluation.held_out import SHIPPED, YOURS, Tested
+from engine.evaluation.running.held_out import SHIPPED, YOURS, Tested
 from liv_gui.widgets.basics import column, fill, holder, label, row
 
 

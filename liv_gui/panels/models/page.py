@@ -16,7 +16,7 @@ from liv_gui.panels.models.using import ModelUser
 from liv_gui.panels.page import Page
 from liv_gui.state import Localisers, Notices, Systems
 from liv_gui.widgets.basics import Segmented, fill, holder, label, named, page_layout, row, stack
-from liv_gui.widgets.keeping import KeptPart, keyed
+from liv_gui.widgets.control_state import StatefulPart, keyed
 from liv_gui.workers.feed import Feed
 from liv_gui.workers.worker import Worker
 
@@ -68,7 +68,7 @@ class ModelsPage(Page):
         """Training goes on in the background."""
         return any(worker.busy for worker in self.findChildren(Worker))
 
-    def kept_parts(self) -> list[KeptPart]:
+    def stateful_parts(self) -> list[StatefulPart]:
         view = self._views.currentWidget()
         locked = isinstance(view, Training) and view.job.running
         return [self.tabs] if view is None or locked else [self.tabs, view]

@@ -34,10 +34,10 @@ from liv_gui.widgets.basics import (
     set_tip,
     stack,
 )
+from liv_gui.widgets.control_state import Control, keyed, left_out
 from liv_gui.widgets.file_dialogs import ask_for_media
 from liv_gui.widgets.frame_view import FrameView
 from liv_gui.widgets.icons import icon
-from liv_gui.widgets.keeping import Control, keyed, left_out
 from liv_gui.widgets.notices import EmptyState
 from liv_gui.widgets.overlay import round_pen
 from liv_gui.widgets.plots import Plot, line_pen

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QWidget
 
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import label, set_tip
-from liv_gui.widgets.keeping import keyed
+from liv_gui.widgets.control_state import keyed
 
 _LARGEST = 2**31 - 1
 

@@ -10,9 +10,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QScrollArea, QWidget
 
 from engine.errors import LivError
-from engine.evaluation.held_out import Tested, train_and_test_part, train_and_test_system
+from engine.evaluation.running.held_out import Tested, train_and_test_part, train_and_test_system
 from engine.files.model_file import ModelFile
-from engine.progress import Step
+from engine.progress import ProgressStep
 from engine.systems import registry
 from engine.training.catalogue import make_settings, own_model_path, settings_class
 from engine.training.localiser import PARTS
@@ -24,8 +24,8 @@ from liv_gui.panels.models.using import ModelUser
 from liv_gui.state import Notices, Systems, explain
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import CardFrame, button, column, holder, label, named, row, stack
+from liv_gui.widgets.control_state import keyed
 from liv_gui.widgets.icons import icon
-from liv_gui.widgets.keeping import keyed
 from liv_gui.widgets.notices import Banner, EmptyState
 from liv_gui.widgets.progress import JobProgress
 from liv_gui.widgets.questions import ask_before_losing
@@ -155,7 +155,7 @@ class Training(QWidget):
     def _complain(self, error: Exception) -> None:
         self.problem.show_notice(explain(error), "error")
 
-    def _advance(self, step: Step) -> None:
+    def _advance(self, step: ProgressStep) -> None:
         self.curve.add(step)
         if self.curve.stages:
             self._stage.setCurrentWidget(self.curve)

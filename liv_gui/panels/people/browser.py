@@ -19,7 +19,7 @@ from liv_gui.panels.people.tiles import Tile, Tiles
 from liv_gui.state import Galleries, Localisers, Systems, explain
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import column, holder, label, row
-from liv_gui.widgets.keeping import Control
+from liv_gui.widgets.control_state import Control
 from liv_gui.widgets.thumbnails import Thumbnails
 from liv_gui.wording import counted
 from liv_gui.workers.jobs import ThreadJob

@@ -29,8 +29,8 @@ from liv_gui.panels.people.review import LeftOutCard, in_brief
 from liv_gui.state import Galleries, Localisers, Notices, Systems
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import ElidedLabel, button, column, holder, named, row, stack
+from liv_gui.widgets.control_state import Control
 from liv_gui.widgets.file_dialogs import ask_for_directory, ask_for_media
-from liv_gui.widgets.keeping import Control
 from liv_gui.widgets.notices import EmptyState
 from liv_gui.widgets.progress import JobProgress
 from liv_gui.widgets.system_chooser import SystemChooser

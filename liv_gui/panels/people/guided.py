@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from engine.gallery import Sample
 from engine.recognition.enrolment.collector import Advice
-from engine.recognition.enrolment.quality import Skip, advice_on
+from engine.recognition.enrolment.quality import FailureToEnrol, advice_on
 from engine.vision.face import FaceImage
 from liv_gui.palette import DARK
 from liv_gui.panels.enrolment import GuidedEnrolment
@@ -167,7 +167,7 @@ class Guided(QWidget):
     def _advise(self, advice: Advice, faces: tuple[FaceImage, ...]) -> None:
         self.view.prompt = advice.prompt
         self._bar.setValue(round(100 * advice.progress))
-        going_well = advice.skipped in (None, Skip.SIMILAR)
+        going_well = advice.skipped in (None, FailureToEnrol.SIMILAR)
         reason = "" if advice.skipped is None else advice_on(advice.skipped)
         self.status.setText("Good. Follow the prompts." if going_well else f"Skipping frames. {reason}.")
         self._show_kept(faces)

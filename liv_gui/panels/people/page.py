@@ -41,9 +41,9 @@ from liv_gui.widgets.basics import (
     set_tip,
     stack,
 )
+from liv_gui.widgets.control_state import StatefulPart, keyed
 from liv_gui.widgets.file_dialogs import ask_for_directory, ask_for_media
 from liv_gui.widgets.gallery_button import GalleryButton
-from liv_gui.widgets.keeping import KeptPart, keyed
 from liv_gui.widgets.menu_button import menu_button
 from liv_gui.widgets.notices import EmptyState
 from liv_gui.widgets.progress import JobProgress
@@ -135,7 +135,7 @@ class PeoplePage(Page):
         self.camera_button = button(
             "Enrol from the camera", self.enrol_from_source, icon="camera", primary=True
         )
-        self.tabs = named(Segmented(["Enrolled", "Group photos"]), "View")
+        self.tabs = named(Segmented(["StackedTemplates", "Group photos"]), "View")
         keyed(self.tabs, "view", ("enrolled", "group_photos"))
         self.tabs.changed.connect(lambda index: self._show(self.clustering) if index else self._show_list())
         actions = self.undo_button, self.files_button, self.camera_button
@@ -181,7 +181,7 @@ class PeoplePage(Page):
 
         return restore
 
-    def kept_parts(self) -> list[KeptPart]:
+    def stateful_parts(self) -> list[StatefulPart]:
         """Nothing that changes a gallery is among them."""
         return [
             self.tabs,

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject
 
 from engine.errors import LivError
 from engine.gallery import Gallery
-from engine.progress import Progress, Step
+from engine.progress import Progress, ProgressStep
 from liv_gui.state import Galleries, Localisers, Notices, Systems
 from liv_gui.widgets.progress import JobProgress
 from liv_gui.workers.jobs import ThreadJob
@@ -79,7 +79,7 @@ class RefitProgress(JobProgress):
         from engine.recognition.recogniser import Recogniser  # loads Numba
         from engine.systems.registry import load_system
 
-        def rest(step: Step) -> None:
+        def rest(step: ProgressStep) -> None:
             progress(step)
             time.sleep(_REST_SECONDS)
 

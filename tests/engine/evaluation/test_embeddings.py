@@ -7,10 +7,10 @@ import pytest
 from scipy.stats import multivariate_normal
 
 from engine.errors import InputError
-from engine.evaluation.analysis import analyse
-from engine.evaluation.embedding_scores import EmbeddingScorer, EmbeddingSettings
-from engine.evaluation.plan import Plan
-from engine.evaluation.runner import evaluate
+from engine.evaluation.results.analysis import analyse
+from engine.evaluation.running.embedding_scores import EmbeddingScorer, EmbeddingSettings
+from engine.evaluation.running.plan import Plan
+from engine.evaluation.running.runner import evaluate
 from engine.files.databases.reading import Arrangement
 from engine.files.databases.shipped import shipped_protocol
 from engine.files.scores.score_set import CLAIMED, MODEL, PROBE_KEY

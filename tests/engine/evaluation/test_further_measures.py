@@ -8,14 +8,15 @@ from scipy import stats
 from sklearn.metrics import roc_curve
 
 from engine.errors import InputError
-from engine.evaluation import comparison, curves, measures, significance
-from engine.evaluation.analysis import analyse
-from engine.evaluation.breakdown import breakdown
-from engine.evaluation.costs import Costs, act_dcf, bayes_error, min_dcf
-from engine.evaluation.groups import fairness, group_by, grouping_columns
-from engine.evaluation.identification import cmc, open_set
-from engine.evaluation.measures import Rates, Trials
-from engine.evaluation.results import Result
+from engine.evaluation.measures import curves, significance, verification
+from engine.evaluation.measures.breakdown import breakdown
+from engine.evaluation.measures.costs import Costs, act_dcf, bayes_error, min_dcf
+from engine.evaluation.measures.groups import fairness, group_by, grouping_columns
+from engine.evaluation.measures.identification import cmc, open_set
+from engine.evaluation.measures.verification import Rates, Trials
+from engine.evaluation.results import comparison
+from engine.evaluation.results.analysis import analyse
+from engine.evaluation.results.result import Result
 from engine.files.scores.reading import read_scores
 from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE_KEY, Column, ScoreSet
 from engine.files.scores.writing import write_scores
@@ -121,7 +122,7 @@ def test_groups_of_people_keep_their_own_impostors(seed, dropped):
         own, same = matrix[owners % 2 == gender, gender::2], np.eye(4, dtype=bool).repeat(3, axis=0)
         impostor, genuine = own[~same], own[same]
         expected.append(Rates((impostor >= 4).sum(), 36, (genuine < 4).sum(), 12))
-        assert part.group().eer == measures.eer(Trials.of(impostor, genuine))
+        assert part.group().eer == verification.eer(Trials.of(impostor, genuine))
     assert list(rates.values()) == expected
     gaps = abs(expected[0].fmr - expected[1].fmr), abs(expected[0].fnmr - expected[1].fnmr)
     assert fairness(rates.values()).discrepancy_rate() == pytest.approx(1 - sum(gaps) / 2)

@@ -10,11 +10,11 @@ from scipy import stats
 from sklearn.metrics import roc_curve
 
 from engine.errors import InputError
-from engine.evaluation import intervals, measures
-from engine.evaluation.breakdown import counted
-from engine.evaluation.discard import discard_curve
-from engine.evaluation.intervals import Intervals, PersonErrors, people_intervals
-from engine.evaluation.matching import same_trials
+from engine.evaluation.measures import intervals, verification
+from engine.evaluation.measures.breakdown import counted
+from engine.evaluation.measures.discard import discard_curve
+from engine.evaluation.measures.intervals import Intervals, PersonErrors, people_intervals
+from engine.evaluation.results.matching import same_trials
 from engine.files.scores.score_set import CLAIMED, PRESENTED, PROBE_KEY, Column, ScoreSet
 
 
@@ -80,9 +80,9 @@ def test_the_intervals_of_eer_and_of_fnmr_at_an_fmr_allow_for_their_thresholds()
     random, covered = np.random.default_rng(5), []
     truths = stats.norm.cdf(-1), *[stats.norm.cdf(stats.norm.isf(0.01) - 2)] * 2
     for _ in range(200):
-        trials = measures.Trials.of(random.normal(size=1000), random.normal(2, size=1000))
-        thresholds = measures.eer_threshold(trials), measures.fmr_threshold(trials, 0.01)
-        equal, fixed = (Intervals.of_trials(measures.rates(trials, at)) for at in thresholds)
+        trials = verification.Trials.of(random.normal(size=1000), random.normal(2, size=1000))
+        thresholds = verification.eer_threshold(trials), verification.fmr_threshold(trials, 0.01)
+        equal, fixed = (Intervals.of_trials(verification.rates(trials, at)) for at in thresholds)
         found = equal.hter, intervals.fnmr_at_fmr_interval(trials, 0.01, fixed), fixed.fnmr
         covered.append([low <= truth <= high for (low, high), truth in zip(found, truths, strict=True)])
     eer, fnmr, at_a_fixed_threshold = np.mean(covered, axis=0)
@@ -107,11 +107,12 @@ def test_tar_at_far_is_read_off_the_roc(impostor, genuine, far):
     impostor, genuine = [3.0, *impostor], [4.0, *genuine]
     labels, scores = [0] * len(impostor) + [1] * len(genuine), np.nan_to_num([*impostor, *genuine], nan=-1)
     across, up, thresholds = roc_curve(labels, scores, drop_intermediate=False)
-    trials = measures.Trials.of(impostor, genuine)
+    trials = verification.Trials.of(impostor, genuine)
     expected = up[(across <= far + 1e-12) & (thresholds >= 0)].max()
-    assert measures.tar_at_far(trials, far) == pytest.approx(expected)
+    assert verification.tar_at_far(trials, far) == pytest.approx(expected)
     assert (
-        trials.failures or measures.tar_at_far(trials, far) >= 1 - measures.fnmr_at_fmr(trials, far) - 1e-12
+        trials.failures
+        or verification.tar_at_far(trials, far) >= 1 - verification.fnmr_at_fmr(trials, far) - 1e-12
     )
 
 

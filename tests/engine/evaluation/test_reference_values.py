@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from engine.evaluation import curves, measures
-from engine.evaluation.identification import cmc
-from engine.evaluation.measures import Rates, Trials
+from engine.evaluation.measures import curves, verification
+from engine.evaluation.measures.identification import cmc
+from engine.evaluation.measures.verification import Rates, Trials
 from engine.files.scores.reading import read_scores
 
 
@@ -22,10 +22,10 @@ def trials(shared_data):
     ],
 )
 def test_errors_at_the_equal_error_threshold(trials, number, threshold, dev, test):
-    found = measures.eer_threshold(trials(f"dev-{number}"))
+    found = verification.eer_threshold(trials(f"dev-{number}"))
     assert found == pytest.approx(threshold, rel=1e-6)
-    assert measures.rates(trials(f"dev-{number}"), found) == dev
-    assert measures.rates(trials(f"test-{number}"), found) == test
+    assert verification.rates(trials(f"dev-{number}"), found) == dev
+    assert verification.rates(trials(f"test-{number}"), found) == test
 
 
 @pytest.mark.parametrize("name", ["dev-4col", "dev-5col"])
@@ -35,16 +35,16 @@ def test_trials_of_named_people(trials, name):
 
 def test_separable_scores(trials):
     scores = trials("linsep-2col")
-    assert measures.eer_threshold(scores) == pytest.approx(3.2)
-    assert measures.cllr(scores) == pytest.approx(1.2097942, abs=1e-7)
-    assert measures.min_cllr(scores) == 0
+    assert verification.eer_threshold(scores) == pytest.approx(3.2)
+    assert verification.cllr(scores) == pytest.approx(1.2097942, abs=1e-7)
+    assert verification.min_cllr(scores) == 0
 
 
 def test_overlapping_scores(trials):
     scores = trials("nonsep-2col")
-    assert (measures.eer(scores), measures.auc(scores)) == pytest.approx((0.11, 0.9326))
-    assert measures.cllr(scores) == pytest.approx(3.61833, abs=1e-5)
-    assert measures.min_cllr(scores) == pytest.approx(0.403062, abs=1e-6)
+    assert (verification.eer(scores), verification.auc(scores)) == pytest.approx((0.11, 0.9326))
+    assert verification.cllr(scores) == pytest.approx(3.61833, abs=1e-5)
+    assert verification.min_cllr(scores) == pytest.approx(0.403062, abs=1e-6)
 
 
 def test_epc(shared_data):

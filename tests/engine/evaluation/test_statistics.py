@@ -6,10 +6,10 @@ from scipy import stats
 from scipy.special import expit
 
 from engine.errors import InputError
-from engine.evaluation import curves, significance
-from engine.evaluation.breakdown import breakdown, fold_accuracy, hardest_trials
-from engine.evaluation.identification import cmc
-from engine.evaluation.measures import Rates, Trials
+from engine.evaluation.measures import curves, significance
+from engine.evaluation.measures.breakdown import breakdown, fold_accuracy, hardest_trials
+from engine.evaluation.measures.identification import cmc
+from engine.evaluation.measures.verification import Rates, Trials
 from engine.files.scores.score_set import CLAIMED, PRESENTED, PROBE_KEY, Column, ScoreSet
 
 

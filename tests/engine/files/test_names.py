@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.errors import InputError
-from engine.evaluation.breakdown import breakdown
-from engine.evaluation.matching import match_trials
+from engine.evaluation.measures.breakdown import breakdown
+from engine.evaluation.results.matching import match_trials
 from engine.files.databases.reading import Arrangement, open_database
 from engine.files.names import first_spellings
 from engine.files.scores.choices import Reading

@@ -19,8 +19,8 @@ from pyarrow import parquet
 from scipy.io import savemat
 
 from engine.errors import InputError
-from engine.evaluation import measures
-from engine.evaluation.opening import open_results
+from engine.evaluation.measures import verification
+from engine.evaluation.results.opening import open_results
 from engine.files.databases.reading import Arrangement, open_database
 from engine.files.scores.choices import Reading
 from engine.files.scores.preview import preview
@@ -216,4 +216,6 @@ def test_damage_gives_trials_or_a_message(tmp_path_factory, name, share, damage)
 @pytest.mark.parametrize("suffix", ["xlsx", "parquet", "jsonl", "csv.gz"])
 def test_the_files_that_users_brought(shared_data, suffix):
     scores = read_scores(shared_data / "inputs" / "tables" / f"scores.{suffix}")
-    assert len(scores) == 100 and measures.eer(measures.Trials.of(*scores.split())) == pytest.approx(0.15)
+    assert len(scores) == 100 and verification.eer(verification.Trials.of(*scores.split())) == pytest.approx(
+        0.15
+    )

@@ -11,7 +11,7 @@ from engine import Localiser
 from engine.acquisition.finding import find_in_file
 from engine.explain.relief import relief_of
 from engine.recognition.presentation import Presentation, PresentationCheck, Solidity
-from engine.vision.parallax import RESOLUTION, SIDE, View, measure_flow
+from engine.vision.parallax import RESOLUTION, SIDE, FaceView, measure_flow
 from engine.vision.pose import Pose, to_complex, to_points
 from engine.vision.scheme import NOSE_TIP
 from engine.vision.tracking.tracker import Tracker
@@ -35,7 +35,7 @@ def clips(att_face):
 
 def test_the_flow_follows_the_picture_and_not_the_landmarks(att_face):
     face = att_face("s3", 1)
-    first = View.of(face.image, face.points)
+    first = FaceView.of(face.image, face.points)
     homography = np.array([[0.92, 0.02, 3], [0.01, 1, -0.5], [3e-4, 0, 0.985]])
     second = replace(first, grey=cv2.warpPerspective(0.7 * first.grey + 20, homography, (SIDE, SIDE)))
     flow = measure_flow(first, second)
@@ -73,7 +73,7 @@ def test_badly_fitted_frames_say_nothing(clips):
 
 def test_a_blank_view_says_nothing(att_face):
     face = att_face("s3", 1)
-    found = Presentation.between(*(View.of(image, face.points) for image in (face.image, 0 * face.image)))
+    found = Presentation.between(*(FaceView.of(image, face.points) for image in (face.image, 0 * face.image)))
     assert found.llr == pytest.approx(0) and not relief_of(found.flow).left_over.any()
 
 

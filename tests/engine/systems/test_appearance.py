@@ -15,8 +15,8 @@ from engine.models.liv.byte_span import ByteSpan
 from engine.models.liv.linear import LinearModel, contributions
 from engine.models.liv.noise import Noise
 from engine.systems.appearance.detail import detailed
-from engine.systems.appearance.frame import to_drawing
 from engine.systems.appearance.meanings import MEANINGS, SMILE
+from engine.systems.appearance.reference_frame import to_drawing
 from engine.systems.appearance.today import HAIR_SPREAD, DrawnAsToday
 from engine.systems.appearance.tone import ToneNetwork
 from engine.systems.contract import TrainingSet

@@ -9,7 +9,7 @@ from engine.systems.calibration import Calibration, CalibrationTrials, Doubt, Sc
 from engine.systems.conditions import Condition
 from engine.systems.contract import RawScores
 from engine.training.calibration_fit import Claims, Prior, fit_familiar, fit_map
-from engine.vision.quality import TOO_POOR, Flaw
+from engine.vision.quality import TOO_POOR, QualityFactor
 
 
 def gaussian_claims(distort, enrolled=1, seed=0, separation=3.0):
@@ -91,33 +91,35 @@ def test_a_few_people_give_a_gentler_map_that_doubts_flaws_which_it_never_met():
 def test_it_learns_how_much_less_a_flawed_face_says():
     """Half a shortfall of blur leaves a quarter of what the score claims."""
     clear, (poor, _) = gaussian_claims(lambda llr: llr)[0], gaussian_claims(lambda llr: 4 * llr, 1, 1, 1.5)
-    shortfalls = np.tile([0.5 * (flaw is Flaw.BLURRED) for flaw in Flaw], (40_000, 2, 1))
-    doubt = fit_map([clear, poor._replace(trials=replace(poor.trials, shortfalls=shortfalls))], curved=False)[
-        1
-    ]
-    np.testing.assert_allclose(doubt.trust(shortfalls[:2], np.array([1, -1])), 0.25, atol=0.03)
+    quality_losses = np.tile(
+        [0.5 * (flaw is QualityFactor.BLURRED) for flaw in QualityFactor], (40_000, 2, 1)
+    )
+    doubt = fit_map(
+        [clear, poor._replace(trials=replace(poor.trials, quality_losses=quality_losses))], curved=False
+    )[1]
+    np.testing.assert_allclose(doubt.trust(quality_losses[:2], np.array([1, -1])), 0.25, atol=0.03)
 
 
-@pytest.mark.parametrize("flaw", range(len(Flaw)))
+@pytest.mark.parametrize("flaw", range(len(QualityFactor)))
 def test_far_beyond_any_limit_nothing_is_sure_whatever_was_learned(flaw):
-    shortfalls = np.zeros((2, 2, len(Flaw)))
-    shortfalls[:, 1, flaw] = 2 * TOO_POOR
-    assert (Doubt().trust(shortfalls, np.array([1, -1])) < 0.01).all()
+    quality_losses = np.zeros((2, 2, len(QualityFactor)))
+    quality_losses[:, 1, flaw] = 2 * TOO_POOR
+    assert (Doubt().trust(quality_losses, np.array([1, -1])) < 0.01).all()
 
 
 def test_faces_like_the_calibration_s_are_usual_and_others_are_not():
     traits = np.random.default_rng(0).multivariate_normal([1, -2], [[0.04, 0.036], [0.036, 0.04]], 2000)
     familiar = fit_familiar(traits[:1000])
-    assert np.mean(familiar.shortfalls(traits[1000:]) > 0) < 0.025
-    assert familiar.shortfalls(np.array([[1.3, -2.3]]))[0] > TOO_POOR  # each trait alone is common
+    assert np.mean(familiar.quality_losses(traits[1000:]) > 0) < 0.025
+    assert familiar.quality_losses(np.array([[1.3, -2.3]]))[0] > TOO_POOR  # each trait alone is common
 
 
 def test_whatever_the_maps_an_occasion_never_makes_a_claim_easier():
     random = np.random.default_rng(0)
     maps = (ScoreMap([], [random.uniform(0.1, 2)], [], [0, 0], random.normal(0, 3, 3)) for _ in range(3))
-    calibration = Calibration(*maps, Doubt(*random.random((2, len(Flaw)))))
+    calibration = Calibration(*maps, Doubt(*random.random((2, len(QualityFactor)))))
     trials = CalibrationTrials.of(
-        RawScores(random.normal(0, 9, 500)), np.ones(500), 1, random.random((500, 2, len(Flaw)))
+        RawScores(random.normal(0, 9, 500)), np.ones(500), 1, random.random((500, 2, len(QualityFactor)))
     )
     unknown, known = (calibration.apply(trials, np.full(500, x), Condition.AUTO)[0] for x in (0, 0.2))
     same, different = (

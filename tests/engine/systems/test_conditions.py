@@ -8,7 +8,7 @@ from engine import FaceImage, Gallery, InputError, Occasion, Recogniser, Sample,
 from engine.recognition.decision import Verification
 from engine.systems.conditions import Condition
 from engine.vision.augmentation.occluders import occluded
-from engine.vision.quality import Flaw
+from engine.vision.quality import QualityFactor
 from engine.vision.regions import Region, in_words
 
 NOON = 1.8e9
@@ -92,21 +92,21 @@ def shrunk(face):
 @pytest.mark.parametrize(
     ("spoil", "flaw"),
     [
-        (shrunk, Flaw.SMALL),
-        (lambda face: replace(face, image=face.image // 4), Flaw.DARK),
-        (lambda face: replace(face, image=cv2.blur(face.image, (7, 7))), Flaw.BLURRED),
-        (lambda face: occluded(face, "scarf"), Flaw.COVERED),
+        (shrunk, QualityFactor.SMALL),
+        (lambda face: replace(face, image=face.image // 4), QualityFactor.DARK),
+        (lambda face: replace(face, image=cv2.blur(face.image, (7, 7))), QualityFactor.BLURRED),
+        (lambda face: occluded(face, "scarf"), QualityFactor.COVERED),
     ],
 )
 def test_weak_evidence_names_its_cause_and_strong_evidence_none(system, att_face, monkeypatch, spoil, flaw):
     with Gallery() as gallery:
         gallery.enrol("Ada", [Sample(att_face("s7", 1))])
         recogniser, face = Recogniser(gallery, system), att_face("s7", 3)
-        assert recogniser.verify("Ada", system.describe(face)).grounds.flaws == ()
+        assert recogniser.verify("Ada", system.describe(face)).grounds.poor_factors == ()
         monkeypatch.setattr("engine.recognition.grounds.WEAK", math.inf)
-        assert flaw not in recogniser.verify("Ada", system.describe(face)).grounds.flaws
+        assert flaw not in recogniser.verify("Ada", system.describe(face)).grounds.poor_factors
         grounds = recogniser.verify("Ada", system.describe(spoil(face))).grounds
-        assert flaw in grounds.flaws and flaw.value in grounds.sentences[-1]
+        assert flaw in grounds.poor_factors and flaw.value in grounds.sentences[-1]
 
 
 def test_regions_in_words():

@@ -3,13 +3,13 @@ import pytest
 
 from engine import InputError, Occasion, load_system
 from engine.systems.features import Features, on_one_occasion
-from engine.vision.quality import Flaw
+from engine.vision.quality import QualityFactor
 
 NOON = 1.8e9
 
 
 def at(occasion):
-    return Features.of_face(np.arange(3.0), dict.fromkeys(Flaw, 0.25), occasion)
+    return Features.of_face(np.arange(3.0), dict.fromkeys(QualityFactor, 0.25), occasion)
 
 
 @pytest.mark.parametrize("name", ["liv-landmarks", "eigenfaces"])

@@ -8,7 +8,7 @@ from engine.files.databases.samples import DEV_PEOPLE
 from engine.systems.calibration import CalibrationTrials
 from engine.systems.contract import RawScores, TrainingSet
 from engine.training.calibration_fit import Claims
-from engine.training.calibration_trials import Case, DescribedPanel, Judged, calibrated_on, fitted_to
+from engine.training.calibration_trials import Case, Judged, PanelFeatures, calibrated_on, fitted_to
 from engine.training.panels import Panel
 from engine.training.seen import fingerprints, seen_among
 from engine.vision.augmentation.camera import through_webcam
@@ -32,7 +32,7 @@ def test_a_system_is_calibrated_for_rooms_and_days_and_saved(att_face, tmp_path)
         Panel(people_of(att_face, DEV_PEOPLE[:5])),
         Panel(people_of(att_face, DEV_PEOPLE[5:10], another_day), across_days=True, seed=1),
     ]
-    fitted = calibrated_on(plain, [DescribedPanel.of(plain, panel, 2) for panel in panels])
+    fitted = calibrated_on(plain, [PanelFeatures.of(plain, panel, 2) for panel in panels])
     fitted.save(tmp_path / "own.livmodel")
     system = load_system(tmp_path / "own.livmodel")
     enrolled, own, other = (system.describe(att_face(*each)) for each in (("s25", 1), ("s25", 2), ("s28", 2)))

@@ -8,8 +8,8 @@ import pytest
 from PIL import ExifTags, Image
 
 from engine import FaceImage, Localiser, read_image
-from engine.evaluation.folds import folds_of
-from engine.evaluation.saved_runs import read_run
+from engine.evaluation.results.saved_runs import read_run
+from engine.evaluation.running.folds import folds_of
 from engine.files.databases.reading import open_database
 from engine.files.databases.samples import DEV_PEOPLE
 from engine.vision.augmentation.occluders import occluded

@@ -13,9 +13,9 @@ import numpy as np
 import pytest
 
 from engine.errors import InputError
-from engine.evaluation.analysis import analyse
-from engine.evaluation.comparison import Comparison
-from engine.evaluation.results import Result
+from engine.evaluation.results.analysis import analyse
+from engine.evaluation.results.comparison import Comparison
+from engine.evaluation.results.result import Result
 from engine.files.scores.score_set import ScoreSet
 from liv_gui.cli.main import main
 from liv_gui.cli.plot import PLOT_KINDS

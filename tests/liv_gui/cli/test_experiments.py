@@ -5,8 +5,9 @@ import shutil
 
 import pytest
 
-from engine.evaluation import experiments, measures, settings_search
-from engine.evaluation.saved_runs import read_run
+from engine.evaluation.measures import verification
+from engine.evaluation.results.saved_runs import read_run
+from engine.evaluation.running import experiments, settings_search
 from engine.files.media.images import read_image
 from engine.systems.registry import load_system
 from engine.vision.localiser import Localiser
@@ -84,9 +85,12 @@ def test_one_command_writes_tables_figures_and_runs_even_if_interrupted(
     assert "top_states=1" in runs["shape-model"]["bnface, no top nodes"].record["Settings"]
     assert runs["shape-model"]["gmm"].record["Model"] != runs["detector-eyes"]["gmm"].record["Model"]
     dev, tested = (
-        measures.Trials.of(*scores.split()) for scores in runs["detector-eyes"]["gmm"].groups.values()
+        verification.Trials.of(*scores.split()) for scores in runs["detector-eyes"]["gmm"].groups.values()
     )
-    assert f"| `gmm` | {100 * measures.rates(tested, measures.eer_threshold(dev)).hter:.2f} | 12.61 |" in text
+    assert (
+        f"| `gmm` | {100 * verification.rates(tested, verification.eer_threshold(dev)).hter:.2f} | 12.61 |"
+        in text
+    )
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 from engine import Gallery, read_image
 from engine.acquisition.cached import acquire
 from engine.acquisition.localisation import Localisation
-from engine.evaluation.saved_runs import read_run
+from engine.evaluation.results.saved_runs import read_run
 from engine.files.databases.landmarks import read_pts
 from engine.files.media.images import write_image
 from engine.gallery import default_gallery_path

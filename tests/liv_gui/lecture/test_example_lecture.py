@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from engine import load_system
-from engine.evaluation.saved_runs import read_run
-from engine.evaluation.shipped_runs import SHIPPED_RUNS, shipped_run
+from engine.evaluation.results.saved_runs import read_run
+from engine.evaluation.results.shipped_runs import SHIPPED_RUNS, shipped_run
 from engine.files.databases import london
 from liv_gui.lecture.staging import on_screen
 from liv_gui.wording import percent

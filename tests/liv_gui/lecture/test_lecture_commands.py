@@ -7,7 +7,7 @@ from pathlib import Path
 from engine import read_image
 from liv_gui.cli.main import main
 from liv_gui.lecture.file import example_path, read_lecture, save_lecture
-from liv_gui.lecture.steps import Lecture, Step
+from liv_gui.lecture.steps import Lecture, LectureStep
 
 
 def test_the_example_is_written_but_never_over_a_changed_one(tmp_path, capsys):
@@ -23,7 +23,7 @@ def test_the_example_is_written_but_never_over_a_changed_one(tmp_path, capsys):
 
 def test_steps_are_drawn_without_a_display_a_camera_or_the_users_settings(tmp_path, liv_home):
     example, out = read_lecture(example_path()).steps, tmp_path / "out"
-    steps = example[0], example[3], Step("<b>Live</b>", "A camera", "live", {}, {"camera": "Lectern"})
+    steps = example[0], example[3], LectureStep("<b>Live</b>", "A camera", "live", {}, {"camera": "Lectern"})
     save_lecture(path := tmp_path / "a.livlecture", Lecture("Mine", steps))
     out.mkdir()
     for name in ("step-04.png", "step-notes.png"):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from engine import FaceImage, InputError, Result, ScoreSet
 from liv_gui.lecture.file import example_path, read_lecture, save_lecture
-from liv_gui.lecture.steps import Lecture, Step
+from liv_gui.lecture.steps import Lecture, LectureStep
 
 RANDOM = np.random.default_rng(0)
 FACE = FaceImage(RANDOM.integers(0, 256, (30, 20, 3), np.uint8), RANDOM.random((68, 2), np.float32))
@@ -24,7 +24,7 @@ VALUES = st.recursive(
 def test_text_faces_and_scores_come_back_exactly_and_are_written_once(tmp_path):
     result = Result("mine", {"dev": ScoreSet.of([0.1, -2.5], [1 / 3])})
     controls = {"Face A": {"faces": [FACE]}, "Results": [result], "σ": 0.5}
-    steps = (Step("<b>Zoë</b> & 王", "Two\nlines", "decompose", controls),) * 2
+    steps = (LectureStep("<b>Zoë</b> & 王", "Two\nlines", "decompose", controls),) * 2
     save_lecture(path := tmp_path / "a.livlecture", Lecture("Title", steps))
     first, second = read_lecture(path).steps
     assert (first.title, first.note, first.controls["σ"]) == ("<b>Zoë</b> & 王", "Two\nlines", 0.5)
@@ -39,7 +39,7 @@ def test_a_face_goes_with_all_that_describes_it():
         "People": {"Ann": [{"face": FACE, "occasion": ["her camera", 1.0]}]},
         "Face A": {"faces": [FACE]},
     }
-    (step,) = Lecture("", (Step("", "", "live", people),)).without({FACE}).steps
+    (step,) = Lecture("", (LectureStep("", "", "live", people),)).without({FACE}).steps
     assert step.controls == {"People": {"Ann": []}, "Face A": {"faces": []}}
 
 
@@ -50,7 +50,8 @@ def test_files_are_found_when_the_lecture_moves_with_them_or_without_them(tmp_pa
     (clip := tmp_path / "old" / "clips" / "a.mp4").parent.mkdir(parents=True)
     clip.touch()
     save_lecture(
-        path := tmp_path / "old" / "a.livlecture", Lecture("", (Step("", "", "live", {}, {"files": [clip]}),))
+        path := tmp_path / "old" / "a.livlecture",
+        Lecture("", (LectureStep("", "", "live", {}, {"files": [clip]}),)),
     )
     assert found(shutil.copy(path, tmp_path / "alone.livlecture")) == clip
     (tmp_path / "old").rename(tmp_path / "new")

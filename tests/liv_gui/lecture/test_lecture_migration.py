@@ -10,7 +10,7 @@ from engine.vision.augmentation.occluders import occluder_mask
 from liv_gui.lecture.file import read_lecture, save_lecture
 from liv_gui.lecture.migration import from_format_1
 from liv_gui.lecture.staging import on_screen
-from liv_gui.lecture.steps import Step
+from liv_gui.lecture.steps import LectureStep
 
 SAVED = Path(__file__).parents[2] / "fixtures" / "version-2"
 # For each step of views.livlecture, by its earlier view and its system: the present view, and what it says.
@@ -121,7 +121,9 @@ def test_a_migrated_lecture_is_saved_in_the_present_format_and_not_migrated_agai
 
 @pytest.mark.parametrize("value", ["nonsense", None, [[]], {"a": 1}])
 def test_nonsense_is_left_for_the_step_to_tell(value):
-    step = Step("", "", "decompose", {"View": value})
+    step = LectureStep("", "", "decompose", {"View": value})
     assert from_format_1(step).controls["view"] == value
-    moved = Step("", "", "decompose", {"View": "Move the face", "Noise 2": value, "Enlarged picture": value})
+    moved = LectureStep(
+        "", "", "decompose", {"View": "Move the face", "Noise 2": value, "Enlarged picture": value}
+    )
     assert from_format_1(moved).controls["enlarged_picture"] == value

@@ -8,7 +8,7 @@ from engine.files.databases import samples
 from engine.systems.registry import loaded_systems
 from liv_gui.lecture.file import read_lecture
 from liv_gui.lecture.staging import on_screen
-from liv_gui.lecture.steps import Lecture, Step
+from liv_gui.lecture.steps import Lecture, LectureStep
 from tests.liv_gui.answers import answer, choose, judged, question
 from tests.staging import pictures, scene, write_clip, write_scene
 
@@ -88,7 +88,7 @@ def test_a_volunteer_travels_only_with_consent(
     window.galleries.current.enrol("Ann", [Sample(att_face("s13", number)) for number in (1, 2, 3)])
     window.galleries.changed.emit()
     window.sources.open(write_scene(tmp_path / "ann.png", att_faces / "s13" / "4.pgm"))
-    until(lambda: window.page.bench.judgements and not window.page.busy)
+    until(lambda: window.page.bench.live_results and not window.page.busy)
     before = judged(window)
     step = saved("Save with the faces" if agreed else "Save without faces")
     assert len(json.loads((tmp_path / "mine.livlecture").read_bytes())["faces"]) == 3 * agreed
@@ -111,7 +111,7 @@ def test_cancelling_the_question_about_faces_writes_nothing(window, talk, until,
 
 
 def test_a_claim_that_why_explains_is_kept(window, talk, until, show, saved):
-    show(Step("", "", "live", {"claim_prior": 20.0}, {"samples": True, "at": 2}))
+    show(LectureStep("", "", "live", {"claim_prior": 20.0}, {"samples": True, "at": 2}))
     until(window.page.decisions.why_button.isEnabled)
     window.page.decisions.why_button.click()
 
@@ -133,7 +133,7 @@ def test_a_video_returns_to_its_frame_and_gives_way_to_the_samples_when_it_is_go
 ):
     feed = window.sources.feed
     clip = write_clip(tmp_path / "class.avi", [scene(path) for path in pictures(att_faces, "s3", 1, 2, 3)], 4)
-    assert show(Step("", "", "live", {}, {"files": [clip], "at": 7})) == ""
+    assert show(LectureStep("", "", "live", {}, {"files": [clip], "at": 7})) == ""
     step = saved()
     feed.close()
     assert (show(step), feed.latest.index, feed.state.name) == ("", 6, "PAUSED")
@@ -146,7 +146,7 @@ def test_a_video_returns_to_its_frame_and_gives_way_to_the_samples_when_it_is_go
 
 
 def test_a_camera_is_found_by_name_and_a_missing_or_busy_one_gives_way(window, show, saved, fake_camera):
-    feed, step = window.sources.feed, Step("", "", "live", {}, {"camera": "Lecture camera"})
+    feed, step = window.sources.feed, LectureStep("", "", "live", {}, {"camera": "Lecture camera"})
     fake_camera.index = 2
     fake_camera.listed.insert(0, type(fake_camera)("Built in", "usb-0"))
     assert (show(step), feed.info.title, saved().source) == ("", "Lecture camera", step.source)
@@ -163,11 +163,11 @@ def test_missing_pictures_and_systems_are_named_and_stood_in_for(window, show, t
         "system": "liv-plda-mine",
         "face_a": {"files": [tmp_path / "a.png"]},
     }
-    said = show(Step("", "", "decompose", controls))
+    said = show(LectureStep("", "", "decompose", controls))
     assert "a.png is missing, so a sample face stands in" in said and "no liv-plda-mine here" in said
     assert window.page.view.isVisible()
     assert "a.png is missing" in show(
-        Step("", "", "people", {"view": "group_photos", "photos": [tmp_path / "a.png"]})
+        LectureStep("", "", "people", {"view": "group_photos", "photos": [tmp_path / "a.png"]})
     )
     assert len(window.page.clustering.album.photos) == 12
 
@@ -196,9 +196,14 @@ def test_every_view_gives_back_what_it_kept(window, talk, until, show):
     from liv_gui.panels.decompose.registry import VIEWS
 
     faces = {"face_a": {"sample": "s3", "pictures": [1]}, "face_b": {"sample": "s3", "pictures": [2]}}
-    steps = [Step("", "", "decompose", {"view": view.key, "system": view.system, **faces}) for view in VIEWS]
-    steps += [Step("", "", "models", {"view": view}) for view in ("cards", "train", "shape_modes")]
-    steps += [Step("", "", "models", {"view": "replay", "stopped_at": 3}), Step("", "", "people")]
+    steps = [
+        LectureStep("", "", "decompose", {"view": view.key, "system": view.system, **faces}) for view in VIEWS
+    ]
+    steps += [LectureStep("", "", "models", {"view": view}) for view in ("cards", "train", "shape_modes")]
+    steps += [
+        LectureStep("", "", "models", {"view": "replay", "stopped_at": 3}),
+        LectureStep("", "", "people"),
+    ]
     kept = []
     for step in steps:
         show(step)
@@ -216,11 +221,11 @@ def test_a_step_with_nonsense_says_so_and_harms_nothing(window, talk, show, valu
         ("decompose", {"view": "cover"}),
         ("models", {"view": "replay"}),
     ):
-        show(Step("", "", page, first))
+        show(LectureStep("", "", page, first))
         controls = dict.fromkeys(on_screen(window).controls, value) | first
-        assert show(Step("", "", page, controls, {"files": value}))
-    assert show(Step("", "", "evaluate", {"results": value}))
-    assert "no page called" in show(Step("", "", "quiz"))
+        assert show(LectureStep("", "", page, controls, {"files": value}))
+    assert show(LectureStep("", "", "evaluate", {"results": value}))
+    assert "no page called" in show(LectureStep("", "", "quiz"))
     assert question(window) is None and window.galleries.own.people() == []
 
 
@@ -247,6 +252,11 @@ def test_a_lecture_holds_its_systems_in_memory(talk, until):
             load_system(other)
         return names & {system.name for system in loaded_systems()}
 
-    talk.begin(Lecture("", (Step("", "", "live", {}), *(Step("", "", "live", {"system": n}) for n in names))))
+    talk.begin(
+        Lecture(
+            "",
+            (LectureStep("", "", "live", {}), *(LectureStep("", "", "live", {"system": n}) for n in names)),
+        )
+    )
     until(lambda: not talk.staging.busy and not talk.ahead.busy)
     assert held() == names

@@ -11,16 +11,16 @@ from PySide6.QtGui import QCursor, QGuiApplication
 from engine import Sample
 from liv_gui.lecture import edges
 from liv_gui.lecture.staging import on_screen
-from liv_gui.lecture.steps import Lecture, Step
+from liv_gui.lecture.steps import Lecture, LectureStep
 from liv_gui.panels.decompose.registry import VIEWS
-from liv_gui.widgets.keeping import without_keys
+from liv_gui.widgets.control_state import without_keys
 from tests.liv_gui.answers import answer, choose
 from tests.staging import write_scene
 
 Key = Qt.Key
 FACES = {"face_a": {"sample": "s3", "pictures": [1]}, "face_b": {"sample": "s3", "pictures": [2]}}
-COVER = Step("Cover", "<b>A note", "decompose", {"view": "cover", **FACES}, about=("cover",))
-LESSON = Step("Lesson", "Another", "decompose", {"view": "lesson"}, about=("sigma",))
+COVER = LectureStep("Cover", "<b>A note", "decompose", {"view": "cover", **FACES}, about=("cover",))
+LESSON = LectureStep("Lesson", "Another", "decompose", {"view": "lesson"}, about=("sigma",))
 
 
 @pytest.fixture
@@ -116,17 +116,17 @@ def test_closing_a_lecture_gives_back_the_window(window, talk, until, att_face, 
     window.galleries.current.enrol("Ann", [Sample(att_face("s13", 1))])
     window.galleries.changed.emit()
     window.sources.open(write_scene(tmp_path / "ann.png", att_faces / "s13" / "4.pgm"))
-    until(lambda: window.page.bench.judgements)
+    until(lambda: window.page.bench.live_results)
     window.page.priors.claim_prior.setValue(20)
     window.show_page("evaluate").open_labelled({"Mine": ([0, 1], [3, 5])}, "Mine")
     until(lambda: window.page.bench.comparison)
     before = pages()
     steps = (
-        Step("", "", "evaluate", {"results": {"muct-pose": ["bnface"]}, "view": "roc"}),
-        Step("", "", "models", {"view": "replay", "picture": {"sample": "s3"}}),
-        Step("", "", "people", {"view": "group_photos", "photos": [tmp_path / "ann.png"]}),
-        Step("", "", "live", {"system": "liv-plda", "claim_prior": 1.0}, {"samples": True, "at": 2}),
-        Step("", "", "decompose", {"view": "network", "system": "bnface", "left_eye": False, **FACES}),
+        LectureStep("", "", "evaluate", {"results": {"muct-pose": ["bnface"]}, "view": "roc"}),
+        LectureStep("", "", "models", {"view": "replay", "picture": {"sample": "s3"}}),
+        LectureStep("", "", "people", {"view": "group_photos", "photos": [tmp_path / "ann.png"]}),
+        LectureStep("", "", "live", {"system": "liv-plda", "claim_prior": 1.0}, {"samples": True, "at": 2}),
+        LectureStep("", "", "decompose", {"view": "network", "system": "bnface", "left_eye": False, **FACES}),
     )
     talk.begin(Lecture("", steps))
     choose(window, "Present")
@@ -144,23 +144,25 @@ def test_closing_a_lecture_gives_back_the_window(window, talk, until, att_face, 
 
 
 def test_every_control_has_a_key_or_is_left_out(window, show):
-    steps = [Step("", "", "decompose", {"view": view.key}) for view in VIEWS]
-    steps += [Step("", "", "models", {"view": view}) for view in ("cards", "train", "shape_modes", "replay")]
+    steps = [LectureStep("", "", "decompose", {"view": view.key}) for view in VIEWS]
+    steps += [
+        LectureStep("", "", "models", {"view": view}) for view in ("cards", "train", "shape_modes", "replay")
+    ]
     for view in ("overview", "epc", "errors", "breakdown", "discard", "record"):
-        steps.append(Step("", "", "evaluate", {"results": {"muct-pose": ["bnface"]}, "view": view}))
-    for step in (*steps, Step("", "", "live"), Step("", "", "people")):
-        assert (show(step), without_keys(window.page.kept_parts())) == ("", [])
+        steps.append(LectureStep("", "", "evaluate", {"results": {"muct-pose": ["bnface"]}, "view": view}))
+    for step in (*steps, LectureStep("", "", "live"), LectureStep("", "", "people")):
+        assert (show(step), without_keys(window.page.stateful_parts())) == ("", [])
 
 
 def test_a_step_that_is_skipped_does_not_change_the_next(window, talk, until):
-    talk.begin(Lecture("", (Step("", "", "live", {}, {"samples": True}), COVER)))
+    talk.begin(Lecture("", (LectureStep("", "", "live", {}, {"samples": True}), COVER)))
     talk.turn(1)
     until(lambda: not talk.staging.busy and not window.page_of("live").demonstration.preparing)
     assert window.sources.feed.state.name == "EMPTY" and not window.page.first.selection.live
 
 
 def test_lives_prior_and_system_do_not_leak_into_a_later_step(window, talk, until):
-    live = Step("", "", "live", {"system": "liv-plda", "claim_prior": 1.0})
+    live = LectureStep("", "", "live", {"system": "liv-plda", "claim_prior": 1.0})
     talk.begin(Lecture("", (live, COVER)))
     until(lambda: not talk.staging.busy)
     talk.turn(1)

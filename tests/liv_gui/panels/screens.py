@@ -48,7 +48,7 @@ def _live(page, until, att_faces, folder):
     for index, mode in enumerate(page.modes.buttons):
         mode.click()
         page.details.tabs.setCurrentIndex(index)
-        until(lambda: len(page.bench.judgements) == len(page.bench.workers))
+        until(lambda: len(page.bench.live_results) == len(page.bench.workers))
         yield mode.text()
     page.modes.set_index(0)
     yield "the raw posterior above the attempts"

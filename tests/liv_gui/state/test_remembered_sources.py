@@ -8,7 +8,7 @@ from engine.files.locations import data_folder
 from engine.files.media.occasion import Occasion
 from engine.gallery import Gallery
 from liv_gui.lecture.file import save_lecture
-from liv_gui.lecture.steps import Lecture, Step
+from liv_gui.lecture.steps import Lecture, LectureStep
 from liv_gui.state import Notices, Preferences, Sources
 from tests.engine.gallery.generated import noise_samples
 
@@ -48,7 +48,7 @@ def test_a_password_that_an_earlier_release_kept_is_not_passed_on(window, tmp_pa
     preferences = Preferences()
     preferences.set("recent sources", [SECRET, "rtsp://camera.test/live"])
     assert Sources(window, preferences, Notices(window)).recent == ["rtsp://camera.test/live"]
-    save_lecture(tmp_path / "talk", Lecture("", (Step("", "", "live", {}, {"stream": SECRET}),)))
+    save_lecture(tmp_path / "talk", Lecture("", (LectureStep("", "", "live", {}, {"stream": SECRET}),)))
     with Gallery(tmp_path / "gallery") as gallery:
         gallery.enrol("Ana", noise_samples(1, occasion=Occasion(SECRET)))
     assert [b"hunter2" in path.read_bytes() for path in tmp_path.iterdir()] == [False, False]

@@ -6,24 +6,24 @@ import sys
 import time
 
 from engine.errors import InputError
-from engine.progress import Step
+from engine.progress import ProgressStep
 
 
 def count(total, progress):
     for done in range(total + 1):
-        progress(Step("Counting", done, total, log_likelihood=-1.0))
+        progress(ProgressStep("Counting", done, total, log_likelihood=-1.0))
     return os.getpid()
 
 
 def endless(progress):
     while True:
-        progress(Step("Waiting", 1, 2))
+        progress(ProgressStep("Waiting", 1, 2))
         time.sleep(0.01)
 
 
 def deaf_with_a_child(progress):
     child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(120)"])
-    progress(Step("Sleeping", child.pid, 0))
+    progress(ProgressStep("Sleeping", child.pid, 0))
     time.sleep(120)
 
 

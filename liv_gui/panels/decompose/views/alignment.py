@@ -19,7 +19,7 @@ from liv_gui.panels.decompose.view import Job, View
 from liv_gui.panels.decompose.views.claim import infer_with, own_ratios, switched
 from liv_gui.widgets import theme
 from liv_gui.widgets.basics import button, column, label, row, set_tip
-from liv_gui.widgets.keeping import keyed
+from liv_gui.widgets.control_state import keyed
 from liv_gui.widgets.plots import Plot, line_pen
 
 

@@ -11,7 +11,7 @@ from liv_gui.panels.decompose.controls import ValueSlider, faded
 from liv_gui.panels.decompose.view import View
 from liv_gui.widgets import theme
 from liv_gui.widgets.basics import column, label, row
-from liv_gui.widgets.keeping import Control, keyed
+from liv_gui.widgets.control_state import Control, keyed
 from liv_gui.widgets.plots import Plot, line_pen, style_plot
 from liv_gui.wording import percent
 

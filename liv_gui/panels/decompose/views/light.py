@@ -12,7 +12,7 @@ from liv_gui.panels.decompose.sheet import Sheet, picture, scaled
 from liv_gui.panels.decompose.view import Job, SheetView
 from liv_gui.panels.decompose.views.claim import infer_with
 from liv_gui.widgets.basics import row
-from liv_gui.widgets.keeping import keyed
+from liv_gui.widgets.control_state import keyed
 
 _NEARLY_EVEN = 0.65
 _SHADING = Heat(2, "Light, where 1 is the face's average")

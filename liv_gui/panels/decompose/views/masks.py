@@ -10,8 +10,8 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QComboBox
 
 from engine.arrays import Booleans
-from engine.explain.cover import covered_pixels
 from engine.explain.hidden_variables import complete
+from engine.explain.occlusion_outline import covered_pixels
 from engine.systems.capabilities import Generative
 from engine.systems.pixels.plda import MASK
 from engine.systems.registry import DEFAULT_SYSTEM, load_system
@@ -19,18 +19,18 @@ from engine.vision.augmentation.occluders import OCCLUDERS, occluded, occluder_m
 from engine.vision.face import FaceImage
 from engine.vision.regions import in_words
 from engine.vision.registration import SQUARE, register
-from liv_gui.panels.decompose.scales import Doubt
+from liv_gui.panels.decompose.scales import Uncertainty
 from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Sheet, picture, scaled
 from liv_gui.panels.decompose.view import Job, SheetView
 from liv_gui.panels.decompose.views.claim import own_ratios, switched
 from liv_gui.widgets.basics import Segmented, button, label, named
-from liv_gui.widgets.keeping import Control, keyed
+from liv_gui.widgets.control_state import Control, keyed
 from liv_gui.wording import counted
 
 CANVAS = "The mask"
 _BRUSH_RADIUS = 5
-_DOUBT = Doubt(40)
+_DOUBT = Uncertainty(40)
 _PAINT = np.array([70, 130, 230])
 _MASK_TIPS = (
     f"{DEFAULT_SYSTEM} finds the covered regions, as on Live, and the cover's colour gives its outline.",
@@ -40,7 +40,7 @@ _EXPECTED_TIP = "The visible pixels as they are, and what the model expects of t
 _DOUBT_TIP = "The posterior standard deviation of each hidden pixel's brightness, and its average."
 
 
-class CoverView(SheetView):
+class OcclusionView(SheetView):
     explanation = (
         "Masked pixels are integrated out, so they speak neither for a match nor against it. The ratio falls "
         "if they spoke for it, and rises if they spoke against it, as a cover usually does."

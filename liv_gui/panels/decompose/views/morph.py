@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QWidget
 
 from engine.arrays import Floats
 from engine.explain.morphs import WEIGHTS, located_morph, stretch_of_both
+from engine.model_caches import cached_by_model
 from engine.recognition.decision import Verdict, Verification, to_log_odds
-from engine.remembering import remembered_by_model
 from engine.systems.features import Features
 from engine.systems.system import System
 from engine.vision.face import FaceImage
@@ -75,7 +75,7 @@ def _enrolled(side: Side) -> _Sessions:
     return tuple(filter(None, others)) or (side.faces,)
 
 
-@remembered_by_model  # the slider moves, and the path stays
+@cached_by_model  # the slider moves, and the path stays
 def _path(
     system: System, sources: tuple[FaceImage, FaceImage], people: tuple[_Sessions, ...], condition: str
 ) -> tuple[list[Features], Floats]:

@@ -11,9 +11,9 @@ from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Words
 from liv_gui.panels.decompose.view import Job, View
 from liv_gui.panels.decompose.views.claim import live_verdict, raw_figure
-from liv_gui.panels.decompose.views.network_diagram import Drawing, NetworkDiagram
+from liv_gui.panels.decompose.views.network_diagram import NetworkDiagram, NetworkDrawing
 from liv_gui.widgets.basics import column, label, set_tip
-from liv_gui.widgets.keeping import keyed
+from liv_gui.widgets.control_state import keyed
 
 _NOBODY = Words("No claim yet", "Choose face B: the person whom face A claims to be.")
 _RATIO_TIP = (
@@ -41,22 +41,22 @@ class NetworkView(View):
         self.tools += [label("Observe", "muted"), *self.switches]
         self.diagram.feature_clicked.connect(lambda feature: self.switches[feature].toggle())
 
-    def job(self) -> Job[Drawing]:
+    def job(self) -> Job[NetworkDrawing]:
         hidden = frozenset(place for place, switch in enumerate(self.switches) if not switch.isChecked())
         return partial(_drawing, hidden)
 
-    def present(self, result: Drawing) -> None:
+    def present(self, result: NetworkDrawing) -> None:
         self.diagram.show_drawing(result)
 
 
-def _drawing(hidden: frozenset[int], scene: Scene) -> Drawing:
+def _drawing(hidden: frozenset[int], scene: Scene) -> NetworkDrawing:
     system, face = scene.system, scene.first[0]
     if not scene.second:
-        return Drawing(explain_network(scene.scorer, face, None, hidden), hidden, [_NOBODY])
+        return NetworkDrawing(explain_network(scene.scorer, face, None, hidden), hidden, [_NOBODY])
     client = system.enrol(scene.b.enrolled(system))
     found = explain_network(scene.scorer, face, client.content, hidden)
     person, probe = system.stack([client]), system.with_embedding(found.features, face)
     raw, even = float(system.score(person, probe).raw_llr[0]), even_odds(system, person, probe)
     text = "" if even is None else f"Even odds lie at {raw_figure(even)}."
     own = Words("The network's own log ratio", text, raw_figure(raw), "accent", tip=_RATIO_TIP)
-    return Drawing(found, hidden, [own, live_verdict(scene, brief=True)[1]], even)
+    return NetworkDrawing(found, hidden, [own, live_verdict(scene, brief=True)[1]], even)

@@ -41,7 +41,7 @@ _TITLE, _SHARE, _LABELS, _GAP = 22, 44, 76, 5
 
 
 @dataclass(frozen=True, eq=False)
-class Drawing:
+class NetworkDrawing:
     found: NetworkExplanation
     hidden: Set[int]
     """By the user. Any other feature that is not seen is out of the frame."""
@@ -121,11 +121,11 @@ class NetworkDiagram(Drawn):
 
     def __init__(self) -> None:
         super().__init__()
-        self.drawing: Drawing | None = None
+        self.drawing: NetworkDrawing | None = None
         self.setMouseTracking(True)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
-    def show_drawing(self, drawing: Drawing) -> None:
+    def show_drawing(self, drawing: NetworkDrawing) -> None:
         self.drawing = drawing
         said = (f"{words.title} {words.figure}" for words in drawing.verdict)
         self.setAccessibleName("; ".join(["BNFace's network", *said]))
@@ -178,7 +178,7 @@ class NetworkDiagram(Drawn):
 
 
 class _DiagramPainter(ThemedPainter):
-    def __init__(self, painter: QPainter, drawing: Drawing, places: Places) -> None:
+    def __init__(self, painter: QPainter, drawing: NetworkDrawing, places: Places) -> None:
         super().__init__(painter, theme.colours())
         self._drawing, self._found, self._places = drawing, drawing.found, places
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from engine.explain.occlusion_map import HEAD, OcclusionMap, occlusion_map, with_square
-from engine.remembering import remembered_by_model
+from engine.model_caches import cached_by_model
 from engine.systems.registry import DEFAULT_SYSTEM, load_system
 from engine.systems.system import System
 from engine.vision.face import FaceImage
@@ -21,7 +21,7 @@ from liv_gui.state import Systems
 from liv_gui.state.systems import system_title
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import Segmented, label, named
-from liv_gui.widgets.keeping import keyed
+from liv_gui.widgets.control_state import keyed
 from liv_gui.widgets.system_chooser import SystemChooser
 
 _SIDES = {"Small": 16, "Medium": 24, "Large": 40}
@@ -55,7 +55,7 @@ class OcclusionMapView(SheetView):
         return partial(_sheet, self.chooser.name, list(_SIDES.values())[self.square.index])
 
 
-@remembered_by_model  # a change of one system leaves the other's map as it is
+@cached_by_model  # a change of one system leaves the other's map as it is
 def _map(system: System, face: FaceImage, other: FaceImage, side: int) -> OcclusionMap:
     return occlusion_map(system, face, system.enrol(system.features(other)), side)
 

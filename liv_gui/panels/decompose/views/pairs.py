@@ -20,7 +20,7 @@ from liv_gui.panels.decompose.views.claim import OWN_RATIO_TIP, live_verdict
 from liv_gui.panels.decompose.views.morph import Morphed, MorphTrace, morphed
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import switch
-from liv_gui.widgets.keeping import keyed
+from liv_gui.widgets.control_state import keyed
 from liv_gui.wording import signed
 
 _EVIDENCE_TIP = "The log-likelihood of both faces under this hypothesis, summed over all possible identities."

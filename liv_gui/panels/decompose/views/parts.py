@@ -18,7 +18,7 @@ from liv_gui.state import Systems
 from liv_gui.state.systems import system_title
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import Segmented, named, switch
-from liv_gui.widgets.keeping import keyed
+from liv_gui.widgets.control_state import keyed
 from liv_gui.widgets.system_chooser import SystemChooser
 from liv_gui.wording import counted
 

@@ -13,7 +13,7 @@ from liv_gui.panels.decompose.sheet import Content, Sheet, SheetPicture, Words, 
 from liv_gui.panels.decompose.views.blocks import CODES_TIP
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import Segmented, label, named, row, set_tip
-from liv_gui.widgets.keeping import keyed
+from liv_gui.widgets.control_state import keyed
 from liv_gui.wording import counted, signed
 
 _EXPLANATION = (

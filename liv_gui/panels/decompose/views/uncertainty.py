@@ -1,12 +1,12 @@
 """Draws from the posterior over identity, which settle as pictures are added."""
 
 from engine.explain.exploration import Belief, beliefs
-from liv_gui.panels.decompose.scales import Doubt, round_limit
+from liv_gui.panels.decompose.scales import Uncertainty, round_limit
 from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Sheet, picture, scaled
 from liv_gui.panels.decompose.view import Job, SheetView
 from liv_gui.widgets.basics import switch
-from liv_gui.widgets.keeping import keyed
+from liv_gui.widgets.control_state import keyed
 from liv_gui.wording import counted
 
 _FRAMES = 40
@@ -37,7 +37,7 @@ def _sheet(scene: Scene) -> Sheet:
     track = scene.identity_of_track(scene.a)
     stages = beliefs(scene.scorer, scene.first, counts, _FRAMES, track)
     hint = "Add pictures of the person from Face A's menu" if total < 4 else ""
-    scale = Doubt(round_limit(stages[0].spread))
+    scale = Uncertainty(round_limit(stages[0].spread))
     return Sheet(
         [
             picture(stage.draws, _title(stage), tip=_DRAW_TIP, outlined=stage.pictures == total)

@@ -11,13 +11,13 @@ from PySide6.QtWidgets import QComboBox
 from engine.explain.exploration import AMOUNTS, DIRECTIONS, Variations, variations
 from engine.explain.hidden_variables import in_every_pose
 from engine.systems.capabilities import HasPoses, NamesNoise
-from liv_gui.panels.decompose.scales import Doubt, round_limit
+from liv_gui.panels.decompose.scales import Uncertainty, round_limit
 from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Content, Sheet, Words, picture, scaled
 from liv_gui.panels.decompose.view import Job, SheetView
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import button, label, named
-from liv_gui.widgets.keeping import Control, keyed, number
+from liv_gui.widgets.control_state import Control, keyed, number
 from liv_gui.wording import percent
 
 _NUMBERED = tuple(f"Direction {each + 1}" for each in range(DIRECTIONS))
@@ -139,7 +139,7 @@ def _rows(found: Variations, middle: str, names: Sequence[str]) -> Sheet:
 def _in_poses(scene: Scene, track: Any) -> Sheet:
     face, poses = in_every_pose(scene.scorer, scene.first, track)
     best = max(poses, key=lambda pose: pose.probability)
-    scale = Doubt(round_limit(np.array([pose.spread for pose in poses])))
+    scale = Uncertainty(round_limit(np.array([pose.spread for pose in poses])))
     people = [
         picture(
             pose.person,

@@ -11,7 +11,7 @@ from engine.arrays import Floats, Pixels
 from engine.explain.claim import ExplainedClaim, explain_claim
 from engine.models.ubm.bayesian_network import FEATURES
 from engine.recognition.decision import Verification, to_log_odds
-from engine.recognition.grounds import Step
+from engine.recognition.grounds import RatioTerm
 from engine.recognition.recogniser import Recogniser
 from engine.systems.capabilities import Generative, HasNetwork
 from engine.systems.system import System
@@ -191,8 +191,8 @@ def _by_region(system: System, parts: Floats | None) -> str:
 def _steps(answer: Verification, alone: System | None) -> list[Content | str]:
     raw = Words("Raw log ratio", "The model's own, as in the paper.", signed(answer.raw_llr))
     by = answer.grounds.condition if answer.grounds else None
-    steps = by.steps if by else [Step("Not calibrated", "The raw ratio decides.", answer.llr)]
-    prior = Step("Prior", f"The log odds of {percent(answer.prior)}.", to_log_odds(answer.prior))
+    steps = by.steps if by else [RatioTerm("Not calibrated", "The raw ratio decides.", answer.llr)]
+    prior = RatioTerm("Prior", f"The log odds of {percent(answer.prior)}.", to_log_odds(answer.prior))
     *figures, odds = adding_up_to_odds([step.change for step in (*steps, prior)])
     terms = [Words(step.title, step.reason, x) for step, x in zip((*steps, prior), figures, strict=True)]
     why = f"1 / (1 + e^−x), of the log odds x = {odds}."

@@ -3,7 +3,7 @@ from itertools import combinations
 import pytest
 
 from engine.errors import InputError
-from engine.evaluation.scoring import unscored
+from engine.evaluation.running.scoring import unscored
 from engine.files.databases.reading import Arrangement, open_database
 
 

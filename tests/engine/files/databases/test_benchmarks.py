@@ -12,10 +12,10 @@ from sklearn.model_selection import KFold
 
 import engine
 from engine import Arrangement, InputError, Plan, Reading
-from engine.evaluation.analysis import analyse
-from engine.evaluation.groups import group_by
-from engine.evaluation.opening import is_database
-from engine.evaluation.scoring import unscored
+from engine.evaluation.measures.groups import group_by
+from engine.evaluation.results.analysis import analyse
+from engine.evaluation.results.opening import is_database
+from engine.evaluation.running.scoring import unscored
 from engine.files.databases.reading import open_database
 
 # Two folds, each of two genuine pairs and then two impostor pairs: (person, picture) twice.

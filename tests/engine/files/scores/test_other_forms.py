@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from engine.errors import InputError
-from engine.evaluation import measures
-from engine.evaluation.identification import cmc
-from engine.evaluation.opening import Pairing, is_database, open_results
+from engine.evaluation.measures import verification
+from engine.evaluation.measures.identification import cmc
+from engine.evaluation.results.opening import Pairing, is_database, open_results
 from engine.files.scores.choices import ChoiceNeeded, Reading
 from engine.files.scores.reading import read_score_pair, read_scores
 from engine.files.scores.score_set import CLAIMED, MODEL, PROBE_KEY
@@ -296,9 +296,9 @@ def test_the_files_that_users_brought(shared_data, name, key, column):
     (result,) = open_results(
         [folder / name], Pairing.IN_TURN, readings=[Reading(column, key=key and folder / key)]
     )
-    trials = measures.Trials.of(*result.groups["dev"].split())
+    trials = verification.Trials.of(*result.groups["dev"].split())
     assert (len(trials.genuine), len(trials.impostor)) == (20, 80)
-    assert (measures.eer(trials), measures.cllr(trials)) == pytest.approx((0.15, 0.5203), abs=5e-5)
+    assert (verification.eer(trials), verification.cllr(trials)) == pytest.approx((0.15, 0.5203), abs=5e-5)
 
 
 MATRIX = ",a,b,c\na,3.5,1.5,0.5\nb,0.5,2.5,1.5\nb,1.5,3.5,0.5\nc,0.5,0.5,2.5\n"

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.errors import InputError
-from engine.evaluation.opening import Pairing, open_results
+from engine.evaluation.results.opening import Pairing, open_results
 from engine.files import tables
 from engine.files.scores import cells
 from engine.files.scores.reading import read_scores

@@ -136,7 +136,7 @@ def test_a_crowd_gives_each_persons_ratio_for_any_counts_and_masks(model, sample
         (samples[:2], SOME),
     ]
     views = {id(EVERYTHING): model, id(SOME): model.given(SOME)}
-    crowd = model.crowd([views[id(mask)].statistics(rows) for rows, mask in people])
+    stacked = model.stacked([views[id(mask)].statistics(rows) for rows, mask in people])
     for probe, seen in (samples[4:5], EVERYTHING), (samples[5:], EVERYTHING), (samples[5:], SOME):
         expected = [
             dense(model, np.vstack([rows, probe]), [mask] * len(rows) + [seen] * len(probe))
@@ -144,14 +144,14 @@ def test_a_crowd_gives_each_persons_ratio_for_any_counts_and_masks(model, sample
             - dense(model, probe, [seen] * len(probe))
             for rows, mask in people
         ]
-        assert crowd.log_ratios(views[id(seen)].statistics(probe)) == exactly(expected)
+        assert stacked.log_ratios(views[id(seen)].statistics(probe)) == exactly(expected)
 
 
 def test_far_samples_and_empty_crowds_score_without_overflow(model, samples):
     far = 300 * samples
-    ratios = model.crowd([model.statistics(far[:2])]).log_ratios(model.statistics(-far[:1]))
+    ratios = model.stacked([model.statistics(far[:2])]).log_ratios(model.statistics(-far[:1]))
     assert ratios == pytest.approx([model.log_ratio(far[:2], -far[:1])], abs=1e-6)
-    assert model.crowd([]).log_ratios(model.statistics(samples)).shape == (0,)
+    assert model.stacked([]).log_ratios(model.statistics(samples)).shape == (0,)
 
 
 def test_the_class_conditional_view_gives_the_same_posteriors(model, samples):
@@ -168,7 +168,7 @@ def test_the_class_conditional_view_gives_the_same_posteriors(model, samples):
 
     people, probe = [samples[:1], samples[1:4], samples[4:6]], samples[6:]
     densities = np.array([predictive(rows, probe[0]) for rows in people] + [np.exp(dense(model, probe))])
-    ratios = model.crowd([model.statistics(rows) for rows in people]).log_ratios(model.statistics(probe))
+    ratios = model.stacked([model.statistics(rows) for rows in people]).log_ratios(model.statistics(probe))
     assert softmax([*ratios, 0]) == exactly(densities / densities.sum())
 
 

@@ -148,21 +148,21 @@ class TestTied:
             return logsumexp(self.terms(model, rows))
 
         assert model.statistics(samples[:3]).log_evidence == pytest.approx(evidence(samples[:3]))
-        ratios = model.crowd([model.statistics(own) for own in people]).log_ratios(model.statistics(probe))
+        ratios = model.stacked([model.statistics(own) for own in people]).log_ratios(model.statistics(probe))
         assert ratios == pytest.approx(
             [evidence(np.vstack([own, probe])) - evidence(own) - evidence(probe) for own in people]
         )
         assert model.pose_posterior(model.encode(probe)[0]) == pytest.approx(
             softmax(self.terms(model, probe))
         )
-        assert model.crowd([]).log_ratios(model.statistics(probe)).shape == (0,)
+        assert model.stacked([]).log_ratios(model.statistics(probe)).shape == (0,)
 
     def test_parts_add_up_and_nothing_seen_is_no_evidence(self, model, random):
         samples = random.normal(size=(3, D))
         parts = model.split(samples, model.statistics(samples))
         assert parts.mean + parts.signal + parts.structured + parts.residual == pytest.approx(samples)
         unseen = model.given(np.zeros(D, bool)).statistics(samples[:1])
-        assert model.crowd([model.statistics(samples)]).log_ratios(unseen) == pytest.approx([0], abs=1e-9)
+        assert model.stacked([model.statistics(samples)]).log_ratios(unseen) == pytest.approx([0], abs=1e-9)
 
     def test_drawn_people_have_the_mixtures_mean(self, model, random):
         drawn = [model.draw_person(2, random) for _ in range(700)]

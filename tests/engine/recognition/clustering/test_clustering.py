@@ -23,7 +23,7 @@ from engine.systems.deep.scorer import DeepScorer, DeepSettings, unlearned_array
 from engine.systems.deep.weights import DLIB_RESNET
 from engine.systems.features import Features
 from engine.systems.system import System
-from engine.vision.quality import Flaw
+from engine.vision.quality import QualityFactor
 
 SLOPE, OFFSET = 0.7, -0.4
 
@@ -41,7 +41,7 @@ def draw(gains, sizes, seed=0):
     whitened = np.repeat(identities, sizes, axis=0) + random.standard_normal((sum(sizes), len(gains)))
     scorer, count = gaussian_system(gains).scorer, len(whitened)
     embeddings = np.array([*map(scorer.encode, whitened @ np.linalg.inv(scorer.axes))])
-    return Features(embeddings, np.zeros((count, len(Flaw))), np.zeros((count, 2))).packed()
+    return Features(embeddings, np.zeros((count, len(QualityFactor))), np.zeros((count, 2))).packed()
 
 
 def partitions(faces):

@@ -10,11 +10,11 @@ from engine.gallery import Gallery, Sample
 from engine.recognition.enrolment.checks import doubts_about
 from engine.recognition.enrolment.collector import MOST_SAMPLES, PROMPTS, Collector
 from engine.recognition.enrolment.files import enrol_folders, gather
-from engine.recognition.enrolment.quality import Skip, assess
+from engine.recognition.enrolment.quality import FailureToEnrol, assess
 from engine.recognition.recogniser import Recogniser
 from engine.systems.registry import load_system
 from engine.vision.localiser import Localiser
-from engine.vision.quality import Flaw
+from engine.vision.quality import QualityFactor
 from engine.vision.scheme import NOSE_TIP, pupil_distance
 from tests.staging import people_folder, pictures, scene, write_clip, write_scene
 
@@ -42,13 +42,13 @@ def noisy(image, seed):
 
 SPOILERS = {
     None: lambda image, face: (image // 2, face),
-    Flaw.DARK: lambda image, face: (image // 8, face),
-    Flaw.WASHED_OUT: lambda image, face: (cv2.convertScaleAbs(image, alpha=3), face),
-    Flaw.BLURRED: lambda image, face: (cv2.GaussianBlur(image, (0, 0), 4.5), face),
-    Flaw.SMALL: lambda image, face: (image[::3, ::3].copy(), replace(face, points=face.points / 3)),
-    Skip.CUT_OFF: lambda image, face: (image[: int(face.points[NOSE_TIP, 1])], face),
-    Skip.POOR_FIT: lambda image, face: (image, replace(face, quality=0.1)),
-    Flaw.TURNED: lambda image, face: (image, turned(face, 0.8)),
+    QualityFactor.DARK: lambda image, face: (image // 8, face),
+    QualityFactor.WASHED_OUT: lambda image, face: (cv2.convertScaleAbs(image, alpha=3), face),
+    QualityFactor.BLURRED: lambda image, face: (cv2.GaussianBlur(image, (0, 0), 4.5), face),
+    QualityFactor.SMALL: lambda image, face: (image[::3, ::3].copy(), replace(face, points=face.points / 3)),
+    FailureToEnrol.CUT_OFF: lambda image, face: (image[: int(face.points[NOSE_TIP, 1])], face),
+    FailureToEnrol.POOR_FIT: lambda image, face: (image, replace(face, quality=0.1)),
+    QualityFactor.TURNED: lambda image, face: (image, turned(face, 0.8)),
 }
 
 
@@ -65,7 +65,7 @@ def test_ten_usable_seconds_go_through_every_prompt_and_keep_the_rare_poses(sitt
         advice.append(collector.offer(noisy(image, index), faces, index / 5 * 1.001))
     assert [each.done for each in advice] == [False] * 60 + [True]
     assert tuple(dict.fromkeys(each.prompt for each in advice)) == PROMPTS
-    assert advice[10].skipped is Skip.NO_FACE
+    assert advice[10].skipped is FailureToEnrol.NO_FACE
     samples = collector.samples()
     assert len(samples) == MOST_SAMPLES
     assert len({sample.session for sample in samples}) == 1
@@ -87,7 +87,7 @@ def test_with_several_faces_only_a_picked_one_is_kept(att_faces, localiser):
     image = scene(att_faces / "s13" / "1.pgm", att_faces / "s4" / "1.pgm")
     faces = [replace(face, track=number) for number, face in enumerate(localiser.locate(image))]
     collector = Collector("")
-    assert collector.offer(image, faces, 0).skipped is Skip.SEVERAL
+    assert collector.offer(image, faces, 0).skipped is FailureToEnrol.SEVERAL
     with pytest.raises(NoFaceError, match="several faces"):
         collector.samples()
     assert collector.offer(image, faces, 1, track=1).kept == 1
@@ -104,7 +104,11 @@ def test_each_unusable_file_is_named_once_and_the_rest_go_in(att_faces, localise
     assert [sample.origin for sample in gathered.samples] == ["1.pgm", "2.pgm"]
     broken, pair, wall = gathered.left_out
     assert str(broken).count("broken.jpg") == 1
-    assert (pair.reason, len(pair.choices), wall.reason) == (Skip.SEVERAL.value, 2, Skip.NO_FACE.value)
+    assert (pair.reason, len(pair.choices), wall.reason) == (
+        FailureToEnrol.SEVERAL.value,
+        2,
+        FailureToEnrol.NO_FACE.value,
+    )
 
 
 def test_a_clip_is_one_session_and_a_clip_of_two_offers_both(att_faces, localiser, tmp_path):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from engine.errors import InputError
-from engine.evaluation.measures import Trials, eer
+from engine.evaluation.measures.verification import Trials, eer
 from engine.explain.blocks import explain_blocks
 from engine.explain.network import explain_network
 from engine.explain.projection import explain_projection

@@ -131,10 +131,10 @@ def test_the_sum_over_motions_agrees_with_a_grid_of_resampled_pictures(face, att
     )
     pools = [seen.model.pool(row[None]) for row in rows]
     weights = softmax([pool.log_evidence for pool in pools] - (motions**2).sum(axis=1) / 2)
-    crowd = plain.model.crowd([known.statistics])
-    summed = np.log(weights @ np.exp([crowd.log_ratios(pool)[0] for pool in pools]))
-    trusted = crowd.log_ratios(plain.observe(spoiled).statistics)[0]
-    assert abs(crowd.log_ratios(seen.statistics)[0] - summed) < 0.15 * abs(summed - trusted)
+    stacked = plain.model.stacked([known.statistics])
+    summed = np.log(weights @ np.exp([stacked.log_ratios(pool)[0] for pool in pools]))
+    trusted = stacked.log_ratios(plain.observe(spoiled).statistics)[0]
+    assert abs(stacked.log_ratios(seen.statistics)[0] - summed) < 0.15 * abs(summed - trusted)
 
 
 def test_any_light_of_the_basis_leaves_the_same_face(face):

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QColorDialog, QDialog, QFileDialog, QLineEdit
 
-from engine.evaluation.analysis import analyse
-from engine.evaluation.results import Result
+from engine.evaluation.results.analysis import analyse
+from engine.evaluation.results.result import Result
 from engine.files.scores.score_set import ScoreSet
 from liv_gui.cli.main import main
 from liv_gui.panels.evaluate.workbench import Workbench

@@ -5,12 +5,12 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
-from engine.evaluation import curves
-from engine.evaluation.analysis import analyse
-from engine.evaluation.plan import Plan
-from engine.evaluation.results import Result
-from engine.evaluation.saved_runs import read_run
-from engine.evaluation.shipped_runs import shipped_run
+from engine.evaluation.measures import curves
+from engine.evaluation.results.analysis import analyse
+from engine.evaluation.results.result import Result
+from engine.evaluation.results.saved_runs import read_run
+from engine.evaluation.results.shipped_runs import shipped_run
+from engine.evaluation.running.plan import Plan
 from engine.files.databases import samples
 from engine.files.scores.score_set import ScoreSet
 from engine.progress import silent

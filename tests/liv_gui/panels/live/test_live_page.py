@@ -83,7 +83,7 @@ class Presenter:
         self.open(clip)
         page, bench = self.page, self.page.bench
         self.until(lambda: page.view.frame.index == self.feed.info.length - 1)
-        self.until(lambda: [each.time for each in bench.judgements.values()] == [page.view.frame.time])
+        self.until(lambda: [each.time for each in bench.live_results.values()] == [page.view.frame.time])
         answer = bench.finding(self.window.systems.current, bench.subject).answer
         self.until(lambda: page.decisions.gauge.verification == answer)
 
@@ -248,7 +248,7 @@ def test_a_stuck_system_holds_up_neither_the_picture_nor_the_other_system(
     )
     painted, judged = [], []
     page.view.painted.connect(painted.append)
-    page.bench.judged.connect(lambda judgement: judged.append(judgement.system))
+    page.bench.judged.connect(lambda live_result: judged.append(live_result.system))
     fake_camera.scene = scene((ANA, 2))
     user.open("0")
     judged.clear()

@@ -1,0 +1,1 @@
+"""Error measures, curves and significance tests, as pure functions of scores."""

@@ -1,0 +1,1 @@
+"""The scores of evaluated systems: opening, saving, analysing and comparing them."""

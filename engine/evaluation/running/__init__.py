@@ -1,0 +1,1 @@
+"""Running protocols: from a database and systems to scores."""

@@ -1,0 +1,171 @@
+"""Training a model, and then testing it beside the shipped one on people whom it did not learn from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.acquisition.cached import AUTOMATIC
+from engine.acquisition.given import is_usable
+from engine.acquisition.localisation import Localisation
+from engine.errors import Cancelled, LivError
+from engine.evaluation.measures import verification
+from engine.evaluation.running.scoring import acquire_tested, score_protocol
+from engine.files.databases.protocol import Protocol
+from engine.files.databases.reading import open_database
+from engine.files.databases.samples import samples_installed
+from engine.files.media.images import read_image
+from engine.files.model_file import ModelFile
+from engine.progress import Progress, ProgressStep, silent
+from engine.systems import registry
+from engine.systems.system import System
+from engine.training.databases import TrainingDatabase, divide, train_on_database
+from engine.training.localiser import PARTS, Annotations, annotated_faces, train_on_annotations
+from engine.training.seen import fingerprints, seen_among
+from engine.vision.augmentation.annotated import AnnotatedImage
+from engine.vision.localiser import Localiser
+from engine.vision.scheme import pupil_distance
+
+_FEWEST_TO_SPARE, _MOST_SPARED = 20, 100  # people, and pictures
+_SAME_FACE = 0.5  # pupil distances between a fit and the annotation
+_HELD_OUT = "Held-out test"
+YOURS, SHIPPED = "Yours", "Shipped"
+
+
+@dataclass(frozen=True)
+class Tested:
+    model: ModelFile
+    whom: str
+    """Sentences on who was tested, or on why nobody was."""
+    errors: dict[str, dict[str, float]] = field(default_factory=dict)
+    """Fractions, by measure, for `YOURS` and, if it can be used, for `SHIPPED`."""
+
+    @property
+    def figures(self) -> dict[str, str]:
+        """Those of the card that training itself gave."""
+        return {
+            name: text for name, text in self.model.card.figures.items() if not name.startswith(_HELD_OUT)
+        }
+
+
+def train_and_test_system(
+    kind: str, database: TrainingDatabase, settings: Any = None, progress: Progress = silent
+) -> Tested:
+    """A test that fails leaves the model, with the reason."""
+    model = train_on_database(kind, database, settings, progress)
+    systems = {YOURS: System.of(model, registry.scorer_class(kind))}
+    try:
+        if any(each.name == kind and each.available for each in registry.list_systems()):
+            systems[SHIPPED] = registry.load_system(kind)
+        for protocol, localisation in _candidates(database):
+            if (tested := _test_systems(systems, protocol, localisation, progress)) is not None:
+                return tested
+    except Cancelled:
+        return Tested(model, "Its test was cancelled.")
+    except LivError as error:
+        return Tested(model, f"It could not be tested. {error}")
+    return Tested(model, "Nobody was held out of its training, so it was not tested.")
+
+
+def train_and_test_part(
+    kind: str, annotations: Annotations, settings: Any = None, progress: Progress = silent
+) -> Tested:
+    """Every tenth person is held out, or every tenth picture where nobody is named."""
+    faces = [face for face in annotated_faces(annotations) if is_usable(face.points)]
+    spared = _spared(faces)
+    model = train_on_annotations(kind, annotations, settings, progress, spared)
+    if not spared:
+        return Tested(
+            model, f"With fewer than {_FEWEST_TO_SPARE} people none is held out, so it was not tested."
+        )
+    faces = [face for face in faces if face.path in spared][:_MOST_SPARED]
+    shipped = Localiser.shipped()
+    localisers = {YOURS: PARTS[kind].fit_into(shipped, model), SHIPPED: shipped}
+    try:
+        gaps = {name: _gaps(localiser, faces, progress) for name, localiser in localisers.items()}
+    except Cancelled:
+        return Tested(model, "Its test was cancelled.")
+    errors = {"Faces missed": {name: float(np.mean(each > _SAME_FACE)) for name, each in gaps.items()}}
+    if (found := np.maximum(*gaps.values()) <= _SAME_FACE).any():
+        errors["Landmark error, of the pupil distance"] = {n: float(g[found].mean()) for n, g in gaps.items()}
+    whom = f"On {len(faces)} faces that were held out of its training. The shipped model may have seen them."
+    return _noted(Tested(model, whom, errors))
+
+
+def _candidates(database: TrainingDatabase) -> Iterator[tuple[Protocol, Localisation]]:
+    """Best first: the database's eval people, its dev people, and the dev people of the sample faces."""
+    _, train, dev = divide(database)
+    if database.path is not None and dev:
+        protocol, trained = (
+            open_database(database.path, database.root, database.seed),
+            {s.subject for s in train},
+        )
+        for name, group in reversed(list(protocol.groups.items())):
+            if trained.isdisjoint(sample.subject for sample in group.samples):
+                yield protocol.only(name), database.localisation
+    if samples_installed():
+        yield open_database(None).only("dev"), AUTOMATIC
+
+
+def _test_systems(
+    systems: dict[str, System], protocol: Protocol, localisation: Localisation, progress: Progress
+) -> Tested | None:
+    """None if the new one has learned from these faces, or they give only one kind of trial."""
+    ((group, listed),) = protocol.groups.items()
+    faces = acquire_tested(protocol, localisation, progress)
+    marks = fingerprints(faces.take([place for place in range(len(faces)) if place not in faces.failures]))
+    seen = {
+        name: [purpose for purpose, which in seen_among(system.card, marks).items() if which.any()]
+        for name, system in systems.items()
+    }
+    if "training" in seen[YOURS]:
+        return None
+    errors = {}
+    for name, system in systems.items():
+        scores = score_protocol(system, protocol, localisation, progress=progress)[group]
+        if not scores.has_both_kinds_scored:
+            return None
+        trials = verification.Trials.of(*scores.split())
+        errors[name] = verification.eer(trials)
+    people = len({sample.subject for sample in listed.samples})
+    whom = [
+        f"On the {people} {group} people of {protocol.name}, who took no part in its training: "
+        f"{len(trials.genuine):,} true and {len(trials.impostor):,} false claims."
+    ]
+    whom += ["It was calibrated on them."] * bool(seen[YOURS])
+    whom += [f"The shipped model saw some of them in its {each}." for each in seen.get(SHIPPED, ())]
+    return _noted(Tested(systems[YOURS].model, " ".join(whom), {"Equal error rate": errors}))
+
+
+def _spared(faces: Sequence[AnnotatedImage]) -> set[Path]:
+    people = list(dict.fromkeys(face.person or face.path for face in faces))
+    chosen = set(people[9::10][:_MOST_SPARED]) if len(people) >= _FEWEST_TO_SPARE else set()
+    return {face.path for face in faces if (face.person or face.path) in chosen}
+
+
+def _gaps(localiser: Localiser, faces: Sequence[AnnotatedImage], progress: Progress) -> np.ndarray:
+    """The mean distance of each face's landmarks from the nearest fit, in pupil distances."""
+    gaps = []
+    for done, face in enumerate(faces):
+        progress(ProgressStep("Testing on held-out faces", done, len(faces)))
+        fits = [fit.points for fit in localiser.locate(read_image(face.path))]
+        distances = [
+            np.nanmean(np.linalg.norm(fit - face.points, axis=1)) / pupil_distance(fit) for fit in fits
+        ]
+        gaps.append(min(distances, default=np.inf))
+    return np.array(gaps)
+
+
+def _noted(tested: Tested) -> Tested:
+    """In the model's card too."""
+    model = tested.model
+    figures = {
+        f"{_HELD_OUT}: {measure.lower()}": ", ".join(
+            f"{name.lower()} {error:.1%}" for name, error in errors.items()
+        )
+        for measure, errors in tested.errors.items()
+    }
+    card = replace(model.card, figures={**model.card.figures, **figures, _HELD_OUT: tested.whom})
+    return replace(tested, model=replace(model, card=card))
