@@ -1,4 +1,4 @@
-"""The fields of the form that say how a database's pictures become trials."""
+"""The fields of the evaluation form that say how a database's pictures become trials."""
 
 from typing import Any
 

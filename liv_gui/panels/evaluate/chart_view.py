@@ -28,19 +28,23 @@ from liv_gui.widgets.plots import MARGINS, Plot, line_pen
 
 _KEY_STEPS = {Qt.Key.Key_Left: -0.01, Qt.Key.Key_Right: 0.01}
 _LEFT_AXIS_PIXELS, _BOTTOM_AXIS_PIXELS, _SWATCH_PIXELS = 60, (44, 64), 36
-_LEGEND_TEXT, _NOTED_TEXT = 13, 16
-_LEGEND_EMS = 24  # with its notes, a legend is this many times as wide as its text is high
-_YIELDS = 0.2  # of its side, for the legend to stand beside it
+_LEGEND_TEXT, _LEAST_TEXT_WITH_NOTES = 13, 16
+_LEGEND_EMS = 24  # a legend with notes is this many times as wide as its text is high
+_MOST_SHRINKAGE = 0.2  # the share of its side that a square plot may give up, to fit the legend beside it
 _PAUSE_MILLISECONDS = 10
 
 
 class ChartView(Plot):
-    """Charts are drawn in turn, with pauses for painting and input. Several at once stall the window."""
+    """Shows one `Chart`, with its legend and the marks of the present thresholds.
+
+    All chart views draw one after another, with pauses for painting and input, because drawing several at
+    once stalls the window.
+    """
 
     _last_drawn = 0.0
-    """When any of them was."""
+    """When any chart view last finished drawing, by `time.perf_counter`."""
     dragged = Signal(float, float)
-    """To this place on the chart's axes."""
+    """The user dragged the threshold to this (x, y), in the coordinates of the chart's axes."""
 
     def __init__(self) -> None:
         self.chart: Chart | None = None
@@ -59,13 +63,13 @@ class ChartView(Plot):
         self.legend.hide()
         self._labels: list[str] = []
         self._beside = self._with_notes = False
-        """Whether the legend stands beside the plot, and is large enough to tell each dot's rates."""
+        """Whether the legend is beside the plot, and whether it has room for each operating point's rates."""
         for item, height in ((self._grid, -1), (self._line, 1)):
             item.setZValue(height)
             self._plot.vb.addItem(item, ignoreBounds=True)
         self._plot.hide()
-        self._turn = QTimer(self, singleShot=True)
-        self._turn.timeout.connect(self._draw_in_turn)
+        self._draw_timer = QTimer(self, singleShot=True)
+        self._draw_timer.timeout.connect(self._draw_in_turn)
         self._plot.vb.geometryChanged.connect(self._place_legend)
         self.setMinimumSize(180, 90)
 
@@ -73,11 +77,11 @@ class ChartView(Plot):
         self.chart, self._with_legend, self.marks = chart, legend, Marks()
         self.setCursor(Qt.CursorShape.SizeHorCursor if chart.drag else Qt.CursorShape.ArrowCursor)
         self.setAccessibleName(f"Plot of {chart.y.label} against {chart.x.label}")
-        self._turn.start(0)
+        self._draw_timer.start(0)
 
     @property
     def busy(self) -> bool:
-        return self._turn.isActive()
+        return self._draw_timer.isActive()
 
     def show_marks(self, marks: Marks) -> None:
         self.marks = marks
@@ -93,7 +97,7 @@ class ChartView(Plot):
     def restyle(self) -> None:
         super().restyle()
         if self.chart is not None:
-            self._turn.start(0)
+            self._draw_timer.start(0)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
@@ -121,7 +125,7 @@ class ChartView(Plot):
         event.ignore()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """The arrow keys move an upright line by a hundredth of the axis."""
+        """The arrow keys move a vertical threshold line by a hundredth of the axis."""
         step = _KEY_STEPS.get(Qt.Key(event.key()))
         if step is None or self.chart is None or self.marks.handle is None:
             event.ignore()
@@ -172,7 +176,7 @@ class ChartView(Plot):
 
     def _draw_in_turn(self) -> None:
         if time.perf_counter() - ChartView._last_drawn < _PAUSE_MILLISECONDS / 1000:
-            self._turn.start(_PAUSE_MILLISECONDS)
+            self._draw_timer.start(_PAUSE_MILLISECONDS)
         elif self.chart is not None:
             self._plot.show()  # hidden axes take no room
             self._draw(self.chart)
@@ -190,9 +194,9 @@ class ChartView(Plot):
         legend.setVisible(with_legend := self._with_legend and chart.legend is not None)
         self._grid.setPen(pg.mkPen(theme.mix(colours.border, colours.surface, 0.55)))
         for band in (*chart.areas, *chart.bands):
-            self._add_still(_band_item(band))
+            self._add_cached(_band_item(band))
         for curve in chart.curves:
-            item = self._add_still(_curve_item(curve))
+            item = self._add_cached(_curve_item(curve))
             if curve.label and with_legend:
                 self._labels.append(shortened(curve.label))
                 legend.addItem(item, "")
@@ -207,29 +211,36 @@ class ChartView(Plot):
         self.show_marks(self.marks)
 
     def _lay_out(self, chart: Chart) -> None:
-        """A square plot leaves room, which a larger legend takes if it is enough."""
+        """Set the margins. If a square plot leaves enough spare width, the legend goes there, enlarged."""
         plot, box = self._plot, self._plot.vb
         plot.getAxis("left").setWidth(zoom.px(_LEFT_AXIS_PIXELS))
         two_lines = any("\n" in text for _, text in chart.x.ticks or ())
-        plot.getAxis("bottom").setHeight(
-            zoom.px(_BOTTOM_AXIS_PIXELS[two_lines])
-        )  # its own would come too late
+        # The axis would work out its own height too late for this layout.
+        plot.getAxis("bottom").setHeight(zoom.px(_BOTTOM_AXIS_PIXELS[two_lines]))
         left, top, right, bottom = MARGINS
         plot.setContentsMargins(*MARGINS)
-        plot.setGeometry(self.sceneRect())  # wide margins kept it from shrinking
+        plot.setGeometry(self.sceneRect())  # the previous margins may have stopped the plot from shrinking
         plot.layout.activate()
         spare = box.width() - box.height() if chart.square else 0
-        names = max(
+        label_width = max(
             map(QFontMetricsF(theme.zoomed_font(_LEGEND_TEXT)).horizontalAdvance, self._labels), default=0
         )
-        least = names + zoom.px(_SWATCH_PIXELS + 2 * _LEGEND_TEXT)
-        fitting = min(spare / _LEGEND_EMS, box.height() / max(3.4 * len(self._labels), 20))
-        self._beside = chart.square and bool(self._labels) and spare + _YIELDS * box.height() >= least
-        self._with_notes = self._beside and fitting >= zoom.px(_NOTED_TEXT)
-        self._text_pixels = round(fitting) if self._with_notes else zoom.px(_LEGEND_TEXT)
-        beside = _LEGEND_EMS * fitting if self._with_notes else least * self._beside
-        side = max(spare - beside, 0) / 2
-        plot.setContentsMargins(left + side, top, right + side + beside, bottom + max(beside - spare, 0))
+        least_legend_width = label_width + zoom.px(_SWATCH_PIXELS + 2 * _LEGEND_TEXT)
+        fitting_text_pixels = min(spare / _LEGEND_EMS, box.height() / max(3.4 * len(self._labels), 20))
+        self._beside = (
+            chart.square
+            and bool(self._labels)
+            and spare + _MOST_SHRINKAGE * box.height() >= least_legend_width
+        )
+        self._with_notes = self._beside and fitting_text_pixels >= zoom.px(_LEAST_TEXT_WITH_NOTES)
+        self._text_pixels = round(fitting_text_pixels) if self._with_notes else zoom.px(_LEGEND_TEXT)
+        legend_width = (
+            _LEGEND_EMS * fitting_text_pixels if self._with_notes else least_legend_width * self._beside
+        )
+        side = max(spare - legend_width, 0) / 2
+        plot.setContentsMargins(
+            left + side, top, right + side + legend_width, bottom + max(legend_width - spare, 0)
+        )
         plot.layout.activate()
         self._write_legend()
         self._fit_ticks()
@@ -256,13 +267,13 @@ class ChartView(Plot):
             free = box.adjusted(8, 8, -8 - legend.width(), -8 - legend.height())
             legend.setPos(free.left() + across * free.width(), free.top() + down * free.height())
 
-    def _add_still(self, item: Any) -> Any:
-        """Painted once into a picture, so that moving the marks over it costs next to nothing."""
+    def _add_cached(self, item: Any) -> Any:
+        """Add an item that is cached as a pixmap, so that moving the marks over it is cheap."""
         item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         return self._add(item)
 
     def _add(self, item: Any) -> Any:
-        """Straight into the box: the plot's own bookkeeping costs more than the drawing."""
+        """Add an item directly to the view box: `PlotItem`'s bookkeeping costs more than the drawing."""
         self._plot.vb.addItem(item, ignoreBounds=True)
         self._drawn.append(item)
         return item
@@ -291,7 +302,7 @@ class ChartView(Plot):
 
 
 class _Dot(QGraphicsEllipseItem):
-    """It moves in a fraction of the time that a scatter plot takes."""
+    """The marker of an operating point. It moves much faster than a scatter plot's symbol."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -304,7 +315,7 @@ class _Dot(QGraphicsEllipseItem):
 
 
 class _Swatch(pg.ItemSample):
-    """A legend's sample, as a level stroke that is long enough to show its dashes."""
+    """A legend's sample: a horizontal line that is long enough to show its dashes."""
 
     def __init__(self, item: Any) -> None:
         super().__init__(item)

@@ -23,13 +23,13 @@ from liv_gui.widgets.basics import ElidedLabel, Segmented, column, holder, label
 from liv_gui.widgets.control_state import keyed
 from liv_gui.workers.worker import Worker
 
-_SHOWN = {
+_BREAKDOWNS = {
     "Errors": "Each group's own EER, and its errors at the threshold.",
     "DET": "A curve for each group.",
     "Fairness": "The widest gaps between the groups at the threshold, and the fairness discrepancy rate.",
     "Bars": "The chosen system's errors in each group at the threshold, with their intervals.",
 }
-_IDS = {
+_ID_TITLES = {
     CLAIMED: "Claimed person",
     PRESENTED: "Person shown",
     MODEL: "Enrolment",
@@ -46,11 +46,17 @@ class BreakdownView(WorkbenchView):
             "Column",
             "Any column of the lists or the scores. With probe_ or bio_ref_, it takes all impostors.",
         )
-        self.shown, self.title = Segmented(list(_SHOWN), list(_SHOWN.values())), ElidedLabel(role="caption")
+        self.shown, self.title = (
+            Segmented(list(_BREAKDOWNS), list(_BREAKDOWNS.values())),
+            ElidedLabel(role="caption"),
+        )
         self.title.setAlignment(Qt.AlignmentFlag.AlignVCenter)
         self.bars = ChartView(), ChartView()
         self._bars = holder(row(*self.bars))
-        self._stack, self._divider = stack(self.table, self.chart, self._bars), Worker(self, self._refuse)
+        self._stack, self._breakdown_worker = (
+            stack(self.table, self.chart, self._bars),
+            Worker(self, self._show_error),
+        )
         self.table.filled.connect(self.title.setText)
         for changed in (self.column.currentIndexChanged, self.shown.changed):
             changed.connect(self._follow)
@@ -60,25 +66,32 @@ class BreakdownView(WorkbenchView):
         self.setLayout(column(self.options, self._stack, gap=6))
 
     def rebuild(self, comparison: Comparison) -> None:
-        """It stays with the column on show, unless that is only an id and an attribute has come."""
+        """List the columns that can group the trials.
+
+        The chosen column stays chosen, unless it is only an id and the list of columns has changed.
+        """
         columns, shown = comparison.grouping_columns(), self.column.currentData()
-        fresh = columns != [self.column.itemData(place) for place in range(self.column.count())]
-        fill_chooser(self.column, columns, "" if fresh and shown in _IDS else shown)
-        for name, words in _IDS.items():
+        columns_changed = columns != [self.column.itemData(place) for place in range(self.column.count())]
+        fill_chooser(self.column, columns, "" if columns_changed and shown in _ID_TITLES else shown)
+        for name, words in _ID_TITLES.items():
             self.column.setItemText(self.column.findData(name), words)
         self.column.setEnabled(self.column.count() > 0)
-        self._say("Computing…")
+        self._show_message("Computing…")
 
     def follow(self, comparison: Comparison) -> None:
         self.table.forget()
-        self._divider.discard()
+        self._breakdown_worker.discard()
         by = self.column.currentData()
         if not self.column.count():
-            self._say("These scores have no column that groups them. Open a CSV with further columns.")
+            self._show_message(
+                "These scores have no column that groups them. Open a CSV with further columns."
+            )
         elif self.shown.index == 1:
-            self._divider.submit(comparison.divided, by, done=self._draw)
+            self._breakdown_worker.submit(comparison.divided, by, done=self._draw)
         elif self.shown.index == 3:
-            self._divider.submit(_table, comparison, by, "by", done=partial(self._draw_bars, comparison))
+            self._breakdown_worker.submit(
+                _table, comparison, by, "by", done=partial(self._draw_bars, comparison)
+            )
         else:
             self._stack.setCurrentWidget(self.table)
             self.table.fill_soon(partial(_table, comparison, by, "fairness" if self.shown.index else "by"))
@@ -93,33 +106,35 @@ class BreakdownView(WorkbenchView):
     def _draw_bars(self, comparison: Comparison, table: ReportTable) -> None:
         name = comparison.focused.name
         if not (charts := group_bars(table, name, self.bench.colours[name])):
-            self._say(f"The scores of {name} lack this column. Choose another system under the plot.")
+            self._show_message(
+                f"The scores of {name} lack this column. Choose another system under the plot."
+            )
             return
         for view, chart in zip(self.bars, charts, strict=True):
             view.show_chart(chart)
-        cut = sum(row[0].text == name for row in table.rows) > MOST_BARS
-        self.title.setText(f"{name}: {table.title}{f'. The first {MOST_BARS} groups' * cut}")
+        truncated = sum(row[0].text == name for row in table.rows) > MOST_BARS
+        self.title.setText(f"{name}: {table.title}{f'. The first {MOST_BARS} groups' * truncated}")
         self._stack.setCurrentWidget(self._bars)
 
-    def _refuse(self, error: Exception) -> None:
-        self._say(explain(error))
+    def _show_error(self, error: Exception) -> None:
+        self._show_message(explain(error))
 
-    def _say(self, text: str) -> None:
+    def _show_message(self, text: str) -> None:
         self.title.clear()
         self.table.show_message(text)
         self._stack.setCurrentWidget(self.table)
 
 
 def _table(comparison: Comparison, by: str, kind: str) -> ReportTable:
-    def called(cell: Cell) -> Cell:
+    def with_display_name(cell: Cell) -> Cell:
         if by not in (CLAIMED, PRESENTED) or "value" not in cell.values:
             return cell
         name = as_called(cell.text, comparison.focused.result.record)
-        return replace(cell, heading=_IDS[by], text=name, values={**cell.values, "value": name})
+        return replace(cell, heading=_ID_TITLES[by], text=name, values={**cell.values, "value": name})
 
     table = group_tables(comparison, by)[f"{kind}-{by}"]
-    title = table.title.replace(by, _IDS[by].lower()) if by in _IDS else table.title
-    return replace(table, title=title, rows=[[*map(called, row)] for row in table.rows])
+    title = table.title.replace(by, _ID_TITLES[by].lower()) if by in _ID_TITLES else table.title
+    return replace(table, title=title, rows=[[*map(with_display_name, row)] for row in table.rows])
 
 
 class RecordView(WorkbenchView):

@@ -35,11 +35,11 @@ class Trial:
     names: str
     probe: str
     faces: tuple[Portrait | str, ...] = ("No picture",) * 2
-    """Each face, or the words that stand in its place."""
+    """The enrolled face and the probe. A missing face is replaced by a short message."""
 
 
 class PairTile(QWidget):
-    """The enrolled face, the probe, and what the present threshold makes of them."""
+    """The enrolled face and the probe of one trial, with the decision at the present threshold."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -122,7 +122,7 @@ class ErrorsView(WorkbenchView):
         self.setLayout(column(self.options, (self._grid, 1), gap=8))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """In as many columns as make the faces largest."""
+        """Use the number of columns that makes the faces largest."""
 
         def side(columns: int) -> float:
             down = self.height() / math.ceil(HARDEST / columns) - zoom.px(3 * _TEXT_LINE)
@@ -178,13 +178,13 @@ def _trial(analysis: Analysis, group: str, place: int) -> Trial:
         names = f"Trial {place + 1}"
     else:
         claimed, presented = (as_called(cells[side], analysis.result.record) for side in (CLAIMED, PRESENTED))
-        picture = probe if claimed == cells[CLAIMED] else ""  # a sample's path would name the person again
+        picture = probe if claimed == cells[CLAIMED] else ""  # a sample face's path repeats the person
         names = f"{claimed}, {picture}".strip(", ") if genuine else f"{presented} as {claimed}"
     return Trial(float(scores.scores[place]), genuine, names, probe)
 
 
 def _with_faces(analysis: Analysis, group: str, places: Sequence[int]) -> list[Trial]:
-    """On the worker."""
+    """The trials at `places`, with their faces. It reads pictures, so it runs on the worker thread."""
     return [
         replace(_trial(analysis, group, place), faces=tuple(map(_portrait, pair)))
         for place, pair in zip(places, analysis.result.faces(group, places), strict=True)

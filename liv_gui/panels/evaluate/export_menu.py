@@ -1,4 +1,4 @@
-"""The menu that takes figures, tables, scores, the report and the run out of the page."""
+"""The menu that exports figures, tables, scores, the report and the run."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -17,15 +17,15 @@ from liv_gui.state import Preferences
 from liv_gui.widgets.basics import show_dialog
 from liv_gui.widgets.file_dialogs import ask_for_directory, ask_to_save
 
-_FIGURE_FORMS = {"PDF, as vectors": ".pdf", "SVG, as vectors": ".svg", "PNG, at 300 dpi": ".png"}
-_TABLE_FORMS = {"CSV": ".csv", "LaTeX": ".tex"}
-_PAPER_FORMS = {"LaTeX": ".tex", "CSV": ".csv"}
+_FIGURE_FORMATS = {"PDF, as vectors": ".pdf", "SVG, as vectors": ".svg", "PNG, at 300 dpi": ".png"}
+_TABLE_FORMATS = {"CSV": ".csv", "LaTeX": ".tex"}
+_COMPACT_TABLE_FORMATS = {"LaTeX": ".tex", "CSV": ".csv"}
 _FOLDER = "evaluation folder"
 
 
 class ExportMenu(QMenu):
     requested = Signal(object)
-    """With work that takes `progress`, and returns the path that it wrote."""
+    """Carries a function that takes `progress`, writes the export and returns its path."""
 
     def __init__(self, parent: QWidget, results: ResultsView, preferences: Preferences) -> None:
         super().__init__(parent)
@@ -33,12 +33,14 @@ class ExportMenu(QMenu):
         self._page = parent
         self._styles: dict[str, FigureStyle] = {}
         self.addAction("Figure…", self.design_figure)
-        self.addAction("Compact table…", partial(self._save, "table", _PAPER_FORMS, work.save_compact_table))
-        self.addAction("Tables as CSV or LaTeX…", partial(self._results, "results", _TABLE_FORMS))
-        self.addAction("Report as one HTML file…", partial(self._results, "report", {"HTML": ".html"}))
+        self.addAction(
+            "Compact table…", partial(self._save, "table", _COMPACT_TABLE_FORMATS, work.save_compact_table)
+        )
+        self.addAction("Tables as CSV or LaTeX…", partial(self._save_results, "results", _TABLE_FORMATS))
+        self.addAction("Report as one HTML file…", partial(self._save_results, "report", {"HTML": ".html"}))
         self.addSeparator()
-        self.addAction("Scores as Bob's CSV…", partial(self._scores, False))
-        self.addAction("Scores in two columns…", partial(self._scores, True))
+        self.addAction("Scores as Bob's CSV…", partial(self._save_scores, False))
+        self.addAction("Scores in two columns…", partial(self._save_scores, True))
         self.addSeparator()
         self.addAction("Save the run…", self.save_run)
 
@@ -57,30 +59,30 @@ class ExportMenu(QMenu):
         save = partial(work.save_figure, drawing=dialog.drawing())
         dialog.apply()
         self._ask(
-            dialog.kind.currentData(), _FIGURE_FORMS, lambda path: self.requested.emit(partial(save, path))
+            dialog.kind.currentData(), _FIGURE_FORMATS, lambda path: self.requested.emit(partial(save, path))
         )
 
-    def _results(self, name: str, forms: dict[str, str]) -> None:
-        self._save(name, forms, work.save_results, self._bench.strokes, self._results_view.breakdown_column)
+    def _save_results(self, name: str, formats: dict[str, str]) -> None:
+        self._save(name, formats, work.save_results, self._bench.strokes, self._results_view.breakdown_column)
 
-    def _scores(self, two_columns: bool) -> None:
+    def _save_scores(self, two_columns: bool) -> None:
         request = partial(self._request, work.save_scores, [two_columns])
         ask_for_directory(self._page, "Choose a folder for the scores", request)
 
-    def _save(self, name: str, forms: dict[str, str], save: Callable[..., Path], *arguments: Any) -> None:
-        self._ask(name, forms, partial(self._request, save, arguments))
+    def _save(self, name: str, formats: dict[str, str], save: Callable[..., Path], *arguments: Any) -> None:
+        self._ask(name, formats, partial(self._request, save, arguments))
 
-    def _ask(self, name: str, forms: dict[str, str], save: Callable[[Path], object]) -> None:
-        suffixes = list(forms.values())
+    def _ask(self, name: str, formats: dict[str, str], save: Callable[[Path], object]) -> None:
+        suffixes = list(formats.values())
 
         def chosen(path: Path) -> None:
             if self._preferences.keeps_paths():
                 self._preferences.set(_FOLDER, str(path.parent))
-            known = path.suffix.lower() in suffixes
-            save(path if known else path.with_name(path.name + suffixes[0]))
+            has_suffix = path.suffix.lower() in suffixes
+            save(path if has_suffix else path.with_name(path.name + suffixes[0]))
 
         if self._bench.comparison is not None:
-            kinds = ";;".join(f"{title} (*{suffix})" for title, suffix in forms.items())
+            kinds = ";;".join(f"{title} (*{suffix})" for title, suffix in formats.items())
             suggestion = Path(self._preferences.get(_FOLDER, "")) / f"{name}{suffixes[0]}"
             ask_to_save(self._page, "Export", kinds, suggestion, chosen)
 

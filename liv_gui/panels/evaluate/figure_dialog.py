@@ -1,4 +1,4 @@
-"""The dialog that shapes a figure for a paper, beside a preview that the export's own code draws."""
+"""The dialog that styles a figure for a paper. Its preview is drawn by the same code as the export."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -42,8 +42,8 @@ _PREVIEW_PIXELS = 1400
 _AUTOMATIC, _CUSTOM = "automatic", "custom"
 
 
-class _Sheet(PaintedWidget):
-    """A picture as large as fits."""
+class _Preview(PaintedWidget):
+    """The preview, scaled to fit the widget."""
 
     def __init__(self) -> None:
         super().__init__("Preview of the figure", 320, 240)
@@ -62,7 +62,11 @@ class _Sheet(PaintedWidget):
 
 
 class FigureDialog(QDialog):
-    """`styles` holds the last one of each kind. Names, colours and lines go back to the page."""
+    """Edits a figure's style, and the name, colour and line of each curve.
+
+    `styles` holds the last style used for each kind of plot, and under "" the last of any kind. `apply`
+    updates it, and passes the names, colours and lines back to the page.
+    """
 
     def __init__(
         self, parent: QWidget, bench: Workbench, kind: str, by: str, styles: dict[str, FigureStyle]
@@ -70,11 +74,14 @@ class FigureDialog(QDialog):
         super().__init__(parent)
         assert bench.comparison is not None
         self.setWindowTitle("Figure")
-        self._bench, self._styles, self._whole = bench, styles, bench.comparison
-        self._shown, self._shown_by = self._whole, ""
-        """What the curves are of: the systems, or their parts by a column."""
-        self.sheet, self.problem, self.curves = _Sheet(), label(role="muted", wrap=True), StrokeEditor()
-        self._drawer, self._divider = Worker(self, self._refuse), Worker(self, self._refuse)
+        self._bench, self._styles, self._comparison = bench, styles, bench.comparison
+        self._shown, self._shown_by = self._comparison, ""
+        """The comparison that is plotted, and the column that splits it into curves ("" for none)."""
+        self.sheet, self.problem, self.curves = _Preview(), label(role="muted", wrap=True), StrokeEditor()
+        self._preview_worker, self._breakdown_worker = (
+            Worker(self, self._show_error),
+            Worker(self, self._show_error),
+        )
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
         self._typing.timeout.connect(self._draw)
         self.save_button = button("Save…", self.accept, icon="save", primary=True)
@@ -88,10 +95,10 @@ class FigureDialog(QDialog):
         select(self.kind, kind)
         select(self.by, by)
         self._connect()
-        self._turn()
+        self._show_kind()
 
     def drawing(self) -> Callable[[], "Drawing"]:
-        """It is made where it is needed, since matplotlib is slow to load."""
+        """A function that makes the `Drawing`, for a worker to call, since matplotlib is slow to load."""
         comparison = self._shown
         if self.kind.currentData() == "epc":
             pair = {"focus": self.first.currentData(), "rival": self.second.currentData()}
@@ -106,13 +113,13 @@ class FigureDialog(QDialog):
         if self.kind.currentData() == "epc":
             pair = {"focus": self.first.currentData(), "rival": self.second.currentData()}
             self._bench.choose(weighted=self.weighted.isChecked(), **pair)
-        if self._shown is self._whole:
+        if self._shown is self._comparison:
             self._bench.restyle(self.curves.names(), self.curves.strokes())
 
     def _make_fields(self) -> QFormLayout:
-        whole, last = self._whole, self._styles.get("", FigureStyle())
+        all_systems, last = self._comparison, self._styles.get("", FigureStyle())
         self.kind = chooser({kind.title: key for key, kind in KINDS.items()})
-        columns = {f"by {shortened(name, 22)}": name for name in whole.grouping_columns()}
+        columns = {f"by {shortened(name, 22)}": name for name in all_systems.grouping_columns()}
         self.by = named(chooser({"of each system": "", **columns}), "A curve for each value of")
         self.title = QLineEdit(placeholderText="None")
         sizes = [_AUTOMATIC, *SIZES, _CUSTOM]
@@ -134,11 +141,11 @@ class FigureDialog(QDialog):
             chooser({}, "The two whose difference is tested."),
             named(chooser({}), "Against"),
         )
-        fill_chooser(self.first, [each.name for each in whole.analyses], whole.focused.name)
+        fill_chooser(self.first, [each.name for each in all_systems.analyses], all_systems.focused.name)
         self._offer_rivals()
-        self.weighted = switch("Weighted error", checked=whole.weighted)
-        known = next((name for name, inches in SIZES.items() if inches == last.inches), _CUSTOM)
-        select(self.size_name, known if last.inches else _AUTOMATIC)
+        self.weighted = switch("Weighted error", checked=all_systems.weighted)
+        last_size = next((name for name, inches in SIZES.items() if inches == last.inches), _CUSTOM)
+        select(self.size_name, last_size if last.inches else _AUTOMATIC)
         self._show_inches(last.inches)
         self.points.setValue(last.font_points)
         return form(
@@ -153,7 +160,7 @@ class FigureDialog(QDialog):
         )
 
     def _connect(self) -> None:
-        self.kind.currentIndexChanged.connect(self._turn)
+        self.kind.currentIndexChanged.connect(self._show_kind)
         self.by.currentIndexChanged.connect(self._divide)
         self.first.currentIndexChanged.connect(self._offer_rivals)
         self.size_name.currentIndexChanged.connect(self._resize)
@@ -166,8 +173,8 @@ class FigureDialog(QDialog):
         ):
             changed.connect(self._redraw)
 
-    def _turn(self) -> None:
-        """Each kind has its own title, ranges and legend."""
+    def _show_kind(self) -> None:
+        """Show the title, ranges and legend that were last used for the chosen kind of plot."""
         kind = self.kind.currentData()
         style = self._styles.get(kind, FigureStyle())
         self.title.setText(style.title)
@@ -176,29 +183,31 @@ class FigureDialog(QDialog):
         select(self.legend, style.legend)
         self.by.setVisible(KINDS[kind].divisible and self.by.count() > 1)
         self.weighted.setVisible(kind == "epc")
-        self._form.setRowVisible(1, kind == "epc" and len(self._whole.analyses) > 1)
+        self._form.setRowVisible(1, kind == "epc" and len(self._comparison.analyses) > 1)
         self._divide()
 
     def _column(self) -> str:
         return self.by.currentData() if KINDS[self.kind.currentData()].divisible else ""
 
     def _divide(self) -> None:
-        self._divider.discard()
+        self._breakdown_worker.discard()
         if by := self._column():
-            self._wait()
-            self._divider.submit(self._whole.divided, by, done=self._list_curves)
+            self._discard_preview()
+            self._breakdown_worker.submit(self._comparison.divided, by, done=self._list_curves)
         else:
-            self._list_curves(self._whole)
+            self._list_curves(self._comparison)
 
     def _list_curves(self, shown: Comparison) -> None:
         self._shown, self._shown_by = shown, self._column()
-        own = {each.name: self._bench.strokes[each.name] for each in self._whole.analyses}
-        self.curves.show_strokes(own if shown is self._whole else strokes_of(shown, own))
+        system_strokes = {each.name: self._bench.strokes[each.name] for each in self._comparison.analyses}
+        self.curves.show_strokes(
+            system_strokes if shown is self._comparison else strokes_of(shown, system_strokes)
+        )
         self._redraw()
 
     def _offer_rivals(self) -> None:
-        others = [each.name for each in self._whole.analyses if each.name != self.first.currentData()]
-        fill_chooser(self.second, others, self.second.currentData() or self._whole.rival)
+        others = [each.name for each in self._comparison.analyses if each.name != self.first.currentData()]
+        fill_chooser(self.second, others, self.second.currentData() or self._comparison.rival)
 
     def _resize(self) -> None:
         name = self.size_name.currentData()
@@ -229,23 +238,23 @@ class FigureDialog(QDialog):
             warnings=self.warnings.isChecked(),
         )
 
-    def _wait(self) -> None:
+    def _discard_preview(self) -> None:
         self._typing.stop()
-        self._drawer.discard()
+        self._preview_worker.discard()
         self.save_button.setEnabled(False)
 
     def _redraw(self) -> None:
-        self._wait()
+        self._discard_preview()
         self._typing.start()
 
     def _draw(self) -> None:
-        if self._column() != self._shown_by:  # its parts are not ready, or were refused
+        if self._column() != self._shown_by:  # the split by this column is not ready, or has failed
             self._divide()
             return
         try:
-            self._drawer.submit(_preview, self.drawing(), done=self._show_preview)
+            self._preview_worker.submit(_preview, self.drawing(), done=self._show_preview)
         except InputError as error:
-            self._refuse(error)
+            self._show_error(error)
 
     def _show_preview(self, image: QImage, problem: str = "") -> None:
         self.sheet.image = image
@@ -253,7 +262,7 @@ class FigureDialog(QDialog):
         self.problem.setText(problem)
         self.save_button.setEnabled(not problem)
 
-    def _refuse(self, error: Exception) -> None:
+    def _show_error(self, error: Exception) -> None:
         self._show_preview(QImage(), explain(error))
 
 
@@ -261,7 +270,9 @@ def _number(text: str) -> float | None:
     try:
         return float(text.replace(",", ".").replace("−", "-").strip(" %")) if text.strip() else None
     except ValueError:
-        raise InputError(f"{text!r} is no number. Give the axis's end in the units of its ticks.") from None
+        raise InputError(
+            f"{text!r} is not a number. Give the axis limit in the units of its ticks."
+        ) from None
 
 
 def _drawing(kind: str, comparison: Comparison, strokes: Strokes, style: FigureStyle) -> "Drawing":

@@ -52,12 +52,12 @@ _TABLES = {
 
 
 class SlowTable(TableView):
-    """A table that passes over every trial, so it is filled on a worker once the threshold has settled."""
+    """A table that may need a pass over every trial. `fill_soon` fills it on a worker, after a pause."""
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self._bench = bench
-        self._wanted: Callable[[], ReportTable] | None = None
+        self._pending_fill: Callable[[], ReportTable] | None = None
         self._worker = Worker(self, lambda error: self.show_message(explain(error)))
         self._timer = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
         self._timer.timeout.connect(self._start)
@@ -71,7 +71,7 @@ class SlowTable(TableView):
 
     def fill_soon(self, fill: Callable[[], ReportTable]) -> None:
         self.forget()
-        self._wanted = fill
+        self._pending_fill = fill
         self._timer.start()
 
     def forget(self) -> None:
@@ -79,8 +79,10 @@ class SlowTable(TableView):
         self._worker.discard()
 
     def _start(self) -> None:
-        if self._wanted is not None:
-            self._worker.submit(self._wanted, done=lambda table: self.show_table(table, self._bench.colours))
+        if self._pending_fill is not None:
+            self._worker.submit(
+                self._pending_fill, done=lambda table: self.show_table(table, self._bench.colours)
+            )
 
 
 class FiguresView(WorkbenchView):
@@ -90,7 +92,7 @@ class FiguresView(WorkbenchView):
         self.tabs = Segmented(list(_TABLES), list(_TABLES.values()))
         keys = "at_the_threshold", "overall", "compact", "over_people", "differences"
         keyed(named(self.tabs, "Table"), "table", keys)
-        self.tabs.changed.connect(self._turn)
+        self.tabs.changed.connect(self._show_tab)
         self._threshold_controls = holder(row(*self._make_threshold_controls(), gap=8))
         self.measures = MeasureOptions(self, bench)
         self._overall_controls = button(
@@ -139,31 +141,31 @@ class FiguresView(WorkbenchView):
         self.threshold = named(QDoubleSpinBox(minimum=-1000000000000.0, maximum=1000000000000.0), "Threshold")
         zoom.sized(self.threshold.setFixedWidth, 118)
         set_tip(self.threshold, "Scores from this value up are accepted. You can also drag it on the plots.")
-        self.threshold.valueChanged.connect(lambda value: self._move(lambda now: now.moved(value)))
+        self.threshold.valueChanged.connect(lambda value: self._move(lambda current: current.moved(value)))
         self.criteria = QMenu(self)
         for text, criterion in _CRITERIA.items():
             self.criteria.addAction(text, partial(self._set_by, criterion))
         self.criteria.addAction(
             "Bayes' threshold for the prior and costs",
-            lambda: self._move(lambda now: now.at(criteria.fixed(now.costs.threshold))),
+            lambda: self._move(lambda current: current.at(criteria.fixed(current.costs.threshold))),
         )
         set_by = button("Set by", tip="Give each system the threshold that a rule chooses.")
         set_by.setMenu(self.criteria)
         self.shared = switch(
             "Same for all",
-            lambda on: self._move(lambda now: now.sharing(on)),
+            lambda on: self._move(lambda current: current.sharing(on)),
             tip="Give every system this threshold, and move them together. Their scores must share a scale.",
         )
         return [self.focus, label("Threshold", "muted"), self.threshold, set_by, self.shared]
 
     def _set_by(self, criterion: Criterion) -> None:
-        self._move(lambda now: now.at(criterion))
+        self._move(lambda current: current.at(criterion))
 
     def _move(self, change: Callable[[Comparison], Comparison]) -> None:
         if self.bench.comparison is not None:
             self.bench.move(change(self.bench.comparison))
 
-    def _turn(self, tab: int) -> None:
+    def _show_tab(self, tab: int) -> None:
         self._threshold_controls.setVisible(tab not in (1, 2))
         self._overall_controls.setVisible(tab in (1, 2))
         self.table.show_message("Computing…")

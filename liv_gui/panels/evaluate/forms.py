@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QListWidget, QListWidgetIt
 
 from liv_gui.widgets.basics import label, named, row, set_tip
 
-# The engine's messages name the commands' options.
+# The engine's messages name command options. These are the page's fields for the same things.
 _FIELDS = {
     "--score-column": "Scores",
     "--label-column": "Labels",
@@ -27,12 +27,12 @@ _FIELDS = {
 
 
 def naming_fields(message: str) -> str:
-    """With the page's fields in place of the options that it names."""
+    """The message, with each command option replaced by the name of the page's field."""
     return re.sub(rf"(?<!\S)({'|'.join(_FIELDS)})\b", lambda flag: f"“{_FIELDS[flag[0]]}”", message)
 
 
 def form(*fields: tuple[Any, ...]) -> QFormLayout:
-    """Each is a name, the widget that goes by it, and any further items of its row."""
+    """A form with a row for each field: (name, the widget so named, any further items of the row)."""
     layout = QFormLayout(horizontalSpacing=14, verticalSpacing=4)
     for name, first, *rest in fields:
         layout.addRow(label(name, "muted"), row(named(first, name), *rest))
@@ -40,7 +40,7 @@ def form(*fields: tuple[Any, ...]) -> QFormLayout:
 
 
 def chooser(choices: Mapping[str, Any], tip: str = "") -> QComboBox:
-    """Its `currentData` is the value of the chosen text."""
+    """A combo box of the keys of `choices`. Its `currentData` is the chosen key's value."""
     box = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
     for text, value in choices.items():
         box.addItem(text, value)
@@ -49,7 +49,7 @@ def chooser(choices: Mapping[str, Any], tip: str = "") -> QComboBox:
 
 
 def select(box: QComboBox, value: Any) -> None:
-    """The first choice stands in for one that it lacks."""
+    """Select the item that holds `value`, or else the first item."""
     box.setCurrentIndex(max(box.findData(value), 0))
 
 

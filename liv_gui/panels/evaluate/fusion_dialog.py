@@ -28,17 +28,17 @@ class FusionDialog(QDialog):
         set_tip(self.prior, "The weight of the true claims in the fit. At 0.5 it minimises Cllr.")
         self.fuse_button = button("Fuse", self.accept, primary=True)
         self.fuse_button.setDefault(True)
-        self.systems.itemChanged.connect(self._count)
+        self.systems.itemChanged.connect(self._show_selection)
         fields = form(("Name", self.name), ("Prior", self.prior, None))
         buttons = row(None, button("Cancel", self.reject), self.fuse_button)
         fill(page_layout(self), label(_ABOUT, "muted", wrap=True), self.systems, fields, buttons)
         self.resize(zoom.px(480), zoom.px(380))
-        self._count()
+        self._show_selection()
 
     def chosen(self) -> list[Result]:
         return [self._results[name] for name in self.systems.ticked()]
 
-    def _count(self) -> None:
+    def _show_selection(self) -> None:
         chosen = self.chosen()
         self.fuse_button.setEnabled(bool(chosen))
         self.fuse_button.setText("Calibrate" if len(chosen) == 1 else "Fuse")

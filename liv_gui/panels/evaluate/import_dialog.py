@@ -37,7 +37,7 @@ _FILES = {
 
 
 class ImportDialog(QDialog):
-    """Every change reads the files again, so that what it reports is what will be opened."""
+    """Every change reads the files again, so the dialog reports exactly what will be opened."""
 
     def __init__(self, parent: QWidget, paths: Sequence[Path], first: Path | None = None) -> None:
         super().__init__(parent)
@@ -49,7 +49,7 @@ class ImportDialog(QDialog):
         self.table = TableView()
         self.table.show_message("Reading…")
         self.findings = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "How the files are read")
-        self._previewer, self._reader = Worker(self, self._refuse), Worker(self, self._refuse)
+        self._previewer, self._reader = Worker(self, self._show_error), Worker(self, self._show_error)
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
         self._typing.timeout.connect(self._read)
         self.file = named(chooser({shortened(str(path), 70): str(path) for path in self._readings}), "File")
@@ -62,7 +62,7 @@ class ImportDialog(QDialog):
         buttons = row(None, button("Cancel", self.reject), self.open_button)
         parts = (self.table, 2), self._make_fields(), (self.findings, 1), buttons
         fill(page_layout(self), row((self.file, 1), self.together), *parts)
-        self.finished.connect(self._abandon)
+        self.finished.connect(self._cancel_reading)
         self.resize(zoom.px(880), zoom.px(620))
         self._previewer.submit(_previews, list(self._readings), done=self._previewed)
         self._read()
@@ -94,11 +94,11 @@ class ImportDialog(QDialog):
             for edit in self.lists.values()
         )
         for box in (self.scores, self.labels, self.other_id, self.quality):
-            box.currentIndexChanged.connect(self._take)
+            box.currentIndexChanged.connect(self._apply_fields)
         for edit in self.lists.values():
-            edit.textChanged.connect(self._take)
+            edit.textChanged.connect(self._apply_fields)
         for tick in (self.distances, self.histogram):
-            tick.toggled.connect(self._take)
+            tick.toggled.connect(self._apply_fields)
         return form(
             ("Scores", self.scores, self.distances, self.histogram, None),
             ("Labels", self.labels, self.other_id, None),
@@ -152,7 +152,7 @@ class ImportDialog(QDialog):
                 str(self._previews.get(self._path, "")) if shown is _NO_ROWS else "No rows."
             )
 
-    def _take(self) -> None:
+    def _apply_fields(self) -> None:
         self._show_columns()
         labels = (box.currentData() for box in (self.labels, self.other_id) if box.isEnabled())
         columns = {
@@ -163,27 +163,29 @@ class ImportDialog(QDialog):
         }
         lists = {name: typed_path(edit) for name, edit in self.lists.items()}
         for path, reading in self._readings.items():
-            alike = (
+            same_columns = (
                 self.together.isChecked()
                 and self._preview(path).headings == self._preview(self._path).headings
             )
-            changes: dict[str, Any] = {**columns, **lists} if path == self._path else columns if alike else {}
+            changes: dict[str, Any] = (
+                {**columns, **lists} if path == self._path else columns if same_columns else {}
+            )
             self._readings[path] = replace(reading, histogram=self.histogram.isChecked(), **changes)
         self._await_reading()
         self._typing.start()
 
     def _await_reading(self) -> None:
-        self._abandon()
+        self._cancel_reading()
         self.open_button.setEnabled(False)
         self.findings.setPlainText("Reading…")
 
-    def _abandon(self) -> None:
+    def _cancel_reading(self) -> None:
         self._attempt += 1
         self._typing.stop()
         self._reader.discard()
 
     def _read(self) -> None:
-        """A file that gives another its labels holds no scores."""
+        """Read the files on the worker, leaving out any that serves as another file's key or labels."""
         self._await_reading()
         attempt = self._attempt
 
@@ -192,21 +194,23 @@ class ImportDialog(QDialog):
                 raise Cancelled
 
         lists = {getattr(reading, name) for reading in self._readings.values() for name in _FILES}
-        wanted = {path: reading for path, reading in self._readings.items() if path not in lists}
-        read = partial(open_results, list(wanted), progress=progress, readings=list(wanted.values()))
+        score_files = {path: reading for path, reading in self._readings.items() if path not in lists}
+        read = partial(
+            open_results, list(score_files), progress=progress, readings=list(score_files.values())
+        )
         self._reader.submit(read, done=self._show_results)
 
     def _show_results(self, results: list[Result]) -> None:
         self.results = results
         notes = (note for each in results for scores in each.groups.values() for note in scores.notes)
         systems = ", ".join(f"{each.name} ({' and '.join(each.groups)})" for each in results)
-        self._tell("\n".join([*notes, f"This opens: {systems or 'nothing'}."]))
+        self._show_findings("\n".join([*notes, f"This opens: {systems or 'nothing'}."]))
         self.open_button.setEnabled(bool(results))
 
-    def _refuse(self, error: Exception) -> None:
-        self._tell(explain(error).partition(" Its first row is\n")[0])
+    def _show_error(self, error: Exception) -> None:
+        self._show_findings(explain(error).partition(" Its first row is\n")[0])
 
-    def _tell(self, text: str) -> None:
+    def _show_findings(self, text: str) -> None:
         self.findings.setPlainText(naming_fields(text))
 
 

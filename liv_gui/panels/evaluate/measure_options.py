@@ -20,7 +20,7 @@ _INTERVALS = {"Over people": True, "Over trials (Bengio–Mariéthoz)": False}
 
 
 class _PositiveBox(QDoubleSpinBox):
-    """A number of any size, without trailing zeros."""
+    """A spin box for a positive number of any magnitude, shown without trailing zeros."""
 
     def __init__(self, most: float) -> None:
         super().__init__(decimals=6, minimum=1e-6, maximum=most)
@@ -32,7 +32,7 @@ class _PositiveBox(QDoubleSpinBox):
 
 
 class MeasureOptions(QMenu):
-    """A form that drops from a button. Each change shows at once."""
+    """A form in a drop-down menu. Each change is applied at once."""
 
     def __init__(self, parent: QWidget, bench: Workbench) -> None:
         super().__init__(parent)
@@ -90,7 +90,10 @@ class MeasureOptions(QMenu):
         self._bench.choose(columns=tuple(name for name, tick in self.columns.items() if tick.isChecked()))
 
     def _take_fmrs(self) -> None:
-        """The field then shows what was understood. A comma between digits is a decimal one, if it can be."""
+        """Parse the typed percentages, and rewrite the field with the rates in use.
+
+        A comma between digits is a decimal comma, unless the text also contains a point.
+        """
         text = self.fmr.text()
         words = re.findall(r"[^\s;,%]+", text if "." in text else re.sub(r"(?<=\d),(?=\d)", ".", text))
         with suppress(ValueError):

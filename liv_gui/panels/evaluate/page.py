@@ -70,9 +70,9 @@ class EvaluatePage(Page):
         self.bench = Workbench(self)
         self.banner = Banner()
         self.results = ResultsView(self.bench)
-        self.kept = ResultState(self, self.results)
+        self.result_state = ResultState(self, self.results)
         self.form = RunForm(systems)
-        # Opening happens on a thread, since millions of scores would otherwise be held by two processes.
+        # Files are opened on a thread: with a child process, both would hold the millions of scores.
         self.evaluation, self.opening, self.saving = ProcessJob(self), ThreadJob(self), ThreadJob(self)
         self._last_evaluation: Callable[..., Any] = work.run_samples
         self._last_paths: list[Path] = []
@@ -85,9 +85,9 @@ class EvaluatePage(Page):
         for job in (self.evaluation, self.opening, self.saving):
             layout.addWidget(JobProgress(job))
             job.failed.connect(self._failed)
-        fill(layout, JobProgress(self.kept.job), self.banner, (self._stack, 1))
+        fill(layout, JobProgress(self.result_state.job), self.banner, (self._stack, 1))
         for job in (self.evaluation, self.opening):
-            job.finished.connect(self._take)
+            job.finished.connect(self._add_results)
         self.evaluation.cancelled.connect(self._offer_to_resume)
         self.saving.finished.connect(lambda path: notices.notify(f"Saved {path}."))
         self.form.accepted.connect(self.evaluate)
@@ -102,7 +102,7 @@ class EvaluatePage(Page):
         return super().busy or any(chart.busy for chart in self.findChildren(ChartView))
 
     def stateful_parts(self) -> list[StatefulPart]:
-        return self.kept.parts()
+        return self.result_state.parts()
 
     @property
     def topic(self) -> str:
@@ -116,10 +116,10 @@ class EvaluatePage(Page):
         self.results.fit_table()
 
     def remember(self) -> Callable[[], object]:
-        return self.kept.remember()
+        return self.result_state.remember()
 
     def load_ahead(self, values: Mapping[str, Any]) -> list[Callable[[], object]]:
-        return self.kept.load_ahead(values)
+        return self.result_state.load_ahead(values)
 
     def open_files(self, paths: list[Path]) -> bool:
         """Score files and runs are opened, and a database or embeddings go into the form."""
@@ -138,7 +138,7 @@ class EvaluatePage(Page):
         return True
 
     def import_scores(self, paths: list[Path], first: Path | None = None) -> None:
-        """Ask how the files are to be read, beginning with the `first`."""
+        """Ask how to read the score files. The dialog starts at the file `first`."""
         dialog = ImportDialog(self, paths, first)
         show_dialog(dialog, lambda: self._start(self.opening, partial(work.analysed, dialog.results)))
 
@@ -146,8 +146,8 @@ class EvaluatePage(Page):
         dialog = FusionDialog(self, self.bench)
 
         def start() -> None:
-            asked = dialog.chosen(), dialog.prior.value(), dialog.name.text().strip()
-            self._start(self.opening, partial(work.fuse_systems, *asked))
+            arguments = dialog.chosen(), dialog.prior.value(), dialog.name.text().strip()
+            self._start(self.opening, partial(work.fuse_systems, *arguments))
 
         show_dialog(dialog, start)
 
@@ -248,16 +248,16 @@ class EvaluatePage(Page):
     def _flip(self, analyses: Sequence[Analysis]) -> None:
         self._start(self.opening, partial(work.flip, analyses))
 
-    def _take(self, analyses: Sequence[Analysis]) -> None:
+    def _add_results(self, analyses: Sequence[Analysis]) -> None:
         paths, self._last_paths = self._last_paths, []
         self.bench.add(analyses)
-        if reversed_ones := [each for each in analyses if each.looks_like_distances]:
-            names = ", ".join(shortened(each.name) for each in reversed_ones)
+        if distance_like := [each for each in analyses if each.looks_like_distances]:
+            names = ", ".join(shortened(each.name) for each in distance_like)
             text = f"In {names} the impostors score higher than the true claims, so these may be distances."
-            self.banner.show_notice(text, "warning", ("Flip the sign", partial(self._flip, reversed_ones)))
+            self.banner.show_notice(text, "warning", ("Flip the sign", partial(self._flip, distance_like)))
         elif warnings := [n for each in analyses for n in each.notes if n.startswith("Warning")]:
-            of_files = paths and any("Scores, dev" in each.result.record for each in analyses)
-            action = ("Choose how to read…", partial(self.import_scores, paths)) if of_files else None
+            from_score_files = paths and any("Scores, dev" in each.result.record for each in analyses)
+            action = ("Choose how to read…", partial(self.import_scores, paths)) if from_score_files else None
             more = f" Record has {len(set(warnings)) - 1} more." * (len(set(warnings)) > 1)
             self.banner.show_notice(warnings[0] + more, "warning", action)
 
@@ -284,8 +284,8 @@ class EvaluatePage(Page):
                 self.group.set_index(list(_GROUPS).index(comparison.group))
 
     def _show_notes(self) -> None:
-        now = self.bench.comparison
-        notes = list(dict.fromkeys([*now.warnings, *now.notes])) if now else []
+        comparison = self.bench.comparison
+        notes = list(dict.fromkeys([*comparison.warnings, *comparison.notes])) if comparison else []
         self.caveat.setText(" ".join(notes))
         set_tip(self.caveat, "\n".join(notes))
 

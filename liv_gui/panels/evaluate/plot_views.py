@@ -35,7 +35,7 @@ def fill_chooser(box: QComboBox, names: list[str], chosen: str) -> None:
 
 
 class PlotView(WorkbenchView):
-    """A `brief` one has a heading, only one chart, and the explanation as a tooltip."""
+    """The charts of one kind of plot. If `brief`, only one chart is shown, under a heading."""
 
     def __init__(self, bench: Workbench, kind: str, *, brief: bool = False, legend: bool = True) -> None:
         super().__init__(bench)
@@ -95,7 +95,8 @@ class EpcView(PlotView):
         self.rival.currentIndexChanged.connect(lambda: bench.choose(rival=self.rival.currentData()))
         self._against = label("Test against", "muted")
         self.header.setSpacing(10)
-        fill(self.header, left_out(self.weighted), self._against, left_out(self.rival))  # kept as measures
+        # A lecture stores these two with the comparison's settings, under "measures".
+        fill(self.header, left_out(self.weighted), self._against, left_out(self.rival))
 
     def rebuild(self, comparison: Comparison) -> None:
         super().rebuild(comparison)
@@ -107,7 +108,7 @@ class EpcView(PlotView):
 
 
 class DiscardView(PlotView):
-    """Its curves depend on the threshold, so they are drawn again as that moves."""
+    """Error versus discard. The curves depend on the threshold, so they are redrawn when it moves."""
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench, "discard")
@@ -125,7 +126,7 @@ class DiscardView(PlotView):
 
 
 class AttacksView(PlotView):
-    """With the figures at the threshold beside the plot."""
+    """The plot of presentation attacks, beside a table of their rates at the threshold."""
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench, "iapmr")
@@ -141,8 +142,8 @@ class AttacksView(PlotView):
         attacks = comparison.shown(comparison.focused).attacks
         self.table.setVisible(bool(tables))
         if tables:
-            own = tables.get("detection" if attacks and attacks.on_detector else "attacks")
-            self.table.show_table(own or next(iter(tables.values())), self.bench.colours)
+            preferred = tables.get("detection" if attacks and attacks.on_detector else "attacks")
+            self.table.show_table(preferred or next(iter(tables.values())), self.bench.colours)
 
 
 class Overview(WorkbenchView):

@@ -1,4 +1,4 @@
-"""The systems on show and their thresholds, as a lecture's step keeps them."""
+"""Storing the page's systems, thresholds and options in a lecture's step, and restoring them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, replace
@@ -22,7 +22,7 @@ from liv_gui.widgets.control_state import Control, StatefulPart
 from liv_gui.workers.child import reporter
 from liv_gui.workers.jobs import ProcessJob
 
-_PLAIN = {
+_SETTING_TYPES = {
     "group": str,
     "origin": str,
     "shared": bool,
@@ -31,13 +31,14 @@ _PLAIN = {
     "over_people": bool,
     "quality": str,
 }
-_OPTIONAL = ("beta", "aimed_fmr")
-_Named = tuple[str, tuple[str, ...]]
+_OPTIONAL_FLOATS = ("beta", "aimed_fmr")
+_Request = tuple[str, tuple[str, ...]]
+"""The name of a set of faces and the names of systems, as `score_named` takes them."""
 _analyse = lru_cache(maxsize=32)(analyse)
 
 
 class _NamedScoring(ProcessJob):
-    """A shipped run is only read and analysed, which takes less time than starting a process."""
+    """Runs `score_named` in a child process, except for a shipped run, which is read sooner without one."""
 
     def _perform(self, work: Any) -> Any:
         if work.args[0] in SHIPPED_RUNS:
@@ -46,20 +47,25 @@ class _NamedScoring(ProcessJob):
 
 
 class ResultState(QObject):
-    """A step holds scores, or names faces and systems, as `score_named` takes them. Others are hidden."""
+    """The controls through which a lecture reads and restores the page's results.
+
+    A step either holds scores, or names the faces and systems to evaluate. Restoring a step hides all other
+    open systems.
+    """
 
     def __init__(self, parent: QObject, view: ResultsView) -> None:
         super().__init__(parent)
         self._view, self._bench = view, view.bench
         self.job = _NamedScoring(self)
-        self._evaluated: dict[_Named, list[Analysis] | str] = {}
-        """Or else why not."""
-        self._waiting: list[_Named] = []
-        self._brought: set[int] = set()
-        self._wanted: Sequence[Analysis] = ()
-        self.job.finished.connect(self._take)
-        self.job.failed.connect(lambda error: self._take(explain(error)))
-        self.job.cancelled.connect(lambda: self._take("The evaluation was cancelled."))
+        self._evaluated: dict[_Request, list[Analysis] | str] = {}
+        """The analyses of each finished request, or the message that says why it failed."""
+        self._waiting: list[_Request] = []
+        self._opened_by_lecture: set[int] = set()
+        """The `_identities` of the systems that the lecture has opened."""
+        self._step_analyses: Sequence[Analysis] = ()
+        self.job.finished.connect(self._finish_request)
+        self.job.failed.connect(lambda error: self._finish_request(explain(error)))
+        self.job.cancelled.connect(lambda: self._finish_request("The evaluation was cancelled."))
 
     def parts(self) -> list[StatefulPart]:
         view = self._view
@@ -70,24 +76,24 @@ class ResultState(QObject):
         return [results, view.tabs, view.figures.tabs, view.views.get(view.key) or {}, {"measures": settings}]
 
     def remember(self) -> Callable[[], object]:
-        """What the user opens meanwhile stays open."""
-        bench, before, self._brought = self._bench, self._bench.remember(), set()
+        """Return a function that undoes the lecture's changes. Systems that the user opens stay open."""
+        bench, restore_bench, self._opened_by_lecture = self._bench, self._bench.remember(), set()
 
         def restore() -> None:
-            if all(each in self._brought for each in _identities(bench.analyses)[count:]):
-                before()
+            if all(each in self._opened_by_lecture for each in _identities(bench.analyses)[count:]):
+                restore_bench()
             else:
-                bench.remove(self._names_of(self._brought))
+                bench.remove(self._names_of(self._opened_by_lecture))
 
         count = len(bench.analyses)
         return restore
 
     def load_ahead(self, values: Mapping[str, Any]) -> list[Callable[[], object]]:
-        kept = values.get("results") or []
-        if isinstance(kept, Mapping):
-            self._ask_for(_named(kept))
+        stored = values.get("results") or []
+        if isinstance(stored, Mapping):
+            self._ask_for(_request_of(stored))
             return []
-        return [partial(_analyse, result) for result in kept]
+        return [partial(_analyse, result) for result in stored]
 
     def _names_of(self, identities: set[int]) -> list[str]:
         return [each.name for each in self._bench.analyses if id(each.result.groups) in identities]
@@ -99,95 +105,98 @@ class ResultState(QObject):
                 return {faces: list(systems)}
         return [each.result for each in shown]
 
-    def _write_results(self, kept: Any) -> None:
-        self._wanted = ()
-        if isinstance(kept, Mapping):
-            self._wanted = self._of_named(_named(kept))
-        elif all(isinstance(each, Result) for each in kept):
-            self._wanted = [_analyse(result) for result in kept]
+    def _write_results(self, stored: Any) -> None:
+        self._step_analyses = ()
+        if isinstance(stored, Mapping):
+            self._step_analyses = self._analyses_for(_request_of(stored))
+        elif all(isinstance(each, Result) for each in stored):
+            self._step_analyses = [_analyse(result) for result in stored]
         else:
-            raise TypeError(kept)
-        bench, wanted = self._bench, _identities(self._wanted)
+            raise TypeError(stored)
+        bench, wanted = self._bench, _identities(self._step_analyses)
         if not wanted:
             return
-        if earlier := self._names_of(self._brought - set(wanted)):  # they would take names and colours
+        # Close the systems of earlier steps, which would otherwise use up names and colours.
+        if earlier := self._names_of(self._opened_by_lecture - set(wanted)):
             bench.remove(earlier)
         present = _identities(bench.analyses)
-        if lacking := [each for each in self._wanted if id(each.result.groups) not in present]:
+        if lacking := [each for each in self._step_analyses if id(each.result.groups) not in present]:
             bench.add(lacking)
-            self._brought |= set(_identities(lacking))
+            self._opened_by_lecture |= set(_identities(lacking))
         for each in sorted(bench.analyses, key=lambda each: id(each.result.groups) not in wanted):
             if (shown := id(each.result.groups) in wanted) == (each.name in bench.hidden):
                 bench.set_shown(each.name, shown)
 
     def _read_settings(self) -> dict[str, Any]:
-        """Systems go by their places, since their names depend on what else is open."""
-        now = self._bench.comparison
-        assert now is not None
-        return {name: getattr(now, name) for name in (*_PLAIN, *_OPTIONAL)} | {
-            "thresholds": [now.thresholds.get(each.name) for each in now.analyses],
-            "focus": now.analyses.index(now.focused) + 1,
-            "rival": now.analyses.index(now.opponent or now.focused) + 1,
-            "fmrs": list(now.fmrs),
-            "columns": list(now.columns),
-            "costs": list(astuple(now.costs)),
+        """Systems are stored by position, since their names depend on what else is open."""
+        comparison = self._bench.comparison
+        assert comparison is not None
+        return {name: getattr(comparison, name) for name in (*_SETTING_TYPES, *_OPTIONAL_FLOATS)} | {
+            "thresholds": [comparison.thresholds.get(each.name) for each in comparison.analyses],
+            "focus": comparison.analyses.index(comparison.focused) + 1,
+            "rival": comparison.analyses.index(comparison.opponent or comparison.focused) + 1,
+            "fmrs": list(comparison.fmrs),
+            "columns": list(comparison.columns),
+            "costs": list(astuple(comparison.costs)),
         }
 
-    def _write_settings(self, kept: Mapping[str, Any]) -> None:
-        """What it does not name is as in a new comparison."""
-        now = self._bench.comparison
-        if now is None or not self._wanted:
+    def _write_settings(self, stored: Mapping[str, Any]) -> None:
+        """Restore the comparison's settings. Those that `stored` lacks take their defaults."""
+        comparison = self._bench.comparison
+        if comparison is None or not self._step_analyses:
             raise InputError("")
-        open_as = {id(each.result.groups): each.name for each in now.analyses}
-        names = [open_as[identity] for identity in _identities(self._wanted)]
-        places = zip(names, kept.get("thresholds", ()), strict=False)
-        fields: dict[str, Any] = {name: kind(kept[name]) for name, kind in _PLAIN.items() if name in kept}
-        fields |= {name: float(kept[name]) for name in _OPTIONAL if kept.get(name) is not None}
-        fields |= {name: names[kept[name] - 1] for name in ("focus", "rival") if name in kept}
-        fields["thresholds"] = {name: float(value) for name, value in places if value is not None}
-        fields["fmrs"] = tuple(map(float, kept.get("fmrs", ())))
-        fields["columns"] = tuple(name for name in kept.get("columns", ()) if name in COMPACT_COLUMNS)
-        fields["costs"] = Costs(*kept.get("costs", ()))
-        wanted = replace(now.of(now.analyses), **fields)
+        open_as = {id(each.result.groups): each.name for each in comparison.analyses}
+        names = [open_as[identity] for identity in _identities(self._step_analyses)]
+        thresholds = zip(names, stored.get("thresholds", ()), strict=False)
+        fields: dict[str, Any] = {
+            name: kind(stored[name]) for name, kind in _SETTING_TYPES.items() if name in stored
+        }
+        fields |= {name: float(stored[name]) for name in _OPTIONAL_FLOATS if stored.get(name) is not None}
+        fields |= {name: names[stored[name] - 1] for name in ("focus", "rival") if name in stored}
+        fields["thresholds"] = {name: float(value) for name, value in thresholds if value is not None}
+        fields["fmrs"] = tuple(map(float, stored.get("fmrs", ())))
+        fields["columns"] = tuple(name for name in stored.get("columns", ()) if name in COMPACT_COLUMNS)
+        fields["costs"] = Costs(*stored.get("costs", ()))
+        wanted = replace(comparison.of(comparison.analyses), **fields)
         if (
             wanted.group not in ("dev", "eval", "all")
             or wanted.rank < 1
             or not all(0 < r < 1 for r in wanted.fmrs)
         ):
-            raise ValueError(kept)
+            raise ValueError(stored)
         self._bench.choose(**{name: value for name, value in vars(wanted).items() if name != "analyses"})
 
-    def _of_named(self, named: _Named) -> list[Analysis]:
-        self._ask_for(named)
-        outcome = self._evaluated.get(named, "The faces are still being evaluated.")
+    def _analyses_for(self, request: _Request) -> list[Analysis]:
+        self._ask_for(request)
+        outcome = self._evaluated.get(request, "The faces are still being evaluated.")
         if isinstance(outcome, str):
             raise InputError(outcome)
         return outcome
 
-    def _ask_for(self, named: _Named) -> None:
-        if named[0] == "samples" and not samples_installed():
-            self._evaluated[named] = NOT_INSTALLED
-        elif named[0] == "london" and not london.is_downloaded():
-            self._evaluated[named] = london.NOT_DOWNLOADED
-        elif self._evaluated.get(named) in (None, london.NOT_DOWNLOADED) and named not in self._waiting:
-            self._evaluated.pop(named, None)
-            self._waiting.append(named)
+    def _ask_for(self, request: _Request) -> None:
+        if request[0] == "samples" and not samples_installed():
+            self._evaluated[request] = NOT_INSTALLED
+        elif request[0] == "london" and not london.is_downloaded():
+            self._evaluated[request] = london.NOT_DOWNLOADED
+        elif self._evaluated.get(request) in (None, london.NOT_DOWNLOADED) and request not in self._waiting:
+            self._evaluated.pop(request, None)
+            self._waiting.append(request)
             self._start()
 
     def _start(self) -> None:
         if self._waiting and not self.job.running:
             self.job.start(score_named, *self._waiting[0])
 
-    def _take(self, outcome: list[Analysis] | str) -> None:
+    def _finish_request(self, outcome: list[Analysis] | str) -> None:
         self._evaluated[self._waiting.pop(0)] = outcome
         self._start()
 
 
-def _named(kept: Mapping[str, Any]) -> _Named:
-    ((faces, systems),) = kept.items()
+def _request_of(stored: Mapping[str, Any]) -> _Request:
+    ((faces, systems),) = stored.items()
     return faces, tuple(map(str, systems))
 
 
 def _identities(analyses: Sequence[Analysis]) -> list[int]:
-    """Renaming a system leaves its scores the same object."""
+    """An id for each system that survives renaming: the `id` of its scores."""
     return [id(each.result.groups) for each in analyses]

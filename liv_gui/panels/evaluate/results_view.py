@@ -34,21 +34,21 @@ class _Tab(NamedTuple):
     title: str
     tip: str
     build: Callable[[Workbench], WorkbenchView]
-    filled: Callable[[Comparison], object] = lambda _: True
+    has_data: Callable[[Comparison], object] = lambda _: True
 
 
 def _plot(
     group: int,
     kind: str,
-    filled: Callable[[Comparison], object] = lambda _: True,
+    has_data: Callable[[Comparison], object] = lambda _: True,
     build: Callable[[Workbench], WorkbenchView] | None = None,
 ) -> tuple[str, _Tab]:
     build = build or partial(PlotView, kind=kind)
-    return kind, _Tab(group, KINDS[kind].title, KINDS[kind].explanation, build, filled)
+    return kind, _Tab(group, KINDS[kind].title, KINDS[kind].explanation, build, has_data)
 
 
 def _has_groups(comparison: Comparison) -> bool:
-    """Finding the columns themselves would pass over every trial."""
+    """Whether any column could group the trials. `grouping_columns` would need a pass over every trial."""
     columns = (x for each in comparison.analyses for x in comparison.shown(each).scores.columns.values())
     return any(1 < len(each.labels) <= MOST_VALUES for each in columns)
 
@@ -57,7 +57,7 @@ _OVERVIEW = "Drag the threshold on any of the three plots, and it moves on all."
 _ERRORS = "The worst false matches and false non-matches, as pairs of faces."
 _BREAKDOWN = "The errors for each value of a column, such as the light or the person."
 _RECORD = "Protocol, models, seed and version, and the pictures that gave no face."
-# By the keys that lectures store.
+# The keys are stored in lectures.
 _TABS = dict(
     [
         ("overview", _Tab(_VERIFICATION, "Overview", _OVERVIEW, Overview)),
@@ -90,9 +90,9 @@ class ResultsView(WorkbenchView):
         self.tabs = keyed(named(QTabBar(expanding=False, drawBase=False), "View"), "view", _TABS)
         for tab in _TABS.values():
             self.tabs.setTabToolTip(self.tabs.addTab(tab.title), plain_tip(tab.tip))
-        self._filled, self._rows = list(_TABS), 0
-        self._last: dict[int, str] = {}
-        self.tabs.currentChanged.connect(self._turn)
+        self._available, self._rows = list(_TABS), 0
+        self._last_key_of_group: dict[int, str] = {}
+        self.tabs.currentChanged.connect(self._show_current_tab)
         self.groups.changed.connect(self._open_group)
         self._stack = QStackedWidget()
         self._choices = named(holder(row(self.groups, (self.tabs, 1), gap=18, margins=(0, 4, 0, 2))), "Views")
@@ -129,17 +129,20 @@ class ResultsView(WorkbenchView):
 
     def surroundings(self) -> dict[str, QWidget]:
         options = self.views[self.key].options if self.key in self.views else None
-        own = {} if options is None else {"options": named(options, "Explanation and options")}
-        return {"view": self._choices, **own, "figures": self._lower}
+        parts = {} if options is None else {"options": named(options, "Explanation and options")}
+        return {"view": self._choices, **parts, "figures": self._lower}
 
     def show_view(self, title: str) -> WorkbenchView:
-        """One that the scores cannot fill says what it needs."""
+        """Show the view with this title. If the scores cannot fill it, the view says what it needs."""
         self._show(next(key for key, tab in _TABS.items() if tab.title == title))
         return self.views[self.key]
 
     def rebuild(self, comparison: Comparison) -> None:
-        before, self._filled = self._filled, [key for key, tab in _TABS.items() if tab.filled(comparison)]
-        self._show("overview" if self.key in before and self.key not in self._filled else self.key)
+        before, self._available = (
+            self._available,
+            [key for key, tab in _TABS.items() if tab.has_data(comparison)],
+        )
+        self._show("overview" if self.key in before and self.key not in self._available else self.key)
         if (rows := min(len(comparison.analyses), _MOST_ROWS)) != self._rows:
             self._rows = rows
             self.fit_table()
@@ -149,15 +152,15 @@ class ResultsView(WorkbenchView):
         self._splitter.setSizes([max(self.height() - table, table), table])
 
     def _open_group(self, group: int) -> None:
-        own = [key for key in self._filled if _TABS[key].group == group]
-        self._show(self._last[group] if self._last.get(group) in own else own[0])
+        keys = [key for key in self._available if _TABS[key].group == group]
+        self._show(self._last_key_of_group[group] if self._last_key_of_group.get(group) in keys else keys[0])
 
-    def _turn(self) -> None:
+    def _show_current_tab(self) -> None:
         self._show(self.key)
 
     def _show(self, key: str) -> None:
-        group, offered = _TABS[key].group, {key, *self._filled}
-        self._last[group] = key
+        group, offered = _TABS[key].group, {key, *self._available}
+        self._last_key_of_group[group] = key
         with QSignalBlocker(self.tabs), QSignalBlocker(self.groups):
             for place, (each, tab) in enumerate(_TABS.items()):
                 # Qt forgets to lay the tabs out again if the last call changed nothing.

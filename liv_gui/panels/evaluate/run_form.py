@@ -54,14 +54,14 @@ _MODES = {
 
 class RunForm(CardFrame):
     accepted = Signal(object)
-    """With the plan."""
+    """Carries the `Plan` to run."""
     dismissed = Signal()
 
     def __init__(self, systems: Systems) -> None:
         super().__init__("Evaluate on a database")
         self._systems = systems
-        self._sound = False
-        self._checker = Worker(self, lambda error: self._show_check(explain(error), sound=False))
+        self._valid = False
+        self._checker = Worker(self, lambda error: self._show_check(explain(error), valid=False))
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
         self._typing.timeout.connect(self._check)
         self._embeddings: dict[str, Path] = {}
@@ -69,13 +69,15 @@ class RunForm(CardFrame):
         self.findings = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Check of the database")
         self.run_button = button("Run", self._accept, icon="play", primary=True)
         common, self._fields = self._make_fields()
-        self._rare = named(QScrollArea(widgetResizable=True), "More options")
-        self._rare.setWidget(holder(self._fields))
-        self._rare.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._rare.hide()
+        self._more_options = named(QScrollArea(widgetResizable=True), "More options")
+        self._more_options.setWidget(holder(self._fields))
+        self._more_options.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._more_options.hide()
         tip = "Splits, localisation, training and score normalisation"
-        self.more = switch("More options", self._fold, tip=tip)
-        left = column(common, row(self.more, None, self.shipped), (self._rare, 3), (self.findings, 1), gap=6)
+        self.more = switch("More options", self._show_more_options, tip=tip)
+        left = column(
+            common, row(self.more, None, self.shipped), (self._more_options, 3), (self.findings, 1), gap=6
+        )
         zoom.sized(self.findings.setMinimumHeight, 40)
         right = self._make_systems()
         right.addLayout(row(None, button("Back", self.dismissed.emit), self.run_button))
@@ -104,7 +106,7 @@ class RunForm(CardFrame):
         self.database.setFocus()
 
     def add_embeddings(self, files: list[Path]) -> None:
-        """Each is a further system, and is ticked."""
+        """List each file of embeddings as a further system, and tick it."""
         self._embeddings |= {str(file.absolute()): file for file in files}
         self._list_systems(*(str(file.absolute()) for file in files))
         self._recheck()
@@ -112,9 +114,9 @@ class RunForm(CardFrame):
     def plan(self) -> Plan:
         mode, ticked = _MODES[self.mode.currentText()], self.systems.ticked_names()
         systems = tuple(name for name in ticked if name not in self._embeddings)
-        spoil = bool(systems) and mode != LocalisationMode.ALIGNED
+        can_perturb = bool(systems) and mode != LocalisationMode.ALIGNED
         landmarks = typed_path(self.landmarks) if mode == LocalisationMode.GIVEN else None
-        perturbation = self.perturbation.value() / 100 if spoil else 0
+        perturbation = self.perturbation.value() / 100 if can_perturb else 0
         localisation = Localisation(mode, landmarks, perturbation, faces=self.faces.currentData())
         plan = Plan(
             database=typed_path(self.database),
@@ -124,7 +126,7 @@ class RunForm(CardFrame):
             train=self.train.isChecked(),
             seed=self.seed.value(),
             allow_overlap=self.overlap.isChecked(),
-            sweep=DEFAULT_SWEEP if spoil and self.sweep.isChecked() else (),
+            sweep=DEFAULT_SWEEP if can_perturb and self.sweep.isChecked() else (),
             arrangement=self.arrangement.arrangement(),
             embeddings=tuple(self._embeddings[name] for name in ticked if name in self._embeddings),
             norms=("none", *(norm for norm, tick in self.norms.items() if tick.isChecked())),
@@ -140,8 +142,8 @@ class RunForm(CardFrame):
     def _make_systems(self) -> QVBoxLayout:
         kind = "Embeddings (*.npz *.npy)"
         ask = partial(ask_for_several, self, "Choose files of embeddings", kind, self.add_embeddings)
-        own = "Your own system's vectors: an .npz with the arrays paths and vectors. It needs no pictures."
-        self.embeddings_button = button("Add embeddings…", ask, icon="add", tip=own)
+        tip = "Your own system's vectors: an .npz with the arrays paths and vectors. It needs no pictures."
+        self.embeddings_button = button("Add embeddings…", ask, icon="add", tip=tip)
         return column(label("Systems", "muted"), (self.systems, 1), self.embeddings_button, gap=6)
 
     def _make_norms(self) -> QWidget:
@@ -152,7 +154,7 @@ class RunForm(CardFrame):
         return holder(row(*self.norms.values(), self.top, None, gap=6))
 
     def _make_fields(self) -> tuple[QFormLayout, QFormLayout]:
-        """The common ones, and those that are folded away."""
+        """The forms of the common fields, and of those under "More options"."""
         kinds = "A protocol, a benchmark, a folder of people, or a list of pairs or pictures"
         self.database = QLineEdit(placeholderText=kinds)
         self.root = QLineEdit(placeholderText="Where the listed paths start, if not in the database")
@@ -216,8 +218,8 @@ class RunForm(CardFrame):
             ("Training list", *self._training_fields),
         )
 
-    def _fold(self, more: bool) -> None:
-        self._rare.setVisible(more)
+    def _show_more_options(self, more: bool) -> None:
+        self._more_options.setVisible(more)
         self._columns.setStretch(0, 8 if more else 2)
 
     def _tick(self, name: str, ticked: bool) -> None:
@@ -235,40 +237,40 @@ class RunForm(CardFrame):
     def _enable(self) -> None:
         mode, ticked = _MODES[self.mode.currentText()], set(self.systems.ticked_names())
         pictures = not ticked or not ticked <= self._embeddings.keys()
-        for of_faces in (self.mode, self.condition):
-            of_faces.setEnabled(pictures)
-        for given in (self.landmarks, *self._landmark_buttons):
-            given.setEnabled(pictures and mode == LocalisationMode.GIVEN)
-        for spoiling in (self.faces, self.perturbation, self.sweep):
-            spoiling.setEnabled(pictures and mode != LocalisationMode.ALIGNED)
+        for picture_field in (self.mode, self.condition):
+            picture_field.setEnabled(pictures)
+        for landmark_field in (self.landmarks, *self._landmark_buttons):
+            landmark_field.setEnabled(pictures and mode == LocalisationMode.GIVEN)
+        for locating_field in (self.faces, self.perturbation, self.sweep):
+            locating_field.setEnabled(pictures and mode != LocalisationMode.ALIGNED)
         self.overlap.setEnabled(self.train.isChecked())
-        learns = self.train.isChecked() or any(tick.isChecked() for tick in self.norms.values())
-        self._fields.setRowVisible(self._fields.rowCount() - 1, learns)
+        needs_training_list = self.train.isChecked() or any(tick.isChecked() for tick in self.norms.values())
+        self._fields.setRowVisible(self._fields.rowCount() - 1, needs_training_list)
         for place, field in enumerate(self._training_fields):
-            field.setEnabled(learns and (place < 2 or not ticked.isdisjoint(self._embeddings)))
+            field.setEnabled(needs_training_list and (place < 2 or not ticked.isdisjoint(self._embeddings)))
         self.top.setEnabled(self.norms["as"].isChecked())
-        self.run_button.setEnabled(self._sound and bool(ticked))
+        self.run_button.setEnabled(self._valid and bool(ticked))
 
     def _recheck(self) -> None:
         self._checker.discard()
-        self._show_check("Checking…", sound=False)
+        self._show_check("Checking…", valid=False)
         self._typing.start()
 
     def _check(self) -> None:
         if typed_path(self.database) is None and not samples_installed():
-            self._show_check("Choose a database, or drop its folder here.", sound=False)
+            self._show_check("Choose a database, or drop its folder here.", valid=False)
         else:
             self._checker.submit(self.plan().checked_protocol, done=self._checked)
 
     def _checked(self, protocol: Protocol) -> None:
         start = [] if typed_path(self.database) else ["With no database chosen, the sample faces are used."]
-        self._show_check("\n".join([*start, protocol.summary(), *protocol.notes]), sound=True)
+        self._show_check("\n".join([*start, protocol.summary(), *protocol.notes]), valid=True)
 
-    def _show_check(self, text: str, *, sound: bool) -> None:
-        self._sound = sound
-        self.findings.setPlainText(told := naming_fields(text))
-        if not sound and any(
-            f"“{name}”" in told for name in ("File names", "Training list", "Training vectors")
+    def _show_check(self, text: str, *, valid: bool) -> None:
+        self._valid = valid
+        self.findings.setPlainText(message := naming_fields(text))
+        if not valid and any(
+            f"“{name}”" in message for name in ("File names", "Training list", "Training vectors")
         ):
             self.more.setChecked(True)
         self._enable()

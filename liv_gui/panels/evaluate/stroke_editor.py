@@ -44,7 +44,7 @@ class StrokeEditor(QScrollArea):
         self.rows: dict[str, StrokeRow] = {}
 
     def show_strokes(self, strokes: Strokes) -> None:
-        """What the user has typed stays, as long as the curves are the same."""
+        """Show a row for each curve. The user's edits stay as long as the curves are the same."""
         if list(strokes) != list(self.rows):
             self.rows = {name: StrokeRow(name, stroke) for name, stroke in strokes.items()}
             for each in self.rows.values():
@@ -55,7 +55,7 @@ class StrokeEditor(QScrollArea):
         """The new name of each curve."""
         names = {name: each.name.text().strip() or name for name, each in self.rows.items()}
         if len({name.casefold() for name in names.values()}) < len({name.casefold() for name in names}):
-            raise InputError("Two curves have one name. Give each its own.")
+            raise InputError("Two curves have the same name. Give each a different one.")
         return names
 
     def strokes(self) -> dict[str, Stroke]:

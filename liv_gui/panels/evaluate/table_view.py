@@ -37,15 +37,15 @@ class _Model(QAbstractTableModel):
         cell = self.rows[index.row()][index.column()]
         if role == Role.DecorationRole and cell.values.keys() & {"system", "against"}:
             return QColor(self.colours.get(cell.text, "transparent"))
-        return _shown(cell, shortened(cell.text, 26) if cell.is_name else cell.text, role)
+        return _cell_data(cell, shortened(cell.text, 26) if cell.is_name else cell.text, role)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         if orientation != Qt.Orientation.Horizontal or section >= self.columnCount():
             return None
-        return _shown(self.rows[0][section], self.rows[0][section].heading, role)
+        return _cell_data(self.rows[0][section], self.rows[0][section].heading, role)
 
 
-def _shown(cell: Cell, text: str, role: int) -> Any:
+def _cell_data(cell: Cell, text: str, role: int) -> Any:
     if role == Role.DisplayRole:
         return text
     if role == Role.TextAlignmentRole:
@@ -54,7 +54,7 @@ def _shown(cell: Cell, text: str, role: int) -> Any:
 
 
 class _Grid(QTableView):
-    """Columns only ever widen while figures change, so that dragging does not shake them."""
+    """Columns widen but never narrow as figures change, so that dragging a threshold does not shake them."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -104,7 +104,7 @@ class TableView(QStackedWidget):
     """A table, or in its place the reason why there is none."""
 
     filled = Signal(str)
-    """With the table's title."""
+    """A table has been shown. Carries its title."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -123,7 +123,7 @@ class TableView(QStackedWidget):
     def show_table(self, table: ReportTable, colours: Mapping[str, str]) -> None:
         grid, model = self.grid, self.grid.cells
         model.colours = colours
-        if _outline(table) == (self.table and _outline(self.table)):
+        if _headings_and_row_names(table) == (self.table and _headings_and_row_names(self.table)):
             model.rows = table.rows
             grid.viewport().update()
         else:
@@ -150,5 +150,5 @@ class TableView(QStackedWidget):
         return widths
 
 
-def _outline(table: ReportTable) -> tuple[list[str], list[str]]:
+def _headings_and_row_names(table: ReportTable) -> tuple[list[str], list[str]]:
     return [cell.heading for cell in table.rows[0]], [row[0].text for row in table.rows]

@@ -1,4 +1,4 @@
-"""The page's long work. It runs on a thread or in a child process, and never loads Qt."""
+"""The Evaluate page's slow work. It runs on a thread or in a child process, and never loads Qt."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -39,7 +39,7 @@ from liv_gui.reports.tables import group_tables, standard_tables
 if TYPE_CHECKING:
     from liv_gui.reports.figures import Drawing
 
-# Today's default, the paper's model, and a classic baseline.
+# The default system, the paper's model, and a classic baseline.
 _SAMPLE_SYSTEMS = (registry.DEFAULT_SYSTEM, "liv-plda", "fisherfaces")
 
 
@@ -52,7 +52,7 @@ def recent_runs(most: int = 10) -> list[Path]:
 
 
 def run(plan: Plan, progress: Progress, *, keep: bool) -> list[Analysis]:
-    """Evaluate, and `keep` the run, which holds its pictures' paths, among the recent ones."""
+    """Evaluate the plan. If `keep`, save the run, with its pictures' paths, among the recent runs."""
     results = evaluate(plan, progress)
     if not keep:
         return analysed(results, progress)
@@ -70,7 +70,10 @@ def run_samples(progress: Progress, *, keep: bool) -> list[Analysis]:
 
 
 def score_named(faces: str, systems: tuple[str, ...], progress: Progress) -> list[Analysis]:
-    """On "samples", "london" or the protocol of a shipped run. A lecture adds nothing to the recent runs."""
+    """Score systems for a lecture, without adding to the recent runs.
+
+    `faces` is "samples", "london" or the name of a shipped run, whose stored scores are read.
+    """
     if faces in ("samples", "london"):
         return analysed(
             evaluate(Plan(None if faces == "samples" else Path(faces), systems), progress), progress
@@ -88,7 +91,10 @@ def open_paths(paths: Sequence[Path], progress: Progress) -> list[Analysis]:
 def open_labelled(
     scores: Mapping[str, tuple[ArrayLike, ...]], source: str, progress: Progress
 ) -> list[Analysis]:
-    """A system that lacks one kind of trial is left out, and named in the notes of the others."""
+    """Analyse each system's impostor, genuine and any attack scores.
+
+    A system that lacks genuine or impostor scores is left out, and named in the notes of the others.
+    """
     sets = {name: of_classes(*classes) for name, classes in scores.items()}
     usable = {name: each for name, each in sets.items() if each.has_both_kinds}
     if not usable:
@@ -117,7 +123,7 @@ def save_figure(path: Path, drawing: Callable[[], "Drawing"], progress: Progress
 def save_results(
     path: Path, comparison: Comparison, strokes: Strokes, column: str, progress: Progress
 ) -> Path:
-    """With the bootstrap if the scores name people, and with the breakdown by `column` if one is given."""
+    """Save the tables or report, with a bootstrap if the scores name people and a breakdown by `column`."""
     progress(ProgressStep("Filling the tables", 0, 0))
     breakdown = group_tables(comparison, column) if column else {}
     tables = standard_tables(comparison, comparison.bootstraps_if_named()) | breakdown

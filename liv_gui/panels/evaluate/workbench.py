@@ -19,13 +19,13 @@ _OPTIONS = ("group", "weighted", "fmrs", "rank", "costs", "focus", "over_people"
 @dataclass(frozen=True, eq=False)
 class _Entry:
     analysis: Analysis
-    """Under the name that it wants, which another may want too."""
+    """Under its preferred name, which another entry may share."""
     opened_as: str
 
 
 class Workbench(QObject):
     changed = Signal()
-    """Other systems, another group or another option: curves must be drawn again."""
+    """The systems, the group or an option changed, so curves must be drawn again."""
     moved = Signal()
     """Only thresholds have changed."""
 
@@ -33,19 +33,19 @@ class Workbench(QObject):
         super().__init__(parent)
         self._entries: list[_Entry] = []
         self.analyses: list[Analysis] = []
-        """With distinct names."""
+        """The open systems, renamed where needed to make their names distinct."""
         self.hidden: set[str] = set()
         self.strokes: Strokes = {}
-        """A system keeps its own for as long as it is open."""
+        """Each system's colour and line, which stay the same while it is open."""
         self.comparison: Comparison | None = None
-        """Of the systems that are not hidden. None while nothing is open."""
+        """The comparison of the systems that are not hidden, or None while nothing is open."""
 
     @property
     def colours(self) -> dict[str, str]:
         return {name: stroke.colour for name, stroke in self.strokes.items()}
 
     def add(self, added: Sequence[Analysis]) -> None:
-        """What is opened again takes its old place. Systems from another protocol are hidden."""
+        """Open systems. One that is open already is replaced, and those of another protocol are hidden."""
         protocols = {each.result.record["Protocol"] for each in added if "Protocol" in each.result.record}
         for old in self.analyses if protocols else ():
             if old.result.record.get("Protocol") not in {*protocols, None}:
@@ -53,7 +53,8 @@ class Workbench(QObject):
         places: list[int] = []
         for new in added:
             place = next(
-                (n for n in range(len(self.analyses)) if n not in places and self._holds(n, new)), None
+                (n for n in range(len(self.analyses)) if n not in places and self._is_same_system(n, new)),
+                None,
             )
             if place is None:
                 self._entries.append(_Entry(new, new.name))
@@ -61,7 +62,7 @@ class Workbench(QObject):
                 entry = self._entries[place]
                 self._entries[place] = replace(entry, analysis=new.named(entry.analysis.name))
             places.append(len(self._entries) - 1 if place is None else place)
-        self._name()
+        self._make_names_distinct()
         self.hidden -= {self.analyses[place].name for place in places}
         self._compare(afresh=True)
 
@@ -70,11 +71,11 @@ class Workbench(QObject):
         self._entries, self.analyses = [self._entries[n] for n in kept], [self.analyses[n] for n in kept]
         remaining = {each.name for each in self.analyses}
         self.hidden = set() if remaining <= self.hidden else self.hidden & remaining
-        self._name()
+        self._make_names_distinct()
         self._compare(afresh=False)
 
     def remember(self) -> Callable[[], None]:
-        """Returns what brings back the present systems and their comparison."""
+        """Return a function that restores the present systems and their comparison."""
         state = [*self._entries], self.analyses, {*self.hidden}, self.strokes, self.comparison
 
         def restore() -> None:
@@ -84,16 +85,16 @@ class Workbench(QObject):
         return restore
 
     def restyle(self, names: Mapping[str, str], strokes: Strokes) -> None:
-        """Give systems other names and strokes. Both go by their present names."""
+        """Give systems new names and strokes. Both mappings are keyed by the present names."""
         self.strokes = {**self.strokes, **strokes}
         for place, each in enumerate(self.analyses):
             if names.get(each.name, each.name) != each.name:
                 self._entries[place] = replace(self._entries[place], analysis=each.named(names[each.name]))
-        self._name()
+        self._make_names_distinct()
         self._compare(afresh=False)
 
     def set_shown(self, name: str, shown: bool) -> None:
-        """The last system on show stays."""
+        """Show or hide a system. The last visible system cannot be hidden."""
         hidden = self.hidden - {name} if shown else self.hidden | {name}
         if len(hidden) < len(self.analyses):
             self.hidden = hidden
@@ -112,7 +113,7 @@ class Workbench(QObject):
         same = before and (before.focused, before.shared) == (comparison.focused, comparison.shared)
         (self.moved if same else self.changed).emit()
 
-    def _holds(self, place: int, new: Analysis) -> bool:
+    def _is_same_system(self, place: int, new: Analysis) -> bool:
         old = self.analyses[place]
         first, second = (
             {heading: text for heading, text in each.result.record.items() if heading not in ("Date", "Sign")}
@@ -120,14 +121,14 @@ class Workbench(QObject):
         )
         return first == second and new.name in (old.name, self._entries[place].opened_as)
 
-    def _name(self) -> None:
-        """Tell the entries apart. What goes by a system's name follows it."""
+    def _make_names_distinct(self) -> None:
+        """Make the systems' names distinct, and carry the new names over to everything keyed by name."""
         results = with_distinct_names([entry.analysis.result for entry in self._entries])
         names = {old.name: result.name for old, result in zip(self.analyses, results, strict=False)}
         self.analyses = [e.analysis.named(each.name) for e, each in zip(self._entries, results, strict=True)]
         self.hidden = {names[name] for name in self.hidden}
-        kept = {new: self.strokes[old] for old, new in names.items()}
-        self.strokes = strokes_for([each.name for each in self.analyses], kept, self.hidden)
+        strokes = {new: self.strokes[old] for old, new in names.items()}
+        self.strokes = strokes_for([each.name for each in self.analyses], strokes, self.hidden)
         self.comparison = self.comparison and self.comparison.renamed(names)
 
     def _compare(self, *, afresh: bool) -> None:
@@ -137,8 +138,8 @@ class Workbench(QObject):
         if now and before:
             same_systems = {each.name for each in shown} <= {each.name for each in before.analyses}
             options = {name: getattr(before, name) for name in _OPTIONS}
-            kept = same_systems and not afresh
-            self.comparison = replace(before, analyses=now.analyses) if kept else replace(now, **options)
+            reuse = same_systems and not afresh
+            self.comparison = replace(before, analyses=now.analyses) if reuse else replace(now, **options)
         self.changed.emit()
 
 
@@ -146,7 +147,7 @@ class WorkbenchView(QWidget):
     """A part of the page that follows the workbench, and does no work while it is out of sight."""
 
     options: QWidget | None = None
-    """What stands above its figure."""
+    """The explanation and controls above the view's figure."""
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
@@ -156,7 +157,7 @@ class WorkbenchView(QWidget):
         bench.moved.connect(self._follow)
 
     def rebuild(self, comparison: Comparison) -> None:
-        """Show other systems or options. `follow` is called next."""
+        """Redraw after a change of systems or options. `follow` is called next."""
 
     def follow(self, comparison: Comparison) -> None:
         """Show the present thresholds."""

@@ -93,7 +93,7 @@ def test_the_figure_dialog_gives_the_commands_figure_and_restyles_the_screen(ope
     until(dialog.save_button.isEnabled)
     first, row = dialog.sheet.image, dialog.curves.rows["ours"]
     row.name.setText("theirs")
-    until(lambda: "one name" in dialog.problem.text())
+    until(lambda: "the same name" in dialog.problem.text())
     row.name.setText("b&c")
     row.line.setCurrentText("Dotted")
     row.swatch.click()
