@@ -1,1 +1,1 @@
-"""The People page: enrolment, and the care of those who are enrolled."""
+"""The People page: enrolling people, and managing those who are enrolled."""

@@ -32,7 +32,7 @@ class Browser(QWidget):
         self._listing = PeopleListing()
         self._people: dict[str, Person] = {}
         self._tiles: list[tuple[str, Tile]] = []
-        self._wanted: str | None = None
+        self._name_to_select: str | None = None
         self._thumbnails = Thumbnails(self)
         self.search = QLineEdit()
         self.search.setPlaceholderText("Search for a name")
@@ -63,15 +63,15 @@ class Browser(QWidget):
         self._localisers.changed.connect(self._check_again)
 
     def select_next(self, name: str) -> None:
-        """Select this person as soon as a listing has them."""
-        self._wanted = name_key(name)
+        """Select this person as soon as they appear in a listing."""
+        self._name_to_select = name_key(name)
         self.search.clear()
 
     def select(self, name: str) -> None:
         self.select_next(name)
         self._filter()
 
-    def kept_controls(self) -> dict[str, Control]:
+    def lecture_controls(self) -> dict[str, Control]:
         def select(name: str | None) -> None:
             if name is not None:
                 if name not in self._people:
@@ -101,14 +101,14 @@ class Browser(QWidget):
 
     def _filter(self) -> None:
         words = searchable(self.search.text()).split()
-        found = self._tiles
+        matches = self._tiles
         for word in words:
-            found = [pair for pair in found if word in pair[0]]
-        tiles = [tile for _, tile in found]
+            matches = [pair for pair in matches if word in pair[0]]
+        tiles = [tile for _, tile in matches]
         chosen, place = self.people.selected_keys, self.people.selected_rows
-        keys = name_keys(tile.title for tile in tiles) if self._wanted else {}
-        if keys and (arrived := [tile.key for tile in tiles if keys[tile.title] == self._wanted]):
-            chosen, self._wanted = arrived, None
+        keys = name_keys(tile.title for tile in tiles) if self._name_to_select else {}
+        if keys and (arrived := [tile.key for tile in tiles if keys[tile.title] == self._name_to_select]):
+            chosen, self._name_to_select = arrived, None
         self.people.fill(tiles, chosen, place[0] if place and not words else 0)
         everybody = counted(len(self._tiles), "person", "people")
         self.count.setText(f"{len(tiles):,} of {everybody}" if words else everybody)
@@ -124,7 +124,7 @@ class Browser(QWidget):
         self._start_check()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        """Out of sight, it takes no time from the video and holds no system in memory."""
+        """Stop the check while hidden, so that it takes no time from the video and holds no system."""
         if self.check.running:
             self._check_again()
         self._recogniser = None
@@ -143,19 +143,19 @@ class Browser(QWidget):
             self.check.start(self._doubts, gallery, self._systems.current, names[0])
 
     def _doubts(self, gallery: Gallery, system_name: str, name: str, progress: Progress) -> Doubts:
-        """On the job's thread."""
+        """Look for look-alikes and mismatched samples of one person. It runs on the job's thread."""
         parts = gallery, load_system(system_name), self._localisers.load()
-        key, kept = (gallery, parts[1].fingerprint, system_name, parts[2]), self._recogniser
-        if kept is None or kept[0] != key:
-            kept = self._recogniser = key, Recogniser(*parts)
-        return doubts_about(kept[1], name, progress)
+        key, cached = (gallery, parts[1].fingerprint, system_name, parts[2]), self._recogniser
+        if cached is None or cached[0] != key:
+            cached = self._recogniser = key, Recogniser(*parts)
+        return doubts_about(cached[1], name, progress)
 
     def _take_doubts(self, doubts: Doubts) -> None:
         if self._checked == (self._listing, doubts.name):
             self.detail.show_doubts(doubts)
 
     def _check_failed(self, error: Exception) -> None:
-        """A check that ran into a change of the gallery is simply made again."""
+        """Report the failure, unless the gallery changed during the check, which is then repeated."""
         listing = self._listing
         if (
             self._checked is not None

@@ -1,4 +1,4 @@
-"""The parts of the clustering view: one group, and the posterior over the number of people."""
+"""The parts of the clustering view: a card for each cluster, and the posterior over the number of people."""
 
 import math
 from collections.abc import Sequence
@@ -20,27 +20,27 @@ from liv_gui.widgets.plots import Plot
 from liv_gui.wording import counted, percent
 
 _SIDE, _CELL = 47, 57
-_A_ROW, _MOST_ROWS = 10, 3
-_WORTH_DRAWING = 0.002  # a less probable count would have no visible bar
+_PHOTOS_PER_ROW, _MOST_ROWS = 10, 3
+_LEAST_PROBABILITY = 0.002  # a less probable count would have no visible bar
 _MOST_TICKS = 8
-_PHOTOS = "application/x-liv-photos"
+_MIME_TYPE = "application/x-liv-photos"
 _CERTAINTY = "The probability that these are all of one person's photos, and nobody else's."
 
 
 class _Photos(Tiles):
-    """Its selection can be dragged to another group."""
+    """A cluster's photos. The selected ones can be dragged to another cluster."""
 
     def startDrag(self, actions: Qt.DropAction) -> None:
         drag, content = QDrag(self), QMimeData()
-        content.setData(_PHOTOS, b"")
+        content.setData(_MIME_TYPE, b"")
         drag.setMimeData(content)
         drag.setPixmap(self.viewport().grab(self.visualRect(self.currentIndex())))
         drag.exec(Qt.DropAction.MoveAction)
 
 
-class _Target(CardFrame):
+class _DropTarget(CardFrame):
     dropped = Signal(object)
-    """With the card whose selected photos were dropped here."""
+    """Carries the card whose selected photos were dropped here."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -54,7 +54,7 @@ class _Target(CardFrame):
         self.dropped.emit(event.source().parent())
 
 
-class NewGroup(_Target):
+class NewClusterTarget(_DropTarget):
     def __init__(self) -> None:
         super().__init__()
         hint = label("Is a group wrong? Drag photos here to split them off, or onto another group.", "muted")
@@ -64,7 +64,7 @@ class NewGroup(_Target):
         self.add(hint)
 
 
-class ClusterCard(_Target):
+class ClusterCard(_DropTarget):
     enrol_wanted = Signal()
     split_wanted = Signal()
 
@@ -78,24 +78,24 @@ class ClusterCard(_Target):
         self.split_action = self.portraits.addAction("Split these photos off")
         self.split_action.triggered.connect(self.split_wanted)
         self.facts = label(role="muted", tip=_CERTAINTY)
-        words = QWidget()
-        zoom.sized(words.setFixedWidth, 200)
-        words.setLayout(column(row(self.name, self.enrol_button, gap=6), self.facts, None, gap=6))
+        name_panel = QWidget()
+        zoom.sized(name_panel.setFixedWidth, 200)
+        name_panel.setLayout(column(row(self.name, self.enrol_button, gap=6), self.facts, None, gap=6))
         self.body.setContentsMargins(12, 8, 8, 8)
-        self.body.addLayout(row(words, self.portraits))
+        self.body.addLayout(row(name_panel, self.portraits))
         self.show_samples(samples, certainty)
         self.mark_enrolled(None)
 
     def show_samples(self, samples: Sequence[Sample], certainty: float | None) -> None:
         self.samples = samples
-        rows = min(math.ceil(len(samples) / _A_ROW), _MOST_ROWS)
+        rows = min(math.ceil(len(samples) / _PHOTOS_PER_ROW), _MOST_ROWS)
         zoom.sized(self.portraits.setFixedHeight, _CELL * rows + 4)
         self.portraits.fill(sample_tiles(samples))
         how = "set by you" if certainty is None else f"{percent(certainty)} sure"
         self.facts.setText(f"{counted(len(samples), 'photo')}, {how}")
 
     def mark_enrolled(self, name: str | None) -> None:
-        """Under this name, or with None, not at all."""
+        """Show the cluster as enrolled under `name`, or as not enrolled if that is None."""
         if name is not None:
             self.name.setText(name)
         for allow in (self.setAcceptDrops, self.portraits.setDragEnabled, self.split_action.setEnabled):
@@ -123,13 +123,13 @@ class CountCard(CardFrame):
         theme.signals.changed.connect(self._restyle)
 
     def show_clustering(self, clustering: Clustering) -> None:
-        chances = np.array(clustering.people)
-        likeliest, drawn = int(chances.argmax()), np.flatnonzero(chances >= _WORTH_DRAWING)
-        counts = np.arange(max(drawn[0] - 2, 1), min(drawn[-1] + 3, len(chances)))
+        posterior = np.array(clustering.people)
+        likeliest, drawn = int(posterior.argmax()), np.flatnonzero(posterior >= _LEAST_PROBABILITY)
+        counts = np.arange(max(drawn[0] - 2, 1), min(drawn[-1] + 3, len(posterior)))
         self.answer.setText(counted(likeliest, "person", "people"))
         how = "counted over every partition" if clustering.exact else "estimated by sampling partitions"
-        self._method.setText(f"Probability {percent(chances[likeliest])}, {how}.")
-        self.bars.setOpts(x=counts, height=100 * chances[counts])
+        self._method.setText(f"Probability {percent(posterior[likeliest])}, {how}.")
+        self.bars.setOpts(x=counts, height=100 * posterior[counts])
         self.plot.setXRange(counts[0] - 0.7, counts[-1] + 0.7, padding=0)
         ticks = counts[:: 1 + (len(counts) - 1) // _MOST_TICKS].tolist()
         self.plot.getAxis("bottom").setTicks([[(count, str(count)) for count in ticks]])

@@ -1,4 +1,4 @@
-"""Unlabelled photos sorted into people, each of whom one click enrols."""
+"""The view that clusters unlabelled photos into people, and enrols a cluster with one click."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -23,7 +23,7 @@ from engine.progress import Progress
 from engine.recognition.clustering.album import Album
 from engine.recognition.clustering.partition import Clustering
 from engine.systems.registry import load_system
-from liv_gui.panels.people.cluster_cards import ClusterCard, CountCard, NewGroup
+from liv_gui.panels.people.cluster_cards import ClusterCard, CountCard, NewClusterTarget
 from liv_gui.panels.people.listing import PeopleListing
 from liv_gui.panels.people.review import LeftOutCard, in_brief
 from liv_gui.state import Galleries, Localisers, Notices, Systems
@@ -45,10 +45,10 @@ _INVITATION = (
 )
 
 
-class _Group(NamedTuple):
+class _Cluster(NamedTuple):
     samples: list[Sample]
     certainty: float | None
-    """None once the user has changed it."""
+    """The posterior probability of exactly this cluster, or None once the user has edited it."""
 
 
 class ClusteringView(QWidget):
@@ -59,8 +59,8 @@ class ClusteringView(QWidget):
         self._galleries, self._localisers, self._notices = galleries, localisers, notices
         self.album = Album()
         self.cards: list[ClusterCard] = []
-        self._stored: dict[tuple[Sample, ...], int] = {}
-        """The gallery's id for the first sample of each group that was enrolled."""
+        self._first_sample_ids: dict[tuple[Sample, ...], int] = {}
+        """The gallery's id for the first sample of each cluster that was enrolled."""
         self._paths: list[Path] = []
         self._listing = PeopleListing()
         self.job = ThreadJob(self)
@@ -89,18 +89,18 @@ class ClusteringView(QWidget):
         self.more_button = button("Show more groups", self._show_more)
         self._card_column = column(gap=8)
         sheet = holder(column(self._card_column, self.more_button, None))
-        self.new_group = NewGroup()
+        self.new_group = NewClusterTarget()
         self.new_group.dropped.connect(lambda source: self._move(source, None))
         scroller = QScrollArea(widgetResizable=True)
         scroller.setFrameShape(QFrame.Shape.NoFrame)
         scroller.setAccessibleName("Groups")
         scroller.setWidget(sheet)
-        self._clusters = stack(self.empty, holder(column(scroller, self.new_group, gap=8)))
+        self._cluster_area = stack(self.empty, holder(column(scroller, self.new_group, gap=8)))
         self.how_many, self.left_out = CountCard(), LeftOutCard()
         self._side = holder(column((self.how_many, 1), self.left_out))
         zoom.sized(self._side.setFixedWidth, 300)
         zoom.sized(self.left_out.setMinimumHeight, 190)
-        self._body = holder(row(self._clusters, self._side))
+        self._body = holder(row(self._cluster_area, self._side))
         return self._body
 
     def open_files(self, paths: Sequence[Path]) -> None:
@@ -112,9 +112,9 @@ class ClusteringView(QWidget):
             self._cluster(self.album, paths)
             self._paths += [path.absolute() for path in paths]
 
-    def kept_controls(self) -> dict[str, Control]:
-        def write(kept: Sequence[Path]) -> str:
-            paths, remark = [Path(path) for path in kept], ""
+    def lecture_controls(self) -> dict[str, Control]:
+        def write(stored_paths: Sequence[Path]) -> str:
+            paths, remark = [Path(path) for path in stored_paths], ""
             if self.job.running:
                 raise InputError("Other photos are still being grouped.")
             if lost := [path.name for path in paths if not path.exists()]:
@@ -133,7 +133,7 @@ class ClusteringView(QWidget):
         return {"system": self.system.own_control(), "photos": photos}
 
     def remember(self) -> Callable[[], object]:
-        paths, shown = [*self._paths], (self.album, self._groups, self._clustering, self._system_words)
+        paths, shown = [*self._paths], (self.album, self._clusters, self._clustering, self._system_label)
 
         def restore() -> None:
             if self._paths != paths:
@@ -146,12 +146,12 @@ class ClusteringView(QWidget):
     def show_listing(self, listing: PeopleListing) -> None:
         """Follow the gallery, so that an enrolment which was undone can be made again."""
         if listing.gallery is not self._listing.gallery:
-            self._stored.clear()
+            self._first_sample_ids.clear()
         self._listing = listing
         if self.cards:
             owners = {record.id: name for name, records in listing.records.items() for record in records}
             for card in self.cards:
-                card.mark_enrolled(owners.get(self._stored.get(tuple(card.samples), -1)))
+                card.mark_enrolled(owners.get(self._first_sample_ids.get(tuple(card.samples), -1)))
 
     def _ask_for_photos(self) -> None:
         ask_for_media(self, "Photos to group", self.open_files)
@@ -180,13 +180,16 @@ class ClusteringView(QWidget):
 
     def _take(self, album: Album, clustering: Clustering | None = None, system: str = "") -> None:
         samples = list(album.photos.values())
-        found = zip(clustering.groups, clustering.certainties, strict=True) if clustering else ()
+        clusters = zip(clustering.groups, clustering.certainties, strict=True) if clustering else ()
         self._show(
-            album, [_Group([samples[n] for n in group], sure) for group, sure in found], clustering, system
+            album,
+            [_Cluster([samples[n] for n in group], certainty) for group, certainty in clusters],
+            clustering,
+            system,
         )
 
-    def _show(self, album: Album, groups: list[_Group], clustering: Clustering | None, system: str) -> None:
-        self.album, self._groups, self._clustering, self._system_words = album, groups, clustering, system
+    def _show(self, album: Album, groups: list[_Cluster], clustering: Clustering | None, system: str) -> None:
+        self.album, self._clusters, self._clustering, self._system_label = album, groups, clustering, system
         if not album.photos:
             self._paths = []
         for card in self.cards:
@@ -199,7 +202,7 @@ class ClusteringView(QWidget):
             self._summarise()
         faceless = ("No face was found", "Drop photos in which a face is seen from the front.")
         self.empty.set_text(*faceless if album.left_out else _INVITATION)
-        self._clusters.setCurrentIndex(1 if album.photos else 0)
+        self._cluster_area.setCurrentIndex(1 if album.photos else 0)
         self.how_many.setVisible(bool(album.photos))
         self.left_out.show_files([("", left) for left in album.left_out])
         self._side.setVisible(bool(album.photos or album.left_out))
@@ -207,13 +210,13 @@ class ClusteringView(QWidget):
         self._enable()
 
     def _show_more(self) -> None:
-        shown = self._groups[len(self.cards) :][:_CARDS_AT_ONCE]
+        shown = self._clusters[len(self.cards) :][:_CARDS_AT_ONCE]
         for group, name in zip(shown, self._free_names(), strict=False):
             self._add_card(len(self.cards), name, group)
-        self.more_button.setVisible(len(self.cards) < len(self._groups))
+        self.more_button.setVisible(len(self.cards) < len(self._clusters))
         self.show_listing(self._listing)
 
-    def _add_card(self, place: int, name: str, group: _Group) -> None:
+    def _add_card(self, place: int, name: str, group: _Cluster) -> None:
         card = ClusterCard(name, *group)
         card.enrol_wanted.connect(partial(self._enrol, card))
         card.portraits.delete_pressed.connect(partial(self._leave_out, card))
@@ -223,19 +226,19 @@ class ClusteringView(QWidget):
         self.cards.insert(place, card)
 
     def _move(self, source: ClusterCard, target: ClusterCard | None) -> None:
-        """The selected photos go to another group, or to a new one under their own."""
+        """Move the selected photos to `target`, or if that is None, to a new cluster below `source`."""
         moved, place = source.portraits.selected_keys, self.cards.index(source)
         staying = [sample for sample in source.samples if sample not in moved]
         if not moved or target is source or (target is None and not staying):
             return
-        groups = self._groups = [*self._groups]
+        groups = self._clusters = [*self._clusters]
         if target is None:
-            groups.insert(place + 1, _Group(moved, None))
+            groups.insert(place + 1, _Cluster(moved, None))
             self._add_card(place + 1, next(self._free_names()), groups[place + 1])
         else:
-            groups[self.cards.index(target)] = grown = _Group([*target.samples, *moved], None)
+            groups[self.cards.index(target)] = grown = _Cluster([*target.samples, *moved], None)
             target.show_samples(*grown)
-        groups[place] = _Group(staying, None)
+        groups[place] = _Cluster(staying, None)
         source.show_samples(staying, None)
         if not staying:
             del groups[place], self.cards[place]
@@ -244,9 +247,9 @@ class ClusteringView(QWidget):
         self._summarise()
 
     def _summarise(self) -> None:
-        counts = f"{counted(len(self.album.photos), 'photo')} in {counted(len(self._groups), 'group')}"
-        changed = any(group.certainty is None for group in self._groups)
-        self.summary.setText(f"{counts}, by {self._system_words}{' and by you' * changed}")
+        counts = f"{counted(len(self.album.photos), 'photo')} in {counted(len(self._clusters), 'group')}"
+        changed = any(group.certainty is None for group in self._clusters)
+        self.summary.setText(f"{counts}, by {self._system_label}{' and by you' * changed}")
 
     def _free_names(self) -> Iterator[str]:
         taken = self._listing.name_keys | {name_key(card.name.text()) for card in self.cards}
@@ -269,7 +272,7 @@ class ClusteringView(QWidget):
 
     def _store(self, name: str, samples: tuple[Sample, ...], *, add: bool) -> None:
         def stored(ids: list[int]) -> None:
-            self._stored[samples] = ids[0]
+            self._first_sample_ids[samples] = ids[0]
 
         def refused(error: Exception) -> None:
             self.show_listing(self._listing)

@@ -1,4 +1,4 @@
-"""The selected people: their samples, their prior, and what may be done to them."""
+"""The selected people's samples and prior weight, with the controls to rename, merge and remove them."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -48,7 +48,7 @@ class Detail(CardFrame):
     files_wanted = Signal(str)
     export_wanted = Signal(object)
     name_wanted = Signal(str)
-    """A change has left the selected people under this name."""
+    """The selected people were renamed or merged, and now have this name."""
 
     def __init__(self, galleries: Galleries, localisers: Localisers, thumbnails: Thumbnails) -> None:
         super().__init__()
@@ -69,7 +69,7 @@ class Detail(CardFrame):
         )
 
     def _build_header(self) -> QStackedWidget:
-        """The name and its buttons, or in their place the question of a renaming or a merger."""
+        """The name and its buttons, which the prompt for a new name or for a merge can replace."""
         self.title, self._summary = ElidedLabel(role="title"), ElidedLabel(role="muted")
         set_tip(self._summary, _SESSION_TIP)
         self.rename_button = button("Rename", self.ask_name, icon="edit")
@@ -160,7 +160,7 @@ class Detail(CardFrame):
             self.name_edit.setFocus()
 
     def cancel_question(self) -> bool:
-        """True if a new name or a merger was being asked for."""
+        """Close the prompt for a new name or a merge. Return whether one was open."""
         asking = self._header.currentIndex() > 0
         self._header.setCurrentIndex(0)
         return asking
@@ -174,15 +174,15 @@ class Detail(CardFrame):
         return [record for name in self.names for record in self._listing.records[name]]
 
     def _show_samples(self, keep_place: bool) -> None:
-        odd = {record.id for record in self._doubts.mismatched} if self._doubts else set()
-        tiles = [self._tile(record, record.id in odd) for record in self._records()]
+        mismatched = {record.id for record in self._doubts.mismatched} if self._doubts else set()
+        tiles = [self._tile(record, record.id in mismatched) for record in self._records()]
         place = self.samples.selected_rows if keep_place else []
         self.samples.fill(tiles, self.samples.selected_keys, place[0] if place else 0)
         self._open_sample()
 
-    def _tile(self, record: Record, odd: bool) -> Tile:
+    def _tile(self, record: Record, mismatched: bool) -> Tile:
         badge, remark = ("edit", "Its landmarks were corrected.") if record.corrected else ("", "")
-        if odd:
+        if mismatched:
             badge, remark = "warning", "It does not match the other samples."
         title = f"{record.person}, from {record.origin}" if record.origin else record.person
         return Tile(
@@ -247,7 +247,7 @@ class Detail(CardFrame):
         self._galleries.change(partial(gallery.replace_sample, sample_id, sample))
 
     def _still_there(self, gallery: Gallery, sample_id: int) -> bool:
-        """A gallery that has given way to a temporary one is still open."""
+        """Whether the sample can still be saved. The user's gallery stays open behind a temporary one."""
         if gallery is not self._listing.gallery:
             return gallery is self._galleries.own
         return any(record.id == sample_id for records in self._listing.records.values() for record in records)

@@ -24,7 +24,7 @@ from liv_gui.widgets.questions import ask_before_losing
 from liv_gui.workers.frames import TrackedFrame
 from liv_gui.workers.worker import Worker
 
-_REACH = 16.0  # screen pixels within which a press takes a landmark
+_REACH = 16.0  # screen pixels within which a click picks a landmark
 _KEY_STEP = 2.0
 _NUDGES = {
     Qt.Key.Key_Left: (-1, 0),
@@ -32,12 +32,12 @@ _NUDGES = {
     Qt.Key.Key_Up: (0, -1),
     Qt.Key.Key_Down: (0, 1),
 }
-_TURNS = {Qt.Key.Key_PageDown: 1, Qt.Key.Key_PageUp: -1}
+_LANDMARK_STEPS = {Qt.Key.Key_PageDown: 1, Qt.Key.Key_PageUp: -1}
 _HINT = "Drag a landmark to correct it."
 
 
 class LandmarkView(FrameView):
-    """Reports where the user wants landmarks. It shows the pinned ones there at once."""
+    """Lets the user move landmarks. A moved landmark is pinned, and is drawn at its new place at once."""
 
     pinned_changed = Signal()
 
@@ -71,9 +71,11 @@ class LandmarkView(FrameView):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._points is not None and event.button() == Qt.MouseButton.LeftButton:
-            gaps = [(self.to_view(*point) - event.position()).manhattanLength() for point in self._points]
-            self._dragging = min(gaps) <= _REACH
-            self._current = gaps.index(min(gaps)) if self._dragging else self._current
+            distances = [
+                (self.to_view(*point) - event.position()).manhattanLength() for point in self._points
+            ]
+            self._dragging = min(distances) <= _REACH
+            self._current = distances.index(min(distances)) if self._dragging else self._current
             self.update()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -84,16 +86,20 @@ class LandmarkView(FrameView):
         self._dragging = False
 
     def event(self, event: QEvent) -> bool:
-        """Page Up and Page Down go to an open lecture only in full screen."""
-        asked = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride
-        if asked and cast(QKeyEvent, event).key() in _TURNS and not self.window().isFullScreen():
+        """Take Page Up and Page Down from a lecture's shortcuts, except in full screen."""
+        is_override = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride
+        if (
+            is_override
+            and cast(QKeyEvent, event).key() in _LANDMARK_STEPS
+            and not self.window().isFullScreen()
+        ):
             event.accept()
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = Qt.Key(event.key())
-        if key in _TURNS:
-            self._current = (self._current + _TURNS[key]) % POINT_COUNT
+        if key in _LANDMARK_STEPS:
+            self._current = (self._current + _LANDMARK_STEPS[key]) % POINT_COUNT
             self.update()
         elif key in _NUDGES and self._points is not None:
             self._pin(self.to_view(*self._points[self._current]) + QPointF(*_NUDGES[key]) * _KEY_STEP)
@@ -132,7 +138,7 @@ class SampleEditor(QWidget):
         self._saved: Sample | None = None
         self._localisers = localisers
         self._shown: tuple[Gallery, int] | None = None
-        self._placed_by = ""
+        self._shown_localiser = ""
         self._sample: Sample | None = None
         self._refitted: Sample | None = None
         self._worker = Worker(self, lambda error: self.hint.setText(explain(error)))
@@ -152,12 +158,14 @@ class SampleEditor(QWidget):
     def show_sample(self, gallery: Gallery | None, record: Record | None) -> None:
         """A sample that was refitted meanwhile is read again, unless the user is correcting it."""
         wanted = None if gallery is None or record is None else (gallery, record.id)
-        placed_by = record.localiser if record else ""
-        if wanted != self._shown or (placed_by != self._placed_by and not self.revert_button.isEnabled()):
+        fingerprint = record.localiser if record else ""
+        if wanted != self._shown or (
+            fingerprint != self._shown_localiser and not self.revert_button.isEnabled()
+        ):
             if self.unsaved() and self._shown is not None and self._still_there(*self._shown):
                 save = partial(self.corrected.emit, *self._shown, self._refitted)
                 ask_before_losing(self, self.unsaved(), ("Discard it", lambda: None), ("Save it", save))
-            self._shown, self._placed_by = wanted, placed_by
+            self._shown, self._shown_localiser = wanted, fingerprint
             self._take(None)
             if wanted is not None:
                 self._worker.submit(Gallery.sample, *wanted, done=self._take)

@@ -59,12 +59,12 @@ class Guided(QWidget):
         )
         self.view = _Prompter()
         self.view.face_clicked.connect(self._pick)
-        self._nothing = EmptyState("camera", "", "")
-        self._nothing.add_button("Use the camera", sources.open_first_camera, primary=True)
-        self._nothing.add_button("Open a video…", partial(ask_for_files, sources, self))
-        self._stage = stack(self._nothing, self.view)
+        self._empty_state = EmptyState("camera", "", "")
+        self._empty_state.add_button("Use the camera", sources.open_first_camera, primary=True)
+        self._empty_state.add_button("Open a video…", partial(ask_for_files, sources, self))
+        self._stage = stack(self._empty_state, self.view)
         self.setLayout(row(self._stage, self._build_card()))
-        self._feed.frame_ready.connect(self._see)
+        self._feed.frame_ready.connect(self._show_frame)
         self._feed.changed.connect(self._follow_source)
         self._feed.opening.connect(self._reset)
         self.enrolment.active_changed.connect(self._clear)
@@ -79,25 +79,25 @@ class Guided(QWidget):
         self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._bar = named(QProgressBar(), "Progress of the enrolment")
         self._count = label(role="heading")
-        self.kept = Tiles("Samples kept so far", 68)
-        self.kept.setSelectionMode(Tiles.SelectionMode.NoSelection)
+        self.collected = Tiles("Samples kept so far", 68)
+        self.collected.setSelectionMode(Tiles.SelectionMode.NoSelection)
         self.start_button = button("Start", self._start, icon="play", primary=True)
         self.finish_button = button("Finish now", self.enrolment.finish, icon="check", primary=True)
         self.cancel_button = button("Cancel", self.left.emit)
         card = CardFrame()
         zoom.sized(card.setFixedWidth, 360)
         card.body.addLayout(row(label("Source", "muted"), None, SourceButton(self._sources)))
-        card.add(self.name, self.status, self._bar, self._count, self.kept)
+        card.add(self.name, self.status, self._bar, self._count, self.collected)
         card.body.addLayout(row(None, self.cancel_button, self.start_button, self.finish_button))
         return card
 
     def begin(self, person: str | None) -> None:
-        """`person` is who gains the samples, or None for somebody new."""
+        """Start an enrolment that adds samples to `person`, or that enrols somebody new if that is None."""
         self.name.begin(person)
         self.watch(True)
 
     def watch(self, watching: bool) -> None:
-        """Follow the source, or let go of it and of whatever was collected."""
+        """Start or stop following the source. Either discards the samples collected so far."""
         self._watching = watching
         self._reset()
         if watching:
@@ -113,7 +113,7 @@ class Guided(QWidget):
         self.view.prompt = ""
         self.status.setText(_READY)
         self._bar.setValue(0)
-        self._show_kept(())
+        self._show_collected(())
         self._enable()
         self.view.update()
 
@@ -122,7 +122,7 @@ class Guided(QWidget):
         self.start_button.setVisible(not collecting)
         self.start_button.setEnabled(frame is not None and frame.searched)
         self.finish_button.setVisible(collecting)
-        self.finish_button.setEnabled(bool(self.kept.tiles))
+        self.finish_button.setEnabled(bool(self.collected.tiles))
         self.name.setEnabled(not collecting)
 
     def _follow_source(self) -> None:
@@ -135,13 +135,13 @@ class Guided(QWidget):
             advice = (
                 "Sit before the camera, in good light." if feed.problem is None else explain(feed.problem)
             )
-            self._nothing.set_text(title, advice)
-            self._stage.setCurrentWidget(self._nothing)
+            self._empty_state.set_text(title, advice)
+            self._stage.setCurrentWidget(self._empty_state)
             self._enable()
         elif not self.enrolment.active:
-            self._see(feed.latest)
+            self._show_frame(feed.latest)
 
-    def _see(self, frame: TrackedFrame) -> None:
+    def _show_frame(self, frame: TrackedFrame) -> None:
         if not self._watching:
             return
         self._stage.setCurrentWidget(self.view)
@@ -158,7 +158,7 @@ class Guided(QWidget):
         frame = self.view.frame
         if frame is not None:
             self._picked = frame.faces[index].track
-            self._see(frame)
+            self._show_frame(frame)
 
     def _start(self) -> None:
         if self.start_button.isEnabled() and self.name.check():
@@ -170,15 +170,15 @@ class Guided(QWidget):
         going_well = advice.skipped in (None, FailureToEnrol.SIMILAR)
         reason = "" if advice.skipped is None else advice_on(advice.skipped)
         self.status.setText("Good. Follow the prompts." if going_well else f"Skipping frames. {reason}.")
-        self._show_kept(faces)
+        self._show_collected(faces)
         self.finish_button.setEnabled(bool(faces))
 
-    def _show_kept(self, faces: tuple[FaceImage, ...]) -> None:
+    def _show_collected(self, faces: tuple[FaceImage, ...]) -> None:
         self._count.setText(f"Kept: {counted(len(faces), 'sample')}")
-        known = {tile.key: tile for tile in self.kept.tiles}
-        if tuple(known) != faces:
-            self.kept.fill(
-                [known.get(face) or Tile(face, cache(partial(portrait, face)), "") for face in faces]
+        existing_tiles = {tile.key: tile for tile in self.collected.tiles}
+        if tuple(existing_tiles) != faces:
+            self.collected.fill(
+                [existing_tiles.get(face) or Tile(face, cache(partial(portrait, face)), "") for face in faces]
             )
 
     def _fail(self, error: Exception, samples: list[Sample]) -> None:

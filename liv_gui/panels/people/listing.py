@@ -1,4 +1,4 @@
-"""Who is in the gallery, read in one go on a worker so that the window never waits for the file."""
+"""A snapshot of the gallery's people, read on a worker so that the window never waits for the file."""
 
 import unicodedata
 from collections import defaultdict
@@ -24,7 +24,7 @@ class PeopleListing:
 
 
 def occasion_text(occasion: Occasion) -> str:
-    """When and with what a session was taken, in local time."""
+    """A session's local time and camera, as text."""
     when = (
         "Time unknown" if occasion.time is None else f"{datetime.fromtimestamp(occasion.time):%Y-%m-%d %H:%M}"
     )
@@ -32,12 +32,12 @@ def occasion_text(occasion: Occasion) -> str:
 
 
 def searchable(text: str) -> str:
-    """Without case or accents, so that "zoe" finds Zoë."""
+    """The text without case or accents, so that "zoe" finds Zoë."""
     return "".join(letter for letter in stored_key(text) if not unicodedata.combining(letter))
 
 
 def read_listing(gallery: Gallery, previous: PeopleListing) -> PeopleListing:
-    """`previous` itself if nothing has changed."""
+    """Read the gallery's people and records. Return `previous` itself if nothing has changed."""
     revision, undo_label = gallery.revision, gallery.undo_label
     if (gallery, revision, undo_label) == (previous.gallery, previous.revision, previous.undo_label):
         return previous

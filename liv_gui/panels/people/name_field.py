@@ -1,4 +1,4 @@
-"""The name under which samples are about to be stored."""
+"""The field for the name under which samples are about to be stored."""
 
 from collections.abc import Container
 
@@ -50,7 +50,7 @@ class NameField(QWidget):
             self.edit.setFocus()
 
     def check(self) -> bool:
-        """Whether the name will do. If not, the field says why."""
+        """Whether the name is valid and, for a new person, unused. If not, the field shows why."""
         try:
             name = checked_name(self.text)
             if not self.adding and name_key(name) in self.taken:

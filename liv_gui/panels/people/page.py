@@ -1,4 +1,4 @@
-"""The People page: it moves between the list, guided enrolment and the review of files."""
+"""The People page, which switches between the list, guided enrolment, reviewing files and clustering."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -50,7 +50,7 @@ from liv_gui.widgets.progress import JobProgress
 from liv_gui.workers.jobs import ThreadJob
 from liv_gui.workers.worker import Worker
 
-_ROOMY_WIDTH = 1100  # for the bar's title and longer words
+_ROOMY_WIDTH = 1100  # the least width at which the bar shows its title and full button texts
 UNDO_MINUTES = 10  # what was removed stays in the file for as long as it can be undone
 
 
@@ -135,7 +135,7 @@ class PeoplePage(Page):
         self.camera_button = button(
             "Enrol from the camera", self.enrol_from_source, icon="camera", primary=True
         )
-        self.tabs = named(Segmented(["StackedTemplates", "Group photos"]), "View")
+        self.tabs = named(Segmented(["Enrolled", "Group photos"]), "View")
         keyed(self.tabs, "view", ("enrolled", "group_photos"))
         self.tabs.changed.connect(lambda index: self._show(self.clustering) if index else self._show_list())
         actions = self.undo_button, self.files_button, self.camera_button
@@ -172,20 +172,20 @@ class PeoplePage(Page):
         return {"top": self._top, **({"photos": self.clustering.bar} if self.tabs.index else {})}
 
     def remember(self) -> Callable[[], object]:
-        album, names = self.clustering.remember(), self.browser.detail.names
+        restore_clustering, names = self.clustering.remember(), self.browser.detail.names
 
         def restore() -> None:
-            album()
+            restore_clustering()
             if names:
                 self.browser.select(names[0])
 
         return restore
 
     def stateful_parts(self) -> list[StatefulPart]:
-        """Nothing that changes a gallery is among them."""
+        """The tabs and the current view's controls. None of them changes a gallery."""
         return [
             self.tabs,
-            self.clustering.kept_controls() if self.tabs.index else self.browser.kept_controls(),
+            self.clustering.lecture_controls() if self.tabs.index else self.browser.lecture_controls(),
         ]
 
     def open_files(self, paths: list[Path]) -> bool:
@@ -204,12 +204,12 @@ class PeoplePage(Page):
         return True
 
     def enrol_from_source(self, person: str | None = None) -> None:
-        """Guide somebody new, or `person` for more samples, through an enrolment."""
+        """Start a guided enrolment of somebody new, or of more samples for `person`."""
         self._show(self.guided)
         self.guided.begin(person)
 
     def enrol_from_files(self, paths: Sequence[Path], person: str | None = None) -> None:
-        """One person's files, or for somebody new, perhaps a folder with one folder per person."""
+        """Read one person's files for review. Without `person`, a folder of people's folders is enrolled."""
         gallery = self._galleries.current
         self._adding_to, self._suggestion = person, paths[0].stem if len(paths) == 1 else ""
 
@@ -256,7 +256,7 @@ class PeoplePage(Page):
         self._show_list()
 
     def _review_again(self, name: str, adding: bool, samples: list[Sample], error: Exception) -> None:
-        """Samples that could not be stored wait for another name, or for space on the disk."""
+        """Return samples that could not be stored to the review, to try again with another name or later."""
         self._show(self.review)
         self.review.begin(Gathered(samples), name if adding else None, name)
         self._notices.report(error)
@@ -271,7 +271,7 @@ class PeoplePage(Page):
             self._reader.discard()
             self.job.cancel()
             self.transfers.job.cancel()
-            self.transfers.question.hide()  # it was about the names in the other gallery
+            self.transfers.question.hide()  # it asked about names in the previous gallery
             self._take_listing(PeopleListing())
         self._read()
         self._enable()

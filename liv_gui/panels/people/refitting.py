@@ -1,4 +1,4 @@
-"""Bringing the open gallery's landmarks up to the localiser in use, while every page stays usable."""
+"""Refitting the open gallery's landmarks with the current localiser, in the background."""
 
 import time
 from contextlib import suppress
@@ -13,14 +13,18 @@ from liv_gui.widgets.progress import JobProgress
 from liv_gui.workers.jobs import ThreadJob
 from liv_gui.workers.worker import Worker
 
-_REST_SECONDS = 0.002  # after each face, so that the video and the decisions get their turn
+_PAUSE_SECONDS = 0.002  # a pause after each face, which lets the video and the decisions run
 
 _Work = tuple[Gallery, str, int | None]
-"""A gallery, a localiser's fingerprint, and the newest sample that it has yet to fit."""
+"""A gallery, a localiser's fingerprint, and the id of the newest sample still to refit, if any."""
 
 
 class RefitProgress(JobProgress):
-    """Starts by itself, once for each gallery and localiser, and again when old samples are imported."""
+    """The progress bar of the refit, which it also starts.
+
+    A refit starts once for each gallery and localiser, and again when samples from another localiser are
+    imported.
+    """
 
     def __init__(
         self,
@@ -40,8 +44,8 @@ class RefitProgress(JobProgress):
             notices,
         )
         self._attempted: _Work | None = None
-        """What the user cancelled, or what failed, is not begun again."""
-        self._look = Worker(self)
+        """The last refit that was started. It is not started again if it fails or is cancelled."""
+        self._checker = Worker(self)
         job.failed.connect(self._fail)
         job.ended.connect(galleries.changed)
         galleries.changed.connect(self._check)
@@ -50,15 +54,15 @@ class RefitProgress(JobProgress):
     def _check(self) -> None:
         if self._attempted is not None and self._attempted[0] is not self._galleries.current:
             self._abandon()
-        self._look.discard()
-        self._look.submit(self._work_to_do, self._galleries.current, done=self._start)
+        self._checker.discard()
+        self._checker.submit(self._work_to_do, self._galleries.current, done=self._start)
 
     def _abandon(self) -> None:
         self._attempted = None
         self.job.cancel()
 
     def _work_to_do(self, gallery: Gallery) -> _Work | None:
-        """On the worker. An empty gallery does not cost the loading of a localiser."""
+        """Find what needs refitting, on the worker thread. An empty gallery loads no localiser."""
         with suppress(LivError):  # the pages report a gallery or a localiser that cannot be read
             if gallery.people():
                 localiser = self._localisers.load().fingerprint
@@ -75,15 +79,15 @@ class RefitProgress(JobProgress):
             self.job.start(self._refit, work[0], self._systems.current)
 
     def _refit(self, gallery: Gallery, system: str, progress: Progress) -> None:
-        """On the job's thread."""
+        """Refit the gallery's stale samples. It runs on the job's thread."""
         from engine.recognition.recogniser import Recogniser  # loads Numba
         from engine.systems.registry import load_system
 
-        def rest(step: ProgressStep) -> None:
+        def report_and_pause(step: ProgressStep) -> None:
             progress(step)
-            time.sleep(_REST_SECONDS)
+            time.sleep(_PAUSE_SECONDS)
 
-        Recogniser(gallery, load_system(system), self._localisers.load()).refit(rest)
+        Recogniser(gallery, load_system(system), self._localisers.load()).refit(report_and_pause)
 
     def _fail(self, error: Exception) -> None:
         if self._attempted is not None:

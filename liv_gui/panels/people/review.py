@@ -1,4 +1,4 @@
-"""What came of enrolling from files: what was kept, what was left out and why, and faces to pick."""
+"""Reviewing an enrolment from files: the samples, the files left out and why, and faces to choose from."""
 
 from collections.abc import Sequence
 from functools import cache, partial
@@ -29,10 +29,10 @@ def sample_tiles(samples: Sequence[Sample]) -> list[Tile]:
 
 
 class LeftOutCard(CardFrame):
-    """Each file that gave no sample. Where it has faces all the same, the user may take one."""
+    """Lists the files that gave no sample. If such a file has faces, the user may choose one to enrol."""
 
     taken = Signal(str, object)
-    """The person, where the files were in people's folders, and the samples."""
+    """A face was chosen. Carries the person ("" unless enrolling from folders) and the samples."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -84,7 +84,7 @@ class LeftOutCard(CardFrame):
 
 
 class Review(QWidget):
-    """One person's files, before anything is stored."""
+    """Shows the samples from one person's files, before anything is stored."""
 
     confirmed = Signal(object)
     """The samples to store under `name`."""
@@ -96,40 +96,40 @@ class Review(QWidget):
         self.name = NameField()
         self.name.submitted.connect(self._confirm)
         self._heading = label(role="heading")
-        self.kept = Tiles("Samples to enrol", 96)
-        self.kept.selected.connect(self._enable)
-        self.kept.delete_pressed.connect(self._drop)
+        self.sample_grid = Tiles("Samples to enrol", 96)
+        self.sample_grid.selected.connect(self._enable)
+        self.sample_grid.delete_pressed.connect(self._drop)
         self.drop_button = button(
             "Leave out", self._drop, icon="close", tip="Do not enrol the selected samples"
         )
         self.enrol_button = button("Enrol", self._confirm, icon="enrol", primary=True)
         self.cancel_button = button("Cancel", self.left.emit)
         self.left_out = LeftOutCard()
-        self.left_out.taken.connect(lambda _, samples: self._keep([*self._samples, *samples]))
-        card = CardFrame().add(self.name, row(self._heading, None, self.drop_button), (self.kept, 1))
+        self.left_out.taken.connect(lambda _, samples: self._set_samples([*self._samples, *samples]))
+        card = CardFrame().add(self.name, row(self._heading, None, self.drop_button), (self.sample_grid, 1))
         card.body.addLayout(row(None, self.cancel_button, self.enrol_button))
         self.setLayout(row((card, 3), (self.left_out, 2)))
 
     def begin(self, gathered: Gathered, person: str | None, suggestion: str = "") -> None:
-        """`person` is who gains the samples, or None for somebody new."""
+        """Review samples to add to `person`, or to enrol as somebody new if that is None."""
         self.name.begin(person, suggestion)
         self.enrol_button.setText("Enrol" if person is None else "Add samples")
         self.left_out.show_files([("", left) for left in gathered.left_out])
-        self._keep(gathered.samples)
+        self._set_samples(gathered.samples)
 
-    def _keep(self, samples: list[Sample]) -> None:
+    def _set_samples(self, samples: list[Sample]) -> None:
         self._samples = samples
         self._heading.setText(f"Kept: {counted(len(samples), 'sample')}")
-        self.kept.fill(sample_tiles(samples))
+        self.sample_grid.fill(sample_tiles(samples))
         self._enable()
 
     def _enable(self) -> None:
-        self.drop_button.setEnabled(bool(self.kept.selected_rows))
+        self.drop_button.setEnabled(bool(self.sample_grid.selected_rows))
         self.enrol_button.setEnabled(bool(self._samples))
 
     def _drop(self) -> None:
-        dropped = set(self.kept.selected_keys)
-        self._keep([sample for sample in self._samples if sample not in dropped])
+        dropped = set(self.sample_grid.selected_keys)
+        self._set_samples([sample for sample in self._samples if sample not in dropped])
 
     def _confirm(self) -> None:
         if self._samples and self.name.check():

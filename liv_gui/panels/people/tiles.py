@@ -1,4 +1,4 @@
-"""Lists and grids of portraits. Only what is in view is painted, or even read."""
+"""Lists and grids of portraits. Only the visible tiles are read and painted."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -58,7 +58,7 @@ class Tile:
 
 
 class Tiles(QListView):
-    """Rows with a name and a detail, or with `side` a grid of portraits of that size."""
+    """A list of rows with a portrait, title and detail. With `side`, a grid of portraits of that size."""
 
     selected = Signal()
     """The user changed the selection."""
@@ -68,7 +68,7 @@ class Tiles(QListView):
         super().__init__()
         self.setAccessibleName(name)
         self.tiles: Sequence[Tile] = ()
-        self._model = QStringListModel(self)  # one written in Python is called for each row at each layout
+        self._model = QStringListModel(self)  # a Python model would be called for every row at every layout
         self._filling = False
         self.setModel(self._model)
         self.setItemDelegate(_TileDelegate(self, side))
@@ -94,7 +94,7 @@ class Tiles(QListView):
     def fill(
         self, tiles: Sequence[Tile], select: Iterable[Hashable] = (), otherwise: int | None = None
     ) -> None:
-        """Show these, selecting the keys in `select`, or else the row nearest to `otherwise`."""
+        """Show the tiles. Select those whose keys are in `select`, or else the row nearest to `otherwise`."""
         wanted, position = set(select), self.verticalScrollBar().value()
         rows = [row for row, tile in enumerate(tiles) if tile.key in wanted]
         if not rows and tiles and otherwise is not None:
@@ -145,21 +145,27 @@ class _TileDelegate(QStyledItemDelegate):
         return True
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        """A tile is drawn once and then copied, since every call into Qt may have to wait for a worker."""
+        """Each tile is cached as a pixmap, since every call into Qt may have to wait for a worker thread."""
         tile, area, ratio = self._view.tiles[index.row()], option.rect, self._view.devicePixelRatioF()
         image, selected = tile.portrait(), bool(option.state & QStyle.StateFlag.State_Selected)
         content = (tile.title, tile.detail, tile.badge, None if image is None else image.cacheKey())
         key = repr((content, selected, area.width(), area.height(), ratio, theme.is_dark()))
-        drawn = QPixmap()
-        if not QPixmapCache.find(key, drawn):
-            drawn = QPixmap(area.size() * ratio)
-            drawn.setDevicePixelRatio(ratio)
-            drawn.fill(Qt.GlobalColor.transparent)
-            with QPainter(drawn) as own:
-                own.scale(zoom.factor(), zoom.factor())
-                self._draw(own, QRectF(QPointF(), QSizeF(area.size()) / zoom.factor()), tile, image, selected)
-            QPixmapCache.insert(key, drawn)
-        painter.drawPixmap(area.topLeft(), drawn)
+        pixmap = QPixmap()
+        if not QPixmapCache.find(key, pixmap):
+            pixmap = QPixmap(area.size() * ratio)
+            pixmap.setDevicePixelRatio(ratio)
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with QPainter(pixmap) as pixmap_painter:
+                pixmap_painter.scale(zoom.factor(), zoom.factor())
+                self._draw(
+                    pixmap_painter,
+                    QRectF(QPointF(), QSizeF(area.size()) / zoom.factor()),
+                    tile,
+                    image,
+                    selected,
+                )
+            QPixmapCache.insert(key, pixmap)
+        painter.drawPixmap(area.topLeft(), pixmap)
 
     def _draw(
         self, painter: QPainter, area: QRectF, tile: Tile, image: QImage | None, selected: bool

@@ -26,7 +26,7 @@ _ANSWERS: dict[Duplicates, tuple[str, str]] = {
 
 
 class Transfers(QObject):
-    """`question` is where it asks about names that are enrolled already."""
+    """Runs imports and exports. The card `question` asks what to do with names that are enrolled already."""
 
     def __init__(self, page: QWidget, galleries: Galleries, notices: Notices) -> None:
         super().__init__(page)
