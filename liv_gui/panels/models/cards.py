@@ -31,7 +31,7 @@ _NAME = Qt.ItemDataRole.UserRole
 
 class Cards(QWidget):
     training_wanted = Signal(str, object)
-    """A kind of model, and the settings to start from."""
+    """The user wants to train a model. Carries its kind and the settings to start from."""
 
     def __init__(self, systems: Systems, notices: Notices, user: ModelUser) -> None:
         super().__init__()
@@ -39,7 +39,7 @@ class Cards(QWidget):
         self._name = registry.DEFAULT_SYSTEM
         self._opened: list[Path] = []
         self.model: ModelSummary | None = None
-        self.reader, self._writer = Worker(self, self._explain), Worker(self, notices.report)
+        self.reader, self._writer = Worker(self, self._show_error), Worker(self, notices.report)
         self.models = named(QListWidget(), "Models")
         self.models.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.models.currentItemChanged.connect(self._choose)
@@ -82,7 +82,7 @@ class Cards(QWidget):
         self._list()
 
     def own_controls(self) -> dict[str, Control]:
-        """A model of the user's goes by its title, which is the same on another computer."""
+        """A user's model is stored by its title, which unlike its path is the same on another computer."""
 
         def rows() -> list[int]:
             return [place for place in range(self.models.count()) if self.models.item(place).data(_NAME)]
@@ -96,11 +96,11 @@ class Cards(QWidget):
         return {"model": choice(keys, current, lambda place: self.models.setCurrentRow(rows()[place]))}
 
     def _list(self) -> None:
-        own = [str(path) for path in dict.fromkeys([*own_models(), *self._opened])]
+        user_models = [str(path) for path in dict.fromkeys([*own_models(), *self._opened])]
         with QSignalBlocker(self.models):
             self.models.clear()
             for heading, names in (
-                ("Your own", own),
+                ("Your own", user_models),
                 ("Finding faces", list(PARTS)),
                 *grouped(registry.names()).items(),
             ):
@@ -143,7 +143,7 @@ class Cards(QWidget):
         if model is not None:
             self.view.show_card(model)
 
-    def _explain(self, error: Exception) -> None:
+    def _show_error(self, error: Exception) -> None:
         self.view.show_message(explain(error))
 
     def _use(self) -> None:
@@ -186,6 +186,6 @@ def _title(name: str) -> str:
 
 def _summarise(name: str) -> ModelSummary:
     if name in registry.names():
-        registry.load_system(name)  # tells why an unavailable system is so
+        registry.load_system(name)  # raises an error that explains why a system is unavailable
         return summarise_model(registry.model_path(name))
     return summarise_model(shipped_model(name) if name in PARTS else Path(name))

@@ -115,15 +115,15 @@ class DataForm(QWidget):
         return list(_MODES)[self.mode.currentIndex()]
 
     def _arrange(self) -> None:
-        system, own = self._for_system, self.folder.path is not None
+        system, has_folder = self._for_system, self.folder.path is not None
         for part, needed in (
             (self.database, system),
             (self.pictures, not system),
-            (self.root, own),
-            (self.mode, system and own),
-            (self.faces, system and own and self._mode != LocalisationMode.ALIGNED),
-            (self.landmarks, not system or (own and self._mode == LocalisationMode.GIVEN)),
+            (self.root, has_folder),
+            (self.mode, system and has_folder),
+            (self.faces, system and has_folder and self._mode != LocalisationMode.ALIGNED),
+            (self.landmarks, not system or (has_folder and self._mode == LocalisationMode.GIVEN)),
             (self.negatives, not system),
-            (self.everybody, system and own),
+            (self.everybody, system and has_folder),
         ):
             part.setVisible(needed)

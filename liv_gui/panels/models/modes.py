@@ -15,10 +15,10 @@ from liv_gui.widgets.control_state import keyed
 from liv_gui.widgets.frame_view import FrameView
 from liv_gui.widgets.overlay import Layers, round_pen
 
-_TICKS = 20  # of a slider, to one standard deviation
+_TICKS = 20  # slider steps per standard deviation
 _MOST_MODES = 30
 _NO_PICTURE = np.zeros((1, 1, 3), np.uint8)
-_AWAY_FROM_PICTURE = 100
+_AWAY_FROM_PICTURE = 100  # shifts the shape, so that the placeholder picture is out of view
 _ABOUT = (
     "Every shape that the model allows is the mean (grey) plus a mixture of these modes, which PCA found "
     "in the training faces. Each slider runs over the range that a fit may use, in standard deviations."
@@ -26,7 +26,7 @@ _ABOUT = (
 
 
 class ShapeView(FrameView):
-    """A shape on the bare stage, over the mean."""
+    """A shape drawn over the mean shape, with no picture behind it."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -54,7 +54,7 @@ class Modes(QWidget):
         self._space: ShapeSpace | None = None
         self._random = np.random.default_rng(0)
         self.sliders: list[QSlider] = []
-        self._readings: list[QLabel] = []
+        self._value_labels: list[QLabel] = []
         self.view, self._scroller = ShapeView(), QScrollArea()
         self._scroller.setWidgetResizable(True)
         self.mean_button = button("Mean shape", lambda: self._set(np.zeros(len(self.sliders))), icon="undo")
@@ -73,26 +73,26 @@ class Modes(QWidget):
     def show_space(self, space: ShapeSpace) -> None:
         if space is self._space:
             return
-        self._space, self.sliders, self._readings = space, [], []
+        self._space, self.sliders, self._value_labels = space, [], []
         sheet = QWidget()
         grid = QGridLayout(sheet)
         grid.setContentsMargins(0, 0, 10, 0)
         for index, share in enumerate(space.variance_shares[:_MOST_MODES]):
             slider = keyed(QSlider(Qt.Orientation.Horizontal), f"mode_{index + 1}")
-            reading = label(tip="Standard deviations from the mean")
+            value_label = label(tip="Standard deviations from the mean")
             slider.setRange(-round(space.limit * _TICKS), round(space.limit * _TICKS))
             slider.setAccessibleName(f"Mode {index + 1}")
             slider.valueChanged.connect(self._draw)
             set_tip(slider, f"Mode {index + 1}, in standard deviations")
-            zoom.sized(reading.setFixedWidth, 58)
-            reading.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-            portion = label(
+            zoom.sized(value_label.setFixedWidth, 58)
+            value_label.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            share_label = label(
                 f"{share:.1%}", "muted", tip="This mode's share of the variance that the model keeps"
             )
-            for place, cell in enumerate((label(f"Mode {index + 1}"), portion, slider, reading)):
+            for place, cell in enumerate((label(f"Mode {index + 1}"), share_label, slider, value_label)):
                 grid.addWidget(cell, index, place)
             self.sliders.append(slider)
-            self._readings.append(reading)
+            self._value_labels.append(value_label)
         grid.setRowStretch(len(self.sliders), 1)
         self._scroller.setWidget(sheet)
         self._scroller.setAccessibleName("Modes of variation")
@@ -105,6 +105,6 @@ class Modes(QWidget):
     def _draw(self) -> None:
         if self._space is not None:
             coefficients = np.array([slider.value() / _TICKS for slider in self.sliders])
-            for reading, coefficient in zip(self._readings, coefficients, strict=True):
-                reading.setText(f"{coefficient:+.1f} σ" if coefficient else "0 σ")
+            for value_label, coefficient in zip(self._value_labels, coefficients, strict=True):
+                value_label.setText(f"{coefficient:+.1f} σ" if coefficient else "0 σ")
             self.view.show_shape(self._space.shape(coefficients), self._space.mean)

@@ -47,7 +47,7 @@ class ModelsPage(Page):
 
     @cached_property
     def training(self) -> Training:
-        """Like the replay, it is slow to build, so it waits for its first use."""
+        """The training view. Like `replay`, it is slow to build, so it is built on first use."""
         self._views.addWidget(training := Training(self._systems, self._notices, self._user))
         training.saved.connect(self.cards.open)
         return training
@@ -65,7 +65,7 @@ class ModelsPage(Page):
 
     @property
     def busy(self) -> bool:
-        """Training goes on in the background."""
+        """Whether a worker is busy. Training does not count, since it goes on in the background."""
         return any(worker.busy for worker in self.findChildren(Worker))
 
     def stateful_parts(self) -> list[StatefulPart]:

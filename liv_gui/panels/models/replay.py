@@ -1,4 +1,4 @@
-"""A fit of the shape model, iteration by iteration."""
+"""The view that replays a fit of the shape model, iteration by iteration."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -70,7 +70,7 @@ class FitReplay(QWidget):
         self.replay: Replay | None = None
         self._picture: Callable[[], Pixels] | None = None
         self._origin: dict[str, Any] = {}
-        """The "sample" or the "file" that the picture is, if either."""
+        """Where the picture came from: {"sample": person}, {"file": path}, or else empty."""
         self._sample_people = cycle(samples.DEV_PEOPLE)
         self._worker = Worker(self, self._fail)
         self._timer = QTimer(self, interval=_STEP_MILLISECONDS)
@@ -127,19 +127,19 @@ class FitReplay(QWidget):
 
     def own_controls(self) -> dict[str, Control]:
         def stop_at(iteration: int | None) -> None:
-            if iteration is None:  # it was playing, as it does by itself
+            if iteration is None:  # the replay was playing, which is also how it starts
                 return
             if self._worker.busy:
-                raise InputError("")  # it is tried again once there is a fit
+                raise InputError("")  # the lecture tries again once the fit is ready
             self._play(False)
             self.slider.setValue(iteration)
 
-        def resting_at() -> int | None:
+        def paused_at() -> int | None:
             return None if self._worker.busy or self._timer.isActive() else self.slider.value()
 
         return {
-            "picture": Control(self._kept_picture, self._restore_picture, resets=False),
-            "stopped_at": Control(resting_at, stop_at, resets=False, fleeting=True, widget=self._player),
+            "picture": Control(self._picture_to_store, self._restore_picture, resets=False),
+            "stopped_at": Control(paused_at, stop_at, resets=False, fleeting=True, widget=self._player),
         }
 
     def remember(self) -> Callable[[], object]:
@@ -154,34 +154,34 @@ class FitReplay(QWidget):
         return restore
 
     def load_ahead(self) -> None:
-        """For a worker."""
+        """Fit a sample face, so that a lecture's step need not wait for loading. Call it on a worker."""
         replay_fit(self._localisers.load(), _sample_picture(samples.DEV_PEOPLE[0]))
 
-    def _kept_picture(self) -> dict[str, Any] | None:
+    def _picture_to_store(self) -> dict[str, Any] | None:
         if self.replay is None or "sample" in self._origin:
             return self._origin or None
         return {**self._origin, "faces": [FaceImage.cut(self.replay.image, self.replay.face.points)]}
 
-    def _restore_picture(self, kept: Mapping[str, Any] | None) -> str:
-        if kept is None:
+    def _restore_picture(self, stored: Mapping[str, Any] | None) -> str:
+        if stored is None:
             return ""
-        if "sample" in kept:
-            if not is_sample(kept["sample"]):
-                raise ValueError(kept)
-            problem = why_missing(kept["sample"])
+        if "sample" in stored:
+            if not is_sample(stored["sample"]):
+                raise ValueError(stored)
+            problem = why_missing(stored["sample"])
             stands_in = bool(problem) and samples.samples_installed()
-            self._take_sample(samples.DEV_PEOPLE[0] if stands_in else kept["sample"])
+            self._take_sample(samples.DEV_PEOPLE[0] if stands_in else stored["sample"])
             return problem + " The sample faces stand in." * stands_in
-        if "file" in kept and Path(kept["file"]).exists():
-            self.open(Path(kept["file"]))
-        elif kept["faces"]:
-            self._origin, image = {}, kept["faces"][0].image
+        if "file" in stored and Path(stored["file"]).exists():
+            self.open(Path(stored["file"]))
+        elif stored["faces"]:
+            self._origin, image = {}, stored["faces"][0].image
             self._fit(lambda: image)
         else:
             self._take_sample(samples.DEV_PEOPLE[0])
             lost = (
-                f"{Path(kept['file']).name} is missing"
-                if "file" in kept
+                f"{Path(stored['file']).name} is missing"
+                if "file" in stored
                 else "The lecture does not hold this face"
             )
             return f"{lost}, so a sample face stands in."
@@ -211,8 +211,8 @@ class FitReplay(QWidget):
         self._picture, method = picture, list(Method)[self.method.currentIndex()]
 
         def fit() -> Replay:
-            present = self._localisers.load()
-            return replay_fit(Localiser(present.detector, present.shape_model, method), picture())
+            localiser = self._localisers.load()
+            return replay_fit(Localiser(localiser.detector, localiser.shape_model, method), picture())
 
         self._worker.submit(fit, done=self._take)
 

@@ -1,4 +1,4 @@
-"""A form that is made from a model's Settings."""
+"""A form generated from the fields of a model's `Settings` dataclass."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ def setting_title(name: str) -> str:
 
 
 class _Number(QDoubleSpinBox):
-    """Shows as many decimals as its value has, and leaves the wheel to the form around it."""
+    """A spin box without trailing zeros. It ignores the wheel, so that the form around it scrolls."""
 
     def __init__(self, field: dataclasses.Field[Any]) -> None:
         super().__init__()
@@ -49,7 +49,7 @@ class SettingsForm(QWidget):
         self._form.setVerticalSpacing(6)
 
     def show_settings(self, settings_class: type[Any], values: Mapping[str, Any]) -> None:
-        """The class's fields, at `values` or else at their defaults."""
+        """Show an editor for each field of the class, set from `values` or else to the field's default."""
         while self._form.rowCount():
             self._form.removeRow(0)
         self.editors = {}

@@ -40,7 +40,7 @@ _NO_CURVE = "The log-likelihood is drawn here for the models that are learned by
 
 class Training(QWidget):
     saved = Signal(object)
-    """The path of a model file."""
+    """A model was saved. Carries the path of its file."""
 
     def __init__(self, systems: Systems, notices: Notices, user: ModelUser) -> None:
         super().__init__()
@@ -48,12 +48,14 @@ class Training(QWidget):
         self.model: ModelFile | None = None
         self._saved_as: Path | None = None
         self.job = ProcessJob(self)
-        self._saver = Worker(self, self._complain)
+        self._saver = Worker(self, self._show_error)
         self.setLayout(row(self._build_form(), self._build_outcome()))
         self.job.progressed.connect(self._advance)
         self.job.finished.connect(self._take)
         self.job.failed.connect(partial(self._fail, "Training failed"))
-        self.job.cancelled.connect(partial(self._say, "Training was cancelled", "Nothing was saved."))
+        self.job.cancelled.connect(
+            partial(self._show_message, "Training was cancelled", "Nothing was saved.")
+        )
         self.job.ended.connect(self._enable)
         self.choose(FIRST_KIND, {})
 
@@ -132,10 +134,10 @@ class Training(QWidget):
                     train_and_test_system, kind, self.data.chosen_database(settings.seed), settings
                 )
         except LivError as error:
-            self._complain(error)
+            self._show_error(error)
             return
         self.curve.begin(kind)
-        self._say(f"Training {self.kind.currentText()}…", _NO_CURVE)
+        self._show_message(f"Training {self.kind.currentText()}…", _NO_CURVE)
         self._enable()
 
     def _enable(self) -> None:
@@ -143,16 +145,16 @@ class Training(QWidget):
             control.setEnabled(not self.job.running)
         self._result.setVisible(self.model is not None and not self.job.running)
 
-    def _say(self, title: str, text: str) -> None:
+    def _show_message(self, title: str, text: str) -> None:
         self.message.set_text(title, text)
         self._stage.setCurrentWidget(self.message)
 
     def _fail(self, title: str, error: Exception) -> None:
-        self._say(title, explain(error))
+        self._show_message(title, explain(error))
         if not self.isVisible():
             self._notices.notify(f"{title}. {self.message.text.text()}", "error")
 
-    def _complain(self, error: Exception) -> None:
+    def _show_error(self, error: Exception) -> None:
         self.problem.show_notice(explain(error), "error")
 
     def _advance(self, step: ProgressStep) -> None:
@@ -177,7 +179,7 @@ class Training(QWidget):
         try:
             path = own_model_path(self.name.text())
         except LivError as error:
-            self._complain(error)
+            self._show_error(error)
             return
         if path.exists() and path != self._saved_as and not replace:
             again = ("Replace it", partial(self._save, use=use, replace=True))

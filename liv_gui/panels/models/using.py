@@ -1,4 +1,4 @@
-"""Putting a model to work in the window."""
+"""Making a model the window's current system, or a part of its localiser."""
 
 from pathlib import Path
 
