@@ -1,4 +1,4 @@
-"""Several probabilities, one above the other."""
+"""A labelled horizontal bar for each of several probabilities."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -28,7 +28,7 @@ from liv_gui.widgets import icons, zoom
 GAP = 10
 
 Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
-"""Of a layout. A pair gives a part its share of the spare space, and None is a stretch."""
+"""An item of a layout: a widget or layout, a pair of one and its stretch factor, or None for a spacer."""
 Margins = tuple[int, int, int, int]
 Named = TypeVar("Named", bound=QWidget)
 Box = TypeVar("Box", bound=QBoxLayout)
@@ -54,7 +54,7 @@ def set_tip(widget: QWidget, text: str) -> None:
 
 
 def named(widget: Named, name: str) -> Named:
-    """With its name for screen readers."""
+    """Give the widget its name for screen readers, and return it."""
     widget.setAccessibleName(name)
     return widget
 
@@ -126,7 +126,7 @@ def switch(text: str, on_toggle: object = None, *, checked: bool = False, tip: s
 
 
 def show_dialog(dialog: QDialog, accepted: Callable[[], object]) -> None:
-    """Ask without a nested event loop, so that the video goes on and the window can be closed."""
+    """Open a dialog without a nested event loop, so that the video goes on and the window can be closed."""
     dialog.accepted.connect(accepted)
     dialog.finished.connect(dialog.deleteLater)
     dialog.open()
@@ -174,7 +174,7 @@ class PaintedWidget(QWidget):
 
 
 class _Stack(QStackedWidget):
-    """Only the view in front needs room."""
+    """A stack whose minimum size is that of its current view alone."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -208,8 +208,8 @@ class Wrapping(QWidget):
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
-            fits, way = sum(self._widths()) + GAP <= self.width(), QBoxLayout.Direction
-            self._box.setDirection(way.LeftToRight if fits else way.TopToBottom)
+            fits, direction = sum(self._widths()) + GAP <= self.width(), QBoxLayout.Direction
+            self._box.setDirection(direction.LeftToRight if fits else direction.TopToBottom)
         return super().event(event)
 
     def _widths(self) -> list[int]:
@@ -240,7 +240,7 @@ class CardFrame(QFrame):
 
 
 class Segmented(QFrame):
-    """A row of choices of which one is on. Choices may come with tooltips."""
+    """A row of buttons of which exactly one is checked. `tips` are their tooltips."""
 
     changed = Signal(int)
 

@@ -1,7 +1,7 @@
-"""The controls of a page by key, so that a lecture can keep their values and put them back.
+"""The controls of a page by key, so that a lecture can store their values and restore them.
 
 Keys are stored in lectures, so they never change, whatever a control or a choice is called on screen. A tick
-box, slider, spin box, list or row of choices takes part once it is `keyed`. Another widget is keyed and has
+box, slider, spin box, list or row of choices takes part once it is `keyed`. Any other widget is keyed and has
 a method `own_control`, or offers several controls by key in `own_controls`.
 """
 
@@ -29,56 +29,67 @@ Part = TypeVar("Part", bound=QWidget)
 
 
 class Control(NamedTuple):
+    """How a lecture reads and restores one value of a page."""
+
     read: Callable[[], Any]
-    """A value that JSON can hold, in which a `Path` or a list of `FaceImage` may stand too."""
+    """Returns a value that JSON can hold. It may also contain a `Path` or a list of `FaceImage`."""
     write: Callable[[Any], object]
-    """It may return a sentence for the user. After an `InputError` it is tried again until the page rests."""
+    """Sets the value, and may return a remark for the user.
+
+    If it raises `InputError`, it is called again until the page is no longer busy.
+    """
     choices: Callable[[], Sequence[str]] | None = None
-    """If the value is one of these, the nearest stands in for one that has gone."""
+    """Returns the possible values. A stored value that is no longer among them becomes the nearest."""
     resets: bool = True
-    """A step that does not name it gets the value that it had before the lecture."""
+    """Whether a step that does not name the control restores its value from before the lecture."""
     fleeting: bool = False
-    """It does not reset, but the page may change it on the way to rest, and then it is written again."""
+    """For a control that does not reset: whether to write it again if the busy page changes its value."""
     widget: QWidget | None = None
-    """What to show under the figure of a step that is about it."""
+    """The widget to show under the figure, in a step that is about this control."""
 
 
 StatefulPart = QWidget | Mapping[str, Control]
 
 
 def keyed(widget: Part, key: str, choices: Iterable[str] = ()) -> Part:
-    """`choices` are the keys of its choices in order. Without them, a list's items hold theirs as data."""
+    """Give a widget the key under which lectures store its value, and return it.
+
+    `choices` are the keys of its choices, in order. Without them, a combo box's keys are its items' data.
+    """
     widget.setProperty(_KEYS, " ".join([key, *choices]))
     return widget
 
 
 def left_out(widget: Part) -> Part:
-    """Neither it nor anything in it is kept: for controls that act, or that change what is stored."""
+    """Exclude a widget and its children from lectures: for controls that act, or change stored data."""
     widget.setProperty(_LEFT_OUT, True)
     return widget
 
 
 def controls_of(parts: Iterable[StatefulPart]) -> dict[str, Control]:
-    """In the order of the parts."""
+    """The keyed controls of the parts, by key, in the order of the parts."""
     listed = (_controls_in(part) if isinstance(part, QWidget) else part.items() for part in parts)
     return {key: control for controls in listed for key, control in controls if key}
 
 
 def name_of(key: str, widget: QWidget | None) -> str:
-    """What the user knows a control or a part by."""
+    """The name to show for a control or a part: its text, its accessible name, or else its key."""
     text = widget.text() if isinstance(widget, QCheckBox) else widget.accessibleName() if widget else ""
     return text or key.replace("_", " ").capitalize()
 
 
 def without_keys(parts: Iterable[StatefulPart]) -> list[QWidget | None]:
-    """Controls that are neither keyed nor left out, and that a step would lose."""
+    """The controls that are neither keyed nor left out, whose values a step would therefore lose."""
     listed = (_controls_in(part) for part in parts if isinstance(part, QWidget))
     return [control.widget for controls in listed for key, control in controls if not key]
 
 
-def choice(keys: Callable[[], list[str]], current: Callable[[], int], turn: Callable[[int], Any]) -> Control:
+def choice(
+    keys: Callable[[], list[str]], current: Callable[[], int], select: Callable[[int], Any]
+) -> Control:
+    """A control whose value is one of `keys()`. `current` gives its index, and `select` sets it."""
     return Control(
-        lambda: keys()[current()] if current() >= 0 else None, lambda key: turn(keys().index(key)), keys
+        lambda: keys()[current()] if current() >= 0 else None, lambda key: select(keys().index(key)), keys
     )
 
 
@@ -92,6 +103,8 @@ def on_or_off(switch: QAbstractButton | QAction) -> Control:
 
 
 def number(read: Callable[[], float], write: Callable[[Any], object], precision: float = 0.5) -> Control:
+    """A numeric control. Writing raises `InputError` if it lands further than `precision` from the value."""
+
     def checked(value: float) -> None:
         write(type(read())(value))
         if abs(read() - value) > precision:
@@ -100,8 +113,8 @@ def number(read: Callable[[], float], write: Callable[[Any], object], precision:
     return Control(read, checked)
 
 
-def _controls_in(place: QWidget) -> Iterator[tuple[str, Control]]:
-    widget = place.lent if isinstance(place, Loan) else place
+def _controls_in(root: QWidget) -> Iterator[tuple[str, Control]]:
+    widget = root.lent if isinstance(root, Loan) else root
     if widget.property(_LEFT_OUT):
         return
     key, *choices = (widget.property(_KEYS) or "").split(" ")

@@ -6,7 +6,7 @@ from liv_gui.widgets.basics import named, set_tip
 
 
 def face_rule_chooser() -> QComboBox:
-    """Its current data is a `Localisation`'s `faces`."""
+    """A combo box whose current data is a value for `Localisation.faces`."""
     chooser = named(QComboBox(), "Which of several faces")
     chooser.addItem("The largest face; in LFW, the central one")
     for rule in ("largest", "central"):

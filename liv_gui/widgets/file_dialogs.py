@@ -18,7 +18,7 @@ from liv_gui.widgets.basics import icon_button, show_dialog
 Chosen = Callable[[Path], object]
 _ANYTHING = "All files (*)"
 
-# Qt's own dialog would list the visited folders in QtProject.conf, which others can read, for guests too.
+# Qt's dialog would record visited folders in QtProject.conf, which others can read, even in guest mode.
 QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, os.devnull)
 
 
@@ -27,13 +27,13 @@ def dropped_paths(event: QDropEvent) -> list[Path]:
 
 
 def typed_path(field: QLineEdit) -> Path | None:
-    """Windows puts quotes round a path that is copied."""
+    """The path in a field, or None if it is empty. Quotes are removed: Windows adds them to copied paths."""
     text = field.text().strip().strip('"')
     return _inputs([os.path.expanduser(text)])[0] if text else None  # noqa: PTH111 (pathlib raises for an unknown user)
 
 
 def browse_button(field: QLineEdit, tip: str, kind: str = "") -> QToolButton:
-    """It fills the field with a file of a `kind`, or without one with a folder."""
+    """A button that browses for the field's path: a file that matches the filter `kind`, or else a folder."""
     mode = QFileDialog.FileMode.ExistingFile if kind else QFileDialog.FileMode.Directory
     ask = partial(_ask, field, tip, mode, lambda paths: field.setText(str(paths[0])), kind)
     return icon_button("file" if kind else "folder", tip, ask)
@@ -62,7 +62,10 @@ def ask_for_several(parent: QWidget, title: str, kind: str, chosen: Callable[[li
 def ask_to_save(
     parent: QWidget, title: str, kind: str, suggestion: Path, chosen: Chosen, *, replaces: bool = True
 ) -> None:
-    """A name without a suffix gets that of `suggestion`. If it `replaces` a file, the user is asked first."""
+    """Ask for a path to write. A name without a suffix gets that of `suggestion`.
+
+    If `replaces` is true, the user must confirm the choice of an existing file.
+    """
     dialog = QFileDialog(parent, title, str(suggestion), kind)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suggestion.suffix)
@@ -92,12 +95,12 @@ def _ask(
 
 
 def _show(dialog: QFileDialog, accepted: Callable[[], object]) -> None:
-    """Qt's own size is too narrow for the columns, and may be too high for the screen."""
+    """Resize and open the dialog. Qt's default is too narrow for the columns, and may not fit the screen."""
     dialog.resize(QSize(zoom.px(820), zoom.px(520)).boundedTo(dialog.screen().availableSize() * 0.9))
     show_dialog(dialog, accepted)
 
 
 def _inputs(names: list[str]) -> list[Path]:
-    """They count as inputs even if they are read later, or never."""
+    """The names as paths. They are noted as inputs now, even if they are read later or never."""
     note_inputs(*names)
     return [Path(name) for name in names]

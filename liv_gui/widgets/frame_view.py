@@ -18,22 +18,22 @@ _CORNER = 10
 
 
 def to_qimage(image: Pixels) -> QImage:
-    """An RGB or grey picture, in the format that Qt paints fastest. It owns its bytes."""
+    """Copy an RGB or grey picture into the image format that Qt paints fastest."""
     converted = QImage(image.shape[1], image.shape[0], QImage.Format.Format_RGB32)
     cv2.cvtColor(image, cv2.COLOR_GRAY2BGRA if image.ndim == 2 else cv2.COLOR_RGB2BGRA, pixels_of(converted))
     return converted
 
 
 def pixels_of(image: QImage) -> Pixels:
-    """The (height, width, 4) blue, green, red and alpha of a 32-bit image. Valid while the image is."""
+    """A (height, width, 4) BGRA view of a 32-bit image's pixels. It is valid while the image exists."""
     return np.frombuffer(image.bits(), np.uint8).reshape(image.height(), image.width(), 4)
 
 
 class FrameView(PaintedWidget):
     face_clicked = Signal(int)
-    """The position of the face in the frame's faces."""
+    """Carries the index of the clicked face in the frame's faces."""
     painted = Signal(object)
-    """A frame, the first time that it has been painted."""
+    """Carries each frame, the first time that it is painted."""
 
     def __init__(self) -> None:
         super().__init__("Picture with landmarks", 120, 90)
@@ -108,11 +108,11 @@ class FrameView(PaintedWidget):
         return Placement(left, top, scale, self.frame.mirrored)
 
     def _paint_picture(self, painter: QPainter, frame: TrackedFrame, placement: Placement) -> None:
-        """OpenCV scales what is visible to the screen's own pixels: several times faster than Qt does."""
+        """Scale the visible part to device pixels with OpenCV, which is several times faster than Qt."""
         limits = frame.image.shape[1::-1]
-        seen = placement.to_picture(np.array([(0, 0), (self.width(), self.height())], float)) + 0.5
-        low = np.clip(np.floor(seen.min(axis=0)), 0, limits).astype(int)
-        high = np.clip(np.ceil(seen.max(axis=0)), 0, limits).astype(int)
+        visible = placement.to_picture(np.array([(0, 0), (self.width(), self.height())], float)) + 0.5
+        low = np.clip(np.floor(visible.min(axis=0)), 0, limits).astype(int)
+        high = np.clip(np.ceil(visible.max(axis=0)), 0, limits).astype(int)
         ratio = self.devicePixelRatioF()
         corners = np.rint(placement.to_canvas(np.array([low, high]) - 0.5) * ratio).astype(int)
         width, height = np.abs(corners[1] - corners[0]).tolist()

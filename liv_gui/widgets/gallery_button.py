@@ -32,7 +32,7 @@ def wants_guests(preferences: Preferences) -> bool:
 
 
 class GalleryButton(QPushButton):
-    """Names the open gallery. Its menu has the others, and the `transfers` in and out of it."""
+    """Shows the open gallery's name. Its menu lists the others, and `transfers` to import and export."""
 
     def __init__(
         self, galleries: Galleries, preferences: Preferences, *transfers: tuple[str, Callable[[], object]]
@@ -40,7 +40,7 @@ class GalleryButton(QPushButton):
         super().__init__()
         self._galleries, self._preferences, self._transfers = galleries, preferences, transfers
         self.unsaved: Callable[[], str] = str
-        """What else a change of gallery would lose."""
+        """Returns a sentence on any unsaved work that a change of gallery would lose."""
         self.setProperty("role", "menu")
         self.setAccessibleName("Gallery")
         self.setIcon(icon("folder"))
@@ -54,7 +54,7 @@ class GalleryButton(QPushButton):
     def fill(self) -> None:
         menu, present = self.menu(), self._galleries.own.path
         menu.clear()
-        for path in (*self._known(), None):
+        for path in (*self._known_galleries(), None):
             entry = add_entry(
                 menu, GUEST if path is None else elided(self, path.stem, 300), partial(self.use, path)
             )
@@ -67,11 +67,11 @@ class GalleryButton(QPushButton):
         for transfer in self._transfers:
             add_entry(menu, *transfer)
 
-    def _known(self) -> list[Path]:
+    def _known_galleries(self) -> list[Path]:
         default, present = default_gallery_path(), self._galleries.own.path
         elsewhere = [Path(name) for name in self._preferences.names(_RECENT) if Path(name).is_file()]
-        found = [default, *sorted(default.parent.glob(f"[!.]*{SUFFIX}")), *elsewhere]
-        return list(dict.fromkeys(found if present is None else [*found, present]))
+        paths = [default, *sorted(default.parent.glob(f"[!.]*{SUFFIX}")), *elsewhere]
+        return list(dict.fromkeys(paths if present is None else [*paths, present]))
 
     def _ask_for_new(self) -> None:
         suggestion = default_gallery_path().with_stem("class")
@@ -81,10 +81,10 @@ class GalleryButton(QPushButton):
         ask_to_save(self, "New gallery", _KIND, suggestion, self.use, replaces=False)
 
     def use(self, path: Path | None) -> None:
-        """None is guest mode. The user is asked before guests are forgotten."""
+        """Open the gallery at `path`, or guest mode for None. Ask first if guests or edits would be lost."""
         own = self._galleries.own
         if path == own.path and self._galleries.opening is None:
-            self._remember(path)
+            self._save_choice(path)
             return
         guests = len(own.people()) if own.path is None else 0
         loss = f"This forgets {counted(guests, 'guest')}. To keep them, export them on the People page first."
@@ -94,11 +94,11 @@ class GalleryButton(QPushButton):
     def _change(self, path: Path | None) -> None:
         if path is None:
             self._galleries.use(Gallery())
-            self._remember(None)
+            self._save_choice(None)
         else:
-            self._galleries.open(path, partial(self._remember, path))
+            self._galleries.open(path, partial(self._save_choice, path))
 
-    def _remember(self, path: Path | None) -> None:
+    def _save_choice(self, path: Path | None) -> None:
         if path is not None:
             self._preferences.remember(_RECENT, str(path), _MOST_RECENT)
         self._preferences.set(_GUEST_MODE, path is None)

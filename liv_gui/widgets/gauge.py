@@ -23,7 +23,7 @@ _HALF_SWEEP = 104  # degrees
 
 
 def on_scale(log_odds: float) -> float:
-    """From -1 to 1."""
+    """The position of the log-odds on the dial, from -1 to 1."""
     return min(max(log_odds / FULL_SCALE, -1.0), 1.0)
 
 
@@ -35,20 +35,20 @@ class Gauge(PaintedWidget):
         self.shows_raw = False
         self.caption = "that the claim is true"
         self._needle = 0.0
-        self._swing = QVariantAnimation(self, duration=280)
-        self._swing.setEasingCurve(QEasingCurve.Type.OutCubic)
-        self._swing.valueChanged.connect(self._move_needle)
+        self._animation = QVariantAnimation(self, duration=280)
+        self._animation.setEasingCurve(QEasingCurve.Type.OutCubic)
+        self._animation.valueChanged.connect(self._move_needle)
 
     def show_verification(self, verification: Verification | None) -> None:
         self.verification = verification
         if verification is not None:
             target = on_scale(verification.log_odds)
-            if self._swing.state() == QVariantAnimation.State.Running:
-                self._swing.setEndValue(target)
+            if self._animation.state() == QVariantAnimation.State.Running:
+                self._animation.setEndValue(target)
             elif abs(target - self._needle) > 0.15:
                 start = self._needle
-                self._swing.setKeyValues([(0.0, start), (1.0, target)])
-                self._swing.start()
+                self._animation.setKeyValues([(0.0, start), (1.0, target)])
+                self._animation.start()
             else:
                 self._needle = target
         self.update()

@@ -48,7 +48,7 @@ class _ThemedIcon(QIconEngine):
         return _ThemedIcon(self._name, self._colour)
 
     def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
-        side = min(rect.width(), rect.height())  # a wider area leaves a gap before a button's text
+        side = min(rect.width(), rect.height())  # any extra width is the gap before a button's text
         colours = theme.colours()
         colour = getattr(colours, "accent" if state == QIcon.State.On else self._colour)
         if mode == QIcon.Mode.Disabled:

@@ -1,4 +1,4 @@
-"""A page's presenting keys, which work wherever the focus is unless text is being typed."""
+"""A page's shortcut keys for presenting, which work wherever the focus is, unless text is being typed."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -22,15 +22,15 @@ from liv_gui.widgets.basics import elided
 from liv_gui.workers.feed import Feed, State
 
 KeyMap = Mapping[int, Callable[[], str]]
-"""Each function does what its key is for, and returns a few words on what it did."""
+"""A function for each key. It performs the action, and returns a few words on what it did."""
 
 _ARROWS = {Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Home}
-_HARMLESS = Qt.KeyboardModifier.KeypadModifier | Qt.KeyboardModifier.ShiftModifier
+_IGNORED_MODIFIERS = Qt.KeyboardModifier.KeypadModifier | Qt.KeyboardModifier.ShiftModifier
 _ECHO_MILLISECONDS = 2000
 
 
 def source_keys(feed: Feed) -> KeyMap:
-    """Space, Left, Right and Home."""
+    """The keys that control the source: Space plays or pauses, Left and Right step, and Home rewinds."""
 
     def toggle() -> str:
         if feed.info is None or feed.info.length == 1:
@@ -51,7 +51,7 @@ def source_keys(feed: Feed) -> KeyMap:
 
 
 class Echo(QLabel):
-    """What a key did, for a moment, at the foot of a picture."""
+    """A label that briefly shows what a key did, at the foot of a picture."""
 
     def __init__(self, picture: QWidget) -> None:
         super().__init__(picture, textFormat=Qt.TextFormat.PlainText)
@@ -74,12 +74,15 @@ class Echo(QLabel):
 
 
 class PresentingKeys(QObject):
-    """A control that was reached by Tab keeps Space and the arrows, so that it can be worked by keyboard."""
+    """Sends key presses to the page's `KeyMap`, before the focused control sees them.
+
+    A control that was reached by Tab still gets Space and the arrows, so that it can be used by keyboard.
+    """
 
     def __init__(self, window: QWidget, keys: Callable[[], KeyMap], say: Callable[[str], object]) -> None:
         super().__init__(window)
         self.tabbing = False
-        """From a press of Tab to the next click."""
+        """True from a press of Tab until the next click."""
         self._window, self._keys, self._say = window, keys, say
         self._watched: QWidget | None = None
         window.installEventFilter(self)
@@ -91,16 +94,20 @@ class PresentingKeys(QObject):
         kind = event.type()
         if kind == QEvent.Type.MouseButtonPress:
             self.tabbing = False
-        if kind != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent) or event.modifiers() & ~_HARMLESS:
+        if (
+            kind != QEvent.Type.KeyPress
+            or not isinstance(event, QKeyEvent)
+            or event.modifiers() & ~_IGNORED_MODIFIERS
+        ):
             return False
         self.tabbing |= event.key() in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab)
         act = self._keys().get(event.key())
-        if act is None or (watched is not self._window and self._needs(watched, event.key())):
+        if act is None or (watched is not self._window and self._control_needs_key(watched, event.key())):
             return False
         self._say(act())
         return True
 
-    def _needs(self, control: QObject, key: int) -> bool:
+    def _control_needs_key(self, control: QObject, key: int) -> bool:
         if isinstance(control, QLineEdit | QTextEdit | QPlainTextEdit):
             return not control.isReadOnly()
         if isinstance(control, QComboBox) and control.isEditable():
@@ -113,7 +120,7 @@ class PresentingKeys(QObject):
         if QApplication.mouseButtons() != Qt.MouseButton.NoButton:
             self.tabbing = False
         if self._watched is not None:
-            with suppress(RuntimeError):  # it has been deleted
+            with suppress(RuntimeError):  # the widget has been deleted
                 self._watched.removeEventFilter(self)
         self._watched = new if new is not None and new is not self._window is new.window() else None
         if self._watched is not None:

@@ -5,25 +5,28 @@ from PySide6.QtWidgets import QBoxLayout, QSplitter, QWidget
 
 
 class Loan(QWidget):
-    """It keeps the widget's place, unseen. The widget's owner can go on hiding and showing it."""
+    """A hidden placeholder for a widget that has been moved to the layout `borrower`.
+
+    The widget's owner can still hide and show it. `give_back` returns it to its place.
+    """
 
     def __init__(self, lent: QWidget, borrower: QBoxLayout) -> None:
         super().__init__()
-        self.lent, hidden = lent, _is_put_away(lent)
+        self.lent, hidden = lent, _is_explicitly_hidden(lent)
         _replace(lent, self)
         self.hide()
         borrower.addWidget(lent)
         lent.setHidden(hidden)
 
     def give_back(self) -> None:
-        hidden = _is_put_away(self.lent)
+        hidden = _is_explicitly_hidden(self.lent)
         _replace(self, self.lent)
         self.lent.setHidden(hidden)
         self.setParent(None)
 
 
-def _is_put_away(widget: QWidget) -> bool:
-    """A widget also counts as hidden while it waits to be shown for the first time."""
+def _is_explicitly_hidden(widget: QWidget) -> bool:
+    """Whether the widget was hidden on purpose. `isHidden` is also true before it is first shown."""
     return widget.isHidden() and widget.testAttribute(Qt.WidgetAttribute.WA_WState_ExplicitShowHide)
 
 

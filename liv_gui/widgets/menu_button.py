@@ -25,7 +25,7 @@ def add_menu(
             menu.addSeparator()
         for text, keys, act in group:
             action = add_entry(menu, "", act)
-            action.setText(text)  # with its mnemonic, which `add_entry` would take for a user's text
+            action.setText(text)  # with its mnemonic ampersand, which `add_entry` would escape
             action.setShortcuts(QKeySequence.listFromString(keys))
             window.addAction(action)  # so that its shortcut works while the bar is hidden
 

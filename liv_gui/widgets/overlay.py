@@ -17,19 +17,19 @@ from liv_gui.widgets import theme
 
 _CONTOURS = (*scheme.OPEN_CONTOURS, *((*contour, contour[0]) for contour in scheme.CLOSED_CONTOURS))
 _LINKS = np.array([link for contour in _CONTOURS for link in pairwise(contour)])
-_OPACITIES = (0.22, 0.55, 1.0)  # of doubtful, uncertain and sure landmarks
-_SURE_FROM = (0.35, 0.6)
+_OPACITIES = (0.22, 0.55, 1.0)  # for landmarks of low, medium and high confidence
+_CONFIDENCE_THRESHOLDS = (0.35, 0.6)
 _SHADOW = QColor(0, 0, 0, 90)
 
 
 @dataclass(frozen=True)
 class Tag:
-    """Words beside a face. Video is shown on a dark stage, so take the colour from `palette.DARK`."""
+    """A label beside a face. Video has a dark background, so take the colour from `palette.DARK`."""
 
     text: str
     colour: str = DARK.accent
     hidden: tuple[Region, ...] = ()
-    """Regions to hatch, as left out of the decision."""
+    """The occluded regions, which are hatched to show that the decision leaves them out."""
 
 
 @dataclass(frozen=True)
@@ -76,14 +76,14 @@ def paint_faces(
     layers: Layers,
     text_pixels: float = 18,
 ) -> None:
-    """`tags` go by position in `faces`."""
+    """Draw each face's layers and tag. `tags` is keyed by index in `faces`."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     frames = [placement.frame_of(face) for face in faces]
     for index, (face, frame) in enumerate(zip(faces, frames, strict=True)):
         weight = min(max(frame.width() / 150, 0.8), 2.2)
         places = placement.to_canvas(face.points)
         if index in tags and tags[index].hidden:
-            _paint_hidden(painter, places, tags[index].hidden, weight)
+            _paint_occluded(painter, places, tags[index].hidden, weight)
         _paint_landmarks(painter, places, face.confidences, layers, weight)
         if layers.box:
             _paint_corners(painter, frame, QColor(tags[index].colour if index in tags else DARK.text), weight)
@@ -102,7 +102,7 @@ def paint_chip(painter: QPainter, area: QRectF, text: str, fill: QColor, ink: QC
 
 
 def fit_chip(painter: QPainter, text: str, widest: float) -> tuple[str, QRectF]:
-    """The text, cut short if need be, and the patch that holds it, at the origin."""
+    """The text, elided to fit `widest`, and the rectangle of its chip, placed at the origin."""
     metrics = QFontMetricsF(painter.font())
     padding = metrics.height() * 0.9
     text = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, widest - padding)
@@ -118,9 +118,9 @@ def round_pen(colour: QColor | str, width: float) -> QPen:
 def _paint_landmarks(
     painter: QPainter, places: Floats, confidences: Floats | None, layers: Layers, weight: float
 ) -> None:
-    """A line is as faint as its fainter end."""
+    """Draw landmarks more faintly the lower their confidence. A line takes its fainter end's opacity."""
     points = [QPointF(x, y) for x, y in places.tolist()]
-    grades = np.digitize(np.ones(len(points)) if confidences is None else confidences, _SURE_FROM)
+    grades = np.digitize(np.ones(len(points)) if confidences is None else confidences, _CONFIDENCE_THRESHOLDS)
     for grade, opacity in enumerate(_OPACITIES):
         painter.setOpacity(opacity)
         if layers.contours:
@@ -132,7 +132,7 @@ def _paint_landmarks(
             painter.drawPoints(QPolygonF([points[index] for index in np.flatnonzero(grades == grade)]))
 
 
-def _paint_hidden(painter: QPainter, places: Floats, regions: Sequence[Region], weight: float) -> None:
+def _paint_occluded(painter: QPainter, places: Floats, regions: Sequence[Region], weight: float) -> None:
     area = QPainterPath()
     for region in regions:
         part = QPainterPath()

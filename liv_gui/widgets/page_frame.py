@@ -1,4 +1,4 @@
-"""Where the window shows its pages."""
+"""The scroll area in which the window shows its pages."""
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QResizeEvent
@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from liv_gui.widgets import theme
 
-_DRESSING_MILLISECONDS = 100
+_STYLING_MILLISECONDS = 100
 
 
 class _Sheet(QWidget):
-    """Passes on a page's wish for another size, as a layout would."""
+    """The parent of the pages. Like a layout, it refits a page that asks for another size."""
 
     def __init__(self, frame: "PageFrame") -> None:
         super().__init__()
@@ -23,14 +23,14 @@ class _Sheet(QWidget):
 
 
 class PageFrame(QScrollArea):
-    """One page at a time fills it. A page that needs more room scrolls, and never enlarges the window."""
+    """Shows one page at a time. A page that needs more room scrolls, and never enlarges the window."""
 
     def __init__(self) -> None:
         super().__init__()
         self._page: QWidget | None = None
-        self._undressed: list[QWidget] = []
-        self._dressing = QTimer(self, singleShot=True, interval=_DRESSING_MILLISECONDS)
-        self._dressing.timeout.connect(self._dress_next)
+        self._unstyled_pages: list[QWidget] = []
+        self._styling_timer = QTimer(self, singleShot=True, interval=_STYLING_MILLISECONDS)
+        self._styling_timer.timeout.connect(self._style_next_page)
         self._sheet = _Sheet(self)
         self.setWidget(self._sheet)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -42,17 +42,17 @@ class PageFrame(QScrollArea):
         theme.dress(page)
 
     def dress_window(self) -> None:
-        """The hidden pages follow one by one, since styling them all at once would stall the window."""
-        theme.dress_around(self.window(), self._sheet)
+        """Restyle the window and the current page now, and hidden pages one by one, to avoid a stall."""
+        theme.apply_style_sheet_around(self.window(), self._sheet)
         if self._page is not None:
             theme.dress(self._page)
-        self._undressed = [page for page in self._sheet.children() if isinstance(page, QWidget)]
-        self._dressing.start()
+        self._unstyled_pages = [page for page in self._sheet.children() if isinstance(page, QWidget)]
+        self._styling_timer.start()
 
-    def _dress_next(self) -> None:
-        if self._undressed:
-            theme.dress(self._undressed.pop())
-            self._dressing.start()
+    def _style_next_page(self) -> None:
+        if self._unstyled_pages:
+            theme.dress(self._unstyled_pages.pop())
+            self._styling_timer.start()
 
     def turn_to(self, page: QWidget) -> None:
         before, self._page = self._page, page

@@ -11,7 +11,7 @@ MARGINS = 2, 8, 12, 2
 
 
 def line_pen(colour: str | QColor, width: float = 1, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
-    """pyqtgraph counts a pen's width in device pixels, which would halve every line at 200% scale."""
+    """A pen scaled for zoom and screen. pyqtgraph's widths are in device pixels, so 200% would halve them."""
     scale = zoom.factor() * QGuiApplication.primaryScreen().devicePixelRatio()
     return pg.mkPen(colour, width=width * scale, style=style)
 
@@ -28,7 +28,7 @@ def style_plot(plot: pg.PlotItem) -> None:
             axis.enableAutoSIPrefix(False)
         axis.label.setFont(theme.zoomed_font(14))
         if axis.label.isVisible():
-            axis.showLabel()  # which makes room for it
+            axis.showLabel()  # showing it again reserves space for the new font
     if plot.legend is not None:
         size = f"{zoom.px(13)}px"
         plot.legend.setLabelTextColor(colours.text)
@@ -38,7 +38,7 @@ def style_plot(plot: pg.PlotItem) -> None:
 
 
 class Plot(pg.PlotWidget):
-    """A plot with labelled axes that follows the theme. Its background is that of a `Card`."""
+    """A plot with labelled axes that follows the theme. Its background is that of a `CardFrame`."""
 
     def __init__(self, x_label: str = "", y_label: str = "", **options: object) -> None:
         """`options` go to `pg.PlotWidget`: `axisItems`, for instance."""

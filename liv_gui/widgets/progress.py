@@ -1,4 +1,4 @@
-"""How far a long job has come."""
+"""The progress bar of a long job."""
 
 import time
 
@@ -58,9 +58,9 @@ class JobProgress(QWidget):
         self.bar.setRange(0, _BAR_STEPS if step.total > 0 else 0)
         self.bar.setValue(_BAR_STEPS * step.done // max(step.total, 1))
         elapsed = time.monotonic() - self._first_time
-        known = first.done < step.done < step.total and elapsed >= _SECONDS_BEFORE_ESTIMATE
+        can_estimate = first.done < step.done < step.total and elapsed >= _SECONDS_BEFORE_ESTIMATE
         self.remaining.setText(
-            time_left(elapsed * (step.total - step.done) / (step.done - first.done)) if known else ""
+            time_left(elapsed * (step.total - step.done) / (step.done - first.done)) if can_estimate else ""
         )
 
     def _cancel(self) -> None:

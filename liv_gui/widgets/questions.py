@@ -12,7 +12,7 @@ _CANCEL: Answer = ("Cancel", lambda: None)
 
 
 def ask_before_losing(parent: QWidget, loss: str, go_on: Answer, keep: Answer = _CANCEL) -> None:
-    """Without a `loss`, it goes on at once. Enter and Esc both choose `keep`."""
+    """Ask whether to `go_on` despite `loss`. If `loss` is empty, just go on. Enter and Esc choose `keep`."""
     if loss:
         ask(parent, loss, go_on, otherwise=keep)
     else:

@@ -1,4 +1,4 @@
-"""A box that names one system, and drops the list to choose another from."""
+"""A combo box for choosing one system from the drop-down list of systems."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -45,7 +45,7 @@ class SystemChooser(QComboBox):
             self._fill()
 
     def own_control(self) -> Control:
-        """A trained model goes by its title, which is the same on another computer."""
+        """A user's model is stored by its title, which unlike its path is the same on another computer."""
 
         def usable() -> dict[str, str]:
             choices = (each for each in self._systems.choices if self._accepts(each.scorer_class))

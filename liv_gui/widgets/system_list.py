@@ -1,4 +1,4 @@
-"""The systems by paper, each with a plain name and its use, and their options as tick boxes."""
+"""The list of systems, grouped by paper, with their plain names, uses and options."""
 
 from collections.abc import Callable, Collection, Sequence
 
@@ -18,7 +18,7 @@ _NAME, _OPTION = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 _TICKS = {True: Qt.CheckState.Checked, False: Qt.CheckState.Unchecked}
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
 _WIDTH, _ROW = 890, 25
-_COLUMNS = 244, 146, 120  # the last is the least that is worth showing
+_COLUMNS = 244, 146, 120  # widths in pixels; the last is a minimum, below which that column is hidden
 
 
 def system_dot(name: str) -> QIcon:
@@ -33,13 +33,13 @@ def system_dot(name: str) -> QIcon:
 
 
 class SystemList(QTreeWidget):
-    """To choose one system and tick its options, or to tick `several`.
+    """A tree in which to choose one system and tick its options, or with `several`, to tick many systems.
 
-    Among several, each combination of options counts as a system, and is folded away under its own.
+    With `several`, each combination of options counts as a system, and is collapsed under its base system.
     """
 
     chosen = Signal(str)
-    """One system. Its options follow its name."""
+    """Carries the chosen system's name, including any options, as in "system+option"."""
     done = Signal()
     """A system was chosen, and not just an option."""
     ticked = Signal(str, bool)
@@ -54,7 +54,7 @@ class SystemList(QTreeWidget):
         super().__init__()
         self._systems, self._accepts, self._several = systems, accepts, several
         self.rows: dict[str, QTreeWidgetItem] = {}
-        """By the name of a system. For one choice, that of an option is "system+option"."""
+        """The rows by system name. Without `several`, an option's row is under "system+option"."""
         self._listed: object = None
         self._name = ""
         self.setAccessibleName("Systems")
@@ -87,16 +87,19 @@ class SystemList(QTreeWidget):
         most: int | None = None,
         further: Sequence[tuple[str, str]] = (),
     ) -> None:
-        """The `fixed` one cannot be unticked. `further` are the names and titles of files of embeddings."""
+        """Tick the systems in `names`, and allow at most `most` ticks.
+
+        The system `fixed` cannot be unticked. `further` holds the name and title of each file of embeddings.
+        """
         self._fill(further)
         with QSignalBlocker(self):
             for name, item in self.rows.items():
                 item.setCheckState(0, _TICKS[name in names])
-                free = name != fixed and (name in names or most is None or len(names) < most)
+                can_toggle = name != fixed and (name in names or most is None or len(names) < most)
                 usual = item.flags() | Qt.ItemFlag.ItemIsUserCheckable
-                item.setFlags(usual if free else usual & ~Qt.ItemFlag.ItemIsUserCheckable)
+                item.setFlags(usual if can_toggle else usual & ~Qt.ItemFlag.ItemIsUserCheckable)
                 item.setForeground(
-                    0, QColor(theme.colours().text if free or name == fixed else theme.colours().muted)
+                    0, QColor(theme.colours().text if can_toggle or name == fixed else theme.colours().muted)
                 )
                 if name in names and (parent := item.parent()) is not None:
                     parent.setExpanded(True)
@@ -111,26 +114,26 @@ class SystemList(QTreeWidget):
         return count * zoom.px(_ROW) + 2 * self.frameWidth() + 4
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """Where it is narrow, the last columns give way. The tooltips still tell."""
+        """Hide the last columns if they do not fit. The tooltips still describe each row."""
         for place, width in enumerate(_COLUMNS):
             self.setColumnWidth(place, zoom.px(width))
             self.setColumnHidden(place, place > 0 and zoom.px(sum(_COLUMNS[: place + 1])) > self.width())
         super().resizeEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        """A click anywhere on a row counts, and not only one on its box."""
+        """A click anywhere on a row counts, not only one on its tick box."""
         place = event.position().toPoint()
         item = self.itemAt(place)
         if item is not None and item is self.currentItem() and place.x() >= self.visualItemRect(item).left():
-            self._take(item)
+            self._activate(item)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in _ENTER and (item := self.currentItem()) is not None:
-            self._take(item)
+            self._activate(item)
         else:
             super().keyPressEvent(event)
 
-    def _take(self, item: QTreeWidgetItem) -> None:
+    def _activate(self, item: QTreeWidgetItem) -> None:
         if not (name := item.data(0, _NAME)):
             return
         if not self._several and not item.data(0, _OPTION):
@@ -145,8 +148,10 @@ class SystemList(QTreeWidget):
         if self._several:
             self.ticked.emit(name, on)
             return
-        own = (self.rows[key] for key in self.ticked_names())
-        self._name = "+".join([name, *sorted(x.data(0, _OPTION) for x in own if x.data(0, _NAME) == name)])
+        ticked_rows = (self.rows[key] for key in self.ticked_names())
+        self._name = "+".join(
+            [name, *sorted(x.data(0, _OPTION) for x in ticked_rows if x.data(0, _NAME) == name)]
+        )
         self.chosen.emit(self._name)
 
     def _fill(self, further: Sequence[tuple[str, str]] = ()) -> None:
@@ -154,18 +159,18 @@ class SystemList(QTreeWidget):
         if self._listed == (listed := (choices, list(further), theme.colours(), zoom.factor())):
             return
         self._listed, self.rows = listed, {}
-        bare = {each.name: each for each in choices if not each.options}
+        base_systems = {each.name: each for each in choices if not each.options}
         with QSignalBlocker(self):
             self.clear()
             if further:
                 heading = self._add_heading("Your embeddings")
                 for name, title in further:
                     self.rows[name] = self._add_row(heading, name, (title, "", ""), name)
-            for title, names in grouped(bare).items():
+            for title, names in grouped(base_systems).items():
                 heading = self._add_heading(title)
                 for name in names:
                     self._add_system(
-                        heading, bare[name], [x for x in choices if x.options and x.base == name]
+                        heading, base_systems[name], [x for x in choices if x.options and x.base == name]
                     )
 
     def _add_heading(self, title: str) -> QTreeWidgetItem:
@@ -213,7 +218,7 @@ class SystemList(QTreeWidget):
 
 
 class SystemMenu(QMenu):
-    """The list, dropping from a button. It scrolls where the screen is too low for it."""
+    """A `SystemList` as a drop-down menu. It scrolls if the screen is not tall enough."""
 
     def __init__(self, parent: QWidget, systems: SystemList) -> None:
         super().__init__(parent)

@@ -35,7 +35,7 @@ def is_dark() -> bool:
 
 @functools.lru_cache(maxsize=256)
 def mix(colour: str, background: str, share: float) -> str:
-    """`share` of a colour over a background."""
+    """Blend `colour` over `background`, with opacity `share`."""
     front, back = QColor(colour), QColor(background)
     channels = (front.red(), back.red()), (front.green(), back.green()), (front.blue(), back.blue())
     return QColor(*(round(share * a + (1 - share) * b) for a, b in channels)).name()
@@ -47,7 +47,7 @@ def font(pixels: float = TEXT_PIXELS, *, bold: bool = False) -> QFont:
 
 
 def zoomed_font(pixels: float = TEXT_PIXELS, *, bold: bool = False) -> QFont:
-    """For text that no `zoom.Drawn` enlarges. Set it again when the theme changes."""
+    """`font`, scaled by the zoom, for text outside a `zoom.Drawn`. Set it again when the theme changes."""
     return font(pixels * zoom.factor(), bold=bold)
 
 
@@ -88,18 +88,18 @@ def follow(widget: QWidget, restyle: Callable[[], object]) -> None:
 
 
 def dress(widget: QWidget) -> None:
-    """Give it the present style sheet. Qt then styles each of its descendants again, hidden or not."""
+    """Give a widget the current style sheet. Qt then restyles all its descendants, even hidden ones."""
     if widget.styleSheet() != (sheet := _style_sheet(colours(), zoom.factor())):
         widget.setStyleSheet(sheet)
 
 
-def dress_around(whole: QWidget, spared: QWidget) -> None:
-    """Dress every part of `whole` that neither holds `spared` nor lies in it."""
+def apply_style_sheet_around(whole: QWidget, spared: QWidget) -> None:
+    """Apply the style sheet to every part of `whole` that neither contains `spared` nor lies within it."""
     for part in whole.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly):
         if not part.isAncestorOf(spared):
             dress(part)
         elif part is not spared:
-            dress_around(part, spared)
+            apply_style_sheet_around(part, spared)
 
 
 class _Follower(QObject):

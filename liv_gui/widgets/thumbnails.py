@@ -15,18 +15,18 @@ from liv_gui.widgets.frame_view import to_qimage
 from liv_gui.workers.worker import Worker
 
 _PORTRAIT = Window(128, 128, 45.0, 48.0)
-_KEPT = 600  # portraits, of 48 kB each
-_WANTED = 60  # more than one screen shows
-_AT_ONCE = 12  # few enough that the first appear at once
+_CACHE_SIZE = 600  # portraits in the cache, of 48 kB each
+_MOST_PENDING = 60  # waiting requests, which is more than one screen shows
+_BATCH_SIZE = 12  # portraits per read, few enough that the first appear at once
 
 
 def portrait(face: FaceImage) -> QImage:
-    """Any thread may call this."""
+    """The face, registered upright in a small square. Any thread may call this."""
     return to_qimage(register(face, _PORTRAIT))
 
 
 def paint_portrait(painter: QPainter, area: QRectF, image: QImage | None) -> None:
-    """With round corners. A portrait that is still being read is a blank tile."""
+    """Draw a portrait with round corners. One that is still being read is a blank tile."""
     outline = QPainterPath()
     outline.addRoundedRect(area, 7, 7)
     painter.save()
@@ -53,12 +53,12 @@ class Thumbnails(QObject):
         super().__init__(parent)
         self._gallery: Gallery | None = None
         self._images: OrderedDict[int, QImage] = OrderedDict()
-        self._wanted: list[int] = []
+        self._pending: list[int] = []
         self._worker = Worker(self)
 
     def follow(self, gallery: Gallery | None) -> None:
         if gallery is not self._gallery:
-            self._gallery, self._images, self._wanted = gallery, OrderedDict(), []
+            self._gallery, self._images, self._pending = gallery, OrderedDict(), []
             self._worker.discard()
 
     def get(self, sample_id: int) -> QImage | None:
@@ -66,19 +66,19 @@ class Thumbnails(QObject):
         if sample_id in self._images:
             self._images.move_to_end(sample_id)
             return self._images[sample_id]
-        if sample_id not in self._wanted:
-            self._wanted = [*self._wanted[-_WANTED:], sample_id]
+        if sample_id not in self._pending:
+            self._pending = [*self._pending[-_MOST_PENDING:], sample_id]
         self._fetch()
         return None
 
     def _fetch(self) -> None:
-        if self._wanted and self._gallery is not None and not self._worker.busy:
-            self._worker.submit(_read, self._gallery, self._wanted[-_AT_ONCE:], done=self._receive)
+        if self._pending and self._gallery is not None and not self._worker.busy:
+            self._worker.submit(_read, self._gallery, self._pending[-_BATCH_SIZE:], done=self._receive)
 
     def _receive(self, images: dict[int, QImage]) -> None:
         self._images.update(images)
-        self._wanted = [sample_id for sample_id in self._wanted if sample_id not in images]
-        while len(self._images) > _KEPT:
+        self._pending = [sample_id for sample_id in self._pending if sample_id not in images]
+        while len(self._images) > _CACHE_SIZE:
             self._images.popitem(last=False)
         self._fetch()
         self.arrived.emit()

@@ -20,7 +20,7 @@ class Stop(NamedTuple):
 
 
 class Tour(CardFrame):
-    """It blocks nothing, so the user can try each control while reading about it."""
+    """The tour's card. It is not modal, so the user can try each control while reading about it."""
 
     def __init__(self, window: QWidget) -> None:
         super().__init__()
@@ -78,7 +78,7 @@ class Tour(CardFrame):
             widget.raise_()
 
     def _beside(self, target: QRect) -> QPoint:
-        """The first place around the target where the card fits, or else its middle."""
+        """The first position beside the target where the card fits, or else the target's centre."""
         space = self._window.rect().adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN)
         width, height = self.width(), self.height()
         x = max(min(target.left(), space.right() - width), space.left())

@@ -36,7 +36,7 @@ class Trace(PaintedWidget):
         self.curves: dict[str, _Curve] = {}
 
     def add(self, system: str, run: object, seconds: float, log_odds: float) -> None:
-        """A system's curve starts afresh when `run` changes. `show_only` shows it."""
+        """Add a point to a system's curve, which restarts when `run` changes. `show_only` then repaints."""
         if system not in self.curves or self.curves[system].run != run:
             self.curves[system] = _Curve(run, seconds)
         points = self.curves[system].points

@@ -19,12 +19,12 @@ def verdict_colour(verdict: Verdict | None, colours: Colours | None = None) -> s
 
 
 def type_scale(widget: QWidget) -> float:
-    """The readouts enlarge their type as they widen, as they do in full screen."""
+    """The factor for a readout's text size. It grows with the widget's width, as in full screen."""
     return min(max(widget.width() / _USUAL_WIDTH, 0.85 * zoom.factor()), 2.2 * zoom.factor())
 
 
 class VerdictBar(QWidget):
-    """Bright in both themes, like the tag on the face. Without a verdict it says what it is waiting for."""
+    """The verdict on a bright bar, in either theme. Without a verdict, it says what it is waiting for."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -25,7 +25,10 @@ def px(pixels: float) -> int:
 
 
 def sized(setter: Callable[..., None], *pixels: int) -> None:
-    """As in `sized(card.setFixedWidth, 300)`: the call is made now, and again at each change of zoom."""
+    """Call a size setter with zoomed pixels, now and at each change of zoom.
+
+    For example, `sized(card.setFixedWidth, 300)`.
+    """
     widget: Any = setter.__self__  # type: ignore[attr-defined]
     sizes = json.loads(widget.property(_SIZES) or "{}") | {setter.__name__: pixels}
     widget.setProperty(_SIZES, json.dumps(sizes))
