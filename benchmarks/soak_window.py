@@ -116,7 +116,9 @@ class Lecturer:
         page = self.window.show_page(key)
         if key == "live":
             page.decisions.claim.setCurrentIndex(self.random.randrange(max(page.decisions.claim.count(), 1)))
-            choice([page.decisions.raw_switch, page.room.adapt_switch, page.tools.close_up_button]).click()
+            choice(
+                [page.decisions.raw_switch, page.condition_panel.adapt_switch, page.tools.close_up_button]
+            ).click()
         elif key == "decompose":
             if self.random.random() < 0.25:
                 choice([page.first, page.second]).open_files([choice(self.people)])

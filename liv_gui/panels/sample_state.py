@@ -1,4 +1,4 @@
-"""Enrolled samples as a lecture's step keeps them."""
+"""Converts enrolled samples to and from the state that a lecture's step saves."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,11 +7,11 @@ from engine.files.media.occasion import Occasion
 from engine.gallery import Gallery, Sample
 
 
-def kept_samples(gallery: Gallery, name: str) -> list[dict[str, Any]]:
-    return [kept_sample(gallery.sample(record.id)) for record in gallery.records(name)]
+def enrolled_state(gallery: Gallery, name: str) -> list[dict[str, Any]]:
+    return [sample_state(gallery.sample(record.id)) for record in gallery.records(name)]
 
 
-def kept_sample(sample: Sample) -> dict[str, Any]:
+def sample_state(sample: Sample) -> dict[str, Any]:
     return {
         "face": sample.face,
         "localiser": sample.localiser,
@@ -21,13 +21,13 @@ def kept_sample(sample: Sample) -> dict[str, Any]:
     }
 
 
-def sample_of(kept: Mapping[str, Any]) -> Sample:
-    source, time = kept["occasion"]
+def sample_from_state(state: Mapping[str, Any]) -> Sample:
+    source, time = state["occasion"]
     return Sample(
-        kept["face"],
-        str(kept["localiser"]),
+        state["face"],
+        str(state["localiser"]),
         "a lecture",
-        str(kept["session"]),
-        bool(kept["corrected"]),
+        str(state["session"]),
+        bool(state["corrected"]),
         occasion=Occasion(str(source), None if time is None else float(time)),
     )

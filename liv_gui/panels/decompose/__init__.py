@@ -1,1 +1,1 @@
-"""The Decompose page: a host of views that open up a model."""
+"""The Decompose page, whose views show how a model explains faces."""

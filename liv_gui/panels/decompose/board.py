@@ -16,7 +16,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QSizePolicy, QToolTip
 
 from engine.errors import InputError
-from liv_gui.panels.decompose.painting import WHOLE, Look, SheetLayout, SheetPainter, pixel_at
+from liv_gui.panels.decompose.painting import WHOLE, SheetLayout, SheetPainter, Viewport, pixel_at
 from liv_gui.panels.decompose.sheet import Sheet, SheetPicture
 from liv_gui.widgets import theme
 from liv_gui.widgets.basics import plain_tip
@@ -34,11 +34,12 @@ class Board(Drawn):
     def __init__(self) -> None:
         super().__init__()
         self.sheet = Sheet()
-        self.look = Look(WHOLE)
+        self.viewport = Viewport(WHOLE)
         self._enlarged: int | None = None
-        self._grip: tuple[QPointF, QRectF] | None = None
+        self._drag: tuple[QPointF, QRectF] | None = None
+        """While dragging: the grabbed point, as fractions of its picture, and the area of that picture."""
         self._player = QTimer(self, interval=_FRAME_MILLISECONDS)
-        self._player.timeout.connect(lambda: self._change(frame=self.look.frame + 1))
+        self._player.timeout.connect(lambda: self._update_viewport(frame=self.viewport.frame + 1))
         self._playing = True
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -61,14 +62,14 @@ class Board(Drawn):
             self._player.start()
 
     def placed(self) -> list[tuple[SheetPicture, QRectF]]:
-        """The tiles on show, and where they are."""
+        """Each visible picture with its area in the widget."""
         sheet, layout = self._arranged()
         pairs = zip(sheet.cells, layout.areas, strict=True)
         return [(cell.content, area) for cell, area in pairs if isinstance(cell.content, SheetPicture)]
 
     def locate(self, position: QPointF) -> tuple[SheetPicture, QRectF, QPointF] | None:
-        """The tile at a point of the widget, its area, and the place in its picture as fractions."""
-        window, position = self.look.window, self.place(position)
+        """The tile under a point, its area, and the point as fractions of the tile's whole picture."""
+        window, position = self.viewport.window, self.place(position)
         for tile, area in self.placed():
             if area.contains(position):
                 offset = (position - area.topLeft()) * window.width()
@@ -80,21 +81,21 @@ class Board(Drawn):
         return None
 
     def readings(self) -> dict[str, str]:
-        """What each tile reads under the cursor, by title."""
-        cursor = self.look.cursor
+        """The value of each tile's pixel under the cursor, as text, by the tile's title."""
+        cursor = self.viewport.cursor
         tiles = [] if cursor is None else [(tile, pixel_at(tile, cursor)) for tile in self.sheet.tiles]
-        return {tile.title: tile.reading(self.look.frame, *pixel) for tile, pixel in tiles}
+        return {tile.title: tile.reading(self.viewport.frame, *pixel) for tile, pixel in tiles}
 
     def zoom(self, factor: float, about: QPointF | None = None) -> None:
-        window = self.look.window
+        window = self.viewport.window
         about = window.center() if about is None else about
         size = min(max(window.width() / factor, 1 / _MOST_ZOOM), 1.0)
         self._move_window(about + (window.topLeft() - about) * (size / window.width()), size)
 
     def own_controls(self) -> dict[str, Control]:
         def read_window() -> list[float]:
-            window = self.look.window
-            return [round(each, 3) for each in (window.left(), window.top(), window.width())]
+            window = self.viewport.window
+            return [round(value, 3) for value in (window.left(), window.top(), window.width())]
 
         def write_window(value: list[float]) -> None:
             left, top, size = value
@@ -113,12 +114,12 @@ class Board(Drawn):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with self.painting() as painter:
-            SheetPainter(painter, theme.colours(), self.look).paint(*self._arranged())
+            SheetPainter(painter, theme.colours(), self.viewport).paint(*self._arranged())
         self.painted.emit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        found = self.locate(event.position())
-        self.zoom(_ZOOM_STEP ** (event.angleDelta().y() / 120), found[2] if found else None)
+        hit = self.locate(event.position())
+        self.zoom(_ZOOM_STEP ** (event.angleDelta().y() / 120), hit[2] if hit else None)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         factors = {"+": _ZOOM_STEP, "=": _ZOOM_STEP, "-": 1 / _ZOOM_STEP, "0": 1 / _MOST_ZOOM}
@@ -128,27 +129,27 @@ class Board(Drawn):
             super().keyPressEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        found = self.locate(event.position())
-        self._grip = (found[2], found[1]) if found else None
+        hit = self.locate(event.position())
+        self._drag = (hit[2], hit[1]) if hit else None
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._grip = None
+        self._drag = None
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._grip is not None:
-            (held, area), size = self._grip, self.look.window.width()
+        if self._drag is not None:
+            (held, area), size = self._drag, self.viewport.window.width()
             offset = (self.place(event.position()) - area.topLeft()) * size
             self._move_window(held - QPointF(offset.x() / area.width(), offset.y() / area.height()), size)
-        found = self.locate(event.position())
-        self._change(cursor=found[2] if found else None)
+        hit = self.locate(event.position())
+        self._update_viewport(cursor=hit[2] if hit else None)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        found = self.locate(event.position())
-        self._enlarged = self.sheet.tiles.index(found[0]) if found and self._enlarged is None else None
-        self._change(cursor=None)
+        hit = self.locate(event.position())
+        self._enlarged = self.sheet.tiles.index(hit[0]) if hit and self._enlarged is None else None
+        self._update_viewport(cursor=None)
 
     def leaveEvent(self, event: QEvent) -> None:
-        self._change(cursor=None)
+        self._update_viewport(cursor=None)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.set_playing(self._playing)
@@ -175,8 +176,8 @@ class Board(Drawn):
 
     def _move_window(self, corner: QPointF, size: float) -> None:
         left, top = (min(max(value, 0.0), 1 - size) for value in (corner.x(), corner.y()))
-        self._change(window=QRectF(left, top, size, size))
+        self._update_viewport(window=QRectF(left, top, size, size))
 
-    def _change(self, **look: Any) -> None:
-        self.look = replace(self.look, **look)
+    def _update_viewport(self, **changes: Any) -> None:
+        self.viewport = replace(self.viewport, **changes)
         self.update()

@@ -1,4 +1,4 @@
-"""A subject's pictures as a lecture's step keeps them, and what stands in for those that are missing."""
+"""Saves a subject's pictures in a lecture's step and restores them. Sample faces replace missing ones."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -37,20 +37,21 @@ def subject_control(subject: Subject, galleries: Galleries) -> Control:
     return Control(lambda: _value_of(subject.selection), write, resets=False)
 
 
-def faces_ahead(value: Any, localisers: Localisers) -> Selection:
-    """For a worker: the faces that a step holds or names, or else any sample face."""
-    kept = value if isinstance(value, Mapping) else {}
-    named = _sample(kept) if "sample" in kept else (DEV_PEOPLE[0], [1])
-    faces = tuple(kept.get("faces", ())) or tuple(each.face for each in sample_faces(localisers, *named))
-    return Selection(stored=faces, index=(kept.get("shown", 1) - 1) % len(faces))
+def preload_faces(value: Any, localisers: Localisers) -> Selection:
+    """The faces that a step stores or names, or else the first sample face. Call it on a worker thread."""
+    state = value if isinstance(value, Mapping) else {}
+    named = _sample_pictures(state) if "sample" in state else (DEV_PEOPLE[0], [1])
+    faces = tuple(state.get("faces", ())) or tuple(sample.face for sample in sample_faces(localisers, *named))
+    return Selection(stored=faces, index=(state.get("shown", 1) - 1) % len(faces))
 
 
 def _open(subject: Subject, galleries: Galleries, value: Mapping[str, Any]) -> bool:
+    """Select the faces of a saved value. Returns False if they are not available."""
     index, faces = int(value.get("shown", 1)) - 1, tuple(value.get("faces", ()))
     if not all(isinstance(face, FaceImage) for face in faces):
         raise TypeError(faces)
-    if "sample" in value and not why_missing(_sample(value)[0]):
-        subject.open_sample(*_sample(value), index)
+    if "sample" in value and not why_missing(_sample_pictures(value)[0]):
+        subject.open_sample(*_sample_pictures(value), index)
     elif value.get(_SOURCE):
         subject.follow_source(faces)
     elif faces:
@@ -85,10 +86,10 @@ def _value_of(selection: Selection) -> Any:
     return value if "sample" in value else value | {"name": selection.name, "faces": list(selection.stored)}
 
 
-def _sample(value: Mapping[str, Any]) -> tuple[str, Sequence[int]]:
+def _sample_pictures(value: Mapping[str, Any]) -> tuple[str, Sequence[int]]:
     person = value["sample"]
-    every = range(1, picture_count(person) + 1) if is_sample(person) else ()
-    numbers = value.get("pictures", every)
-    if not numbers or not set(numbers) <= set(every):
+    all_numbers = range(1, picture_count(person) + 1) if is_sample(person) else ()
+    numbers = value.get("pictures", all_numbers)
+    if not numbers or not set(numbers) <= set(all_numbers):
         raise ValueError(value)
     return person, numbers

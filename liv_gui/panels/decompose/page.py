@@ -1,4 +1,4 @@
-"""The host of the views: it chooses faces and a system for them, runs their jobs and saves their pictures."""
+"""The Decompose page: gives the open view its faces and system, runs its job and saves its picture."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -16,12 +16,12 @@ from engine.files.media.images import is_picture, write_image
 from engine.systems.capabilities import HasBlocks
 from engine.systems.contract import Scorer
 from engine.systems.registry import load_system
-from liv_gui.panels.decompose.claim_state import claim_of, kept_claim
+from liv_gui.panels.decompose.claim_state import claim_from_state, claim_state
 from liv_gui.panels.decompose.controls import SourceBar, ValueSlider, ViewList
-from liv_gui.panels.decompose.face_state import faces_ahead
+from liv_gui.panels.decompose.face_state import preload_faces
+from liv_gui.panels.decompose.inputs import Side, TrackCache, ViewInputs
 from liv_gui.panels.decompose.painting import rgb_of
 from liv_gui.panels.decompose.registry import FIRST_SYSTEM, VIEWS, WHY, ViewEntry
-from liv_gui.panels.decompose.scene import Scene, Side, Tracks
 from liv_gui.panels.decompose.subject import Selection, Subject
 from liv_gui.panels.decompose.subject_bar import SubjectBar
 from liv_gui.panels.decompose.view import Job, View
@@ -50,13 +50,13 @@ from liv_gui.workers.scoring import LiveClaim
 from liv_gui.workers.worker import Worker
 
 _SAVED_SCALE = 2  # sharp on a slide and on a high-DPI screen
-_UNSUITED = object()
-_MOST_REHEARSED = 8
+_UNSUITED = object()  # a job's result when the system lacks the capability that the view needs
+_MOST_PRELOADED = 8
 
 
 class DecomposePage(Page):
     live_controls: Callable[[], Mapping[str, Control]] = dict
-    """Those of Live's that its verdict depends on. A step keeps them too."""
+    """The Live page's controls that affect a verdict. A lecture's step saves them with this page's."""
 
     def __init__(
         self,
@@ -75,13 +75,15 @@ class DecomposePage(Page):
         self._views: dict[ViewEntry, tuple[View, QWidget]] = {}
         self._in_front = self._changing = False
         self._wanted_system: str | None = None
-        self._rehearsed: dict[object, Any] = {}
-        self._tracks = Tracks()
+        self._preloaded: dict[object, Any] = {}
+        self._tracks = TrackCache()
         self._claim: LiveClaim | None = None
-        self.worker = Worker(self, lambda error: self._ask("error", "This cannot be shown", explain(error)))
+        self.worker = Worker(
+            self, lambda error: self._show_message("error", "This cannot be shown", explain(error))
+        )
         self._saver = Worker(self, notices.report)
-        self._unveiling = QTimer(self, singleShot=True, interval=1)
-        self._unveiling.timeout.connect(self._refresh)
+        self._delayed_refresh = QTimer(self, singleShot=True, interval=1)
+        self._delayed_refresh.timeout.connect(self._refresh)
         self._build_controls()
         self._build_stage()
         self._lay_out()
@@ -89,8 +91,8 @@ class DecomposePage(Page):
         self.chooser.chosen.connect(self.choose_system)
         for subject in (self.first, self.second):
             subject.changed.connect(partial(self._subject_changed, subject))
-        sources.feed.frame_ready.connect(self._see_source)
-        sources.feed.changed.connect(self._see_source)
+        sources.feed.frame_ready.connect(self._update_from_source)
+        sources.feed.changed.connect(self._update_from_source)
         sources.feed.opening.connect(self._source_chosen)
         systems.listed.connect(self._refresh)
         systems.changed.connect(self._refresh)
@@ -125,7 +127,7 @@ class DecomposePage(Page):
         self._stack.addWidget(self.empty)
         self.offers = {
             "pictures": self.empty.add_button(
-                "Open pictures…", lambda: self._wanting()[1].ask_for_pictures(), primary=True
+                "Open pictures…", lambda: self._receiving_subject()[1].ask_for_pictures(), primary=True
             ),
             "camera": self.empty.add_button("Use the camera", self._use_camera),
             "hold": self.empty.add_button("Hold the source's frame", self.second.hold_frame),
@@ -152,12 +154,12 @@ class DecomposePage(Page):
     def shown(self) -> None:
         self._in_front = True
         self.resting_focus.setFocus()
-        self._see_source()
+        self._update_from_source()
         self._refresh()
 
     def hidden(self) -> None:
         self._in_front = False
-        self._tracks = Tracks()
+        self._tracks = TrackCache()
         self.worker.discard()
 
     @property
@@ -165,8 +167,10 @@ class DecomposePage(Page):
         return self if self.bare else self.view_list
 
     def surroundings(self) -> dict[str, QWidget]:
-        inside = controls_of([self.view]).items()
-        sliders = {key: each.widget for key, each in inside if isinstance(each.widget, ValueSlider)}
+        controls = controls_of([self.view]).items()
+        sliders = {
+            key: control.widget for key, control in controls if isinstance(control.widget, ValueSlider)
+        }
         return {
             "top": self._top,
             "titles": self._titles,
@@ -184,12 +188,12 @@ class DecomposePage(Page):
 
     @property
     def shows_source(self) -> bool:  # type: ignore[override]
-        return any(self._uses(each) and each.selection.live for each in (self.first, self.second))
+        return any(self._uses(subject) and subject.selection.live for subject in (self.first, self.second))
 
     @property
     def busy(self) -> bool:
         following = self.shows_source and self._sources.feed.state is State.PLAYING and self.view.isVisible()
-        loading = self.first.loading or self.second.loading or self._unveiling.isActive()
+        loading = self.first.loading or self.second.loading or self._delayed_refresh.isActive()
         return loading or (self.worker.busy and not following)
 
     def stateful_parts(self) -> list[StatefulPart]:
@@ -198,7 +202,7 @@ class DecomposePage(Page):
             for bar, subject in ((self.first_bar, self.first), (self.second_bar, self.second))
             if self._uses(subject)
         ]
-        claim = Control(lambda: kept_claim(self._claim), self._restore_claim, resets=False)
+        claim = Control(lambda: claim_state(self._claim), self._restore_claim, resets=False)
         system = self.chooser.own_control()._replace(
             write=lambda title: self.choose_system(self._systems.name_of(title)),
             resets=False,
@@ -219,12 +223,12 @@ class DecomposePage(Page):
 
         def restore() -> None:
             with self.changing():
-                self._wanted_system, self._rehearsed = wanted, {}
+                self._wanted_system, self._preloaded = wanted, {}
                 self.view_list.choose(entry.title)
                 self.chooser.set_name(shown)
                 for subject, selection in zip((self.first, self.second), selections, strict=True):
                     subject.select(selection)
-                    subject.see_source()
+                    subject.update_from_source()
                 self._set_claim(claim, self._localisers.load)
 
         return restore
@@ -239,43 +243,43 @@ class DecomposePage(Page):
             self._refresh()
 
     def load_ahead(self, values: Mapping[str, Any]) -> list[Callable[[], object]]:
-        """The view's job is run once, which locates the faces and loads the kernels.
+        """Run the job of the step's view once, which locates the faces and loads the kernels.
 
-        What a job without settings gives is kept, since the draws of a posterior take seconds.
+        The result of a job that has no settings is cached, because sampling a posterior takes seconds.
         """
         entry = next((each for each in VIEWS if each.key == values.get("view")), None)
-        job = None if entry is None else self._built(entry)[0].job()
+        job = None if entry is None else self._view_and_tools(entry)[0].job()
         if entry is None or job is None:
             return []
 
-        def rehearse() -> None:
+        def preload() -> None:
             name = self._systems.name_of(values.get("system", entry.system))
             faces = [
-                faces_ahead(values[bar], self._localisers) if bar in values else Selection()
+                preload_faces(values[bar], self._localisers) if bar in values else Selection()
                 for bar in ("face_a", "face_b")
             ]
-            result = self._work(entry, job, name, *faces)
+            result = self._run_job(entry, job, name, *faces)
             if not isinstance(job, partial):
-                key = job, load_system(name), *self._live(), *(each.faces() for each in faces)
-                self._rehearsed = dict([*self._rehearsed.items(), (key, result)][-_MOST_REHEARSED:])
+                key = job, load_system(name), *self._live_settings(), *(each.faces() for each in faces)
+                self._preloaded = dict([*self._preloaded.items(), (key, result)][-_MOST_PRELOADED:])
 
-        return [rehearse]
+        return [preload]
 
     def open_files(self, paths: list[Path]) -> bool:
         if len(paths) == 1 and not paths[0].is_dir() and is_video(paths[0]):
             self._sources.open(paths)
         else:
-            self._wanting()[0].open_files(paths)
+            self._receiving_subject()[0].open_files(paths)
         return True
 
     def choose_system(self, name: str) -> None:
-        """If the open view does not suit the system, turn to one that does: its own, if it has any."""
+        """If the open view does not suit the system, open one that does, preferably one made for it."""
         self._wanted_system = name
         self.chooser.set_name(name)
         self.worker.discard()
         if (chosen := self._systems.find(name)) is not None and not self.entry.suits(chosen.scorer_class):
             suited = [view for view in VIEWS if view.needs and view.suits(chosen.scorer_class)]
-            blocks = issubclass(chosen.scorer_class, HasBlocks)  # they are drawn in Why
+            blocks = issubclass(chosen.scorer_class, HasBlocks)  # the Why view draws a system's blocks
             best = min(
                 suited,
                 key=lambda view: (view.system != name, view.needs is Scorer, (view.title == WHY) != blocks),
@@ -302,10 +306,10 @@ class DecomposePage(Page):
             write_image, path, rgb_of(image), done=lambda _: self._notices.notify(f"Saved {path}.")
         )
 
-    def _restore_claim(self, kept: Any) -> str:
-        claim = claim_of(kept, self.chooser.name)
+    def _restore_claim(self, state: Any) -> str:
+        claim = claim_from_state(state, self.chooser.name)
         self._set_claim(claim, self._localisers.load)
-        if kept is None or claim is not None:
+        if state is None or claim is not None:
             return ""
         self.first.open_sample(DEV_PEOPLE[0], [1])
         self.second.open_sample(DEV_PEOPLE[0], [2, 3, 4])
@@ -321,7 +325,7 @@ class DecomposePage(Page):
         suggestion = Path(f"{self.entry.title}.png")
         ask_to_save(self, "Save this view", "Pictures (*.png *.jpg *.tif)", suggestion, self.save_picture)
 
-    def _built(self, entry: ViewEntry) -> tuple[View, QWidget]:
+    def _view_and_tools(self, entry: ViewEntry) -> tuple[View, QWidget]:
         if entry not in self._views:
             view = entry.view_class()()
             view.list_systems(self._systems)
@@ -334,7 +338,7 @@ class DecomposePage(Page):
 
     def _show_view(self, entry: ViewEntry) -> None:
         self.entry, is_new = entry, entry not in self._views
-        self._tools.setCurrentWidget(self._built(entry)[1])
+        self._tools.setCurrentWidget(self._view_and_tools(entry)[1])
         self._tools.setVisible(bool(self.view.tools))
         self.heading.setText(entry.title)
         self.explanation.setText(self.view.explanation)
@@ -342,8 +346,8 @@ class DecomposePage(Page):
         self.chooser.set_name(self._wanted_system or self._system_for(entry))
         self.worker.discard()
         self._show_working()
-        if is_new and entry.needs is None:  # building and painting it at one go would stall the window
-            self._unveiling.start()
+        if is_new and entry.needs is None:  # building and painting in one event would stall the window
+            self._delayed_refresh.start()
         else:
             self._refresh()
 
@@ -351,14 +355,14 @@ class DecomposePage(Page):
         return self._systems.current if entry.title == WHY else entry.system
 
     def _source_chosen(self) -> None:
-        self._tracks = Tracks()
+        self._tracks = TrackCache()
         if self._in_front and not (self.first.selection.live or self.second.selection.live):
             self.first.follow_source()
 
-    def _see_source(self) -> None:
+    def _update_from_source(self) -> None:
         if self._in_front:
-            self.first.see_source()
-            self.second.see_source()
+            self.first.update_from_source()
+            self.second.update_from_source()
             if self._stack.currentWidget() is self.empty and self._missing_faces():
                 self._refresh()
 
@@ -373,8 +377,8 @@ class DecomposePage(Page):
     def _missing_faces(self) -> bool:
         return not all(subject.selection for subject in (self.first, self.second)[: self.view.faces_needed])
 
-    def _wanting(self) -> tuple[Subject, SubjectBar]:
-        """The subject that new pictures are for."""
+    def _receiving_subject(self) -> tuple[Subject, SubjectBar]:
+        """The subject that receives new pictures, with its bar: face B if only B is missing, else face A."""
         if self.view.faces_needed > 1 and self.first.selection and not self.second.selection:
             return self.second, self.second_bar
         return self.first, self.first_bar
@@ -388,21 +392,24 @@ class DecomposePage(Page):
         self.chooser.setEnabled(
             self.entry.needs is not None and (self.entry.title != WHY or view.follows_faces)
         )
-        self._system_label.setText(self._system_words())
-        if any(self._uses(each) and each.loading for each in (self.first, self.second)):
-            self.worker.discard()  # other faces are about to come
+        self._system_label.setText(self._system_caption())
+        if any(self._uses(subject) and subject.loading for subject in (self.first, self.second)):
+            self.worker.discard()  # the faces are about to be replaced
         elif self._missing_faces():
             self.worker.discard()
             self._ask_for_face()
         elif (job := view.job()) is None:
-            self._reveal()
+            self._bring_view_forward()
         else:
             if self._stack.currentWidget() is self.empty and not self.offers["pictures"].isHidden():
-                self._show_working()  # in place of the request for a face, which has been met
-            selections = [s.selection if self._uses(s) else Selection() for s in (self.first, self.second)]
-            self.worker.submit(self._work, self.entry, job, name, *selections, done=self._present)
+                self._show_working()  # replaces the request for a face, now that there is one
+            selections = [
+                subject.selection if self._uses(subject) else Selection()
+                for subject in (self.first, self.second)
+            ]
+            self.worker.submit(self._run_job, self.entry, job, name, *selections, done=self._present)
 
-    def _system_words(self) -> str:
+    def _system_caption(self) -> str:
         shown, wanted = (
             system_title(name) for name in (self.chooser.name, self._wanted_system or FIRST_SYSTEM)
         )
@@ -410,33 +417,33 @@ class DecomposePage(Page):
             return shown if self.entry.needs else ""
         return f"Switched to {shown}: {wanted} has no such part"
 
-    def _work(self, entry: ViewEntry, job: Job[Any], name: str, *selections: Selection) -> Any:
-        """On the worker thread."""
+    def _run_job(self, entry: ViewEntry, job: Job[Any], name: str, *selections: Selection) -> Any:
+        """Run a view's job, or return its preloaded result. Called on the worker thread."""
         system = load_system(name)
         if not entry.suits(type(system.scorer)):
             return _UNSUITED
-        first, second = (Side(each, self._tracks) for each in selections)
-        live = self._live()
-        rehearsed = self._rehearsed.get((job, system, *live, first.faces, second.faces))
-        return rehearsed or job(Scene(system, first, second, *live))
+        first, second = (Side(selection, self._tracks) for selection in selections)
+        live = self._live_settings()
+        preloaded = self._preloaded.get((job, system, *live, first.faces, second.faces))
+        return preloaded or job(ViewInputs(system, first, second, *live))
 
-    def _live(self) -> tuple[str, Assumptions]:
+    def _live_settings(self) -> tuple[str, Assumptions]:
         return self._systems.current, self._systems.assumptions
 
     def _present(self, result: Any) -> None:
         if result is not _UNSUITED:
             self.view.present(result)
             self.explanation.setText(self.view.explanation)
-            self._reveal()
+            self._bring_view_forward()
             return
         self.chooser.set_name(self.entry.system)
         self._refresh()
 
-    def _reveal(self) -> None:
+    def _bring_view_forward(self) -> None:
         self._stack.setCurrentWidget(self.view)
         self.save_button.setEnabled(True)
 
-    def _ask(self, icon: str, title: str, text: str, *offers: str) -> None:
+    def _show_message(self, icon: str, title: str, text: str, *offers: str) -> None:
         self.empty.symbol.set_icon(icon)
         self.empty.set_text(title, text)
         for name, offer in self.offers.items():
@@ -445,28 +452,30 @@ class DecomposePage(Page):
         self.save_button.setEnabled(False)
 
     def _show_working(self) -> None:
-        self._ask("decompose", "", "Working it out…")
+        self._show_message("decompose", "", "Working it out…")
 
     def _ask_for_face(self) -> None:
         frame, sample = self._sources.feed.latest, ["sample"] * samples_installed()
-        if self._wanting()[0] is self.second:
+        if self._receiving_subject()[0] is self.second:
             offers = ["hold"] * bool(frame and frame.faces) + ["borrow"] * (
                 len(self.first.selection.stored) > 1
             )
             text = "Drop a picture here, of the same person or of another."
-            self._ask("people", "Choose a second face", text, "pictures", *offers, *sample)
+            self._show_message("people", "Choose a second face", text, "pictures", *offers, *sample)
         elif frame is not None:
             title = "There is no face in view" if frame.searched else "Getting ready to find faces"
             text = "Look at the camera from close by, or drop a picture here."
-            self._ask("live", title, text, "pictures", *sample)
+            self._show_message("live", title, text, "pictures", *sample)
         else:
             text = "Drop pictures of one person here, or open a camera or a video."
-            self._ask("decompose", "Choose a face to take apart", text, "pictures", "camera", *sample)
+            self._show_message(
+                "decompose", "Choose a face to take apart", text, "pictures", "camera", *sample
+            )
 
     def _use_camera(self) -> None:
         self.first.follow_source()
         self._sources.open_first_camera()
 
     def _use_sample(self) -> None:
-        subject = self._wanting()[0]
+        subject = self._receiving_subject()[0]
         subject.open_sample(DEV_PEOPLE[subject is self.second])

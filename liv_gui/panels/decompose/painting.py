@@ -19,7 +19,7 @@ from liv_gui.widgets.overlay import round_pen
 WHOLE = QRectF(0, 0, 1, 1)
 _TITLE, _NOTE, _BAR, _BANNER, _WORDS, _LEGEND, _ROW_GAP = 24, 21, 11, 46, 82, 28, 10
 _CORNER = 7
-_DRAWING_WIDTH = 200  # narrower pictures are a model's own pixels, and are enlarged without sharpening
+_DRAWING_WIDTH = 200  # narrower pictures are at a model's resolution, and are enlarged without sharpening
 _MOST_ENLARGEMENT = 3
 _NARROW, _NARROW_WORDS = 190, 112  # in columns narrower than this, a row of words needs a third line
 _MOVE_COLOUR = QColor(255, 214, 64)
@@ -30,8 +30,8 @@ WRAPPED = Qt.AlignmentFlag.AlignLeft | Qt.TextFlag.TextWordWrap
 
 
 @dataclass(frozen=True)
-class Look:
-    """Where the viewer is looking. Places are fractions of a picture, so all the tiles follow together."""
+class Viewport:
+    """The visible part, cursor and animation frame that all tiles share. Positions run from 0 to 1."""
 
     window: QRectF
     cursor: QPointF | None = None
@@ -70,14 +70,14 @@ class SheetLayout:
 
 
 def _rows_of_words(sheet: Sheet, fixed: list[int]) -> dict[int, int]:
-    """The last row with its number of columns, if it has only words: they may use the whole width."""
+    """{last row: its number of columns} if that row is only text, which may then use the whole width."""
     last = sheet.rows - 1
     cells = [cell for cell in sheet.cells if cell.row == last]
     return {last: cells[-1].column + cells[-1].content.columns} if cells and fixed[last] else {}
 
 
 def _row_heights(sheet: Sheet) -> tuple[list[int], list[int], list[int]]:
-    """Of each row: its titles, its own height or 0 if its pictures decide that, and its notes."""
+    """Three heights for each row: of its titles, of its content (0 if pictures set it), and of its notes."""
     above, fixed, below = [0] * sheet.rows, [_WORDS] * sheet.rows, [_ROW_GAP] * sheet.rows
     for row, _, content, _ in sheet.cells:
         last = row + content.rows - 1
@@ -106,7 +106,7 @@ def pixel_at(tile: SheetPicture, place: QPointF) -> tuple[int, int]:
 
 
 class ThemedPainter:
-    """Lines of text and rounded boxes. The colour of a text names a field of `Colours`."""
+    """Paints text and rounded boxes. A text's `colour` is the name of a field of `Colours`."""
 
     def __init__(self, painter: QPainter, colours: Colours) -> None:
         self._painter, self._colours = painter, colours
@@ -142,9 +142,9 @@ class ThemedPainter:
 
 
 class SheetPainter(ThemedPainter):
-    def __init__(self, painter: QPainter, colours: Colours, look: Look) -> None:
+    def __init__(self, painter: QPainter, colours: Colours, viewport: Viewport) -> None:
         super().__init__(painter, colours)
-        self._look = look
+        self._viewport = viewport
 
     def paint(self, sheet: Sheet, layout: SheetLayout) -> None:
         for cell, area in zip(sheet.cells, layout.areas, strict=True):
@@ -164,11 +164,11 @@ class SheetPainter(ThemedPainter):
         elif isinstance(cell.content, SheetPicture):
             self._picture(cell.content, area)
             self._captions(cell.content, area, gap)
-            if self._look.cursor is not None:
-                self._reading(cell.content, area, self._look.cursor)
+            if self._viewport.cursor is not None:
+                self._reading(cell.content, area, self._viewport.cursor)
 
     def _to_area(self, area: QRectF, width: int, height: int) -> QTransform:
-        window = self._look.window
+        window = self._viewport.window
         return (
             QTransform.fromTranslate(area.left(), area.top())
             .scale(area.width() / window.width(), area.height() / window.height())
@@ -177,9 +177,9 @@ class SheetPainter(ThemedPainter):
         )
 
     def _picture(self, tile: SheetPicture, area: QRectF) -> None:
-        painter, pixels = self._painter, tile.shown(self._look.frame)
+        painter, pixels = self._painter, tile.shown(self._viewport.frame)
         width = pixels.shape[1]
-        smooth = self._look.window.width() > 0.6 and width > 32
+        smooth = self._viewport.window.width() > 0.6 and width > 32
         zoom = min(round(painter.deviceTransform().mapRect(area).width() / width), _MOST_ENLARGEMENT)
         if smooth and zoom > 1 and width >= _DRAWING_WIDTH and tile.scale is None and pixels.ndim == 3:
             image = _enlarged(pixels.tobytes(), width, zoom)
@@ -197,14 +197,14 @@ class SheetPainter(ThemedPainter):
             self._box(area.adjusted(-2, -2, 2, 2), None, self._colours.accent, width=2.5, corner=_CORNER + 2)
 
     def _moves(self, moves: Floats, area: QRectF) -> None:
-        """A line from each landmark to its new place, with a dot there."""
+        """Draw a line from each landmark to its new position, and a dot at that end."""
         painter, to_area, weight = self._painter, self._to_area(area, 1, 1), max(area.width() / 200, 0.6)
         places = moves * (to_area.m11(), to_area.m22()) + (to_area.dx(), to_area.dy())
         ends = np.hstack(list(places)).tolist()
         painter.save()
         painter.setClipRect(area)
         painter.setPen(QPen(_MOVE_COLOUR, 1.2 * weight))
-        painter.drawLines([QLineF(*each) for each in ends])
+        painter.drawLines([QLineF(*line) for line in ends])
         painter.setPen(round_pen(_MOVE_COLOUR, 3 * weight))
         painter.drawPoints(QPolygonF([QPointF(x, y) for _, _, x, y in ends]))
         painter.restore()
@@ -228,7 +228,7 @@ class SheetPainter(ThemedPainter):
         top = area.top() + 4 if mark.bottom() > area.bottom() - 30 else area.bottom() - 24
         chip = QRectF(area.left() + 4, top, area.width() - 8, 20)
         self._box(chip, self._colours.surface, corner=5)
-        self._line(chip, tile.reading(self._look.frame, x, y), 13 if area.width() > 110 else 11)
+        self._line(chip, tile.reading(self._viewport.frame, x, y), 13 if area.width() > 110 else 11)
 
     def _banner(self, words: Words, area: QRectF) -> None:
         self._box(area, theme.mix(self._colours.raised, self._colours.surface, 0.7), corner=_CORNER)
@@ -248,7 +248,7 @@ class SheetPainter(ThemedPainter):
             else 0
             for text, size, _, bold in blocks
         ]
-        in_a_row_of_words = area.height() in (_WORDS, _NARROW_WORDS)  # whose figures must line up
+        in_a_row_of_words = area.height() in (_WORDS, _NARROW_WORDS)  # then the figures must line up
         top = area.top() if in_a_row_of_words else area.center().y() - sum(heights) / 2
         for block, height in zip(blocks, heights, strict=True):
             self._text(QRectF(area.left(), top, area.width(), height), *block, WRAPPED)
@@ -263,12 +263,12 @@ class SheetPainter(ThemedPainter):
 
         for scale in sheet.scales:
             write(scale.caption, 10)
-            write(scale.word(scale.limits[0]), 6)
+            write(scale.format_value(scale.limits[0]), 6)
             bar = QRectF(rest.left(), rest.center().y() - 6, 96, 12)
             self._painter.drawImage(bar, to_qimage(scale.bar()))
             self._box(bar, None, self._colours.border, width=1, corner=0)
             rest.setLeft(bar.right() + 6)
-            write(scale.word(scale.limits[1]), 28)
+            write(scale.format_value(scale.limits[1]), 28)
         self._line(rest, sheet.footnote, 13, "muted", align=RIGHT)
 
     def _line(
@@ -280,13 +280,13 @@ class SheetPainter(ThemedPainter):
         bold: bool = False,
         align: int = CENTRE,
     ) -> None:
-        """Cut short where it does not fit."""
+        """Draw one line of text, elided if it does not fit."""
         self._text(area, _elided(text, size, bold, area.width()), size, colour, bold, align)
 
 
 @lru_cache(16)
 def _enlarged(rgb: bytes, width: int, zoom: int) -> QImage:
-    """Every move of the cursor paints the same pictures again."""
+    """Cached, because every move of the cursor repaints the same pictures."""
     return to_qimage(enlarged(np.frombuffer(rgb, np.uint8).reshape(-1, width, 3), zoom))
 
 
@@ -305,7 +305,7 @@ def render_sheet(sheet: Sheet, width: int, height: int, colours: Colours) -> Pix
     image.setDevicePixelRatio(2)
     image.fill(QColor(colours.surface))
     with QPainter(image) as painter:
-        SheetPainter(painter, colours, Look(WHOLE)).paint(
+        SheetPainter(painter, colours, Viewport(WHOLE)).paint(
             sheet, SheetLayout(sheet, QRectF(20, 16, width - 40, height - 28))
         )
     return rgb_of(image)

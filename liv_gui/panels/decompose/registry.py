@@ -14,21 +14,21 @@ WHY = "Why this verdict"
 
 class ViewEntry(NamedTuple):
     key: str
-    """As lectures store it."""
+    """The view's identifier in lecture files, which must never change."""
     group: str
     title: str
-    place: str
-    """As "module:class" in the `views` package, imported when the view is first chosen."""
+    class_path: str
+    """The class, as "module:class" in the `views` package. It is imported when the view is first chosen."""
     needs: type | UnionType | None
-    """The capability that a scorer must have. None: it uses no system."""
+    """The capability that a scorer must have, or None if the view uses no system."""
     system: str = FIRST_SYSTEM
-    """It is shown unless the user has chosen another that suits."""
+    """The system that the view shows, unless the user has chosen another that suits it."""
 
     def suits(self, scorer_class: type[Scorer]) -> bool:
         return self.needs is None or issubclass(scorer_class, self.needs)
 
     def view_class(self) -> type[View]:
-        module, _, name = self.place.partition(":")
+        module, _, name = self.class_path.partition(":")
         return getattr(importlib.import_module(f"{__package__}.views.{module}"), name)
 
 

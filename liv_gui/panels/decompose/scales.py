@@ -1,4 +1,4 @@
-"""How numbers become colours. Free of Qt. Every scale can draw its own legend."""
+"""Colour scales, which map numbers to RGB and supply their legends. This module does not use Qt."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -24,19 +24,21 @@ class Scale(ABC):
     def paint(self, values: Floats) -> Pixels:
         """RGB for values of shape (..., height, width)."""
 
-    def word(self, value: float) -> str:
+    def format_value(self, value: float) -> str:
+        """The value as text, with a plus sign if the scale has negative values too."""
         sign, size = "+" if self.limits[0] < 0 and value else "", abs(value)
         return f"{value:{sign},.{0 if size >= 100 or size == int(size) else 1 if size >= 1 else 2}f}".replace(
             "-", "−"
         )
 
     def bar(self) -> Pixels:
+        """The legend's colour bar, one pixel high."""
         return self.paint(np.linspace(*self.limits, 128)[None])
 
-    def _along(self, stops: tuple[tuple[int, int, int], ...], values: Floats) -> Pixels:
+    def _interpolate(self, stops: tuple[tuple[int, int, int], ...], values: Floats) -> Pixels:
         places = np.linspace(*self.limits, len(stops))
         return picture_pixels(
-            np.stack([np.interp(values, places, one) for one in np.transpose(stops)], axis=-1)
+            np.stack([np.interp(values, places, channel) for channel in np.transpose(stops)], axis=-1)
         )
 
 
@@ -52,7 +54,7 @@ class Difference(Scale):
         return -self.span, self.span
 
     def paint(self, values: Floats) -> Pixels:
-        """Takes RGB differences too, and leaves grey ones grey."""
+        """Keeps the shape of `values`, which may be grey or RGB differences."""
         return picture_pixels(values, 127.5 / self.span, 127.5)
 
 
@@ -68,12 +70,12 @@ class Heat(Scale):
         return 0, self.high
 
     def paint(self, values: Floats) -> Pixels:
-        return self._along(_HEAT, values)
+        return self._interpolate(_HEAT, values)
 
 
 @dataclass(frozen=True)
 class Uncertainty(Heat):
-    """Colour follows the square root, since doubt falls steeply with the first picture."""
+    """Colour follows the square root, because the posterior's spread falls steeply at the first picture."""
 
     caption: str = "Doubt: standard deviation, in levels out of 255"
 
@@ -93,7 +95,7 @@ class Diverging(Scale):
         return -self.span, self.span
 
     def paint(self, values: Floats) -> Pixels:
-        return self._along(_AGAINST_AND_FOR, values)
+        return self._interpolate(_AGAINST_AND_FOR, values)
 
 
 def round_limit(values: Floats) -> float:

@@ -25,15 +25,15 @@ class SheetPicture(Content):
     pixels: Pixels
     """RGB or grey, of any size. An array of four dimensions is a loop of RGB frames, which is played."""
     values: Floats
-    """What the cursor reads: laid out as `pixels`, with three numbers or one for a pixel."""
+    """The numbers shown under the cursor, one or three for each pixel, in the layout of `pixels`."""
     title: str = ""
     note: str = ""
     scale: Scale | None = None
     share: float | None = None
-    """Drawn as a bar under the picture."""
+    """A fraction from 0 to 1, drawn as a bar under the picture."""
     outlined: bool = False
     moves: Floats | None = None
-    """(2, n, 2): landmarks before and after a change of shape, in shares of the picture's side."""
+    """(2, n, 2): landmarks before and after a change of shape, as fractions of the picture's side."""
 
     def shown(self, frame: int) -> Pixels:
         return self.pixels[frame % len(self.pixels)] if self.pixels.ndim == 4 else self.pixels
@@ -42,7 +42,7 @@ class SheetPicture(Content):
         values = self.values[frame % len(self.values)] if self.pixels.ndim == 4 else self.values
         numbers = np.atleast_1d(values[y, x])
         if len(numbers) == 1 and self.scale is not None:
-            return self.scale.word(float(numbers[0]))
+            return self.scale.format_value(float(numbers[0]))
         whole = [f"{round(float(number)):{'' if self.scale is None else '+'}d}" for number in numbers]
         return "  ".join(whole if len(set(whole)) > 1 else whole[:1]).replace("-", "−")
 
@@ -56,7 +56,7 @@ class Words(Content):
     figure: str = ""
     colour: str = "text"
     banner: bool = False
-    """It heads the cells below it, so its row is only as tall as two lines."""
+    """Whether the text is drawn as a shaded strip, whose row is only two lines tall."""
 
 
 def picture(values: Floats | Pixels, title: str = "", note: str = "", **options: Any) -> SheetPicture:
@@ -74,7 +74,7 @@ def scaled(
     over: Floats | None = None,
     **options: Any,
 ) -> SheetPicture:
-    """Numbers in the colours of a scale, which joins the legend. `over` is a face to show through."""
+    """A picture of `values` on a colour scale, which the legend shows. The face `over` shows through it."""
     pixels = scale.paint(values)
     if over is not None:
         brightness = over.mean(axis=2, keepdims=True)
@@ -101,7 +101,7 @@ class Sheet:
     ) -> None:
         self.footnote = footnote
         self.explanation = explanation
-        """In place of the view's own."""
+        """If not empty, it replaces the view's `explanation`."""
         self.cells: list[SheetCell] = []
         taken: set[tuple[int, int]] = set()
         for row, items in enumerate(rows):

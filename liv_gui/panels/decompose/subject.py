@@ -1,4 +1,4 @@
-"""Whose face the page shows: the source's, or pictures from files, the gallery or the samples."""
+"""Selecting the pictures of face A or B: from the source, files, the gallery or the sample faces."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,16 +23,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Pictures of one person. A live frame is cut only when a worker asks for the faces."""
+    """Pictures of one person. The face in a live frame is cropped only when a worker calls `faces`."""
 
     name: str = ""
     stored: tuple[FaceImage, ...] = ()
     index: int = 0
+    """Which of the stored pictures is on show."""
     live: bool = False
+    """Whether the selection follows the source."""
     frame: TrackedFrame | None = None
     """The latest frame with a face in it, while live."""
     rank: int = 0
-    """Which of the frame's faces, counted from the largest."""
+    """Which of the frame's faces is meant: 0 is the largest."""
     origin: Mapping[str, Any] = field(default_factory=dict)
     """How to find the stored pictures again: a "sample" with its "pictures", "files", or a "person"."""
     samples: Mapping[FaceImage, Sample] = field(default_factory=dict)
@@ -51,14 +53,14 @@ class Selection:
         return frame.faces[min(self.rank, len(frame.faces) - 1)]
 
     def as_samples(self) -> tuple[Sample, ...]:
-        """`faces`, each with what is known of its taking."""
+        """`faces`, each with its session and occasion where they are known."""
         samples = [self.samples.get(face) or Sample(face) for face in self.faces()]
         if self.frame is not None:
             samples[0] = Sample(samples[0].face, occasion=self.frame.occasion)
         return tuple(samples)
 
     def others(self) -> "Selection":
-        """Without the picture that is on show."""
+        """The stored pictures, except the one on show."""
         origin = {}
         if numbers := self.origin.get("pictures"):
             origin = {**self.origin, "pictures": numbers[self.index + 1 :] + numbers[: self.index]}
@@ -73,18 +75,18 @@ class _Loaded(NamedTuple):
 
 
 def sample_faces(localisers: Localisers, person: str, numbers: Sequence[int]) -> tuple[Sample, ...]:
-    """For a worker. Each is located once, so that a lecture can load them ahead."""
+    """A sample person's faces, cached so that a lecture can load them ahead. Call it on a worker thread."""
     return tuple(_sample_face(localisers.load(), person, number) for number in numbers)
 
 
 @lru_cache(maxsize=256)
 def _sample_face(localiser: "Localiser", person: str, number: int) -> Sample:
-    found = read_faces([pictures_of(person)[number - 1]], localiser)
-    return Sample(found.faces[0], occasion=found.occasions[0])
+    loaded = read_faces([pictures_of(person)[number - 1]], localiser)
+    return Sample(loaded.faces[0], occasion=loaded.occasions[0])
 
 
 class Subject(QObject):
-    """Call it from the GUI thread. If loading fails, the selection stays as it was."""
+    """Holds and loads the selection of face A or B, on the GUI thread. A failed load changes nothing."""
 
     changed = Signal()
 
@@ -97,13 +99,13 @@ class Subject(QObject):
         parent: QObject,
         after: "Subject | None" = None,
     ) -> None:
-        """While the subject that this one comes `after` follows the source, that one has the largest face."""
+        """For face B, `after` is face A. While A follows the source, B takes the second largest face."""
         super().__init__(parent)
         self.after = after
         self._feed, self._galleries, self._localisers, self._notices = feed, galleries, localisers, notices
         self.selection = Selection()
         self._loader, self._checker = Worker(self, notices.report), Worker(self)
-        self._loader.failed.connect(lambda _: self.changed.emit())  # the page has been waiting
+        self._loader.failed.connect(lambda _: self.changed.emit())  # or the page would wait for ever
         self._enrolled: tuple[Gallery, tuple[FaceImage, ...], list[Record]] | None = None
         """The pictures that were last taken from a gallery, and their records."""
         galleries.changed.connect(self._check_person)
@@ -123,42 +125,46 @@ class Subject(QObject):
 
     def select(self, selection: Selection) -> None:
         self._loader.discard()
-        self._become(selection)
+        self._set_selection(selection)
 
     def follow_source(self, stored: tuple[FaceImage, ...] = ()) -> None:
         self.select(Selection(stored=stored, live=True, frame=self.frame_with_face, rank=self._rank))
 
-    def see_source(self) -> None:
-        """A video that loses its face keeps the last one. Anything else without a face clears it."""
+    def update_from_source(self) -> None:
+        """Take the source's latest frame. If it has no face, only a video keeps the previous frame."""
         latest, held = self._feed.latest, self.selection.frame
-        lapse = latest is not None and held is not None and latest.continuous and latest.source == held.source
-        frame = self.frame_with_face or (held if lapse else None)
+        same_video = (
+            latest is not None and held is not None and latest.continuous and latest.source == held.source
+        )
+        frame = self.frame_with_face or (held if same_video else None)
         if self.selection.live and frame is not held:
-            self._become(replace(self.selection, frame=frame, rank=self._rank))
+            self._set_selection(replace(self.selection, frame=frame, rank=self._rank))
 
     def hold_frame(self) -> None:
-        kept = self.selection.stored if self.selection.live else ()
+        stored_faces = self.selection.stored if self.selection.live else ()
         frame = self.frame_with_face or self.selection.frame
-        moment = Selection(stored=kept, frame=frame, rank=self._rank, samples=self.selection.samples)
-        self._load(lambda: _Loaded(moment.as_samples()), "Held frame")
+        snapshot = Selection(
+            stored=stored_faces, frame=frame, rank=self._rank, samples=self.selection.samples
+        )
+        self._load(lambda: _Loaded(snapshot.as_samples()), "Held frame")
 
     def add_frame(self) -> None:
-        moment = Selection(frame=self.frame_with_face, rank=self._rank)
-        self._load(lambda: _Loaded(moment.as_samples()), None)
+        snapshot = Selection(frame=self.frame_with_face, rank=self._rank)
+        self._load(lambda: _Loaded(snapshot.as_samples()), None)
 
     def open_files(self, paths: Sequence[Path], *, add: bool = False, index: int = 0) -> None:
         name = paths[0].name if len(paths) == 1 else paths[0].parent.name
         origin = {"files": [path.absolute() for path in paths]}
 
         def read() -> _Loaded:
-            found = read_faces(paths, self._localisers.load())
-            pairs = zip(found.faces, found.occasions, strict=True)
-            return _Loaded([Sample(face, occasion=occasion) for face, occasion in pairs], found.left_out)
+            loaded = read_faces(paths, self._localisers.load())
+            pairs = zip(loaded.faces, loaded.occasions, strict=True)
+            return _Loaded([Sample(face, occasion=occasion) for face, occasion in pairs], loaded.left_out)
 
         self._load(read, None if add else name, origin, index)
 
     def open_sample(self, person: str, numbers: Sequence[int] = (), index: int = 0) -> None:
-        """Without `numbers`, all of their pictures."""
+        """Open a sample person's pictures by their `numbers`, counted from 1, or else all of them."""
         numbers = numbers or range(1, picture_count(person) + 1)
         origin = {"sample": person, "pictures": list(numbers)}
 
@@ -183,22 +189,22 @@ class Subject(QObject):
             self._checker.submit(self._enrolled[0].records, done=self._follow_person)
 
     def _follow_person(self, records: list[Record]) -> None:
-        """Show an enrolled person as they now are, and nothing of one who has been removed."""
+        """Reload the selected person if their records have changed, or clear the selection if removed."""
         assert self._enrolled is not None
         _, faces, before = self._enrolled
         if self.selection.stored != faces or self._loader.busy:
             return
         ids = {record.id for record in before}
         name = next((record.person for record in records if record.id in ids), before[0].person)
-        now = [record for record in records if record.person == name][:MOST_FACES]
-        if not now:
+        current = [record for record in records if record.person == name][:MOST_FACES]
+        if not current:
             self.select(Selection())
-        elif now != before:
+        elif current != before:
             self.open_person(name)
 
     def step(self, pictures: int) -> None:
         if self.selection.stored:
-            self._become(
+            self._set_selection(
                 replace(self.selection, index=(self.selection.index + pictures) % len(self.selection.stored))
             )
 
@@ -209,24 +215,26 @@ class Subject(QObject):
         origin: Mapping[str, Any] | None = None,
         index: int = 0,
     ) -> None:
-        """Without a name, the pictures join those that are there."""
+        """Run `read` on the worker and select its faces. With no `name`, add them to the selection."""
 
-        def take(found: _Loaded) -> None:
-            if found.left_out:
-                self._notices.notify(" ".join(found.left_out[:3]), "warning")
-            faces, before = tuple(sample.face for sample in found.samples), self.selection
-            samples = dict(zip(faces, found.samples, strict=True))
+        def take(loaded: _Loaded) -> None:
+            if loaded.left_out:
+                self._notices.notify(" ".join(loaded.left_out[:3]), "warning")
+            faces, before = tuple(sample.face for sample in loaded.samples), self.selection
+            samples = dict(zip(faces, loaded.samples, strict=True))
             if name is None:
                 stored = (*before.stored, *faces)[-MOST_FACES:]
-                known = {face: each for face, each in {**before.samples, **samples}.items() if face in stored}
+                known = {
+                    face: sample for face, sample in {**before.samples, **samples}.items() if face in stored
+                }
                 title = before.name or "Pictures"
-                self._become(replace(before, name=title, stored=stored, origin={}, samples=known))
+                self._set_selection(replace(before, name=title, stored=stored, origin={}, samples=known))
             else:
                 shown = index % max(len(faces), 1)
-                self._become(Selection(name, faces, shown, origin=origin or {}, samples=samples))
+                self._set_selection(Selection(name, faces, shown, origin=origin or {}, samples=samples))
 
         self._loader.submit(read, done=take)
 
-    def _become(self, selection: Selection) -> None:
+    def _set_selection(self, selection: Selection) -> None:
         self.selection = selection
         self.changed.emit()

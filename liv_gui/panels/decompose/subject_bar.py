@@ -28,7 +28,7 @@ class SubjectBar(QWidget):
         self._galleries, self._notices = galleries, notices
         self._subject, self._other = subject, subject.after
         self.setAccessibleName(title)
-        self._shown: object = None
+        self._shown_state: object = None
         self._lister = Worker(self, notices.report)
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self.fill_menu)
@@ -52,7 +52,7 @@ class SubjectBar(QWidget):
         ask_for_media(self, "Pictures of one person", lambda paths: self._subject.open_files(paths, add=add))
 
     def borrow(self) -> None:
-        """Leaves out the picture that face A shows, since some views enrol all of face B's."""
+        """Give face B the pictures of A, without the one on show, since some views enrol all of B's."""
         if self._other is not None:
             self._subject.select(self._other.selection.others())
 
@@ -106,9 +106,9 @@ class SubjectBar(QWidget):
         chosen = self._subject.selection
         count = len(chosen.stored)
         state = (chosen.live, chosen.frame is not None, chosen.stored, chosen.index)
-        if state == self._shown:
+        if state == self._shown_state:
             return
-        self._shown = state
+        self._shown_state = state
         if chosen.live:
             name, suffix, icon = "The source", f" + {count}" if count else "", icons.icon("live")
         elif count:

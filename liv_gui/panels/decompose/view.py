@@ -1,4 +1,4 @@
-"""What the page expects of a view."""
+"""The base classes of the Decompose page's views."""
 
 from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
@@ -7,8 +7,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from liv_gui.panels.decompose.board import Board
+from liv_gui.panels.decompose.inputs import ViewInputs
 from liv_gui.panels.decompose.scales import Difference
-from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Sheet
 from liv_gui.state import Systems
 from liv_gui.widgets.basics import column, named, set_tip
@@ -18,11 +18,11 @@ _SPANS = (128, 64, 32, 16)
 
 
 _Result = TypeVar("_Result")
-Job = Callable[[Scene], _Result]
+Job = Callable[[ViewInputs], _Result]
 
 
 class View(QWidget):
-    """Built when it is first chosen. The page saves it as a picture, together with its heading."""
+    """A view is built when it is first chosen. The page can save it, with its heading, as a picture."""
 
     changed = Signal()
     """Emit it to have `job` run again."""
@@ -32,9 +32,9 @@ class View(QWidget):
     faces_needed: int = 1
     """0, 1 or 2. The page asks the user for them, and runs no job until they are there."""
     takes_second: ClassVar[bool] = False
-    """Face B is offered although it is not needed."""
+    """Whether the page offers face B although the view works without it."""
     follows_faces: bool = True
-    """If not, the view is about the model alone, and the scene has no faces."""
+    """Whether the view uses face A. If not, its job is given no picture of A."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -45,7 +45,7 @@ class View(QWidget):
         """Called once, for a view that offers a choice of a second system."""
 
     def job(self) -> Job[Any] | None:
-        """Read the controls, and return the work for the worker thread. That must touch no widget."""
+        """Read the controls and return a function for the worker thread, which must not touch any widget."""
         return None
 
     def present(self, result: Any) -> None:
@@ -56,7 +56,7 @@ class SheetView(View):
     """A view whose job returns a `Sheet`."""
 
     span: ClassVar[int | None] = None
-    """With one, the user chooses the scale of differences, which starts at this many levels."""
+    """The initial range of the scale of differences, in grey levels. None if the view has no such scale."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -65,7 +65,7 @@ class SheetView(View):
         self.setLayout(self.body)
         if self.span is not None:
             self._scale_tool = keyed(named(QComboBox(), "Scale"), "scale", map(str, _SPANS))
-            self._scale_tool.addItems([f"±{each}" for each in _SPANS])
+            self._scale_tool.addItems([f"±{span}" for span in _SPANS])
             self._scale_tool.setCurrentIndex(_SPANS.index(self.span))
             self._scale_tool.currentIndexChanged.connect(self.changed)
             set_tip(

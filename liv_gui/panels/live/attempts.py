@@ -47,17 +47,17 @@ def _outcome(answer: Verification) -> tuple[str, Verdict]:
 
 
 class AttemptTable(QAbstractTableModel):
-    """Newest first. An attempt is one face making one claim: it follows the evidence until it is labelled."""
+    """The attempts, newest first. Each is one face making one claim, and is updated until it is labelled."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.log = AttemptLog()
         self._places: dict[Hashable, int] = {}
-        """By system, face and claim: the attempt's place in the log."""
+        """The index in the log of each attempt, by (system, face, claimed name)."""
         self._newest: dict[str, int] = {}
         self._portraits: list[QIcon] = []
         self._scripted: set[int] = set()
-        """The places of the sample people's attempts, which come with their labels."""
+        """The indices of the demonstration's attempts, which arrive already labelled."""
 
     def follow(
         self,
@@ -67,6 +67,7 @@ class AttemptTable(QAbstractTableModel):
         genuine: bool | None,
         portrait: Callable[[], QImage],
     ) -> None:
+        """Log a new attempt, or update the one with this system, face and name if it has no label."""
         attempts = self.log.attempts
         place = self._places.setdefault((system, face, verification.name), len(attempts))
         self._newest[system] = place
@@ -79,7 +80,7 @@ class AttemptTable(QAbstractTableModel):
             self.endInsertRows()
         elif attempts[place].genuine is None:
             attempts[place] = replace(attempts[place], verification=verification)
-            self._announce(place)
+            self._row_changed(place)
 
     def newest(self, systems: list[str]) -> list[int]:
         return [place for system, place in self._newest.items() if system in systems]
@@ -88,23 +89,23 @@ class AttemptTable(QAbstractTableModel):
         return len(self.log.attempts) - 1 - table_row
 
     def label(self, places: list[int], genuine: bool, attack: bool = False) -> None:
-        """Giving attempts the label that they have takes it off."""
+        """Label the attempts at these indices. If they all have this label already, remove it."""
         chosen = [self.log.attempts[place] for place in places]
-        again = all((each.genuine, each.attack) == (genuine, attack) for each in chosen)
+        already_labelled = all((each.genuine, each.attack) == (genuine, attack) for each in chosen)
         for place in places:
-            self.log.label(place, None if again else genuine, attack and not again)
-            self._announce(place)
+            self.log.label(place, None if already_labelled else genuine, attack and not already_labelled)
+            self._row_changed(place)
 
     def clear(self) -> None:
-        self._keep([])
+        self._keep_only([])
 
     def forget_scripted(self, start: int) -> None:
-        """The sample people's attempts from this place on."""
-        self._keep(
+        """Remove the demonstration's attempts from index `start` on."""
+        self._keep_only(
             [place for place in range(self.rowCount()) if place < start or place not in self._scripted]
         )
 
-    def _keep(self, places: list[int]) -> None:
+    def _keep_only(self, places: list[int]) -> None:
         moved = {old: new for new, old in enumerate(places)}
         self.beginResetModel()
         self.log.attempts[:] = [self.log.attempts[place] for place in places]
@@ -143,13 +144,13 @@ class AttemptTable(QAbstractTableModel):
             )
         return None
 
-    def _announce(self, place: int) -> None:
+    def _row_changed(self, place: int) -> None:
         table_row = self.place_of(place)
         self.dataChanged.emit(self.index(table_row, 1), self.index(table_row, len(_HEADINGS) - 1))
 
 
 def _marked_portrait(image: QImage, system: str) -> QIcon:
-    """With a stripe in the system's colour."""
+    """The portrait as an icon, with a stripe in the system's colour."""
     picture = QPixmap(84, 72)
     picture.fill(Qt.GlobalColor.transparent)
     with QPainter(picture) as painter:
@@ -160,13 +161,13 @@ def _marked_portrait(image: QImage, system: str) -> QIcon:
 
 class AttemptsPanel(QWidget):
     evaluation_wanted = Signal(object)
-    """With the (impostor, genuine, attack) scores of each system."""
+    """Carries the (impostor, genuine, attack) scores, by system."""
 
     def __init__(self, notices: Notices) -> None:
         super().__init__()
         self._notices = notices
         self.systems: list[str] = []
-        """Those that are judging now, whose newest attempts are labelled when no row is selected."""
+        """The systems that are scoring now. Their newest attempts are labelled when no row is selected."""
         self.model = AttemptTable(self)
         self.table = self._build_table()
         which = "the selected attempts, or the newest one,"
@@ -189,7 +190,7 @@ class AttemptsPanel(QWidget):
         theme.signals.changed.connect(self._size_columns)
 
     def label(self, genuine: bool, attack: bool = False) -> str:
-        """Returns a few words on what it did."""
+        """Label the selected attempts, or else the newest. Returns a short message to show."""
         selected = [self.model.place_of(index.row()) for index in self.table.selectionModel().selectedRows()]
         if not (places := selected or self.model.newest(self.systems)):
             return "There is no attempt to label yet"
@@ -218,9 +219,9 @@ class AttemptsPanel(QWidget):
     def _evaluate(self) -> None:
         log = self.model.log
         complete = {
-            system: (*both, log.attack_scores(system))
-            for system, both in log.labelled_scores().items()
-            if all(len(each) for each in both)
+            system: (*scores, log.attack_scores(system))
+            for system, scores in log.labelled_scores().items()
+            if all(len(each) for each in scores)
         }
         if complete:
             self.evaluation_wanted.emit(complete)

@@ -1,4 +1,4 @@
-"""The scoring workers of the Live page, and what they have found about the faces now in view."""
+"""The scoring workers of the Live page, and their latest results for the faces in view."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -16,7 +16,10 @@ _CORE_SHARE = 0.8  # of one core, for all workers together: the video needs the 
 
 
 class Bench(QObject):
-    """An answer is kept only while its question, its shot and its face are still the present ones."""
+    """Sends each frame and the current question to one worker per system, and holds their results.
+
+    A result is used only while its question, its shot and its face are still the current ones.
+    """
 
     judged = Signal(object)
     changed = Signal()
@@ -29,10 +32,11 @@ class Bench(QObject):
         self.subject: Face | None = None
         """The face that makes the claim: the one that was clicked, or the largest when it came into view."""
         self.picked = False
+        """Whether the user has clicked `subject`."""
         self.live_results: dict[str, LiveResult] = {}
         self.problems: dict[str, str] = {}
         self.step: ProgressStep | None = None
-        """How far a worker is with what it must do before it can answer."""
+        """The progress of a worker that is preparing the gallery and cannot answer yet."""
         self.solidity = SolidityWorker(self)
         self.solidity.changed.connect(self.changed)
         self._localisers, self._notices = localisers, notices
@@ -40,7 +44,7 @@ class Bench(QObject):
         systems.listed.connect(self.start_afresh)  # a model may have been trained again under its name
 
     @property
-    def crowded(self) -> bool:
+    def several_faces(self) -> bool:
         return self.frame is not None and len(self.frame.faces) > 1
 
     def picked_track(self) -> int | None:
@@ -55,10 +59,10 @@ class Bench(QObject):
             self.problems.pop(system, None)
         for worker in self.workers.values():
             worker.share = 1.0 if len(self.workers) == 1 else _CORE_SHARE / len(self.workers)
-        self._ask()
+        self._request_scores()
 
     def set_question(self, question: Question | None) -> None:
-        """None stops the judging, and drops the evidence."""
+        """None stops the scoring and discards the accumulated evidence."""
         old, self.question = self.question, question
         self.problems = {}
         if old is None or question is None or old.gallery is not question.gallery:
@@ -66,13 +70,13 @@ class Bench(QObject):
             return
         if old.claim != question.claim:
             self.live_results = {}
-        self._ask()
+        self._request_scores()
 
     def start_afresh(self) -> None:
         self.live_results, self.problems, self.step = {}, {}, None
         for worker in self.workers.values():
             worker.forget()
-        self._ask()
+        self._request_scores()
 
     def set_frame(self, frame: TrackedFrame | None) -> None:
         same_shot = frame is not None and self.frame is not None and frame.shot == self.frame.shot
@@ -86,12 +90,12 @@ class Bench(QObject):
         leading = self.live_results.get(next(iter(self.workers), ""))
         findings = leading.findings if leading else {}
         self.solidity.watch(frame, {track: finding.run[2] for track, finding in findings.items()})
-        self._ask()
+        self._request_scores()
 
     def pick(self, index: int) -> None:
         if self.frame is not None and index < len(self.frame.faces):
             self.subject, self.picked = self.frame.faces[index], True
-            self._ask()
+            self._request_scores()
 
     def finding(self, system: str, face: Face | None) -> Finding | None:
         live_result = self.live_results.get(system)
@@ -99,23 +103,23 @@ class Bench(QObject):
 
     def _make_worker(self, system: str) -> ScoringWorker:
         worker = ScoringWorker(self, system, self._localisers.load)
-        worker.judged.connect(self._take)
-        worker.progressed.connect(self._advance)
+        worker.judged.connect(self._accept_result)
+        worker.progressed.connect(self._note_progress)
         worker.failed.connect(partial(self._fail, system))
         return worker
 
-    def _ask(self) -> None:
+    def _request_scores(self) -> None:
         frame, question = self.frame, self.question
         if frame is not None and question is not None and self.subject is not None:
             for worker in self.workers.values():
                 worker.ask(frame, frame.faces if question.claim is None else (self.subject,), question)
         self.changed.emit()
 
-    def _advance(self, step: ProgressStep) -> None:
+    def _note_progress(self, step: ProgressStep) -> None:
         self.step = step
         self.changed.emit()
 
-    def _take(self, live_result: LiveResult) -> None:
+    def _accept_result(self, live_result: LiveResult) -> None:
         self.step = None
         same_shot = self.frame is not None and live_result.shot == self.frame.shot
         if same_shot and live_result.question == self.question:

@@ -14,32 +14,32 @@ _OUTCOME_MILLISECONDS = 5000
 
 
 class Challenger(QObject):
-    """It holds one face to the challenge. Another source, a seek or the button ends it."""
+    """Runs the head-turn challenge on one tracked face. A new source, a seek or the button ends it."""
 
     def __init__(self, bench: Bench, view: LiveView) -> None:
         super().__init__(view)
         self._bench, self._view = bench, view
         self.challenge: Challenge | None = None
-        """While its prompts or its outcome show."""
+        """The challenge whose prompts or outcome are on show, if any."""
         self._frame: TrackedFrame | None = None
         self._track: int | None = None
         tip = f"Ask for {TURNS} turns of the head in a random order, which a recording cannot foresee (H)"
         self.button = button("Challenge", self.toggle, tip=tip)
-        self._outcome = QTimer(self, singleShot=True, interval=_OUTCOME_MILLISECONDS)
-        self._outcome.timeout.connect(self.end)
+        self._outcome_timer = QTimer(self, singleShot=True, interval=_OUTCOME_MILLISECONDS)
+        self._outcome_timer.timeout.connect(self.end)
         bench.changed.connect(self._follow)
 
     def toggle(self) -> str:
-        """Returns a few words on what it did."""
+        """Start or stop a challenge. Returns a short message to show."""
         frame, face = self._bench.frame, self._bench.subject
         if self.challenge is not None and self.challenge.outcome is None:
             self.end()
             return "Challenge stopped"
         if frame is None or face is None or not frame.continuous:
             return "A challenge needs a face in a video"
-        self._outcome.stop()
+        self._outcome_timer.stop()
         self.challenge, self._track = Challenge(), face.track
-        self._see(self.challenge, frame)
+        self._add_frame(self.challenge, frame)
         return "Challenge"
 
     def end(self) -> None:
@@ -56,21 +56,21 @@ class Challenger(QObject):
         if frame is None or frame.shot != self._frame.shot:
             self.end()
         elif challenge.outcome is None:
-            self._see(challenge, frame)
+            self._add_frame(challenge, frame)
 
-    def _see(self, challenge: Challenge, frame: TrackedFrame) -> None:
+    def _add_frame(self, challenge: Challenge, frame: TrackedFrame) -> None:
         self._frame = frame
         face = next((face for face in frame.faces if face.track == self._track), None)
         yaw = None if face is None else face_yaw(face.points)
-        found = self._bench.solidity.of(face)
-        challenge.add(yaw, frame.time, found.verdict if found else Solidity.UNKNOWN)
+        presentation = self._bench.solidity.of(face)
+        challenge.add(yaw, frame.time, presentation.verdict if presentation else Solidity.UNKNOWN)
         self.button.setText("Stop" if challenge.outcome is None else "Challenge")
         if challenge.outcome is None:
             self._view.set_caption(_prompt(challenge.asked, frame.mirrored), challenge.progress)
         else:
             result = "passed" if challenge.outcome is Outcome.PASSED else "failed"
             self._view.set_caption(f"Challenge {result}\n{challenge.outcome.value}")
-            self._outcome.start()
+            self._outcome_timer.start()
 
 
 def _prompt(turn: Turn | None, mirrored: bool) -> str:

@@ -1,4 +1,4 @@
-"""What is known of the place of a claim, and the steps from a random impostor to the probability."""
+"""The Room tab: the choice of condition, and the terms of the log ratio that lead to the probability."""
 
 from functools import partial
 
@@ -50,11 +50,12 @@ class ConditionPanel(QWidget):
         return list(TITLES)[self.choice.index]
 
     def step(self) -> str:
+        """Choose the next condition. Returns a short message to show."""
         self.choice.set_index((self.choice.index + 1) % len(TITLES))
         return f"Condition: {TITLES[self.condition]}"
 
     def enlarge(self, pixels: int | None) -> None:
-        """The height of the sum's type, when it is part of a figure."""
+        """Set the font size of the terms, for presenting. None restores the usual size."""
         self.setStyleSheet("" if pixels is None else f"QLabel {{ font-size: {pixels}px }}")
 
     def show_answer(self, answer: Verification | Identification | None) -> None:
@@ -67,11 +68,11 @@ class ConditionPanel(QWidget):
 
 
 def _lines(answer: Verification | Identification | None) -> list[tuple[str, str, str]]:
-    """Each with its words, its figure and its tooltip."""
-    by = answer.grounds.condition if answer and answer.grounds else None
-    if by is None:
+    """The rows of the table, each as (title, figure, tooltip)."""
+    calibration = answer.grounds.condition if answer and answer.grounds else None
+    if calibration is None:
         return [("This system is not calibrated" if answer else "A claim's steps will show here", "", "")]
-    steps = by.steps
+    steps = calibration.steps
     if isinstance(answer, Verification):
         before = "The log odds before the face is seen: ln(p / (1 − p))."
         steps.append(RatioTerm(f"Prior of {percent(answer.prior)}", before, to_log_odds(answer.prior)))

@@ -65,7 +65,7 @@ def headline(identification: Identification) -> str:
 def tag_of(
     answer: Verification | Identification, marked: bool, hidden: tuple[Region, ...] = (), flat: bool = False
 ) -> Tag:
-    """Among several identified faces, the one that the card is about is `marked`."""
+    """The label drawn at a face. Of several identified faces, the one that the card shows is `marked`."""
     if isinstance(answer, Verification):
         claimed = {Verdict.ACCEPT: "{}", Verdict.REJECT: "Not {}", Verdict.UNDECIDED: "{}?"}[answer.verdict]
         text = claimed.format(answer.name)
@@ -101,8 +101,8 @@ class DecisionCard(CardFrame):
             "calibration. It is far too sure of itself. (P)",
         )
         keyed(self.raw_switch, "raw_posterior")
-        self.assumption, self.weakness = ElidedLabel(role="caption"), label(role="caption", wrap=True)
-        self._grounds = holder(column(self.assumption, self.weakness, gap=0))
+        self.assumption, self.quality_note = ElidedLabel(role="caption"), label(role="caption", wrap=True)
+        self._grounds = holder(column(self.assumption, self.quality_note, gap=0))
         self.raw_figures = _RawFigures()
         self._which_face = label("These are for the face marked ●. Click another.", "caption")
         self.systems_button = menu_button("Systems", None)
@@ -123,7 +123,7 @@ class DecisionCard(CardFrame):
 
     @property
     def systems(self) -> list[str]:
-        """Those that judge in the present mode, the chosen one first."""
+        """The names of the systems that score in the current mode, the chosen one first."""
         usable = [choice.name for choice in self._systems.choices if choice.remedy is None]
         others = [name for name in self._others if name in usable]
         chosen = [self._systems.current, *(others if self.mode is LiveMode.COMPARE else ())]
@@ -136,11 +136,11 @@ class DecisionCard(CardFrame):
             self.claim.setCurrentText(name or self.claim.currentText())
 
         def compare(titles: list[str]) -> None:
-            usable = {each.title: each.name for each in self._systems.choices if each.remedy is None}
+            usable = {choice.title: choice.name for choice in self._systems.choices if choice.remedy is None}
             self._others = [usable[title] for title in titles if title in usable]
             self.compared_changed.emit()
-            if lost := [title for title in titles if title not in usable]:
-                raise InputError(f"{', '.join(lost)} cannot be used here.")
+            if unusable := [title for title in titles if title not in usable]:
+                raise InputError(f"{', '.join(unusable)} cannot be used here.")
 
         return {
             "compared_systems": Control(lambda: [system_title(name) for name in self._others], compare),
@@ -158,7 +158,7 @@ class DecisionCard(CardFrame):
         self._arrange()
 
     def enlarge(self, scale: float) -> None:
-        """Let the claim grow with the readouts below it."""
+        """Scale the claimed name and its portrait, to match the readouts below them."""
         self._claim_row.setStyleSheet(
             f"QComboBox {{ font-size: {19 * scale:.0f}px; font-weight: 600 }} "
             f"QLabel, QListView {{ font-size: {15 * scale:.0f}px; font-weight: 400 }}"
@@ -166,7 +166,7 @@ class DecisionCard(CardFrame):
         self.portrait.setFixedSize(round(SIDE * scale), round(SIDE * scale))
 
     def set_names(self, names: list[str], claim: str) -> None:
-        """List the enrolled people, and keep to this claim if they include it."""
+        """List the enrolled people, and select `claim` if it is among them."""
         with QSignalBlocker(self.claim):
             if names != self._names.stringList():
                 self._names.setStringList(names)
@@ -175,11 +175,11 @@ class DecisionCard(CardFrame):
         self.portrait.show_person(self.claim.currentText())
 
     def show_findings(self, bench: Bench, waiting: str) -> None:
-        """`waiting` is what to say while there is no answer."""
+        """Show the latest results, or the text `waiting` while there is none."""
         system = self._systems.current
         finding = bench.finding(system, bench.subject)
         answer = finding.answer if finding is not None else None
-        self._which_face.setVisible(isinstance(answer, Identification) and bench.crowded)
+        self._which_face.setVisible(isinstance(answer, Identification) and bench.several_faces)
         self.why_button.setEnabled(finding is not None and finding.claim is not None)
         self._show_grounds(answer.grounds if answer else None)
         if self.mode is LiveMode.COMPARE:
@@ -207,7 +207,7 @@ class DecisionCard(CardFrame):
             grounds.condition.sentence if grounds and grounds.condition else "",
             " ".join(grounds.sentences if grounds else ()),
         ]
-        for line, text in zip((self.assumption, self.weakness), texts, strict=True):
+        for line, text in zip((self.assumption, self.quality_note), texts, strict=True):
             if text != line.text():
                 line.setText(text)
                 set_tip(line, text)

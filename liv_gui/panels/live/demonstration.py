@@ -1,4 +1,4 @@
-"""The program showing itself without a camera: sample people make true and false claims."""
+"""The demonstration that needs no camera: sample people make true and false claims."""
 
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -26,14 +26,14 @@ _SECONDS_EACH = 3.0  # enough to read the caption and the verdict
 
 @dataclass(frozen=True)
 class Cast:
-    """Lectures store places in its script, so the people and their order must stay."""
+    """The people of a demonstration. Never change or reorder them: lectures store indices into `script`."""
 
     title: str
     credit: str
     enrolled: tuple[str, ...]
     strangers: tuple[str, ...]
     enrolment_pictures: int
-    """Of each person's, the first so many. The others make the claims."""
+    """How many of each person's first pictures are enrolled. The rest are probes."""
 
 
 ATT = Cast("Sample faces", samples.CREDIT, samples.DEV_PEOPLE[:4], samples.DEV_PEOPLE[4:8], 5)
@@ -44,12 +44,14 @@ LONDON = Cast(
 
 @dataclass(frozen=True)
 class Cue:
+    """One step of a demonstration: a picture of `person`, who claims the name `claim`."""
+
     picture: Path
     person: str
     claim: str
     cast: Cast
     printed: bool = False
-    """`picture` is a clip of a print of the person."""
+    """Whether `picture` is a video of a printed photograph of the person."""
 
     @property
     def genuine(self) -> bool:
@@ -74,7 +76,7 @@ def script(cast: Cast) -> list[Cue]:
         for turn, person in enumerate((owner, cast.strangers[place], owner, cast.enrolled[place - 1])):
             probes = pictures_of(person)[cast.enrolment_pictures :]
             cues.append(Cue(probes[turn % len(probes)], sample_name(person), sample_name(owner), cast))
-    return list(dict.fromkeys(cues))  # an owner with one picture claims once
+    return list(dict.fromkeys(cues))  # an owner with only one probe picture claims once
 
 
 @lru_cache(maxsize=2)
@@ -82,11 +84,11 @@ def _samples(localiser: "Localiser", cast: Cast) -> dict[str, list[Sample]]:
     from engine.recognition.enrolment.files import gather  # loads Numba
 
     pictures = {person: pictures_of(person)[: cast.enrolment_pictures] for person in cast.enrolled}
-    return {sample_name(person): gather(own, localiser).samples for person, own in pictures.items()}
+    return {sample_name(person): gather(paths, localiser).samples for person, paths in pictures.items()}
 
 
 class Demonstration(QObject):
-    """Its people live in a gallery in memory, which gives way to the user's own when the source changes."""
+    """Plays a script against a gallery in memory. The user's gallery returns when the source changes."""
 
     preparing_changed = Signal(bool)
 
@@ -120,12 +122,12 @@ class Demonstration(QObject):
         self._worker.submit(self._enrol, cast, printed, done=partial(self._play, index, playing))
 
     def cancel(self) -> None:
-        """If it is still being prepared."""
+        """Abandon a demonstration that is still being prepared."""
         self._worker.discard()
         self.preparing_changed.emit(False)
 
     def load_ahead(self, cast: Cast, printed: bool = False) -> None:
-        """For a worker."""
+        """Cache the samples and any clip that `start` will need. Call it on a worker thread."""
         _samples(self._localisers.load(), cast)
         if printed:
             print_clip(cast.enrolled[0], self._localisers.load())
@@ -136,10 +138,10 @@ class Demonstration(QObject):
         return self._cues[0 if self.printed else frame.index]
 
     def _enrol(self, cast: Cast, printed: bool) -> tuple[Gallery, list[Cue]]:
-        """On the worker."""
+        """Build the gallery and the script. Called on the worker thread."""
         gallery = Gallery()
-        for name, own in _samples(self._localisers.load(), cast).items():
-            gallery.enrol(name, own)
+        for name, enrolled in _samples(self._localisers.load(), cast).items():
+            gallery.enrol(name, enrolled)
         if printed:
             clip, name = print_clip(cast.enrolled[0], self._localisers.load()), sample_name(cast.enrolled[0])
             return gallery, [Cue(clip, name, name, cast, printed)]

@@ -1,4 +1,4 @@
-"""The card under the decision: its evidence, its priors, the attempts so far and the room."""
+"""The card under the decision, with tabs for the evidence, the priors, the attempts and the condition."""
 
 from PySide6.QtWidgets import QSizePolicy, QTabWidget
 
@@ -15,12 +15,12 @@ _LEAST_HEIGHTS = {"Evidence": 150, "Priors": 200, "Attempts": 200, "Room": 228}
 
 
 class Details(CardFrame):
-    """Only as tall as the open tab needs, which leaves the gauge the rest."""
+    """The card is only as tall as its open tab needs, so that the gauge gets the remaining height."""
 
     def __init__(self, galleries: Galleries, preferences: Preferences, notices: Notices) -> None:
         super().__init__()
         self.trace, self.priors, self.attempts = Trace(), PriorsForm(galleries), AttemptsPanel(notices)
-        self.room = ConditionPanel(preferences)
+        self.condition_panel = ConditionPanel(preferences)
         set_tip(
             self.trace,
             "The probability since this face came into view, between the bounds for a verdict. Neighbouring "
@@ -33,7 +33,7 @@ class Details(CardFrame):
         self.tabs.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         self.tabs.currentChanged.connect(self._fit)
         for title, widget in zip(
-            _LEAST_HEIGHTS, (self.trace, self.priors, self.attempts, self.room), strict=True
+            _LEAST_HEIGHTS, (self.trace, self.priors, self.attempts, self.condition_panel), strict=True
         ):
             self.tabs.addTab(widget, title)
         self.body.setContentsMargins(14, 4, 14, 10)

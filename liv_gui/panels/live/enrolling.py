@@ -61,8 +61,8 @@ class Enroller(QWidget):
         self._reader.discard()
         self._enrolment.cancel()
 
-    def _begin(self, adding: bool, found: tuple[str, bool]) -> None:
-        name, taken = found
+    def _begin(self, adding: bool, looked_up: tuple[str, bool]) -> None:
+        name, taken = looked_up
         if taken and not adding:
             text = f"{name} is already enrolled. Choose another name, or add to their samples."
             self._notices.notify(text, "warning", ("Add samples", partial(self.start, adding=True)))
@@ -74,8 +74,8 @@ class Enroller(QWidget):
 
         live, skipped = self._feed.info is not None and self._feed.info.live, advice.skipped
         prompt = advice.prompt if live else f"Enrolling {self._enrolment.name}"
-        kept = f"{counted(advice.kept, 'sample')} kept"
-        detail = kept if skipped is None or skipped is FailureToEnrol.SIMILAR else advice_on(skipped)
+        count_text = f"{counted(advice.kept, 'sample')} kept"
+        detail = count_text if skipped is None or skipped is FailureToEnrol.SIMILAR else advice_on(skipped)
         self.advised.emit(f"{prompt}\n{detail}", advice.progress)
 
     def _arrange(self) -> None:
@@ -89,12 +89,12 @@ class Enroller(QWidget):
 
 
 def _look_up(gallery: Gallery, name: str) -> tuple[str, bool]:
-    """The name, as the gallery spells it if it is taken, and whether it is."""
+    """(name, whether it is already enrolled). An enrolled name is returned in the gallery's spelling."""
     return (gallery.person(name).name, True) if name in gallery else (checked_name(name), False)
 
 
-def doubts(gallery: Gallery, system: str, localisers: Localisers, name: str) -> list[str]:
-    """For a worker: whom the person looks like, and which of their samples do not match."""
+def enrolment_warnings(gallery: Gallery, system: str, localisers: Localisers, name: str) -> list[str]:
+    """Warnings of look-alikes and of mismatched samples for a person. Call it on a worker thread."""
     from engine.recognition.enrolment.checks import doubts_about
     from engine.recognition.recogniser import Recogniser
 

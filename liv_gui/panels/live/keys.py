@@ -1,4 +1,4 @@
-"""The Live page's presenting keys, and the words in which each says what it did."""
+"""The Live page's keyboard shortcuts. Each action returns a short message for the page to show."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,13 +23,13 @@ from liv_gui.workers.feed import Feed
 
 
 class LiveParts(Protocol):
-    """What the keys work."""
+    """The parts of the Live page that the keys operate."""
 
     bench: Bench
     modes: Segmented
     decisions: DecisionCard
     attempts: AttemptsPanel
-    room: ConditionPanel
+    condition_panel: ConditionPanel
     solidity: SolidityLine
     enroller: Enroller
     enrolment: GuidedEnrolment
@@ -54,8 +54,8 @@ def live_keys(page: LiveParts, feed: Feed) -> KeyMap:
         key.Key_H: page.solidity.challenger.toggle,
         key.Key_X: switching(page.solidity.depth_switch, "Depth"),
         key.Key_P: switching(decisions.raw_switch, "Raw posterior"),
-        key.Key_A: switching(page.room.adapt_switch, "Adapt to this room"),
-        key.Key_D: page.room.step,
+        key.Key_A: switching(page.condition_panel.adapt_switch, "Adapt to this room"),
+        key.Key_D: page.condition_panel.step,
         key.Key_W: partial(_why, page),
         key.Key_M: switching(tools.mirror, "Mirror cameras"),
         key.Key_L: switching(page.transport.loop_button, "Repeat"),

@@ -18,10 +18,10 @@ from liv_gui.panels.live.bench import Bench
 from liv_gui.panels.live.decisions import DecisionCard, LiveMode, tag_of
 from liv_gui.panels.live.demonstration import Demonstration
 from liv_gui.panels.live.details import Details
-from liv_gui.panels.live.enrolling import Enroller, doubts
+from liv_gui.panels.live.enrolling import Enroller, enrolment_warnings
 from liv_gui.panels.live.guide import STOPS
 from liv_gui.panels.live.keys import live_keys
-from liv_gui.panels.live.people_state import Brought, people_control, send_away
+from liv_gui.panels.live.people_state import LectureEnrolments, people_control, remove_lecture_enrolments
 from liv_gui.panels.live.solidity import SolidityLine
 from liv_gui.panels.live.stage import PREPARING, Stage
 from liv_gui.panels.live.tools import Tools
@@ -43,8 +43,8 @@ from liv_gui.workers.frames import TrackedFrame
 from liv_gui.workers.scoring import LiveResult, Question
 from liv_gui.workers.worker import Worker
 
-_READOUT_MILLISECONDS = 80  # figures that changed with every frame could not be read, and would cost frames
-_FRAMES_OF_AN_ATTEMPT = 5  # a face that passes by is not logged
+_READOUT_MILLISECONDS = 80  # updating figures on every frame would be unreadable, and slow the video
+_FRAMES_OF_AN_ATTEMPT = 5  # a face seen in fewer frames is not logged as an attempt
 _NARROWEST_SIDE, _USUAL_SIDE = 350, 385
 _MARGINS = 28  # of the page, above and below
 _MODE_TIPS = (
@@ -72,10 +72,12 @@ class LivePage(Page):
         self._localisers, self._preferences, self._notices = localisers, preferences, notices
         self._in_front = self._presenting = False
         self._weights: dict[str, float] = {}
+        """Each enrolled person's prior weight, by name."""
         self._owners: dict[int, str] = {}
+        """The name of each sample's person, by sample id."""
         self._listed_gallery = galleries.current
         self._wanted_claim = ""
-        self._brought: Brought = []
+        self._lecture_enrolments: LectureEnrolments = []
         self._with_details = False
         self.bench = Bench(systems, localisers, notices, self)
         self.demonstration = Demonstration(sources.feed, galleries, localisers, notices, self)
@@ -84,12 +86,12 @@ class LivePage(Page):
         )
         self.enrolment.known_flat = lambda: self.bench.solidity.is_flat(self.bench.subject)
         self._reader = Worker(self, notices.report)
-        self._checker = Worker(self)  # its advice may fail in silence: scoring reports the same cause
+        self._checker = Worker(self)  # failures are not reported here, since scoring reports the same cause
         self._readout = QTimer(self, singleShot=True, interval=_READOUT_MILLISECONDS)
         self._build()
         self._connect()
         self._keys = live_keys(self, sources.feed)
-        self._pose_question()
+        self._update_question()
 
     def _build(self) -> None:
         self.source_button, self.system_chooser = SourceButton(self._sources), SystemChooser(self._systems)
@@ -107,7 +109,7 @@ class LivePage(Page):
         keyed(self.modes, "question", ("verify", "identify", "compare"))
         self.decisions = DecisionCard(self._galleries, self._systems, self._preferences)
         self.details = details = Details(self._galleries, self._preferences, self._notices)
-        self.room = details.room
+        self.condition_panel = details.condition_panel
         self.solidity = SolidityLine(self.bench, self.view)
         self.decisions.add_under_verdict(self.solidity)
         self.trace, self.priors, self.attempts = details.trace, details.priors, details.attempts
@@ -139,11 +141,11 @@ class LivePage(Page):
         for signal in (
             self.priors.changed,
             self.decisions.raw_switch.toggled,
-            self.room.adapt_switch.toggled,
-            self.room.choice.changed,
+            self.condition_panel.adapt_switch.toggled,
+            self.condition_panel.choice.changed,
             self.decisions.claim.currentTextChanged,
         ):
-            signal.connect(self._pose_question)
+            signal.connect(self._update_question)
         theme.signals.changed.connect(self._schedule_readout)
         theme.signals.changed.connect(self._fit_side)
         self.details_button.toggled.connect(self._place_details)
@@ -158,10 +160,10 @@ class LivePage(Page):
         self.tools.close_up_button.toggled.connect(self._frame_picture)
         self.enrolment.active_changed.connect(self._follow_enrolment)
         self.enroller.advised.connect(self.view.set_caption)
-        self.enrolment.enrolled.connect(self._welcome)
+        self.enrolment.enrolled.connect(self._after_enrolment)
         self.demonstration.preparing_changed.connect(self._show_demonstration_state)
         for box in (self.decisions.claim, self.system_chooser):
-            box.activated.connect(self._take_keys)
+            box.activated.connect(self._take_focus)
 
     def play_samples(self) -> None:
         self.demonstration.start()
@@ -172,7 +174,7 @@ class LivePage(Page):
 
     def shown(self) -> None:
         self._in_front = True
-        self._take_keys()
+        self._take_focus()
         self._assign_workers()
         self._read_people()
         if self._sources.feed.latest is not None:
@@ -182,7 +184,7 @@ class LivePage(Page):
         self._in_front = False
         self.enroller.cancel()
         self.bench.set_frame(None)
-        if self.bench.step is not None:  # the gallery keeps what has been read of it
+        if self.bench.step is not None:  # stop preparing the gallery; its features so far stay cached
             self.bench.start_afresh()
 
     def set_presenting(self, presenting: bool) -> None:
@@ -192,10 +194,10 @@ class LivePage(Page):
     def surroundings(self) -> dict[str, QWidget]:
         parts = {"top": self._above, "transport": self._below, "question": self.modes}
         parts |= {"switches": self.decisions.switches, "panel": self.details}
-        return parts | {"condition": self.room.choice, "adapt": self.room.adapt_switch}
+        return parts | {"condition": self.condition_panel.choice, "adapt": self.condition_panel.adapt_switch}
 
     def set_bare(self, bare: bool, staying: Collection[str] = ()) -> None:
-        """Details that stay get a column of their own."""
+        """If the details card stays on show, it moves to a separate column."""
         self.bare, self._with_details = bare, bare and "panel" in staying
         self.details.tabs.tabBar().setHidden(self._with_details)
         if bare:
@@ -212,7 +214,7 @@ class LivePage(Page):
         return super().event(event)
 
     def minimumSizeHint(self) -> QSize:
-        """The details can leave the side, so they do not count there."""
+        """The details card can move under the picture, so the side column's height is taken without it."""
         least = super().minimumSizeHint()
         return QSize(least.width(), max(self._side_height(), self._left.minimumSize().height() + _MARGINS))
 
@@ -225,32 +227,32 @@ class LivePage(Page):
 
     def own_controls(self) -> dict[str, Control]:
         def people() -> list[str]:
-            asked = (
+            names = (
                 self._weights
                 if self.decisions.mode is LiveMode.IDENTIFY
                 else [self.decisions.claim.currentText()]
             )
-            return [] if self.demonstration.showing else [name for name in asked if name in self._weights]
+            return [] if self.demonstration.showing else [name for name in names if name in self._weights]
 
         def on_samples() -> bool:
             return self.demonstration.showing or self.demonstration.preparing
 
-        return {"people": people_control(self._galleries, people, on_samples, self._brought)}
+        return {"people": people_control(self._galleries, people, on_samples, self._lecture_enrolments)}
 
     def verdict_controls(self) -> dict[str, Control]:
-        """Those that a verdict on two faces depends on."""
-        found = controls_of([self.priors, self.room])
-        del found["stranger_prior"]
+        """The controls that affect a verdict on two faces, which the Decompose page saves too."""
+        controls = controls_of([self.priors, self.condition_panel])
+        del controls["stranger_prior"]
         return {
             "live_system": self.system_chooser.own_control()._replace(widget=self.system_chooser),
-            **found,
+            **controls,
         }
 
     def remember(self) -> Callable[[], object]:
         claim, logged = self._wanted_claim, self.attempts.model.rowCount()
 
         def restore() -> None:
-            send_away(self._galleries, self._brought)
+            remove_lecture_enrolments(self._galleries, self._lecture_enrolments)
             self.attempts.model.forget_scripted(logged)
             self.decisions.claim.setCurrentText(claim)
             self._claim_next(claim)
@@ -264,7 +266,7 @@ class LivePage(Page):
         return [partial(self._warm_up, title, samples) for title in titles]
 
     def _warm_up(self, title: str, samples: Gallery | None) -> None:
-        """For a worker. A gallery keeps the features that have been made of it."""
+        """Load a system and cache its features of the sample gallery. Called on a worker thread."""
         from engine.recognition.recogniser import Recogniser  # loads Numba
 
         name, localiser = self._systems.name_of(title), self._localisers.load()
@@ -278,19 +280,19 @@ class LivePage(Page):
         if self._localisers.preparing or self.demonstration.preparing or self._reader.busy:
             return True
         asked = bench.question is not None and bench.subject is not None
-        answered = {name for name, each in bench.live_results.items() if each.question == bench.question}
+        answered = {name for name, result in bench.live_results.items() if result.question == bench.question}
         waiting = asked and not bench.workers.keys() <= answered | bench.problems.keys()
         return waiting or (self._readout.isActive() and self._sources.feed.state is not State.PLAYING)
 
     def _reveal_details(self, tab: int) -> None:
-        """As a lecture's step chooses a tab. The first is what shows when none was chosen."""
+        """Show the details when a tab is chosen, unless a lecture has merely reset them to the first tab."""
         self.details_button.setChecked(tab > 0 or self.details.tabs.tabBar().hasFocus())
 
     def _side_height(self) -> int:
         return self.modes.sizeHint().height() + GAP + self.decisions.minimumSizeHint().height() + _MARGINS
 
     def _place_details(self) -> None:
-        """Where the side has no room for them, a button shows them under the picture."""
+        """Put the details in the side column if they fit, else under the picture, toggled by a button."""
         if self.bare:
             return
         fits = self._side_height() + GAP + self.details.minimumSizeHint().height() <= self.height()
@@ -303,14 +305,14 @@ class LivePage(Page):
     def _fit_side(self) -> None:
         across, down = (0.42, 0.85) if self.bare else (0.38, 0.64) if self._presenting else (0.325, 0.56)
         width = min(self.width() * (0.31 if self._with_details else across), self.height() * down)
-        self.details.setMinimumWidth(int(self._with_details))  # in three columns it gives way first
+        self.details.setMinimumWidth(int(self._with_details))  # of three columns, this shrinks first
         self.details.setMaximumWidth(round(width) if self._with_details else self.maximumWidth())
-        self.room.enlarge(round(width / 19) if self._with_details else None)
+        self.condition_panel.enlarge(round(width / 19) if self._with_details else None)
         self._side.setMaximumWidth(max(round(width), zoom.px(_NARROWEST_SIDE)))
         self.decisions.enlarge(self._side.maximumWidth() / _USUAL_SIDE)
         self._place_details()
 
-    def _take_keys(self) -> None:
+    def _take_focus(self) -> None:
         self.setFocus()
 
     # From the source
@@ -346,19 +348,24 @@ class LivePage(Page):
     def _read_people(self) -> None:
         if self._listed_gallery is not self._galleries.current:
             self._listed_gallery, self._weights, self._owners = self._galleries.current, {}, {}
-            self._pose_question()
+            self._update_question()
         self._reader.discard()
         self._reader.submit(_people_and_owners, self._galleries.current, done=self._list_people)
 
     def _list_people(self, listed: tuple[list[Person], dict[int, str]]) -> None:
         people, owners = listed
-        theirs = (sample for sample, name in self._owners.items() if name == self._wanted_claim)
+        claimed_ids = (sample for sample, name in self._owners.items() if name == self._wanted_claim)
         if self._wanted_claim not in owners.values():  # follow a person who was renamed or merged
-            self._claim_next(next((owners[each] for each in theirs if each in owners), self._wanted_claim))
+            self._claim_next(
+                next(
+                    (owners[sample_id] for sample_id in claimed_ids if sample_id in owners),
+                    self._wanted_claim,
+                )
+            )
         self._owners = owners
         self._weights = {person.name: person.prior for person in people}
         self.decisions.set_names(list(self._weights), self._wanted_claim)
-        self._pose_question()
+        self._update_question()
 
     def _claim_next(self, name: str) -> None:
         """Claim this name as soon as it is listed."""
@@ -368,7 +375,7 @@ class LivePage(Page):
         self.decisions.set_mode(LiveMode(index))
         self.priors.set_identifying(index == LiveMode.IDENTIFY)
         self._assign_workers()
-        self._pose_question()
+        self._update_question()
 
     def _assign_workers(self) -> None:
         self.system_chooser.set_name(self._systems.current)
@@ -379,24 +386,24 @@ class LivePage(Page):
     def _follow_enrolment(self) -> None:
         if self.enrolment.active:
             self.solidity.challenger.end()
-            self._take_keys()
-        self._pose_question()
+            self._take_focus()
+        self._update_question()
 
-    def _welcome(self, name: str) -> None:
+    def _after_enrolment(self, name: str) -> None:
         self._claim_next(name)
         gallery, system = self._galleries.current, self._systems.current
-        self._checker.submit(doubts, gallery, system, self._localisers, name, done=self._warn)
+        self._checker.submit(enrolment_warnings, gallery, system, self._localisers, name, done=self._warn)
 
     def _warn(self, sentences: list[str]) -> None:
         if sentences:
             self._notices.notify(" ".join(sentences), "warning", self._notices.link("Open People", "people"))
 
-    def _pose_question(self) -> None:
+    def _update_question(self) -> None:
         claim, priors = self.decisions.claim.currentText(), self.priors
         priors.set_person(claim, self._weights.get(claim, 1.0))
         self.trace.tolerance = priors.tolerance
-        prior, adapting = priors.claim_prior.value() / 100, self.room.adapt_switch.isChecked()
-        self._systems.assume(Assumptions(prior, priors.tolerance, self.room.condition, adapting))
+        prior, adapting = priors.claim_prior.value() / 100, self.condition_panel.adapt_switch.isChecked()
+        self._systems.assume(Assumptions(prior, priors.tolerance, self.condition_panel.condition, adapting))
         askable = claim in self._weights and not self.enrolment.active
         self.bench.set_question(self._question(claim) if askable else None)
 
@@ -408,8 +415,8 @@ class LivePage(Page):
             (self.priors.unknown_prior if identifying else self.priors.claim_prior).value() / 100,
             self.priors.tolerance,
             wants_hypotheses=decisions.mode is LiveMode.VERIFY and decisions.raw_switch.isChecked(),
-            adapting=self.room.adapt_switch.isChecked(),
-            condition=self.room.condition,
+            adapting=self.condition_panel.adapt_switch.isChecked(),
+            condition=self.condition_panel.condition,
         )
 
     # The answer
@@ -443,7 +450,7 @@ class LivePage(Page):
     def _show_tags(self) -> None:
         bench = self.bench
         faces = bench.frame.faces if bench.frame is not None else ()
-        marked = bench.subject if bench.crowded and self.decisions.mode is LiveMode.IDENTIFY else None
+        marked = bench.subject if bench.several_faces and self.decisions.mode is LiveMode.IDENTIFY else None
         tags = {}
         for index, face in enumerate(faces):
             finding = bench.finding(self._systems.current, face)
@@ -460,12 +467,14 @@ class LivePage(Page):
 
     def _show_readout(self) -> None:
         bench = self.bench
-        self.decisions.show_findings(bench, self._waiting_for())
+        self.decisions.show_findings(bench, self._waiting_text())
         self.solidity.refresh()
         finding = bench.finding(self._systems.current, bench.subject)
-        self.room.show_answer(finding.answer if finding else None)
+        self.condition_panel.show_answer(finding.answer if finding else None)
         if bench.live_results:
-            self.room.adapt_switch.setEnabled(any(each.can_adapt for each in bench.live_results.values()))
+            self.condition_panel.adapt_switch.setEnabled(
+                any(result.can_adapt for result in bench.live_results.values())
+            )
         self.trace.show_only([system for system in bench.workers if bench.finding(system, bench.subject)])
         if self.enrolment.active or self.solidity.challenger.challenge is not None:
             return
@@ -475,7 +484,7 @@ class LivePage(Page):
         else:
             self.view.set_caption(PREPARING.replace("… ", "…\n") if self._localisers.preparing else "")
 
-    def _waiting_for(self) -> str:
+    def _waiting_text(self) -> str:
         bench, system = self.bench, self._systems.current
         reasons = (
             (self.enrolment.active, "Enrolling…"),
@@ -492,12 +501,12 @@ class LivePage(Page):
 
 
 def _people_and_owners(gallery: Gallery) -> tuple[list[Person], dict[int, str]]:
-    """For a worker: who is enrolled, and whose each sample is."""
+    """The enrolled people, and each sample's person by sample id. Called on a worker thread."""
     return gallery.people(), {record.id: record.person for record in gallery.records()}
 
 
 def _log_odds(answer: Verification | Identification) -> float:
-    """Of the claim, or of the most probable person."""
+    """The log odds of the claim, or in identification those of the most probable person."""
     if isinstance(answer, Verification):
         return answer.log_odds
     best = answer.candidates[0].probability if answer.candidates else 0.0

@@ -1,46 +1,53 @@
-"""The enrolled people whom a lecture's step is about, so that it works where they are not enrolled."""
+"""Saves enrolled people in a lecture's step, so that the step works where they are not enrolled."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from engine.gallery import Gallery
-from liv_gui.panels.sample_state import kept_samples, sample_of
+from liv_gui.panels.sample_state import enrolled_state, sample_from_state
 from liv_gui.state import Galleries
 from liv_gui.widgets.control_state import Control
 
-_MOST_PEOPLE = 12  # a class's volunteers, and not a whole database
-Brought = list[tuple[Gallery, str]]
-"""Whom a lecture has enrolled, and where."""
+_MOST_PEOPLE = 12  # enough for a class's volunteers, without saving a whole database
+LectureEnrolments = list[tuple[Gallery, str]]
+"""The (gallery, name) of each person whom a lecture has enrolled."""
 
 
 def people_control(
-    galleries: Galleries, names: Callable[[], Sequence[str]], on_samples: Callable[[], bool], brought: Brought
+    galleries: Galleries,
+    names: Callable[[], Sequence[str]],
+    on_samples: Callable[[], bool],
+    enrolments: LectureEnrolments,
 ) -> Control:
-    """Those who come from a lecture join the guests, or else a borrowed gallery. None is ever stored."""
+    """The control that saves the people in `names()`, and enrols them again if any are missing.
+
+    They go into the current gallery if it is in memory, and otherwise into a temporary one, so they are
+    never written to disk. Each enrolment is appended to `enrolments`.
+    """
 
     def read() -> dict[str, list[dict[str, Any]]]:
-        return {name: kept_samples(galleries.current, name) for name in names()[:_MOST_PEOPLE]}
+        return {name: enrolled_state(galleries.current, name) for name in names()[:_MOST_PEOPLE]}
 
-    def write(kept: Mapping[str, list[dict[str, Any]]]) -> None:
-        people = {name: samples for name, samples in kept.items() if samples}  # or else saved without faces
+    def write(state: Mapping[str, list[dict[str, Any]]]) -> None:
+        people = {name: samples for name, samples in state.items() if samples}  # empty if saved without faces
         missing = [name for name in people if name not in galleries.current]
         if not missing or on_samples():
             return
         gallery = galleries.current if galleries.current.path is None else Gallery()
         for name in missing if gallery is galleries.current else people:
-            gallery.enrol(name, [sample_of(each) for each in people[name]])
-            brought.append((gallery, name))
+            gallery.enrol(name, [sample_from_state(sample) for sample in people[name]])
+            enrolments.append((gallery, name))
         galleries.changed.emit() if gallery is galleries.current else galleries.borrow(gallery)
 
     return Control(read, write, resets=False)
 
 
-def send_away(galleries: Galleries, brought: Brought) -> None:
-    """Guests who were enrolled by hand stay."""
-    if guests := [name for gallery, name in brought if gallery is galleries.own and name in gallery]:
+def remove_lecture_enrolments(galleries: Galleries, enrolments: LectureEnrolments) -> None:
+    """Remove the people whom a lecture has enrolled. Those whom the user enrolled stay."""
+    if guests := [name for gallery, name in enrolments if gallery is galleries.own and name in gallery]:
         galleries.own.remove(*guests)
         galleries.own.forget_undo()
         galleries.changed.emit()
-    if any(gallery is galleries.current for gallery, _ in brought):
+    if any(gallery is galleries.current for gallery, _ in enrolments):
         galleries.restore()
-    brought.clear()
+    enrolments.clear()

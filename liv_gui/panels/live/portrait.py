@@ -14,7 +14,7 @@ SIDE = 60
 
 
 def _first_picture(gallery: Gallery, name: str) -> QImage | None:
-    """The name may still be one of the gallery before."""
+    """The person's first picture, or None if the name is left over from the previous gallery."""
     return portrait(gallery.sample(gallery.records(name)[0].id).face) if name in gallery else None
 
 

@@ -1,4 +1,4 @@
-"""What the user believes beforehand, and which error rates they will put up with."""
+"""The Priors tab: the prior probabilities and the tolerated error rates."""
 
 from functools import partial
 

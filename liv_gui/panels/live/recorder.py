@@ -28,14 +28,14 @@ _LONGEST_STILL = 4.0  # seconds: a long pause is cut short in the recording
 
 
 @dataclass(frozen=True)
-class RecordedScene:
+class AnnotatedFrame:
     frame: TrackedFrame
     tags: Mapping[int, Tag]
     layers: Layers
     moment: float = field(default_factory=time.monotonic)
 
     def size(self, height: int) -> tuple[int, int]:
-        """Even, as video codecs need."""
+        """The (width, height) at this height. The width is even, as video codecs require."""
         aspect = min(max(self.frame.image.shape[1] / self.frame.image.shape[0], 0.1), 4)
         return 2 * round(aspect * height / 2), height
 
@@ -61,60 +61,60 @@ def _new_path(suffix: str) -> Path:
     return next(path for path in names if not path.exists())
 
 
-def save_snapshot(scene: RecordedScene) -> Path:
+def save_snapshot(annotated: AnnotatedFrame) -> Path:
     path = _new_path(".png")
-    write_image(path, scene.render(*scene.size(max(scene.frame.image.shape[0], _HEIGHT))))
+    write_image(path, annotated.render(*annotated.size(max(annotated.frame.image.shape[0], _HEIGHT))))
     return path
 
 
 class Recorder(Background):
-    """Records at the pace at which scenes are shown. Closing the window completes the file."""
+    """Records frames at the pace at which they are shown. Closing the window completes the file."""
 
     saved = Signal(object)
     failed = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._scenes: Mailbox[RecordedScene] | None = None
+        self._mailbox: Mailbox[AnnotatedFrame] | None = None
 
-    def begin(self, first: RecordedScene) -> None:
+    def begin(self, first: AnnotatedFrame) -> None:
         self.end()
-        scenes = self._scenes = Mailbox()
-        self._start_thread("recorder", lambda: self._record(first, scenes))
+        mailbox = self._mailbox = Mailbox()
+        self._start_thread("recorder", lambda: self._record(first, mailbox))
 
-    def add(self, scene: RecordedScene) -> None:
-        if self._scenes is not None:
-            self._scenes.put(scene)
+    def add(self, annotated: AnnotatedFrame) -> None:
+        if self._mailbox is not None:
+            self._mailbox.put(annotated)
 
     def end(self) -> None:
-        if self._scenes is not None:
-            self._scenes.close()
-            self._scenes = None
+        if self._mailbox is not None:
+            self._mailbox.close()
+            self._mailbox = None
 
     def stop(self) -> None:
         super().stop()
         self.end()
 
-    def _record(self, first: RecordedScene, scenes: Mailbox[RecordedScene]) -> None:
+    def _record(self, first: AnnotatedFrame, mailbox: Mailbox[AnnotatedFrame]) -> None:
         try:
             path = _new_path(".mp4")
-            write_video(path, _steady(first, scenes), RATE)
+            write_video(path, _at_constant_rate(first, mailbox), RATE)
         except Exception as error:
             self._on_gui_thread(self.failed.emit, error)
         else:
             self._on_gui_thread(self.saved.emit, path)
 
 
-def _steady(first: RecordedScene, scenes: Mailbox[RecordedScene]) -> Iterator[Pixels]:
-    """Each scene, repeated for as long as it was shown. Long pauses are shortened."""
-    size, owed = first.size(_HEIGHT), 1.0
-    scene: RecordedScene | None = first
-    while scene is not None:
-        following = scenes.wait()
-        owed += RATE * min(
-            (following.moment if following else time.monotonic()) - scene.moment, _LONGEST_STILL
+def _at_constant_rate(first: AnnotatedFrame, mailbox: Mailbox[AnnotatedFrame]) -> Iterator[Pixels]:
+    """Images at `RATE` a second: each frame repeats for as long as it was shown, up to `_LONGEST_STILL`."""
+    size, frames_due = first.size(_HEIGHT), 1.0
+    annotated: AnnotatedFrame | None = first
+    while annotated is not None:
+        following = mailbox.wait()
+        frames_due += RATE * min(
+            (following.moment if following else time.monotonic()) - annotated.moment, _LONGEST_STILL
         )
-        if owed >= 1:
-            yield from [scene.render(*size)] * int(owed)
-            owed %= 1
-        scene = following
+        if frames_due >= 1:
+            yield from [annotated.render(*size)] * int(frames_due)
+            frames_due %= 1
+        annotated = following

@@ -1,4 +1,4 @@
-"""A corner of the video that shows what is left of a face's movement after the best flat fit."""
+"""An inset on the video that maps a face's parallax: the motion that the best homography leaves over."""
 
 import cv2
 import numpy as np
@@ -17,8 +17,8 @@ from liv_gui.wording import signed
 from liv_gui.workers.frames import TrackedFrame
 from liv_gui.workers.worker import Worker
 
-_BRIGHTEST = 0.05  # pupil distances: a nose's, in a turn of some 20 degrees
-_WIDTH, _HEIGHT = 200, 292  # it is drawn at this size, and scaled with the video
+_BRIGHTEST = 0.05  # in pupil distances: the parallax of a nose in a turn of about 20 degrees
+_WIDTH, _HEIGHT = 200, 292  # the inset is drawn at this size, and scaled with the video
 
 
 class ReliefInset(QWidget):
@@ -26,7 +26,7 @@ class ReliefInset(QWidget):
         super().__init__(view)
         self.image: QImage | None = None
         self._view, self._llr = view, 0.0
-        self._asked: Presentation | None = None
+        self._requested: Presentation | None = None
         self._painter = Worker(self)
         self._scale = to_qimage(_heat(np.linspace(0, _BRIGHTEST, 64)[None]))
         self.setAccessibleName("What stands out from the best flat fit")
@@ -39,16 +39,16 @@ class ReliefInset(QWidget):
         view.installEventFilter(self)
         self.hide()
 
-    def show_presentation(self, found: Presentation | None, frame: TrackedFrame | None) -> None:
-        """None hides it."""
-        self.setVisible(found is not None)
-        if found is None or found.flow is None or frame is None:
+    def show_presentation(self, presentation: Presentation | None, frame: TrackedFrame | None) -> None:
+        """Show a presentation check's parallax. None hides the inset."""
+        self.setVisible(presentation is not None)
+        if presentation is None or presentation.flow is None or frame is None:
             self._painter.discard()
-            self._asked = None
-            self._take((None, 0.0))
-        elif found is not self._asked:
-            self._asked = found
-            self._painter.submit(_picture, found, frame.mirrored, done=self._take)
+            self._requested = None
+            self._set_picture((None, 0.0))
+        elif presentation is not self._requested:
+            self._requested = presentation
+            self._painter.submit(_picture, presentation, frame.mirrored, done=self._set_picture)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
@@ -84,7 +84,7 @@ class ReliefInset(QWidget):
                 QRectF(8, 244, 184, 18), flags.AlignRight, f"{_BRIGHTEST:.0%} of the pupil distance"
             )
 
-    def _take(self, drawn: tuple[QImage | None, float]) -> None:
+    def _set_picture(self, drawn: tuple[QImage | None, float]) -> None:
         self.image, self._llr = drawn
         self.update()
 
@@ -94,11 +94,11 @@ def _heat(lengths: Floats) -> Pixels:
     return np.ascontiguousarray(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO)[..., ::-1], np.uint8)
 
 
-def _picture(found: Presentation, mirrored: bool) -> tuple[QImage, float]:
-    """For a worker: the heat over a dimmed face, with the log ratio that belongs to it."""
+def _picture(presentation: Presentation, mirrored: bool) -> tuple[QImage, float]:
+    """The parallax as a heat map over the dimmed face, and its log ratio. Called on a worker thread."""
     from engine.explain.relief import relief_of  # loads Numba
 
-    assert found.flow is not None
-    face, left_over = relief_of(found.flow)
-    lit = (0.35 * face[..., None] + 0.85 * _heat(left_over)).clip(0, 255).astype(np.uint8)
-    return to_qimage(np.ascontiguousarray(lit[:, ::-1] if mirrored else lit)), found.llr
+    assert presentation.flow is not None
+    face, parallax = relief_of(presentation.flow)
+    lit = (0.35 * face[..., None] + 0.85 * _heat(parallax)).clip(0, 255).astype(np.uint8)
+    return to_qimage(np.ascontiguousarray(lit[:, ::-1] if mirrored else lit)), presentation.llr

@@ -13,11 +13,11 @@ from liv_gui.panels.sample_people import pictures_of
 if TYPE_CHECKING:
     from engine.vision.localiser import Localiser
 
-_SEED = 4  # of the hand and the camera: the print is held near, and high on the right
+_SEED = 4  # for the simulated hand and camera: with this seed the print is near, and high on the right
 
 
 def print_clip(person: str, localiser: "Localiser") -> Path:
-    """For a worker. It is of their last picture, which is never enrolled, and is made once."""
+    """The cached clip of the person's last picture, which is never enrolled. Call it on a worker thread."""
     from engine.files.media.video_writer import write_video
     from engine.vision.augmentation.prints import FRAME_RATE, flat_sheet, turned_by_hand  # loads Numba
 

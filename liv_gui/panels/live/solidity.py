@@ -28,7 +28,7 @@ def unless_flat(text: str, verdict: Verdict, name: str | None, flat: bool) -> tu
 
 
 class SolidityLine(QWidget):
-    """It shows for a camera or a video."""
+    """Visible only while the source is a camera or a video."""
 
     def __init__(self, bench: Bench, view: LiveView) -> None:
         super().__init__()
@@ -52,13 +52,13 @@ class SolidityLine(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        frame, found = self._bench.frame, self._bench.solidity.of(self._bench.subject)
+        frame, presentation = self._bench.frame, self._bench.solidity.of(self._bench.subject)
         self.setVisible(frame is not None and frame.continuous)
-        words, verdict = ("", None) if found is None else _ANSWERS[found.verdict]
+        words, verdict = ("", None) if presentation is None else _ANSWERS[presentation.verdict]
         self.answer.setText(words)
         size = round(18 * type_scale(self))
         style = f"color: {verdict_colour(verdict)}; font-size: {size}px; font-weight: 600"
         if style != self._style:
             self._style = style
             self.answer.setStyleSheet(f"QLabel {{ {style} }}")
-        self.inset.show_presentation(found if self.depth_switch.isChecked() else None, frame)
+        self.inset.show_presentation(presentation if self.depth_switch.isChecked() else None, frame)

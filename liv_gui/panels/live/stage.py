@@ -1,4 +1,4 @@
-"""The Live page's picture with its frame rate and captions, and what stands in for a missing one."""
+"""The Live page's picture with its frame rate and captions, and the placeholder shown without one."""
 
 import statistics
 import time
@@ -24,12 +24,12 @@ from liv_gui.workers.scoring import RateMeter
 PREPARING = "Preparing the models… The first start takes about half a minute."
 _SHADE = QColor(8, 12, 18, 205)
 _CLOSE_UP_FACES = 2.6  # the close-up's height in faces: hair, chin and captions fit
-_LEAST_CAPTION = 0.55  # of its usual size; only then is it cut short
-_CLOSE_UP_EASE = 0.18  # of the way each frame: it keeps up with a head, and hides the landmarks' jitter
+_LEAST_CAPTION = 0.55  # a long caption shrinks to this fraction of its size before it is elided
+_CLOSE_UP_EASE = 0.18  # fraction of the way moved each frame: follows a head, but hides landmark jitter
 
 
 class LiveView(FrameView):
-    """Counts the frames that are really painted."""
+    """The video with its captions, close-up and frame rate. The rate counts only frames that are painted."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -87,7 +87,7 @@ class LiveView(FrameView):
             self._paint_caption(painter)
 
     def _paint_caption(self, painter: QPainter) -> None:
-        """Below the middle of a video, where faces seldom are, and above a photograph."""
+        """The caption goes low in a video, where faces seldom are, and at the top for a photograph."""
         size = self.text_pixels
         top = self.height() - 7.2 * size if self.frame is not None and self.frame.continuous else 12.0
         for number, line in enumerate(self.caption.splitlines()):
@@ -153,7 +153,7 @@ class Stage(QStackedWidget):
             self.refresh()
 
     def show_busy(self, words: tuple[str, str] | None) -> None:
-        """A title and a line that stand in for the picture while something is made ready."""
+        """Show a (title, text) in place of the picture while something is prepared. None removes it."""
         self._busy = words
         self.refresh()
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QAction, QActionGroup, QDesktopServices
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
-from liv_gui.panels.live.recorder import RecordedScene, Recorder, save_snapshot
+from liv_gui.panels.live.recorder import AnnotatedFrame, Recorder, save_snapshot
 from liv_gui.panels.live.stage import LiveView
 from liv_gui.state import Localisers, Notices, Preferences
 from liv_gui.widgets.basics import icon_button, row
@@ -27,7 +27,7 @@ class Tools(QWidget):
         super().__init__()
         self._localisers, self._preferences = localisers, preferences
         self._notices, self._view = notices, view
-        self._photographer, self._recorder = Worker(self, notices.report), Recorder(self)
+        self._snapshot_saver, self._recorder = Worker(self, notices.report), Recorder(self)
         self._recorder.saved.connect(self._announce)
         self._recorder.failed.connect(self._recording_failed)
         self.close_up_button = icon_button("search", "Follow the face in close-up (Z)")
@@ -55,12 +55,12 @@ class Tools(QWidget):
         return {"close_up": on_or_off(self.close_up_button), **layers}
 
     def follow_view(self) -> None:
-        """The picture or its tags have changed."""
+        """Call it when the picture or its tags change, to update the buttons and any recording."""
         shown = self._view.frame is not None
         self.snapshot_button.setEnabled(shown)
         self.record_button.setEnabled(shown or self._view.recording)
-        if self._view.recording and (scene := self._scene()):
-            self._recorder.add(scene)
+        if self._view.recording and (annotated := self._annotated_frame()):
+            self._recorder.add(annotated)
 
     def list_methods(self) -> None:
         from engine.vision.localiser import Method  # loads Numba, which the window does not wait for
@@ -77,27 +77,27 @@ class Tools(QWidget):
             action.setChecked(action.data() == self._localisers.method)
 
     def _add_switch(self, name: str, apply: Callable[[bool], object]) -> QAction:
-        remember = partial(self._preferences.set, name)
-        action = add_switch(self.menu, name.capitalize(), self._preferences.get(name, True), remember)
+        save_preference = partial(self._preferences.set, name)
+        action = add_switch(self.menu, name.capitalize(), self._preferences.get(name, True), save_preference)
         action.toggled.connect(apply)
         return action
 
     def _set_layers(self, _checked: bool = False) -> None:
         self._view.set_layers(Layers(**{name: action.isChecked() for name, action in self.switches.items()}))
 
-    def _scene(self) -> RecordedScene | None:
+    def _annotated_frame(self) -> AnnotatedFrame | None:
         view = self._view
-        return None if view.frame is None else RecordedScene(view.frame, view.tags, view.layers)
+        return None if view.frame is None else AnnotatedFrame(view.frame, view.tags, view.layers)
 
     def _snap(self) -> None:
-        if scene := self._scene():
-            self._photographer.submit(save_snapshot, scene, done=self._announce)
+        if annotated := self._annotated_frame():
+            self._snapshot_saver.submit(save_snapshot, annotated, done=self._announce)
 
     def _record(self, on: bool) -> None:
         self._view.recording = on
         self._view.update()
-        if on and (scene := self._scene()):
-            self._recorder.begin(scene)
+        if on and (annotated := self._annotated_frame()):
+            self._recorder.begin(annotated)
         else:
             self._recorder.end()
 

@@ -24,7 +24,7 @@ def said(window):
     """What the step in front shows, for its note to be checked against."""
     page = window.page
     if window.page_key == "live":
-        return judged(window), [figure.text() for _, figure in page.room.rows if figure.text()]
+        return judged(window), [figure.text() for _, figure in page.condition_panel.rows if figure.text()]
     if window.page_key == "evaluate":
         now = page.bench.comparison
         view = page.results.views[page.results.key]

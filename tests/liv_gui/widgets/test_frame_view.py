@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import QRectF, Qt
 
 from engine.vision.face import Box, Face
-from liv_gui.panels.live.recorder import RecordedScene
+from liv_gui.panels.live.recorder import AnnotatedFrame
 from liv_gui.widgets.frame_view import FrameView, pixels_of, to_qimage
 from liv_gui.widgets.overlay import Layers
 from liv_gui.workers.frames import TrackedFrame
@@ -68,7 +68,7 @@ def test_landmarks_are_drawn_on_their_pixels(qtbot, marked, mirrored, region):
 
 @pytest.mark.parametrize("mirrored", [False, True])
 def test_a_snapshot_has_its_landmarks_in_place_too(qapp, marked, mirrored):
-    picture = RecordedScene(replace(marked, mirrored=mirrored), {}, Layers(box=False, contours=False)).render(
-        600, 320
-    )
+    picture = AnnotatedFrame(
+        replace(marked, mirrored=mirrored), {}, Layers(box=False, contours=False)
+    ).render(600, 320)
     assert centre_of(picture[..., 1] > 128) == pytest.approx(centre_of(picture[..., 0] > 128), abs=1)

@@ -13,10 +13,10 @@ from engine.systems.pixels.plda import REGISTRATION
 from engine.vision.registration import SQUARE, register
 from liv_gui.panels.decompose.board import Board
 from liv_gui.panels.decompose.controls import ValueSlider, faded
-from liv_gui.panels.decompose.scene import Scene
+from liv_gui.panels.decompose.inputs import ViewInputs
 from liv_gui.panels.decompose.sheet import Sheet, picture
 from liv_gui.panels.decompose.view import Job, View
-from liv_gui.panels.decompose.views.claim import infer_with, own_ratios, switched
+from liv_gui.panels.decompose.views.claim import infer_with, raw_ratios, system_with_option
 from liv_gui.widgets import theme
 from liv_gui.widgets.basics import button, column, label, row, set_tip
 from liv_gui.widgets.control_state import keyed
@@ -27,8 +27,9 @@ class _Part(NamedTuple):
     name: str
     unit: str
     factor: float
-    """From the engine's unit to the one that is shown."""
+    """Converts the engine's unit to `unit`."""
     reach: float
+    """Sets the ranges of the slider (±0.8 reach) and of the plot (±1.2 reach), in `unit`."""
     start: float
 
 
@@ -73,7 +74,9 @@ class AlignmentView(View):
             set_tip(plot, _PLOT_TIP)
             reading.setAlignment(Qt.AlignmentFlag.AlignCenter)
             slider.changed.connect(self.changed)
-        parts = [column(*own, gap=2) for own in zip(self.readings, self.plots, self.sliders, strict=True)]
+        parts = [
+            column(*widgets, gap=2) for widgets in zip(self.readings, self.plots, self.sliders, strict=True)
+        ]
         self.setLayout(column((self.board, 6), (row(*((part, 1) for part in parts), gap=16), 5)))
         self.tools.append(button("Reset the sliders", self._clear, icon="undo"))
         theme.follow(self, self._draw)
@@ -108,19 +111,23 @@ class AlignmentView(View):
             self.readings[index].setText(f"{mean:+.2f} ± {spread:.2f} {part.unit}".replace("-", "−"))
 
 
-def _aligned(error: Floats, scene: Scene) -> tuple[Sheet, MotionBelief]:
-    face = misaligned(scene.first[0], error)
-    seen = infer_with(scene, REGISTRATION, face)
-    trusting, doubting = switched(scene, REGISTRATION, False), switched(scene, REGISTRATION, True)
-    first, second = own_ratios(
-        scene, [("Trusting the landmarks", trusting, face), ("Summing over all", doubting, face)]
+def _aligned(error: Floats, inputs: ViewInputs) -> tuple[Sheet, MotionBelief]:
+    face = misaligned(inputs.first[0], error)
+    observation = infer_with(inputs, REGISTRATION, face)
+    without_alignment, with_alignment = (
+        system_with_option(inputs, REGISTRATION, False),
+        system_with_option(inputs, REGISTRATION, True),
+    )
+    first, second = raw_ratios(
+        inputs,
+        [("Trusting the landmarks", without_alignment, face), ("Summing over all", with_alignment, face)],
     )
     sheet = Sheet(
         [
             picture(register(face, SQUARE), "As the landmarks say"),
             first,
-            picture(seen.level.picture(seen.values), "Most probable", outlined=True),
+            picture(observation.level.picture(observation.values), "Most probable", outlined=True),
             second,
         ]
     )
-    return sheet, motion_belief(seen)
+    return sheet, motion_belief(observation)

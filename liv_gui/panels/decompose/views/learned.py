@@ -8,8 +8,8 @@ import numpy as np
 from engine.arrays import Booleans, Floats
 from engine.explain.exploration import learned, mosaic
 from engine.systems.capabilities import HasPoses
+from liv_gui.panels.decompose.inputs import ViewInputs
 from liv_gui.panels.decompose.scales import Difference, Heat
-from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Content, Sheet, Words, picture, scaled
 
 EXPLANATION = (
@@ -20,29 +20,31 @@ _LIBRARY = (
     "Here identity is discrete: each place on a grid takes one patch from its own small library. "
     "Library picture n gathers entry n of every place."
 )
-_OWN_SCALE, _FLAT = Heat(2, "Spread, against the map's median"), 1.05
+_RELATIVE_SCALE, _FLAT = Heat(2, "Spread, against the map's median"), 1.05
 _ACROSS, _MOST_SHOWN = 8, 32
 _LEFT_EYE = 20, 18
 _ENLARGEMENT, _MARK = 4, (255, 214, 64)
 
 
-def parameters(component: int, scene: Scene) -> tuple[list[Content], int, str]:
-    """A row to stand under the parts of a face, the number of components, and a footnote on this one."""
-    components = learned(scene.scorer)
-    one = components[min(component, len(components) - 1)]
-    share = "pictures are in this pose" if isinstance(scene.scorer, HasPoses) else "people are of this kind"
+def parameters(component: int, inputs: ViewInputs) -> tuple[list[Content], int, str]:
+    """A row of one component's mean and spreads, the number of components, and a footnote on its weight."""
+    components = learned(inputs.scorer)
+    chosen = components[min(component, len(components) - 1)]
+    share = "pictures are in this pose" if isinstance(inputs.scorer, HasPoses) else "people are of this kind"
     row = [
         Words("What it learned", "from its training faces"),
-        picture(one.mean, "Mean, μ"),
-        _spread(one.signal_spread, "Signal, F", "How much people differ at each pixel."),
-        _spread(one.structured_spread, "Structured, G", "How much light, pose and expression move a pixel."),
-        _spread(one.residual_spread, "Residual, Σ", "The independent noise of each pixel."),
+        picture(chosen.mean, "Mean, μ"),
+        _spread(chosen.signal_spread, "Signal, F", "How much people differ at each pixel."),
+        _spread(
+            chosen.structured_spread, "Structured, G", "How much light, pose and expression move a pixel."
+        ),
+        _spread(chosen.residual_spread, "Residual, Σ", "The independent noise of each pixel."),
     ]
-    return row, len(components), f"{one.weight:.0%} of {share}" if len(components) > 1 else ""
+    return row, len(components), f"{chosen.weight:.0%} of {share}" if len(components) > 1 else ""
 
 
 def _spread(spread: Floats | None, title: str, tip: str) -> Content:
-    """Each map has a scale of its own, or the residual's would be lost beside the others."""
+    """A map of standard deviations, divided by its median: on a shared scale the residual would not show."""
     if spread is None or not spread.any():
         return Words(title, "None in this model.", tip=tip)
     low, middle, high = np.percentile(spread[spread > 0.05 * spread.max()], (2, 50, 98)).tolist()
@@ -50,39 +52,41 @@ def _spread(spread: Floats | None, title: str, tip: str) -> Content:
         return Words(
             title, "levels at every pixel: training holds it above a floor.", f"±{high:.0f}", tip=tip
         )
-    return scaled(spread / middle, _OWN_SCALE, title, f"median ±{middle:.0f} levels", tip=tip)
+    return scaled(spread / middle, _RELATIVE_SCALE, title, f"median ±{middle:.0f} levels", tip=tip)
 
 
-def library_sheet(scale: Difference, scene: Scene) -> Sheet:
-    """The library, and above it the patches that face A takes. One place is followed through them all."""
-    found = mosaic(scene.scorer, scene.first[0] if scene.first else None)
-    place, taken = found.places == found.places[_LEFT_EYE], int(found.chosen[_LEFT_EYE])
-    parts, count = found.parts, len(found.library)
+def library_sheet(scale: Difference, inputs: ViewInputs) -> Sheet:
+    """The library of patches, below those chosen for face A. The left eye's patch is outlined in each."""
+    patches = mosaic(inputs.scorer, inputs.first[0] if inputs.first else None)
+    place, chosen_entry = patches.places == patches.places[_LEFT_EYE], int(patches.chosen[_LEFT_EYE])
+    parts, count = patches.parts, len(patches.library)
     entries = [
         picture(
-            _marked(entry, place), outlined=bool(scene.first) and index == taken, tip=f"Entry {index + 1}"
+            _marked(entry, place),
+            outlined=bool(inputs.first) and index == chosen_entry,
+            tip=f"Entry {index + 1}",
         )
-        for index, entry in enumerate(found.library[:_MOST_SHOWN])
+        for index, entry in enumerate(patches.library[:_MOST_SHOWN])
     ]
     rows = [entries[start : start + _ACROSS] for start in range(0, len(entries), _ACROSS)]
     footnote = f"The first {_MOST_SHOWN} of {count} entries" if count > _MOST_SHOWN else ""
-    if not scene.first:
+    if not inputs.first:
         return Sheet(*rows, footnote=footnote, explanation=_LIBRARY)
     large: dict[str, Any] = {"rows": 2, "columns": 2}
-    choice = f"of {count}, outlined below. The identity is {found.places.max() + 1} such choices."
+    choice = f"of {count}, outlined below. The identity is {patches.places.max() + 1} such choices."
     top: list[Content | str] = [
         picture(_marked(parts.face, place), "Face", **large),
         "=",
         picture(_marked(parts.identity, place), "Chosen patches", **large),
         "+",
         scaled(parts.residual, scale, "Residual", **large),
-        Words("The yellow place takes", choice, f"entry {taken + 1}", "accent", **large),
+        Words("The yellow place takes", choice, f"entry {chosen_entry + 1}", "accent", **large),
     ]
     return Sheet(top, [], *rows, footnote=footnote, explanation=_LIBRARY)
 
 
 def _marked(face: Floats, place: Booleans) -> Floats:
     large = face.repeat(_ENLARGEMENT, axis=0).repeat(_ENLARGEMENT, axis=1)
-    left, top, width, height = (_ENLARGEMENT * each for each in cv2.boundingRect(place.astype(np.uint8)))
+    left, top, width, height = (_ENLARGEMENT * edge for edge in cv2.boundingRect(place.astype(np.uint8)))
     cv2.rectangle(large, (left - 2, top - 2), (left + width + 1, top + height + 1), _MARK, 2)
     return large

@@ -1,4 +1,4 @@
-"""The single-feature model, small enough to see whole."""
+"""The view of the LIV model with one scalar measurement, whose densities can be plotted in full."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ _GRID = np.linspace(-_REACH, _REACH, 401)
 
 
 class LessonView(View):
-    """Its curves take microseconds, so it needs no job."""
+    """The curves take microseconds to compute, so this view has no job for the worker thread."""
 
     explanation = (
         "One number for each picture: x = f h + noise, where h is the person and the noise has spread σ. "

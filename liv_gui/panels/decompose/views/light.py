@@ -1,4 +1,4 @@
-"""The light that the model finds on a face, and the face under another."""
+"""The view of the lighting that the model estimates for a face, and of the face relit by another lamp."""
 
 from functools import partial
 
@@ -6,8 +6,8 @@ from engine.systems.pixels.plda import LIGHT
 from engine.vision.head import Lamp, head_normals
 from engine.vision.registration import SQUARE, register
 from liv_gui.panels.decompose.controls import ValueSlider
+from liv_gui.panels.decompose.inputs import ViewInputs
 from liv_gui.panels.decompose.scales import Heat
-from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Sheet, picture, scaled
 from liv_gui.panels.decompose.view import Job, SheetView
 from liv_gui.panels.decompose.views.claim import infer_with
@@ -42,19 +42,24 @@ class LightView(SheetView):
         return partial(_sheet, Lamp(*(slider.value for slider in self.sliders)))
 
 
-def _sheet(lamp: Lamp, scene: Scene) -> Sheet:
-    light = infer_with(scene, LIGHT, scene.first[0]).light
+def _sheet(lamp: Lamp, inputs: ViewInputs) -> Sheet:
+    light = infer_with(inputs, LIGHT, inputs.first[0]).light
     assert light is not None
-    found = light.lamp
+    estimated_lamp = light.lamp
     return Sheet(
         [
-            picture(register(scene.first[0], SQUARE), "Face"),
+            picture(register(inputs.first[0], SQUARE), "Face"),
             "=",
             picture(light.unlit, "Evenly lit"),
             "×",
             scaled(light.shading, _SHADING, "Estimated light", tip=_SHADING_TIP),
             "≈",
-            picture(255 * found.shading(head_normals()), "Nearest lamp", _direction(found), tip=_LAMP_TIP),
+            picture(
+                255 * estimated_lamp.shading(head_normals()),
+                "Nearest lamp",
+                _direction(estimated_lamp),
+                tip=_LAMP_TIP,
+            ),
         ],
         [
             picture(light.relit(lamp), "Relit", outlined=True),
@@ -68,7 +73,7 @@ def _sheet(lamp: Lamp, scene: Scene) -> Sheet:
 
 
 def _direction(lamp: Lamp) -> str:
-    if lamp.ambient >= _NEARLY_EVEN:  # its direction then says little
+    if lamp.ambient >= _NEARLY_EVEN:  # the direction of so weak a lamp is unreliable
         return "even light" if lamp.ambient >= 1 else "nearly even light"
     across = f"{abs(lamp.azimuth):.0f}° {'left' if lamp.azimuth < 0 else 'right'}"
     return f"{across}, {abs(lamp.elevation):.0f}° {'down' if lamp.elevation < 0 else 'up'}"

@@ -18,7 +18,7 @@ from engine.vision.face import FaceImage
 from engine.vision.registration import Window, register
 from liv_gui.palette import system_colour
 from liv_gui.panels.decompose.controls import faded
-from liv_gui.panels.decompose.scene import Scene, Side
+from liv_gui.panels.decompose.inputs import Side, ViewInputs
 from liv_gui.panels.decompose.sheet import Sheet, picture
 from liv_gui.state.systems import system_title
 from liv_gui.widgets import theme
@@ -32,7 +32,7 @@ _EXPLANATION = (
 )
 _WINDOW = Window(256, 256, 90.0, 100.0)
 _TICKS = {"0.1%": 0.001, "10%": 0.1, "90%": 0.9, "99.9%": 0.999}
-_REACH = to_log_odds(0.9999)  # surer claims run along the edge
+_REACH = to_log_odds(0.9999)  # more extreme log odds are clipped to the plot's edge
 _STYLES = {"A": Qt.PenStyle.SolidLine, "B": Qt.PenStyle.DashLine}
 _Sessions = tuple[tuple[FaceImage, ...], ...]
 
@@ -40,48 +40,56 @@ _Sessions = tuple[tuple[FaceImage, ...], ...]
 class Morphed(NamedTuple):
     sheet: Sheet
     weight: float
+    """B's share of the morph that is shown."""
     answers: dict[str, Verification]
-    """Of Live's system, at that weight."""
+    """The results of Live's system for the claims to be "A" and "B", at `weight`."""
     log_odds: dict[str, Floats]
-    """By system, Live's first: (2, weights), of the claims to be A and to be B."""
+    """By system, Live's first: the log odds of the claims to be A and B, of shape (2, len(WEIGHTS))."""
     bound: float
+    """The log odds above which a claim is accepted."""
     stretch: tuple[float, float] | None
-    """Where Live's system accepts both."""
+    """The range of weights in which Live's system accepts both claims, if there is one."""
 
 
-def morphed(weight: float, scene: Scene) -> Morphed:
-    prior, tolerance, condition, _ = scene.assumptions
-    claim, sources = Verification("", 0.0, 0.0, prior, tolerance), (scene.first[0], scene.second[0])
-    sessions = _enrolled(scene.a), _enrolled(scene.b)
-    paths = {each.name: _path(each, sources, sessions, condition) for each in (scene.decider, scene.system)}
+def morphed(weight: float, inputs: ViewInputs) -> Morphed:
+    prior, tolerance, condition, _ = inputs.assumptions
+    claim, sources = Verification("", 0.0, 0.0, prior, tolerance), (inputs.first[0], inputs.second[0])
+    sessions = _enrolled(inputs.a), _enrolled(inputs.b)
+    paths = {
+        system.name: _scores_along_morph(system, sources, sessions, condition)
+        for system in (inputs.deciding_system, inputs.system)
+    }
     log_odds = {name: llrs + claim.log_odds for name, (_, llrs) in paths.items()}
     face, bound = located_morph(*sources, weight), claim.tolerance.bounds[1]
-    llrs = _llrs(scene.decider, paths[scene.decider.name][0], face, condition)
+    llrs = _llrs(inputs.deciding_system, paths[inputs.deciding_system.name][0], face, condition)
     tiles = [
-        picture(register(source, _WINDOW), f"Face {name}", "enrolled itself" * (source in own[0]))
-        for name, source, own in zip("AB", sources, sessions, strict=True)
+        picture(register(source, _WINDOW), f"Face {name}", "enrolled itself" * (source in enrolled[0]))
+        for name, source, enrolled in zip("AB", sources, sessions, strict=True)
     ]
     blend = picture(
         register(face, _WINDOW), f"The morph, with {weight:.0%} of B", outlined=True, rows=2, columns=2
     )
     answers = {name: replace(claim, llr=llr) for name, llr in zip("AB", llrs, strict=True)}
-    stretch = stretch_of_both(log_odds[scene.decider.name], bound)
+    stretch = stretch_of_both(log_odds[inputs.deciding_system.name], bound)
     return Morphed(Sheet(tiles, [blend], explanation=_EXPLANATION), weight, answers, log_odds, bound, stretch)
 
 
 def _enrolled(side: Side) -> _Sessions:
-    """The picture that goes into the morph is enrolled only for want of another."""
+    """The sessions to enrol. The picture used in the morph is left out, unless it is the only one."""
     others = (tuple(face for face in session if face is not side.faces[0]) for session in side.sessions)
     return tuple(filter(None, others)) or (side.faces,)
 
 
-@cached_by_model  # the slider moves, and the path stays
-def _path(
+@cached_by_model  # the scores along the morph do not depend on the slider
+def _scores_along_morph(
     system: System, sources: tuple[FaceImage, FaceImage], people: tuple[_Sessions, ...], condition: str
 ) -> tuple[list[Features], Floats]:
+    """The enrolled features of A and B, and the log ratios of their claims, (2, len(WEIGHTS))."""
     enrolled = [
-        Features.joined([system.summarise(Features.joined([*map(system.features, each)])) for each in own])
-        for own in people
+        Features.joined(
+            [system.summarise(Features.joined([*map(system.features, faces)])) for faces in sessions]
+        )
+        for sessions in people
     ]
     morphs = (located_morph(*sources, weight) for weight in WEIGHTS.tolist())
     return enrolled, np.transpose([_llrs(system, enrolled, face, condition) for face in morphs])
@@ -89,7 +97,7 @@ def _path(
 
 def _llrs(system: System, enrolled: list[Features], face: FaceImage, condition: str) -> list[float]:
     probe = system.features(face)
-    return [float(system.compare(each, probe, condition).llr[0]) for each in enrolled]
+    return [float(system.compare(features, probe, condition).llr[0]) for features in enrolled]
 
 
 class MorphTrace(QWidget):
@@ -110,8 +118,8 @@ class MorphTrace(QWidget):
 
     def show_path(self, shown: Morphed) -> None:
         self.shown = shown
-        accepted = [name for name, each in shown.answers.items() if each.verdict is Verdict.ACCEPT]
-        chances = ", ".join(f"{name} {percent(each.probability)}" for name, each in shown.answers.items())
+        accepted = [name for name, answer in shown.answers.items() if answer.verdict is Verdict.ACCEPT]
+        chances = ", ".join(f"{name} {percent(answer.probability)}" for name, answer in shown.answers.items())
         self.verdict.setText(
             f"Passes for {'both' if accepted[1:] else ''.join(accepted) or 'neither'}: {chances}"
         )

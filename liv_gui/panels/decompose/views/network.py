@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox
 from engine.explain.claim import even_odds
 from engine.explain.network import explain_network
 from engine.models.ubm.bayesian_network import FEATURES
-from liv_gui.panels.decompose.scene import Scene
+from liv_gui.panels.decompose.inputs import ViewInputs
 from liv_gui.panels.decompose.sheet import Words
 from liv_gui.panels.decompose.view import Job, View
 from liv_gui.panels.decompose.views.claim import live_verdict, raw_figure
@@ -15,7 +15,7 @@ from liv_gui.panels.decompose.views.network_diagram import NetworkDiagram, Netwo
 from liv_gui.widgets.basics import column, label, set_tip
 from liv_gui.widgets.control_state import keyed
 
-_NOBODY = Words("No claim yet", "Choose face B: the person whom face A claims to be.")
+_NO_CLAIM = Words("No claim yet", "Choose face B: the person whom face A claims to be.")
 _RATIO_TIP = (
     "How much likelier face A's blocks are under B's network than under the world's, as a natural logarithm, "
     "averaged over their shifts."
@@ -33,7 +33,7 @@ class NetworkView(View):
         super().__init__()
         self.diagram = NetworkDiagram()
         self.setLayout(column(self.diagram))
-        self.switches = [keyed(QCheckBox(each.capitalize()), each.replace(" ", "_")) for each in FEATURES]
+        self.switches = [keyed(QCheckBox(name.capitalize()), name.replace(" ", "_")) for name in FEATURES]
         for switch in self.switches:
             set_tip(switch, "Untick to hide this feature from the network. Left and right are the picture's.")
             switch.setChecked(True)
@@ -49,14 +49,14 @@ class NetworkView(View):
         self.diagram.show_drawing(result)
 
 
-def _drawing(hidden: frozenset[int], scene: Scene) -> NetworkDrawing:
-    system, face = scene.system, scene.first[0]
-    if not scene.second:
-        return NetworkDrawing(explain_network(scene.scorer, face, None, hidden), hidden, [_NOBODY])
-    client = system.enrol(scene.b.enrolled(system))
-    found = explain_network(scene.scorer, face, client.content, hidden)
-    person, probe = system.stack([client]), system.with_embedding(found.features, face)
+def _drawing(hidden: frozenset[int], inputs: ViewInputs) -> NetworkDrawing:
+    system, face = inputs.system, inputs.first[0]
+    if not inputs.second:
+        return NetworkDrawing(explain_network(inputs.scorer, face, None, hidden), hidden, [_NO_CLAIM])
+    client = system.enrol(inputs.b.enrolled(system))
+    explained = explain_network(inputs.scorer, face, client.content, hidden)
+    person, probe = system.stack([client]), system.with_embedding(explained.features, face)
     raw, even = float(system.score(person, probe).raw_llr[0]), even_odds(system, person, probe)
     text = "" if even is None else f"Even odds lie at {raw_figure(even)}."
-    own = Words("The network's own log ratio", text, raw_figure(raw), "accent", tip=_RATIO_TIP)
-    return NetworkDrawing(found, hidden, [own, live_verdict(scene, brief=True)[1]], even)
+    raw_ratio = Words("The network's own log ratio", text, raw_figure(raw), "accent", tip=_RATIO_TIP)
+    return NetworkDrawing(explained, hidden, [raw_ratio, live_verdict(inputs, brief=True)[1]], even)

@@ -42,35 +42,35 @@ _TITLE, _SHARE, _LABELS, _GAP = 22, 44, 76, 5
 
 @dataclass(frozen=True, eq=False)
 class NetworkDrawing:
-    found: NetworkExplanation
+    explained: NetworkExplanation
     hidden: Set[int]
-    """By the user. Any other feature that is not seen is out of the frame."""
+    """The features that the user has hidden. Any other unobserved feature is outside the frame."""
     verdict: Sequence[Words]
     even_odds: float | None = None
     """The raw ratio at which the calibrated probability would be a half."""
 
 
-class Places:
-    """Where everything lies in an area. A top node of one state is no node, and has no place."""
+class DiagramLayout:
+    """The rectangle of each part of the diagram. A top node that has only one state is left out."""
 
-    def __init__(self, found: NetworkExplanation, area: QRectF) -> None:
-        rows, columns = found.picture.shape
+    def __init__(self, explained: NetworkExplanation, area: QRectF) -> None:
+        rows, columns = explained.picture.shape
         space = QSizeF(0.25 * area.width(), min(0.62 * area.height(), area.height() - 190))
         self.face = QRectF(
             area.topLeft(), QSizeF(columns, rows).scaled(space, Qt.AspectRatioMode.KeepAspectRatio)
         )
         self.boxes = [
             QRectF(*(box * self.face.width() / columns).tolist()).translated(area.topLeft())
-            for box in found.boxes
+            for box in explained.boxes
         ]
         top = self.face.bottom() + 14
         height = min((area.bottom() - top) / 2, 100)
         self.verdict = [
             QRectF(area.left(), top + place * height, space.width(), height) for place in range(2)
         ]
-        self._place_network(found, area.adjusted(space.width() + _LABELS + 16, 0, 0, 0))
+        self._place_network(explained, area.adjusted(space.width() + _LABELS + 16, 0, 0, 0))
 
-    def _place_network(self, found: NetworkExplanation, area: QRectF) -> None:
+    def _place_network(self, explained: NetworkExplanation, area: QRectF) -> None:
         pitch, tall = area.width() / len(FEATURES), 0.14 * area.height()
         self.side = max(min(pitch - 16, (0.57 * area.height() - _TITLE - _SHARE) / len(_ROWS) - _GAP), 8)
         height = _TITLE + len(_ROWS) * (self.side + _GAP) + _SHARE
@@ -87,7 +87,7 @@ class Places:
         level = (area.top() + self.features[0].top()) / 2
         self.nodes = {part: QRectF(x - pitch / 2 + 3, level, pitch - 6, tall) for part, x in middles.items()}
         for node in TOP_NODES:
-            if len(found.posteriors[node]) > 1:
+            if len(explained.posteriors[node]) > 1:
                 x = np.mean([middles[part] for part, parents in PART_PARENTS.items() if node in parents])
                 self.nodes[node] = QRectF(x - 0.58 * pitch, area.top(), 1.16 * pitch, tall)
 
@@ -106,7 +106,7 @@ class Places:
         yield from zip((self.nodes[part] for part in FEATURE_PARENTS), self.features, strict=True)
 
     def feature_at(self, point: QPointF) -> int | None:
-        """Blocks on the face may overlap: the one whose centre is nearest wins."""
+        """The feature under a point. Where blocks on the face overlap, the one with the nearest centre."""
         hits = [
             (area, n)
             for areas in (self.boxes, self.features)
@@ -127,13 +127,13 @@ class NetworkDiagram(Drawn):
 
     def show_drawing(self, drawing: NetworkDrawing) -> None:
         self.drawing = drawing
-        said = (f"{words.title} {words.figure}" for words in drawing.verdict)
-        self.setAccessibleName("; ".join(["BNFace's network", *said]))
+        summaries = (f"{words.title} {words.figure}" for words in drawing.verdict)
+        self.setAccessibleName("; ".join(["BNFace's network", *summaries]))
         self.update()
 
-    def places(self) -> Places | None:
+    def places(self) -> DiagramLayout | None:
         area = self.area().adjusted(1, 8, -1, -1)
-        return None if self.drawing is None else Places(self.drawing.found, area)
+        return None if self.drawing is None else DiagramLayout(self.drawing.explained, area)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.drawing and (places := self.places()):
@@ -161,9 +161,9 @@ class NetworkDiagram(Drawn):
         if not (self.drawing and (places := self.places())):
             return ""
         tips = [(area, words.tip) for area, words in zip(places.verdict, self.drawing.verdict, strict=False)]
-        network = "the world's" if self.drawing.found.shares is None else "B's"
+        network = "the world's" if self.drawing.explained.shares is None else "B's"
         for node, area in places.nodes.items():
-            shares = ", ".join(f"{share:.0%}" for share in self.drawing.found.posteriors[node])
+            shares = ", ".join(f"{share:.0%}" for share in self.drawing.explained.posteriors[node])
             tips.append(
                 (area, f"The probability of each state of node {node} in {network} network: {shares}.")
             )
@@ -178,9 +178,9 @@ class NetworkDiagram(Drawn):
 
 
 class _DiagramPainter(ThemedPainter):
-    def __init__(self, painter: QPainter, drawing: NetworkDrawing, places: Places) -> None:
+    def __init__(self, painter: QPainter, drawing: NetworkDrawing, places: DiagramLayout) -> None:
         super().__init__(painter, theme.colours())
-        self._drawing, self._found, self._places = drawing, drawing.found, places
+        self._drawing, self._explained, self._places = drawing, drawing.explained, places
 
     def paint(self) -> None:
         places = self._places
@@ -190,7 +190,7 @@ class _DiagramPainter(ThemedPainter):
         for parent, child in places.arrows():
             self._arrow(parent, child)
         for node, area in places.nodes.items():
-            self._node(_NODE_TITLES[node], self._found.posteriors[node], area)
+            self._node(_NODE_TITLES[node], self._explained.posteriors[node], area)
         rows = [*(places.block(0, row) for row in range(len(_ROWS))), places.share(0)]
         for text, row in zip([*_ROWS, "For B"], rows, strict=True):
             area = QRectF(places.features[0].left() - _LABELS - 8, row.top(), _LABELS, row.height())
@@ -199,8 +199,8 @@ class _DiagramPainter(ThemedPainter):
             self._feature(feature)
 
     def _face(self) -> None:
-        self._painter.drawImage(self._places.face, to_qimage(self._found.picture))
-        for box, seen in zip(self._places.boxes, self._found.seen, strict=True):
+        self._painter.drawImage(self._places.face, to_qimage(self._explained.picture))
+        for box, seen in zip(self._places.boxes, self._explained.seen, strict=True):
             self._box(
                 box, None if seen else self._colours.stage, self._colours.accent, dashed=not seen, width=2
             )
@@ -237,29 +237,33 @@ class _DiagramPainter(ThemedPainter):
             )
 
     def _feature(self, feature: int) -> None:
-        found, card, seen = self._found, self._places.features[feature], bool(self._found.seen[feature])
+        explained, card, seen = (
+            self._explained,
+            self._places.features[feature],
+            bool(self._explained.seen[feature]),
+        )
         shade = theme.mix(self._colours.raised, self._colours.surface, 0.7)
         self._box(card, shade if seen else None, None if seen else self._colours.muted, dashed=True, corner=8)
         title = QRectF(card.left(), card.top(), card.width(), _TITLE)
         self._text(title, FEATURES[feature].capitalize(), 13, bold=True)
-        left, top, width, height = found.boxes[feature]
+        left, top, width, height = explained.boxes[feature]
         block, observed, expected = (self._places.block(feature, row) for row in range(len(_ROWS)))
         if seen:
-            self._picture(block, found.picture[top : top + height, left : left + width])
-            self._picture(observed, found.blocks[feature])
+            self._picture(block, explained.picture[top : top + height, left : left + width])
+            self._picture(observed, explained.blocks[feature])
         else:
             why = "Hidden" if feature in self._drawing.hidden else "Out of\nview"
             self._text(QRectF(card.left(), block.top(), card.width(), 2 * block.height()), why, 14, "muted")
             self._box(expected.adjusted(-2, -2, 2, 2), None, self._colours.accent, width=2)
-        self._picture(expected, found.implied[feature])
+        self._picture(expected, explained.implied[feature])
         self._share(feature, self._places.share(feature))
 
     def _share(self, feature: int, area: QRectF) -> None:
-        shares = self._found.shares
-        if shares is None or not self._found.seen[feature]:
+        shares = self._explained.shares
+        if shares is None or not self._explained.seen[feature]:
             self._text(area, "–", 16, "muted")
             return
-        share, needed = float(shares[feature]), (self._drawing.even_odds or 0.0) / self._found.seen.sum()
+        share, needed = float(shares[feature]), (self._drawing.even_odds or 0.0) / self._explained.seen.sum()
         colour = "accept" if share >= needed else "reject"
         self._text(area.adjusted(0, 0, 0, -18), signed(share), 17, colour, bold=True)
         track = QRectF(area.left(), area.bottom() - 17, area.width(), 8)

@@ -12,8 +12,8 @@ from engine.systems.registry import DEFAULT_SYSTEM, load_system
 from engine.systems.system import System
 from engine.vision.face import FaceImage
 from engine.vision.registration import register
+from liv_gui.panels.decompose.inputs import ViewInputs
 from liv_gui.panels.decompose.scales import Diverging
-from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Sheet, picture, scaled
 from liv_gui.panels.decompose.view import Job, SheetView
 from liv_gui.panels.decompose.views.claim import raw_figure, reference
@@ -55,27 +55,28 @@ class OcclusionMapView(SheetView):
         return partial(_sheet, self.chooser.name, list(_SIDES.values())[self.square.index])
 
 
-@cached_by_model  # a change of one system leaves the other's map as it is
+@cached_by_model  # so that changing one system does not recompute the other's map
 def _map(system: System, face: FaceImage, other: FaceImage, side: int) -> OcclusionMap:
     return occlusion_map(system, face, system.enrol(system.features(other)), side)
 
 
-def _sheet(second: str, side: int, scene: Scene) -> Sheet:
-    face, (other, name) = scene.first[0], reference(scene)
+def _sheet(second: str, side: int, inputs: ViewInputs) -> Sheet:
+    face, (other, name) = inputs.first[0], reference(inputs)
     shown = np.atleast_3d(register(face, HEAD)).astype(np.float32)
-    systems = (scene.system.name, scene.system), (system_title(second), load_system(second))
+    systems = (inputs.system.name, inputs.system), (system_title(second), load_system(second))
     maps = [_map(system, face, other, side) for _, system in systems]
     top = [picture(with_square(face, maps[0].worst, side), "Face A", "with one square")]
-    for (title, _), found in zip(systems, maps, strict=True):
-        falls = gaussian_filter(found.by_pixel, side / 6)
+    for (title, _), occlusion in zip(systems, maps, strict=True):
+        falls = gaussian_filter(occlusion.by_pixel, side / 6)
         shares = 100 * falls / (np.abs(falls).max() or 1.0)
-        tile = scaled(shares, _SCALE, title, _cost(found), over=shown, tip=_TIP, rows=2, columns=2)
-        row, column = found.worst
+        tile = scaled(shares, _SCALE, title, _score_note(occlusion), over=shown, tip=_TIP, rows=2, columns=2)
+        row, column = occlusion.worst
         cv2.rectangle(tile.pixels, (column, row), (column + side - 1, row + side - 1), (255, 255, 255))
         top.append(tile)
     compared = picture(register(other, HEAD), "Compared with", name)
     return Sheet(top, [compared], footnote="The outlined square costs most")
 
 
-def _cost(found: OcclusionMap) -> str:
-    return f"own score {raw_figure(found.whole)}, covered {raw_figure(found.whole - found.falls.max())}"
+def _score_note(occlusion: OcclusionMap) -> str:
+    lowest = occlusion.whole - occlusion.falls.max()
+    return f"own score {raw_figure(occlusion.whole)}, covered {raw_figure(lowest)}"

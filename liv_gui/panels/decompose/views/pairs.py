@@ -1,4 +1,4 @@
-"""Two faces: under each hypothesis, and each with the other's noise."""
+"""The views of two faces: explained as one person and as two, and with their noise swapped."""
 
 from dataclasses import replace
 from functools import partial
@@ -12,11 +12,11 @@ from engine.recognition.decision import Verdict
 from engine.systems.capabilities import NamesNoise
 from liv_gui.panels.decompose.board import Board
 from liv_gui.panels.decompose.controls import ValueSlider
+from liv_gui.panels.decompose.inputs import ViewInputs
 from liv_gui.panels.decompose.scales import Difference, Diverging, round_limit
-from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Content, Sheet, SheetPicture, Words, picture, scaled
 from liv_gui.panels.decompose.view import Job, SheetView
-from liv_gui.panels.decompose.views.claim import OWN_RATIO_TIP, live_verdict
+from liv_gui.panels.decompose.views.claim import RAW_RATIO_TIP, live_verdict
 from liv_gui.panels.decompose.views.morph import Morphed, MorphTrace, morphed
 from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import switch
@@ -40,8 +40,8 @@ class HypothesesView(SheetView):
         return partial(_hypotheses, self.scale)
 
 
-def _hypotheses(scale: Difference, scene: Scene) -> Sheet:
-    pair = compare(scene.scorer, scene.first[0], scene.second[0])
+def _hypotheses(scale: Difference, inputs: ViewInputs) -> Sheet:
+    pair = compare(inputs.scorer, inputs.first[0], inputs.second[0])
     rows: list[list[Content]] = [
         [
             picture(same.drawn(), f"Face {letter}"),
@@ -52,13 +52,14 @@ def _hypotheses(scale: Difference, scene: Scene) -> Sheet:
         ]
         for letter, same, apart in zip("AB", pair.same, pair.different, strict=True)
     ]
-    verdict, answer = live_verdict(scene)
-    same, difference = round(pair.log_same, 1), round(pair.log_same - pair.log_different, 1)  # so they add up
+    verdict, answer = live_verdict(inputs)
+    # Rounded here, so that the three figures on show add up.
+    same, difference = round(pair.log_same, 1), round(pair.log_same - pair.log_different, 1)
     ratio = f"Own log ratio {signed(difference)}"
     banners = [
         _banner("Same person", same, verdict is Verdict.ACCEPT),
         _banner("Different people", same - difference, verdict is Verdict.REJECT),
-        Words(ratio, f"of {scene.system.kind} alone", banner=True, columns=2, tip=OWN_RATIO_TIP),
+        Words(ratio, f"of {inputs.system.kind} alone", banner=True, columns=2, tip=RAW_RATIO_TIP),
     ]
     footnote = "The squares add up to the ratio" if pair.regions.additive else "The squares do not add up"
     below = [replace(answer, banner=True, columns=7)]
@@ -119,29 +120,31 @@ class SwapView(SheetView):
         super().present(result.sheet if isinstance(result, Morphed) else result)
 
 
-def _swap(scale: Difference, scene: Scene) -> Sheet:
-    faces = {"A": scene.first[0], "B": scene.second[0]}
-    tracks = {"A": scene.identity_of_track(scene.a), "B": scene.identity_of_track(scene.b)}
+def _swap(scale: Difference, inputs: ViewInputs) -> Sheet:
+    faces = {"A": inputs.first[0], "B": inputs.second[0]}
+    tracks = {"A": inputs.identity_of_track(inputs.a), "B": inputs.identity_of_track(inputs.b)}
     rows: list[list[Content | str]] = []
-    for own, other in "AB", "BA":
-        donor, host = transplant(scene.scorer, faces[own], faces[other], (tracks[own], tracks[other]))
+    for letter, other in "AB", "BA":
+        donor, host = transplant(inputs.scorer, faces[letter], faces[other], (tracks[letter], tracks[other]))
         place = 1 if host.values.structured.any() else 2
         noise = scaled(
             host.parts[place],
             scale,
             f"{other}'s noise",
-            "pose, smile and light" if isinstance(scene.scorer, NamesNoise) else PART_NAMES[place].lower(),
+            "pose, smile and light" if isinstance(inputs.scorer, NamesNoise) else PART_NAMES[place].lower(),
             moves=host.moves(host.values[place + 1]),
         )
         rows.append(
             [
-                picture(donor, f"Face {own}"),
+                picture(donor, f"Face {letter}"),
                 "→",
-                picture(host.person, f"{own}'s identity", f"at {other}'s exposure" * (noise.moves is None)),
+                picture(
+                    host.person, f"{letter}'s identity", f"at {other}'s exposure" * (noise.moves is None)
+                ),
                 "+",
                 noise,
                 "=",
-                picture(host.drawn(place + 1), f"{own} in {other}'s picture", outlined=True),
+                picture(host.drawn(place + 1), f"{letter} in {other}'s picture", outlined=True),
             ]
         )
     return Sheet(*rows)

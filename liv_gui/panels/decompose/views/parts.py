@@ -1,4 +1,7 @@
-"""A face as the sum of its parts, above the person, the model's parameters or another model's parts."""
+"""The view of a face as mean + signal + noise.
+
+Its second row shows the face without noise, the model's parameters, or another model's decomposition.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -9,8 +12,8 @@ from PySide6.QtWidgets import QSpinBox
 from engine.explain.decomposition import PART_NAMES, Decomposition, decompose
 from engine.systems.capabilities import Generative, HasLibrary, HasSubspace
 from engine.systems.registry import load_system
+from liv_gui.panels.decompose.inputs import ViewInputs
 from liv_gui.panels.decompose.scales import Difference
-from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Content, Sheet, SheetPicture, Words, picture, scaled
 from liv_gui.panels.decompose.view import Job, SheetView
 from liv_gui.panels.decompose.views import learned, subspace
@@ -64,7 +67,10 @@ def equation(parts: Decomposition, scale: Difference, title: str = "Face") -> li
 
 
 def parts_sheet(parts: Decomposition, scale: Difference, footnote: str, basis: str = "") -> Sheet:
-    """`basis` says what the person was learned from, if that is more than this picture."""
+    """The parts of a face, above their running sums.
+
+    `basis` is a sentence on what the identity was inferred from, if that is more than this picture.
+    """
     text = "Add the parts to the mean in turn. Only the signal says who this is. The rest is this picture's."
     terms = equation(parts, scale)
     assert isinstance(terms[0], SheetPicture)
@@ -81,11 +87,11 @@ def parts_sheet(parts: Decomposition, scale: Difference, footnote: str, basis: s
     return Sheet(terms, totals, footnote=footnote)
 
 
-class _Shown(NamedTuple):
+class _PartsResult(NamedTuple):
     sheet: Sheet
     components: int = 1
     directions: int = 0
-    """Of a subspace, which has controls of its own."""
+    """The number of directions of a subspace system, or 0 for a generative one."""
 
 
 class PartsView(SheetView):
@@ -105,7 +111,9 @@ class PartsView(SheetView):
             checked=True,
             tip="The signal is what they have in common, so the person settles while the noise moves.",
         )
-        self.chooser = named(SystemChooser(systems, lambda one: issubclass(one, Generative)), "Compare with")
+        self.chooser = named(
+            SystemChooser(systems, lambda scorer: issubclass(scorer, Generative)), "Compare with"
+        )
         keyed(self.pooling, "pooling")
         keyed(self.chooser, "compare_with").set_name("liv-pixels")
         zoom.sized(self.chooser.setMinimumWidth, 170)
@@ -118,7 +126,7 @@ class PartsView(SheetView):
         for tool in (self.chooser, self.component, self.subspace):
             tool.hide()
 
-    def job(self) -> Job[_Shown]:
+    def job(self) -> Job[_PartsResult]:
         jobs = (
             partial(_person, self.scale, self.pooling.isChecked()),
             partial(_learned, self.scale, self.component.value() - 1),
@@ -142,38 +150,40 @@ class PartsView(SheetView):
         self.changed.emit()
 
 
-def _by_kind(generative: Job[_Shown], choice: subspace.Choice, scene: Scene) -> _Shown:
-    if not isinstance(scene.scorer, HasSubspace):
-        return generative(scene)
-    sheet, directions = subspace.subspace_sheet(choice, scene)
-    return _Shown(sheet, directions=directions)
+def _by_kind(
+    generative: Job[_PartsResult], choice: subspace.SubspaceChoice, inputs: ViewInputs
+) -> _PartsResult:
+    if not isinstance(inputs.scorer, HasSubspace):
+        return generative(inputs)
+    sheet, directions = subspace.subspace_sheet(choice, inputs)
+    return _PartsResult(sheet, directions=directions)
 
 
-def _person(scale: Difference, pooling: bool, scene: Scene) -> _Shown:
-    track, others = (scene.a.track(scene.system), scene.first[1:]) if pooling else (None, ())
-    parts = decompose(scene.scorer, scene.first[0], others, track and scene.identity_of_track(scene.a))
+def _person(scale: Difference, pooling: bool, inputs: ViewInputs) -> _PartsResult:
+    track, others = (inputs.a.track(inputs.system), inputs.first[1:]) if pooling else (None, ())
+    parts = decompose(inputs.scorer, inputs.first[0], others, track and inputs.identity_of_track(inputs.a))
     basis = ""
     if track is not None:
         more = f" and {counted(len(others), 'kept picture')}" if others else ""
         basis = f"The person is learned from {counted(len(track.faces), 'frame')}{more}."
     elif others:
-        basis = f"The person is learned from all {len(scene.first)} pictures."
+        basis = f"The person is learned from all {len(inputs.first)} pictures."
     hint = _HINT if parts.moves(parts.values.signal) is None else "Yellow: how the landmarks move"
-    return _Shown(parts_sheet(parts, scale, hint, basis))
+    return _PartsResult(parts_sheet(parts, scale, hint, basis))
 
 
-def _learned(scale: Difference, component: int, scene: Scene) -> _Shown:
-    if isinstance(scene.scorer, HasLibrary):
-        return _Shown(learned.library_sheet(scale, scene))
-    row, components, footnote = learned.parameters(component, scene)
-    above = [equation(decompose(scene.scorer, face), scale) for face in scene.first[:1]]
-    return _Shown(Sheet(*above, row, footnote=footnote, explanation=learned.EXPLANATION), components)
+def _learned(scale: Difference, component: int, inputs: ViewInputs) -> _PartsResult:
+    if isinstance(inputs.scorer, HasLibrary):
+        return _PartsResult(learned.library_sheet(scale, inputs))
+    row, components, footnote = learned.parameters(component, inputs)
+    above = [equation(decompose(inputs.scorer, face), scale) for face in inputs.first[:1]]
+    return _PartsResult(Sheet(*above, row, footnote=footnote, explanation=learned.EXPLANATION), components)
 
 
-def _two_models(scale: Difference, other: str, scene: Scene) -> _Shown:
+def _two_models(scale: Difference, other: str, inputs: ViewInputs) -> _PartsResult:
     scorers = (
-        (scene.system.name, scene.scorer),
+        (inputs.system.name, inputs.scorer),
         (system_title(other), cast(Generative, load_system(other).scorer)),
     )
-    rows = [equation(decompose(scorer, scene.first[0]), scale, name) for name, scorer in scorers]
-    return _Shown(Sheet(*rows, footnote=_HINT, explanation=_TWO_MODELS))
+    rows = [equation(decompose(scorer, inputs.first[0]), scale, name) for name, scorer in scorers]
+    return _PartsResult(Sheet(*rows, footnote=_HINT, explanation=_TWO_MODELS))

@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSlider, QSpinBox, QWidget
 
 from engine.explain.projection import basis_pictures, explain_projection
+from liv_gui.panels.decompose.inputs import ViewInputs
 from liv_gui.panels.decompose.scales import Difference
-from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Content, Sheet, SheetPicture, Words, picture
 from liv_gui.panels.decompose.views.blocks import CODES_TIP
 from liv_gui.widgets import zoom
@@ -25,10 +25,13 @@ _KIND_TIPS = ("The textbook's method, on the same training faces", "What this sy
 _DIRECTION_TIP = "One direction, at full contrast, with the coordinate of face A along it."
 
 
-class Choice(NamedTuple):
+class SubspaceChoice(NamedTuple):
     grey: bool
+    """Whether to show the subspace of grey levels, and not that of LBP codes."""
     share: float
+    """From 0 to 1. Its square is the fraction of the directions that rebuild the face."""
     start: int
+    """The index of the first direction on show."""
 
 
 class SubspaceControls(QWidget):
@@ -52,36 +55,41 @@ class SubspaceControls(QWidget):
         self.setLayout(row(self.kind, label("Directions", "muted"), self.share, self.start))
 
     @property
-    def choice(self) -> Choice:
-        return Choice(self.kind.index == 0, self.share.value() / 100, self.start.value() - 1)
+    def choice(self) -> SubspaceChoice:
+        return SubspaceChoice(self.kind.index == 0, self.share.value() / 100, self.start.value() - 1)
 
     def offer(self, directions: int) -> None:
-        """With none, the controls are hidden."""
+        """Set the number of directions. With 0, the controls are hidden."""
         self.setVisible(directions > 0)
         if directions:
             self.start.setMaximum(max(directions - _SHOWN + 1, 1))
 
 
-def subspace_sheet(choice: Choice, scene: Scene) -> tuple[Sheet, int]:
-    """With the number of directions."""
-    grey = choice.grey and scene.scorer.textbook is not None
-    space = scene.scorer.textbook if grey else scene.scorer.space
+def subspace_sheet(choice: SubspaceChoice, inputs: ViewInputs) -> tuple[Sheet, int]:
+    """The sheet of the basis and face A's reconstruction, and the number of directions in the basis."""
+    grey = choice.grey and inputs.scorer.textbook is not None
+    space = inputs.scorer.textbook if grey else inputs.scorer.space
     mean, directions = basis_pictures(space)
     numbers = range(len(directions))[choice.start : choice.start + _SHOWN]
-    if not scene.first:
+    if not inputs.first:
         basis = [_direction(directions[number], number, "") for number in numbers]
         return Sheet([picture(mean, "Mean"), *basis], explanation=_EXPLANATION), len(directions)
-    used = round(choice.share**2 * len(directions))  # the first few change the picture most
-    found = explain_projection(scene.scorer, space, scene.first[0], used)
-    basis = [_direction(directions[n], n, signed(float(found.coordinates[n]))) for n in numbers]
-    kept = "of the squared distance between the face and the mean"
-    seen, tip = ("At one contrast", "") if grey else ("LBP codes", CODES_TIP)
+    used = round(choice.share**2 * len(directions))  # squared: the first few change the picture most
+    projection = explain_projection(inputs.scorer, space, inputs.first[0], used)
+    basis = [_direction(directions[n], n, signed(float(projection.coordinates[n]))) for n in numbers]
+    note = "of the squared distance between the face and the mean"
+    input_title, tip = ("At one contrast", "") if grey else ("LBP codes", CODES_TIP)
     top: list[Content] = [
-        picture(found.picture, "Face A", rows=2, columns=2),
-        picture(found.seen, seen, tip=tip, rows=2, columns=2),
-        picture(found.reconstruction, "Reconstruction", rows=2, columns=2, outlined=True),
+        picture(projection.picture, "Face A", rows=2, columns=2),
+        picture(projection.seen, input_title, tip=tip, rows=2, columns=2),
+        picture(projection.reconstruction, "Reconstruction", rows=2, columns=2, outlined=True),
         Words(
-            f"Kept by {counted(used, 'direction')}", kept, f"{found.kept:.0%}", "accent", rows=2, columns=2
+            f"Kept by {counted(used, 'direction')}",
+            note,
+            f"{projection.kept:.0%}",
+            "accent",
+            rows=2,
+            columns=2,
         ),
     ]
     footnote = "The score is always that of the LBP codes, as in the paper" * grey

@@ -1,8 +1,8 @@
 """Draws from the posterior over identity, which settle as pictures are added."""
 
 from engine.explain.exploration import Belief, beliefs
+from liv_gui.panels.decompose.inputs import ViewInputs
 from liv_gui.panels.decompose.scales import Uncertainty, round_limit
-from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Sheet, picture, scaled
 from liv_gui.panels.decompose.view import Job, SheetView
 from liv_gui.widgets.basics import switch
@@ -31,11 +31,11 @@ class UncertaintyView(SheetView):
         return _sheet
 
 
-def _sheet(scene: Scene) -> Sheet:
-    total = len(scene.first)
+def _sheet(inputs: ViewInputs) -> Sheet:
+    total = len(inputs.first)
     counts = [count for count in (0, 1, 2, 4) if count < total] + [total]
-    track = scene.identity_of_track(scene.a)
-    stages = beliefs(scene.scorer, scene.first, counts, _FRAMES, track)
+    track = inputs.identity_of_track(inputs.a)
+    stages = beliefs(inputs.scorer, inputs.first, counts, _FRAMES, track)
     hint = "Add pictures of the person from Face A's menu" if total < 4 else ""
     scale = Uncertainty(round_limit(stages[0].spread))
     return Sheet(

@@ -1,4 +1,4 @@
-"""One person, changed in identity and changed in noise."""
+"""The view of generated faces that vary in identity alone, or in noise alone."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QComboBox
 from engine.explain.exploration import AMOUNTS, DIRECTIONS, Variations, variations
 from engine.explain.hidden_variables import in_every_pose
 from engine.systems.capabilities import HasPoses, NamesNoise
+from liv_gui.panels.decompose.inputs import ViewInputs
 from liv_gui.panels.decompose.scales import Uncertainty, round_limit
-from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Content, Sheet, Words, picture, scaled
 from liv_gui.panels.decompose.view import Job, SheetView
 from liv_gui.widgets import zoom
@@ -30,12 +30,12 @@ _POSE_TIP = (
     "The bar is the probability that the face itself is in this pose."
 )
 _SPREAD_TIP = "The posterior standard deviation of the person's brightness in this pose."
-_Shown = tuple[Sheet, Sequence[str], Sequence[str]]
-"""With the names of the model's directions of identity and of noise."""
+_VariationsResult = tuple[Sheet, Sequence[str], Sequence[str]]
+"""The sheet, and the names of the model's identity directions and of its noise directions."""
 
 
 class DirectionChooser(QComboBox):
-    """A lecture keeps the direction's number, or 0 for a draw, since its name depends on the system."""
+    """A lecture saves the direction's number (0 for a random draw), because names depend on the system."""
 
     def __init__(self, name: str, at_random: str) -> None:
         super().__init__()
@@ -79,8 +79,8 @@ class VariationsView(SheetView):
         self.tools += [label("Identity", "muted"), self.identity, label("Noise", "muted"), self.noise]
         self.tools.append(self.draw_button)
 
-    def job(self) -> Job[_Shown]:
-        return partial(_shown, self.identity.direction, self.noise.direction, self._seed)
+    def job(self) -> Job[_VariationsResult]:
+        return partial(_sheet_and_names, self.identity.direction, self.noise.direction, self._seed)
 
     def present(self, result: Any) -> None:
         sheet, *offered = result
@@ -99,51 +99,53 @@ class VariationsView(SheetView):
         self.changed.emit()
 
 
-def _shown(identity: int | None, noise: int | None, seed: int, scene: Scene) -> _Shown:
-    scorer, track = scene.scorer, scene.identity_of_track(scene.a)
-    poses = ("Pose",) if isinstance(scorer, HasPoses) and scene.first else ()
+def _sheet_and_names(
+    identity: int | None, noise: int | None, seed: int, inputs: ViewInputs
+) -> _VariationsResult:
+    scorer, track = inputs.scorer, inputs.identity_of_track(inputs.a)
+    poses = ("Pose",) if isinstance(scorer, HasPoses) and inputs.first else ()
     if poses and noise == 0:
-        return _in_poses(scene, track), (), poses
-    found = variations(scorer, scene.first, identity, noise, seed, track)
-    names = scorer.noise_names if isinstance(scorer, NamesNoise) else _NUMBERED[: found.counts[1]]
-    middle = "The mean face" if found.identity is not None else "A new person"
-    if scene.first and identity is not None:
+        return _in_poses(inputs, track), (), poses
+    varied = variations(scorer, inputs.first, identity, noise, seed, track)
+    names = scorer.noise_names if isinstance(scorer, NamesNoise) else _NUMBERED[: varied.counts[1]]
+    middle = "The mean face" if varied.identity is not None else "A new person"
+    if inputs.first and identity is not None:
         middle = "The person"
-    return _rows(found, middle, names), _NUMBERED[: found.counts[0]], names or poses
+    return _rows(varied, middle, names), _NUMBERED[: varied.counts[0]], names or poses
 
 
-def _rows(found: Variations, middle: str, names: Sequence[str]) -> Sheet:
+def _rows(varied: Variations, middle: str, names: Sequence[str]) -> Sheet:
     def titles(amounts: Sequence[float]) -> list[str]:
         return [f"{each:+g} σ".replace("-", "−") if each else middle for each in amounts]
 
     people, how = ["A new person" if each else middle for each in AMOUNTS], "drawn at random"
-    if found.identity is not None:
-        people, how = titles(AMOUNTS), _NUMBERED[found.identity].lower()
+    if varied.identity is not None:
+        people, how = titles(AMOUNTS), _NUMBERED[varied.identity].lower()
     pictures, noise = [f"Picture {each + 1}" for each in range(len(AMOUNTS))], "drawn at random"
-    if found.noise is not None:
-        pictures = [*map(_side, found.amounts)] if found.turned else titles(found.amounts)
-        noise = names[found.noise].lower()
+    if varied.noise is not None:
+        pictures = [*map(_yaw_title, varied.amounts)] if varied.turned else titles(varied.amounts)
+        noise = names[varied.noise].lower()
     top: list[Content] = [Words("Other people", f"Only the identity changes: {how}")]
-    top += [picture(face, people[n], outlined=not AMOUNTS[n]) for n, face in enumerate(found.people)]
+    top += [picture(face, people[n], outlined=not AMOUNTS[n]) for n, face in enumerate(varied.people)]
     below: list[Content] = [Words("One person", f"Only the noise changes: {noise}")]
     below += [
-        picture(face, pictures[n], outlined=found.noise is not None and not found.amounts[n])
-        for n, face in enumerate(found.pictures)
+        picture(face, pictures[n], outlined=varied.noise is not None and not varied.amounts[n])
+        for n, face in enumerate(varied.pictures)
     ]
     hint = "σ is the standard deviation among the training faces"
-    if found.identity is None:
+    if varied.identity is None:
         hint = "The new people do not exist. The more they look like faces, the more the model knows of faces"
     return Sheet(top, below, footnote=hint)
 
 
-def _in_poses(scene: Scene, track: Any) -> Sheet:
-    face, poses = in_every_pose(scene.scorer, scene.first, track)
+def _in_poses(inputs: ViewInputs, track: Any) -> Sheet:
+    face, poses = in_every_pose(inputs.scorer, inputs.first, track)
     best = max(poses, key=lambda pose: pose.probability)
     scale = Uncertainty(round_limit(np.array([pose.spread for pose in poses])))
     people = [
         picture(
             pose.person,
-            _side(pose.yaw),
+            _yaw_title(pose.yaw),
             percent(pose.probability),
             share=pose.probability,
             outlined=pose is best,
@@ -152,7 +154,7 @@ def _in_poses(scene: Scene, track: Any) -> Sheet:
         for pose in poses
     ]
     return Sheet(
-        [picture(face, "Face", f"pose: {_side(best.yaw).lower()}"), "→", *people],
+        [picture(face, "Face", f"pose: {_yaw_title(best.yaw).lower()}"), "→", *people],
         [
             Words("How unsure", "of each drawing"),
             *(scaled(pose.spread, scale, tip=_SPREAD_TIP) for pose in poses),
@@ -161,5 +163,5 @@ def _in_poses(scene: Scene, track: Any) -> Sheet:
     )
 
 
-def _side(yaw: float) -> str:
+def _yaw_title(yaw: float) -> str:
     return f"{abs(yaw):.0f}° {'right' if yaw > 0 else 'left'}" if round(yaw) else "Frontal"

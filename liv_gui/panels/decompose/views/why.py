@@ -21,8 +21,8 @@ from engine.vision.features.sites import PART_REGIONS, PART_WEIGHTS
 from engine.vision.localiser import Localiser
 from engine.vision.regions import Region, in_words, outline
 from engine.vision.registration import Window, register, transform_points, window_transform
+from liv_gui.panels.decompose.inputs import ViewInputs
 from liv_gui.panels.decompose.scales import Diverging, round_limit
-from liv_gui.panels.decompose.scene import Scene
 from liv_gui.panels.decompose.sheet import Content, Sheet, SheetPicture, Words, picture
 from liv_gui.panels.decompose.view import Job, SheetView
 from liv_gui.panels.decompose.views.blocks import block_pictures
@@ -34,7 +34,7 @@ from liv_gui.workers.scoring import LiveClaim
 
 _WINDOW = Window(420, 420, 126.0, 160.0)
 _DISC, _HATCH = 13, 12  # pixels
-_MOST_FRAMES = 4  # of a track that is still playing, for the discs; the verdict has them all
+_MOST_FRAMES = 4  # of a playing track, used for the discs; the verdict uses all its frames
 _FEATURE_WEIGHTS = scheme.mean_weights(
     [
         scheme.LEFT_BROW,
@@ -66,64 +66,71 @@ class WhyView(SheetView):
     def __init__(self) -> None:
         super().__init__()
         self._live: Job[Sheet] | None = None
-        self.own_faces = button("Compare faces A and B instead", partial(self.set_claim, None))
-        self.own_faces.setEnabled(False)
-        self.tools.append(self.own_faces)
+        self.compare_button = button("Compare faces A and B instead", partial(self.set_claim, None))
+        self.compare_button.setEnabled(False)
+        self.tools.append(self.compare_button)
 
     def set_claim(
         self, claim: LiveClaim | None, localiser: Callable[[], Localiser] = Localiser.shipped
     ) -> None:
         self._live = partial(_of_live, claim, localiser) if claim else None
         self.faces_needed, self.follows_faces = (0, False) if claim else (2, True)
-        self.own_faces.setEnabled(claim is not None)
+        self.compare_button.setEnabled(claim is not None)
         self.changed.emit()
 
     def job(self) -> Job[Sheet]:
         return self._live or _of_faces
 
 
-def _of_live(claim: LiveClaim, localiser: Callable[[], Localiser], scene: Scene) -> Sheet:
-    asked, recogniser = claim.question, Recogniser(claim.question.gallery, scene.system, localiser())
-    recogniser.adapting = asked.adapting
-    prior = 0.5 if asked.claim is None else asked.prior
-    answer = recogniser.verify(claim.name, claim.probe, prior, asked.tolerance, asked.condition)
-    found = explain_claim(scene.system, answer, recogniser.faces(claim.name), claim.frames)
-    return claim_sheet(scene.system, found, (f"{answer.name}, as enrolled", "The face in view"))
+def _of_live(claim: LiveClaim, localiser: Callable[[], Localiser], inputs: ViewInputs) -> Sheet:
+    question, recogniser = claim.question, Recogniser(claim.question.gallery, inputs.system, localiser())
+    recogniser.adapting = question.adapting
+    prior = 0.5 if question.claim is None else question.prior
+    answer = recogniser.verify(claim.name, claim.probe, prior, question.tolerance, question.condition)
+    explained = explain_claim(inputs.system, answer, recogniser.faces(claim.name), claim.frames)
+    return claim_sheet(inputs.system, explained, (f"{answer.name}, as enrolled", "The face in view"))
 
 
-def _of_faces(scene: Scene) -> Sheet:
-    system, track = scene.system, scene.a.track(scene.system)
+def _of_faces(inputs: ViewInputs) -> Sheet:
+    system, track = inputs.system, inputs.a.track(inputs.system)
     earlier = () if track is None else track.faces[:-1][:: len(track.faces) // _MOST_FRAMES + 1]
-    found = explain_claim(system, scene.verify(system), scene.b.sessions[::-1], (*earlier, scene.first[0]))
-    on_live = (
-        None if system is scene.decider and not scene.live_adapts else live_verdict(scene, brief=True)[1]
+    explained = explain_claim(
+        system, inputs.verify(system), inputs.b.sessions[::-1], (*earlier, inputs.first[0])
     )
-    return claim_sheet(system, found, ("Face B, enrolled", "Face A, who claims to be B"), on_live)
+    on_live = (
+        None
+        if system is inputs.deciding_system and not inputs.live_adapts
+        else live_verdict(inputs, brief=True)[1]
+    )
+    return claim_sheet(system, explained, ("Face B, enrolled", "Face A, who claims to be B"), on_live)
 
 
 def claim_sheet(
-    system: System, found: ExplainedClaim, titles: tuple[str, str], on_live: Words | None = None
+    system: System, explained: ExplainedClaim, titles: tuple[str, str], on_live: Words | None = None
 ) -> Sheet:
-    """With `on_live`, another system gives the verdict, and this one only its probability."""
-    grounds, steps = found.verification.grounds, _steps(found.verification, system if on_live else None)
+    """The sheet that explains a claim. `on_live` is the verdict of Live's system, if not this sheet's."""
+    grounds, steps = (
+        explained.verification.grounds,
+        _steps(explained.verification, system if on_live else None),
+    )
     remarks = [grounds.condition.sentence] if grounds and grounds.condition else []
     remarks += grounds.sentences if grounds else []
     aside = on_live or (Words("Circumstances", "\n".join(remarks)) if remarks else Words())
-    if found.blocks is not None:
-        codes, *maps = block_pictures(found.blocks)
-        enrolled = picture(register(found.faces[0], _WINDOW), "Enrolled")
-        large = [replace(each, rows=2, columns=2) for each in maps]
+    if explained.blocks is not None:
+        codes, *maps = block_pictures(explained.blocks)
+        enrolled = picture(register(explained.faces[0], _WINDOW), "Enrolled")
+        large = [replace(tile, rows=2, columns=2) for tile in maps]
         order = Words(
             "No order", "To the GMM a face is a bag of blocks, so it has no path.", rows=2, columns=2
         )
         top = [enrolled, *large, *[order][: 2 - len(maps)], replace(aside, rows=2)]
         return Sheet(top, [codes], steps, explanation=_BLOCKS)
-    parts, scale = found.parts, None
+    parts, scale = explained.parts, None
     if parts is not None and np.isfinite(parts).any():
         scale = Diverging(round_limit(parts[np.isfinite(parts)]), "Share of the raw ratio: against, for")
     faces = [
         _marked(system, face, hidden, parts, scale, title)
-        for face, hidden, title in zip(found.faces, found.hidden, titles, strict=True)
+        for face, hidden, title in zip(explained.faces, explained.hidden, titles, strict=True)
     ]
     shares = Words("By region", _by_region(system, parts), columns=2)
     return Sheet([*faces, shares], [replace(aside, columns=2)], steps)
@@ -145,11 +152,13 @@ def _marked(
     )
     _hatch(pixels, [outline(region, points).astype(np.int32) for region in hidden])
     if parts is not None and scale is not None:
-        few = isinstance(system.scorer, HasNetwork)
-        places = ((_FEATURE_WEIGHTS if few else PART_WEIGHTS) @ points).round().astype(int).tolist()
+        has_network = isinstance(system.scorer, HasNetwork)
+        places = ((_FEATURE_WEIGHTS if has_network else PART_WEIGHTS) @ points).round().astype(int).tolist()
         for place, share in zip(places, parts.tolist(), strict=True):
             if np.isfinite(share):
-                radius = round(_DISC * (1 + 0.3 * few) * (0.45 + 0.55 * min(abs(share) / scale.span, 1)))
+                radius = round(
+                    _DISC * (1 + 0.3 * has_network) * (0.45 + 0.55 * min(abs(share) / scale.span, 1))
+                )
                 cv2.circle(pixels, place, radius + 1, (20, 20, 20), -1, cv2.LINE_AA)
                 cv2.circle(pixels, place, radius, scale.paint(np.array(share)).tolist(), -1, cv2.LINE_AA)
                 cv2.circle(values, place, radius, share, -1)
@@ -189,9 +198,14 @@ def _by_region(system: System, parts: Floats | None) -> str:
 
 
 def _steps(answer: Verification, alone: System | None) -> list[Content | str]:
+    """The row from raw ratio to verdict. With a system `alone`, it ends in that system's probability."""
     raw = Words("Raw log ratio", "The model's own, as in the paper.", signed(answer.raw_llr))
-    by = answer.grounds.condition if answer.grounds else None
-    steps = by.steps if by else [RatioTerm("Not calibrated", "The raw ratio decides.", answer.llr)]
+    calibration = answer.grounds.condition if answer.grounds else None
+    steps = (
+        calibration.steps
+        if calibration
+        else [RatioTerm("Not calibrated", "The raw ratio decides.", answer.llr)]
+    )
     prior = RatioTerm("Prior", f"The log odds of {percent(answer.prior)}.", to_log_odds(answer.prior))
     *figures, odds = adding_up_to_odds([step.change for step in (*steps, prior)])
     terms = [Words(step.title, step.reason, x) for step, x in zip((*steps, prior), figures, strict=True)]

@@ -60,7 +60,7 @@ def test_the_network_needs_no_claim_and_offers_one(show):
     assert drawing.verdict[0].title == "No claim yet"
     assert len(places.nodes) == 7
     assert len(list(places.arrows())) == 12
-    assert all(posterior.sum() == pytest.approx(1) for posterior in drawing.found.posteriors.values())
+    assert all(posterior.sum() == pytest.approx(1) for posterior in drawing.explained.posteriors.values())
     assert "node EN in the world's network" in page.view.diagram.tip_at(places.nodes["EN"].center())
 
 
@@ -72,10 +72,10 @@ def test_clicking_a_feature_marginalises_it_out_and_its_switch_brings_it_back(sh
 
     qtbot.mouseClick(diagram, Qt.MouseButton.LeftButton, pos=diagram.places().boxes[4].center().toPoint())
     settle(qtbot, page)
-    assert diagram.drawing.found.seen.tolist() == [True, True, True, True, False, True]
-    assert diagram.drawing.found.shares[4] == 0
+    assert diagram.drawing.explained.seen.tolist() == [True, True, True, True, False, True]
+    assert diagram.drawing.explained.shares[4] == 0
     assert diagram.drawing.verdict[0].figure != whole.verdict[0].figure
-    assert not np.array_equal(diagram.drawing.found.implied[4], whole.found.implied[4])
+    assert not np.array_equal(diagram.drawing.explained.implied[4], whole.explained.implied[4])
 
     page.view.switches[4].click()
     settle(qtbot, page)

@@ -107,7 +107,7 @@ def test_the_cursor_reads_the_same_pixel_of_every_part_while_zoomed_and_panned(f
         False,
     )
     QApplication.sendEvent(board, wheel)
-    assert board.look.window.width() < 0.4
+    assert board.viewport.window.width() < 0.4
     qtbot.mousePress(board, LEFT, pos=spot.toPoint())
     move(board, spot + QPointF(25, 0), LEFT)
     qtbot.mouseRelease(board, LEFT)
@@ -154,7 +154,7 @@ def test_draws_play_and_settle(filled, settled, until):
     spreads = [tiles[title].values.std(axis=0).mean() for title in tiles if title]
     assert len(spreads) == 5
     assert spreads == sorted(spreads, reverse=True)
-    until(lambda: board.look.frame > 1)
+    until(lambda: board.viewport.frame > 1)
 
 
 def test_each_row_changes_one_thing_and_keeps_the_person(filled, settled):

@@ -139,7 +139,7 @@ def test_the_verdict_follows_lives_prior_and_condition(window, page, shown, att_
     before = shown("Why this verdict")["Prior"].figure
     live = window.page_of("live")
     live.priors.claim_prior.setValue(99.9)
-    live.room.choice.set_index(2)
+    live.condition_panel.choice.set_index(2)
     wanted = Recogniser(gallery, system).verify("B", system.features(a), 0.999, condition="different")
     *_, prior, verdict = shown().values()
     assert before == "+0.000" and prior.figure.startswith("+6.9")

@@ -173,8 +173,10 @@ def test_every_face_is_identified_and_the_clicked_one_makes_the_claim(user, phot
         user.click(page.view, pos=page.view.to_view(*page.view.frame.faces[index].points[67]).toPoint())
         user.says(words)
     plain = page.decisions.gauge.verification
-    page.details.tabs.setCurrentWidget(page.room)
-    user.click(page.room.adapt_switch, pos=QPoint(8, page.room.adapt_switch.height() // 2))
+    page.details.tabs.setCurrentWidget(page.condition_panel)
+    user.click(
+        page.condition_panel.adapt_switch, pos=QPoint(8, page.condition_panel.adapt_switch.height() // 2)
+    )
     user.until(lambda: page.decisions.gauge.verification.llr != plain.llr)
     page.priors.weight.setValue(3)
     user.until(lambda: user.window.galleries.current.person("Ben").prior == 3)
@@ -185,19 +187,19 @@ def test_the_room_s_steps_add_up_and_the_lecturer_can_choose(user, photo):
     user.enrol("Ana", photo((ANA, 1)))
     user.open(photo((BEN, 1)))
     user.says("Rejected")
-    page.details.tabs.setCurrentWidget(page.room)
+    page.details.tabs.setCurrentWidget(page.condition_panel)
     inferred = page.decisions.gauge.verification
     by = inferred.grounds.condition
     assert by.same < inferred.llr < by.different
     for button, llr, words in ((1, by.same, "As told: the same"), (2, by.different, "As told: another")):
-        user.click(page.room.choice.buttons[button])
+        user.click(page.condition_panel.choice.buttons[button])
         user.until(lambda words=words: page.decisions.assumption.text().startswith(words))
-        shown = [figure.text().strip("= ").replace("−", "-") for _, figure in page.room.rows]
+        shown = [figure.text().strip("= ").replace("−", "-") for _, figure in page.condition_panel.rows]
         *steps, total = map(float, [*filter(None, shown)][:-1])
         assert sum(steps) == pytest.approx(total) and total == pytest.approx(llr, abs=0.06)
         assert page.decisions.gauge.verification.llr == pytest.approx(llr)
     user.press(Qt.Key.Key_D)
-    assert page.room.condition == "auto"
+    assert page.condition_panel.condition == "auto"
 
 
 def test_a_cover_is_shown_and_why_opens_that_very_claim(user, photo, scene, tmp_path):
@@ -210,7 +212,9 @@ def test_a_cover_is_shown_and_why_opens_that_very_claim(user, photo, scene, tmp_
     user.open(tmp_path / "scarf.png")
     page.priors.claim_prior.setValue(20)
     user.until(
-        lambda: "mouth" in page.decisions.weakness.text() and page.decisions.gauge.verification.prior == 0.2
+        lambda: (
+            "mouth" in page.decisions.quality_note.text() and page.decisions.gauge.verification.prior == 0.2
+        )
     )
     assert Region.MOUTH in page.view.tags[0].hidden
     answer = page.decisions.gauge.verification

@@ -1,4 +1,4 @@
-"""What a view works on: a system, and two sides that count as they do on Live. For the worker thread."""
+"""The inputs of a view's job: a system and faces A and B, scored as on Live. Used on the worker thread."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -19,56 +19,61 @@ from engine.vision.face import FaceImage
 from liv_gui.panels.decompose.subject import Selection
 from liv_gui.state.systems import Assumptions
 
-_STRIDE = 3  # frames: their neighbours say little more, and drawing needs the time
-_MOST_TRACKS = 6  # two faces, under the two systems of a view and the one that decides
+_STRIDE = 3  # every third frame is used: neighbouring frames add little, and drawing needs the time
+_MOST_TRACKS = 6  # two faces, each under a view's two systems and under Live's system
 
 
-class Tracks:
-    """The evidence on the faces that a video has lately shown, under each system that was asked."""
+class TrackCache:
+    """The accumulated evidence of the most recent tracks of a video, by system and track."""
 
     def __init__(self) -> None:
         self._recent: dict[Hashable, tuple[TrackEvidence, int | None]] = {}
 
-    def including(self, system: System, selection: Selection, cut: FaceImage) -> TrackEvidence | None:
-        """None unless the selection follows a video, whose face has been well fitted at least once."""
+    def evidence_for(self, system: System, selection: Selection, cut: FaceImage) -> TrackEvidence | None:
+        """Add the selection's current face, `cut`, to its track if a frame is due, and return the evidence.
+
+        Returns None unless the selection follows a video whose face has been well fitted at least once.
+        """
         frame = selection.frame
         if frame is None or not frame.continuous:
             return None
         face = selection.face_in(frame)
         key = system, frame.source, frame.shot, face.track
-        evidence, taken = self._recent.pop(key) if key in self._recent else (TrackEvidence(system), None)
-        due = taken is None or abs(frame.index - taken) >= _STRIDE * frame.pace
+        evidence, last_index = self._recent.pop(key) if key in self._recent else (TrackEvidence(system), None)
+        due = last_index is None or abs(frame.index - last_index) >= _STRIDE * frame.pace
         if due and evidence.add(cut, face.quality, frame.occasion):
-            taken = frame.index
-        self._recent = dict([*self._recent.items(), (key, (evidence, taken))][-_MOST_TRACKS:])
+            last_index = frame.index
+        self._recent = dict([*self._recent.items(), (key, (evidence, last_index))][-_MOST_TRACKS:])
         return None if evidence.probe is None else evidence
 
 
 class Side:
     """Face A or B: pictures of one person, the chosen or live one first."""
 
-    def __init__(self, selection: Selection, tracks: Tracks) -> None:
+    def __init__(self, selection: Selection, tracks: TrackCache) -> None:
         self._selection, self._tracks = selection, tracks
         self._samples = selection.as_samples()
         self.faces = tuple(sample.face for sample in self._samples)
 
     def track(self, system: System) -> TrackEvidence | None:
-        return self._tracks.including(system, self._selection, self.faces[0]) if self.faces else None
+        return self._tracks.evidence_for(system, self._selection, self.faces[0]) if self.faces else None
 
     def probe(self, system: System) -> Features:
-        """Of the track, or else of the picture on show."""
+        """The features of the track, or without a track those of the picture on show."""
         track = self.track(system)
         return _features(system, self._samples[0]) if track is None or track.probe is None else track.probe
 
     def enrolled(self, system: System) -> Features:
-        """One row for each of `sessions`."""
+        """The features to enrol, with one row for each of `sessions`."""
         live = self._selection.frame is not None
-        stored = _summaries(system, tuple(tuple(map(_taking, each)) for each in self._sessions[live:]))
+        stored = _summaries(
+            system, tuple(tuple(map(_face_and_occasion, session)) for session in self._sessions[live:])
+        )
         return Features.joined([self.probe(system), *stored] if live else stored)
 
     @property
     def sessions(self) -> list[list[FaceImage]]:
-        """The frames of a clip are one session, and any other picture is its own."""
+        """The faces by session. A clip's frames are one session, and so is each other picture."""
         return [[sample.face for sample in session] for session in self._sessions]
 
     @cached_property
@@ -80,7 +85,7 @@ class Side:
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class ViewInputs:
     system: System
     a: Side
     b: Side
@@ -98,11 +103,11 @@ class Scene:
 
     @property
     def scorer(self) -> Any:
-        """It has the capability that the view's registry line asks for."""
+        """The system's scorer, which has the capability that the view's `ViewEntry.needs` names."""
         return self.system.scorer
 
     @property
-    def decider(self) -> System:
+    def deciding_system(self) -> System:
         return load_system(self.live_system)
 
     def verify(self, system: System) -> Verification:
@@ -115,11 +120,11 @@ class Scene:
 
     @property
     def live_adapts(self) -> bool:
-        """Live's verdict then depends on who else is enrolled, and two faces cannot give it."""
-        return self.assumptions.adapting and isinstance(self.decider.scorer, AdaptsToCondition)
+        """Whether Live adapts to the condition. Its verdict then depends on the whole gallery."""
+        return self.assumptions.adapting and isinstance(self.deciding_system.scorer, AdaptsToCondition)
 
     def identity_of_track(self, side: Side) -> Any:
-        """What a side's track says of the identity under a generative system, as one sample; or None."""
+        """A side's track pooled into one sample by the generative scorer, or None if there is no track."""
         track = side.track(self.system)
         return None if track is None or track.probe is None else self.scorer.pool(track.probe.embeddings)
 
@@ -128,11 +133,11 @@ def _features(system: System, sample: Sample) -> Features:
     return system.features(sample.face, sample.occasion)
 
 
-def _taking(sample: Sample) -> tuple[FaceImage, Occasion]:
+def _face_and_occasion(sample: Sample) -> tuple[FaceImage, Occasion]:
     return sample.face, sample.occasion
 
 
-@cached_by_model  # face B is described once, however many frames follow
+@cached_by_model  # face B's features are computed once, and not for every frame of face A
 def _summaries(
     system: System, sessions: tuple[tuple[tuple[FaceImage, Occasion], ...], ...]
 ) -> list[Features]:
