@@ -1,4 +1,4 @@
-"""Guided enrolment from the source. The Live and People pages each put their own controls on it."""
+"""Guided enrolment from the source, shared by the Live and People pages, which supply the controls."""
 
 import threading
 from collections.abc import Callable
@@ -21,26 +21,26 @@ from liv_gui.workers.worker import Worker
 if TYPE_CHECKING:
     from engine.recognition.enrolment.collector import Advice, Collector
 
-_CLIP_SECONDS = 10  # as long as the prompts take before a camera
+_CLIP_SECONDS = 10  # the time that the prompts take with a camera
 _Collected = tuple["Advice", tuple[FaceImage, ...]]
 
 
 class _FlatFaceError(InputError):
-    """The samples are sound, but show a picture of the person."""
+    """The samples are usable, but the presentation check found a flat picture of the person."""
 
 
 @dataclass
 class _Capture:
-    """One session's frames. The worker collects them, and the gallery's writer the last one."""
+    """The frames of one session. The worker thread calls `collect`, and the gallery's writer `conclude`."""
 
     localisers: Localisers
     origin: str
     occasion: Occasion
     continuous: bool
     flat: bool
-    """The face was known to be a flat picture beforehand."""
-    left_shot: int | None = None
-    """The shot before a rewind, whose last frames are still under way."""
+    """Whether the face was already known to be a flat picture."""
+    rewound_shot: int | None = None
+    """The shot before a rewind. Frames of it may still arrive, and are ignored."""
     last_index: int = -1
     samples: list[Sample] = field(default_factory=list)
     newest: Mailbox[tuple[TrackedFrame, int | None]] = field(default_factory=Mailbox)
@@ -77,10 +77,10 @@ class GuidedEnrolment(QObject):
 
     active_changed = Signal()
     advised = Signal(object, object)
-    """The advice after a frame, and the faces that are kept so far."""
+    """Carries the advice after a frame, and the faces collected so far."""
     enrolled = Signal(str)
     failed = Signal(object, object)
-    """The error, and the samples if there are any that could not be stored."""
+    """Carries the error, and any samples that could not be stored."""
 
     def __init__(
         self,
@@ -96,7 +96,7 @@ class GuidedEnrolment(QObject):
         self._feed, self._galleries, self._localisers, self._notices = feed, galleries, localisers, notices
         self._picked = picked
         self.known_flat: Callable[[], bool] = lambda: False
-        """Whether the face in view has been found flat already: it may be held still from now on."""
+        """Whether the face is already known to be flat. A print held still while enrolling could pass."""
         self.name = ""
         self.active = self.adding = False
         self._capture: _Capture | None = None
@@ -110,10 +110,10 @@ class GuidedEnrolment(QObject):
         self.name, self.adding = name, adding
         origin = frame.name or info.title
         capture = _Capture(self._localisers, origin, frame.occasion, info.continuous, self.known_flat())
-        self._enter(capture)
+        self._set_capture(capture)
         rewind_to = max(info.length - round(_CLIP_SECONDS * info.rate), 0)
         if info.continuous and info.length and frame.index > rewind_to and self._picked() is None:
-            capture.left_shot = frame.shot
+            capture.rewound_shot = frame.shot
             feed.seek(rewind_to)
         self.offer(frame)
         if not info.continuous:
@@ -123,7 +123,7 @@ class GuidedEnrolment(QObject):
 
     def offer(self, frame: TrackedFrame) -> None:
         capture = self._capture
-        if capture is None or frame.shot == capture.left_shot or not frame.searched:
+        if capture is None or frame.shot == capture.rewound_shot or not frame.searched:
             return
         restarted = frame.index < capture.last_index
         if not restarted:
@@ -144,9 +144,9 @@ class GuidedEnrolment(QObject):
 
     def cancel(self) -> None:
         if self._capture is not None:
-            self._enter(None)
+            self._set_capture(None)
 
-    def _enter(self, capture: _Capture | None) -> None:
+    def _set_capture(self, capture: _Capture | None) -> None:
         self._worker.discard()
         self._capture, self.active = capture, capture is not None
         self.active_changed.emit()
@@ -169,11 +169,11 @@ class GuidedEnrolment(QObject):
             self.finish() if self._capture.last_index >= 0 else self._feed.play()
 
     def _stored(self, _ids: list[int]) -> None:
-        self._enter(None)
+        self._set_capture(None)
         self.enrolled.emit(self.name)
 
     def _fail(self, error: Exception, capture: _Capture | None = None) -> None:
-        self._enter(None)
+        self._set_capture(None)
         samples = capture.samples if capture else []
         if isinstance(error, _FlatFaceError):
             anyway = partial(self._store_anyway, self.name, self.adding, samples)

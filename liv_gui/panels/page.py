@@ -1,4 +1,4 @@
-"""The pages of the window, and what it expects of each."""
+"""The list of the window's pages, and their base class."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -15,7 +15,7 @@ from liv_gui.workers.worker import Worker
 
 class PageEntry(NamedTuple):
     key: str
-    """Also its icon."""
+    """Identifies the page, and names its icon."""
     title: str
     purpose: str
 
@@ -30,16 +30,16 @@ PAGES = (
 
 
 class Page(QWidget):
-    """Built on its first visit. Its threads and processes end with the window if it is their parent."""
+    """A page is built on its first visit. Workers and jobs whose parent is the page end with the window."""
 
     echo: Echo | None = None
     """Where the page shows what a key did."""
     shows_source = False
-    """Whether a lecture's step keeps the source along with the controls."""
+    """Whether a lecture's step saves the source along with the controls."""
     needs_faces = True
-    """Whether the source's frames are searched while the page is in front."""
+    """Whether faces are detected in the source's frames while the page is in front."""
     bare = False
-    """Whether only the figure is on show."""
+    """Whether only the page's main figure is on show, without its `surroundings`."""
 
     def shown(self) -> None:
         """The page has come to the front."""
@@ -55,19 +55,19 @@ class Page(QWidget):
         """The window has entered or left full screen, where a page may enlarge its type."""
 
     def surroundings(self) -> dict[str, QWidget]:
-        """What stands round the figure, by keys that lectures store. Presenting a step takes it away.
+        """The widgets around the main figure, which presenting a step hides, by keys that lectures store.
 
-        A part that is one control has that control's key. Any other has an accessible name.
+        A widget that is one control is listed under that control's key. Any other needs an accessible name.
         """
         return {}
 
     def set_bare(self, bare: bool, staying: Collection[str] = ()) -> None:
-        """The surroundings are about to be taken away, but for those `staying`, or they are back."""
+        """Called before the surroundings are hidden, except the keys in `staying`, and when they return."""
         self.bare = bare
 
     @property
     def resting_focus(self) -> QWidget:
-        """Where Esc takes the focus."""
+        """The widget that gets the focus when Esc is pressed."""
         return self
 
     @property
@@ -87,16 +87,16 @@ class Page(QWidget):
         return ""
 
     def stateful_parts(self) -> list[StatefulPart]:
-        """Where the controls are that a lecture keeps. Those that decide on the others come first."""
+        """The parts whose controls a lecture saves. Controls that others depend on come first."""
         return [self]
 
     def remember(self) -> Callable[[], object]:
-        """A lecture is about to change the page. Returns what puts back whatever its controls do not."""
+        """Called before a lecture changes the page. Returns a function to restore what no control saves."""
         return lambda: None
 
     @contextmanager
     def changing(self) -> Iterator[None]:
-        """Several controls are set within the block, so work on the states between them would be wasted."""
+        """A block in which several controls are set, so that the page can put off its work until the end."""
         yield
 
     def load_ahead(self, values: Mapping[str, Any]) -> list[Callable[[], object]]:
@@ -105,7 +105,7 @@ class Page(QWidget):
 
     @property
     def busy(self) -> bool:
-        """Whether what it shows is about to be replaced by what its controls ask for."""
+        """Whether the page is still computing what its controls ask for."""
         return any(worker.busy for worker in self.findChildren(Worker)) or any(
             job.running for job in self.findChildren(Job)
         )

@@ -1,4 +1,4 @@
-"""The people of the sample faces: AT&T's, such as "s8", and once downloaded London's, such as "042"."""
+"""Names and pictures of the sample people: AT&T's, such as "s8", and London's, such as "042"."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,12 +10,12 @@ ATT_PEOPLE = samples.DEV_PEOPLE + samples.TRAINING_PEOPLE
 
 
 def sample_name(person: str) -> str:
-    """What the window calls them, on every page."""
+    """The name that every page shows for a sample person."""
     return f"Person {person.removeprefix('s')}"
 
 
 def as_called(subject: str, record: Mapping[str, str]) -> str:
-    """A subject of a run with this record. Only the sample people have another name than their id."""
+    """The name to show for a subject of a run: the id, unless the run's `record` names a sample protocol."""
     on_samples = record.get("Protocol", "").startswith(("AT&T samples,", "london,"))
     return sample_name(subject) if on_samples and is_sample(subject) else subject
 
@@ -29,7 +29,7 @@ def picture_count(person: str) -> int:
 
 
 def why_missing(person: str) -> str:
-    """Empty if their pictures are here."""
+    """A message on why the person's pictures are missing, or an empty string if they are present."""
     if person in ATT_PEOPLE:
         return "" if samples.samples_installed() else samples.NOT_INSTALLED
     return "" if all(map(Path.is_file, london.person_pictures(person))) else london.NOT_DOWNLOADED

@@ -14,7 +14,7 @@ _WIDTH = 620
 
 
 class JobDialog(QDialog):
-    """Closing it only hides it: the job goes on, and the main window tells of a failure."""
+    """Closing the dialog only hides it: the job continues, and the main window reports any failure."""
 
     def __init__(self, notices: Notices, parent: QWidget, title: str) -> None:
         super().__init__(parent)

@@ -1,4 +1,4 @@
-"""Downloading the sample faces in colour."""
+"""The dialog that downloads the London faces, which are sample faces in colour."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -38,11 +38,11 @@ class LondonDialog(JobDialog):
         self.job.finished.connect(self._announce)
         self._show_state()
 
-    def _present(self) -> list[Path]:
+    def _downloaded(self) -> list[Path]:
         return [original.path for original in self._originals if original.path.is_file()]
 
     def _show_state(self) -> None:
-        present, total = len(self._present()), len(self._originals)
+        present, total = len(self._downloaded()), len(self._originals)
         place = f"in {london.london_folder()}, one folder a person."
         counted = present and not self.job.running
         self.state.setText(
@@ -62,7 +62,7 @@ class LondonDialog(JobDialog):
 
     def _play(self) -> None:
         self.close()
-        self._open(self._present())
+        self._open(self._downloaded())
 
     def _show_folder(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(str(london.london_folder())))

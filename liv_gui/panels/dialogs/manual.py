@@ -30,13 +30,13 @@ def _is_code(block: QTextBlock) -> bool:
 
 
 class _Pages(QTextBrowser):
-    """Qt's Markdown has no anchors at headings, cramps its text and shows pictures at their own size."""
+    """A Markdown browser that adds what Qt's lacks: anchors at headings, spacing and scaled pictures."""
 
     def __init__(self) -> None:
         super().__init__(openExternalLinks=True)
         self.document().setDocumentMargin(18)
         self.setWordWrapMode(QTextOption.WrapMode.WordWrap)  # or narrow columns break inside words
-        self.sourceChanged.connect(self._finish)
+        self.sourceChanged.connect(self._format_and_scroll)
 
     def loadResource(self, kind: int, name: QUrl | str) -> Any:
         if kind != QTextDocument.ResourceType.ImageResource.value:
@@ -51,13 +51,13 @@ class _Pages(QTextBrowser):
     def _blocks(self) -> Iterator[QTextBlock]:
         return map(self.document().findBlockByNumber, range(self.document().blockCount()))
 
-    def _finish(self, source: QUrl) -> None:
+    def _format_and_scroll(self, source: QUrl) -> None:
         for table in self.document().rootFrame().childFrames():
             if isinstance(table, QTextTable):
-                look = table.format()
-                look.setCellPadding(zoom.px(5))
-                look.setTopMargin(zoom.px(8))
-                table.setFormat(look)
+                table_format = table.format()
+                table_format.setCellPadding(zoom.px(5))
+                table_format.setTopMargin(zoom.px(8))
+                table.setFormat(table_format)
         for block in self._blocks():
             if (cursor := QTextCursor(block)).currentTable() is None:
                 spacing = block.blockFormat()
@@ -73,7 +73,7 @@ class _Pages(QTextBrowser):
             anchor = re.sub(r"[^\w -]", "", block.text().lower()).replace(" ", "-")
             if block.blockFormat().headingLevel() and anchor == source.fragment():
                 top = self.document().documentLayout().blockBoundingRect(block).top()
-                self.document().size()  # which lays the rest out, so that the scroll bar reaches that far
+                self.document().size()  # forces the layout, so that the scroll bar reaches the heading
                 self.verticalScrollBar().setValue(round(top))
 
 

@@ -38,7 +38,7 @@ _GALLERY_TIP = (
 
 
 class WeightsDialog(JobDialog):
-    """Opened because the user chose the system somewhere, it closes once that can go ahead."""
+    """If choosing `liv-deep` elsewhere opened this dialog, it closes once the system is calibrated."""
 
     def __init__(self, systems: Systems, galleries: Galleries, notices: Notices, parent: QWidget) -> None:
         super().__init__(notices, parent, "Weights for liv-deep")
@@ -51,7 +51,7 @@ class WeightsDialog(JobDialog):
         self._learning = holder(row(self.learn_button, self.gallery_button, self.database_button, None))
         self.use_button = button("Use liv-deep", self._use, primary=True)
         self.range_buttons = {
-            convention: button(text, partial(self._answer, convention))
+            convention: button(text, partial(self._choose_with_convention, convention))
             for convention, text in _RANGES.items()
         }
         self.question = holder(row(label("It expects pixels from"), *self.range_buttons.values(), None))
@@ -122,10 +122,10 @@ class WeightsDialog(JobDialog):
         ask_to_open(self, "Choose a face network", "Networks (*.onnx *.dat *.bz2)", self.choose)
 
     def choose(self, path: Path) -> None:
-        self._file, given = path, self.convention.currentData()
-        self._answer(Convention(given) if given else None)
+        self._file, convention = path, self.convention.currentData()
+        self._choose_with_convention(Convention(convention) if convention else None)
 
-    def _answer(self, convention: Convention | None) -> None:
+    def _choose_with_convention(self, convention: Convention | None) -> None:
         self.job.start(deep.choose_weights, self._file, convention)
 
     def _learn(self, source: TrainingDatabase | str | None = None) -> None:
