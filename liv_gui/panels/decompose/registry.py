@@ -42,7 +42,7 @@ VIEWS = (
         "occlusion_map", "Two faces", "Where it looks", "occlusion_map:OcclusionMapView", Scorer, "bnface"
     ),
     ViewEntry("swap", "Two faces", "Swap the noise", "pairs:SwapView", Generative),
-    ViewEntry("cover", "Hidden variables", "Behind a cover", "masks:CoverView", Generative),
+    ViewEntry("cover", "Hidden variables", "Behind a cover", "masks:OcclusionView", Generative),
     ViewEntry("alignment", "Hidden variables", "Alignment", "alignment:AlignmentView", Infers, "liv-plda"),
     ViewEntry("light", "Hidden variables", "Light", "light:LightView", Infers, "liv-plda"),
     ViewEntry("lesson", "Small models", "One measurement", "lesson:LessonView", None),
