@@ -14,7 +14,7 @@ from liv_gui.cli.common import (
     add_json_option,
     add_system_option,
     note,
-    note_doubts,
+    note_calibration_limits,
     print_json,
     probability,
 )
@@ -62,7 +62,7 @@ def _add_probe_options(parser: argparse.ArgumentParser, hypothesis: str) -> None
             f"--false-{error}", type=probability, metavar="RATE", help=f"the tolerated rate of false {error}s"
         )
     parser.add_argument(
-        "--adapt", action="store_true", help="allow for this room, as the other enrolled people show it"
+        "--adapt", action="store_true", help="adapt to this room, estimated from the other enrolled people"
     )
     add_condition_option(parser)
     add_face_option(parser)
@@ -72,7 +72,7 @@ def _add_probe_options(parser: argparse.ArgumentParser, hypothesis: str) -> None
 
 
 @contextmanager
-def _questioning(
+def _claim_inputs(
     arguments: argparse.Namespace, name: str | None = None
 ) -> Iterator[tuple["Recogniser", "Probe", "Tolerance"]]:
     """The recogniser, the probe and the tolerance that the arguments describe."""
@@ -93,7 +93,7 @@ def _questioning(
         elif not gallery.people():
             note("Nobody is enrolled in this gallery. Enrol someone with `liv enroll`.")
         system, localiser = load_system(arguments.system), Localiser.shipped()
-        note_doubts(system, arguments.condition, "its probabilities are overconfident")
+        note_calibration_limits(system, arguments.condition, "its probabilities are overconfident")
         recogniser = Recogniser(gallery, system, localiser)
         recogniser.adapting = arguments.adapt
         if arguments.adapt and not recogniser.can_adapt:
@@ -105,7 +105,7 @@ def _questioning(
 
 
 def _verify(arguments: argparse.Namespace) -> None:
-    with _questioning(arguments, arguments.name) as (recogniser, probe, tolerance):
+    with _claim_inputs(arguments, arguments.name) as (recogniser, probe, tolerance):
         result = recogniser.verify(
             arguments.name, probe.features, arguments.prior, tolerance, arguments.condition
         )
@@ -131,7 +131,7 @@ def _verify(arguments: argparse.Namespace) -> None:
 
 
 def _identify(arguments: argparse.Namespace) -> None:
-    with _questioning(arguments) as (recogniser, probe, tolerance):
+    with _claim_inputs(arguments) as (recogniser, probe, tolerance):
         result = recogniser.identify(
             probe.features, 1 - arguments.prior, tolerance, None, arguments.condition
         )
@@ -160,29 +160,36 @@ def _identify(arguments: argparse.Namespace) -> None:
         note(_PRESENTATIONS[probe.presentation.verdict])
 
 
-def _presentation_json(found: "Presentation | None") -> dict[str, object] | None:
-    return None if found is None else {"verdict": found.verdict.value, "llr": found.llr}
+def _presentation_json(presentation: "Presentation | None") -> dict[str, object] | None:
+    return None if presentation is None else {"verdict": presentation.verdict.value, "llr": presentation.llr}
 
 
 def _print_grounds(grounds: "Grounds | None") -> None:
     if grounds is None:
         return
-    if (by := grounds.condition) is not None:
+    if (condition := grounds.condition) is not None:
         print(
-            by.sentence, f"The ratio would be {by.same:.2f} in one room, and {by.different:.2f} across days."
+            condition.sentence,
+            f"The ratio would be {condition.same:.2f} in one room, "
+            f"and {condition.different:.2f} across days.",
         )
     for sentence in grounds.sentences:
         print(sentence)
 
 
 def _grounds_json(grounds: "Grounds | None") -> dict[str, object]:
-    by = grounds and grounds.condition
+    condition = grounds and grounds.condition
     return {
-        "condition": by
-        and {"assumed": by.assumed, "shared": by.shared, "llr_same": by.same, "llr_different": by.different},
+        "condition": condition
+        and {
+            "assumed": condition.assumed,
+            "shared": condition.shared,
+            "llr_same": condition.same,
+            "llr_different": condition.different,
+        },
         "covered": [region.name.lower() for region in grounds.hidden] if grounds else [],
         "weak": [
-            *(flaw.name.lower() for flaw in grounds.poor_factors),
+            *(factor.name.lower() for factor in grounds.poor_factors),
             *["poor_enrolment"] * bool(grounds.enrolled_poor_factors),
         ]
         if grounds

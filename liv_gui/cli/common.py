@@ -23,7 +23,7 @@ else:
 
 
 def add_gallery_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--gallery", type=Path, metavar="FILE", help="the gallery (default: your own)")
+    parser.add_argument("--gallery", type=Path, metavar="FILE", help="the gallery file (default: your own)")
 
 
 def add_system_option(parser: argparse.ArgumentParser, default: str = "liv-landmarks") -> None:
@@ -44,8 +44,8 @@ def add_condition_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def note_doubts(system: "System", condition: str, consequence: str) -> None:
-    """What a system's calibration cannot do."""
+def note_calibration_limits(system: "System", condition: str, consequence: str) -> None:
+    """Warn if the system is not calibrated, or if its calibration ignores --condition."""
     if not system.calibrated:
         note(f"{system.name} is not calibrated, so {consequence}.")
     elif condition != "auto" and not system.knows_conditions:
@@ -72,7 +72,7 @@ def assignment(text: str) -> tuple[str, str]:
 
 
 def check_writable(path: Path) -> None:
-    """Before the work, so that its result is not lost."""
+    """Refuse an unwritable output path. Call this before the work, so that the result is not lost."""
     refuse_inputs(path)
     nearest = next(folder for folder in path.absolute().parents if folder.exists())
     if path.is_dir() or not nearest.is_dir() or not os.access(nearest, os.W_OK):

@@ -25,7 +25,7 @@ def add_commands(subparsers: Subparsers) -> None:
         nargs="+",
         type=Path,
         metavar="FILE",
-        help="a picture; further pictures of the same person help to tell the identity",
+        help="a picture; further pictures of the same person improve the estimate of the identity",
     )
     parser.add_argument("--out", type=Path, metavar="PICTURE", help="draw the parts into this picture")
     parser.add_argument("--arrays", type=Path, metavar="FILE.npz", help="save the parts as NumPy arrays")
@@ -34,9 +34,9 @@ def add_commands(subparsers: Subparsers) -> None:
         type=int,
         choices=(128, 64, 32, 16),
         default=64,
-        help="the change of level that is drawn as white (default: %(default)s)",
+        help="the difference in pixel value that is drawn as white (default: %(default)s)",
     )
-    parser.add_argument("--aligned", action="store_true", help="the pictures are registered faces already")
+    parser.add_argument("--aligned", action="store_true", help="take the pictures as registered faces")
     add_face_option(parser)
     add_system_option(parser, "liv-plda")
     add_json_option(parser)
@@ -50,9 +50,12 @@ def _decompose(arguments: argparse.Namespace) -> None:
 
     system = registry.load_system(arguments.system)
     if not isinstance(system.scorer, Generative):
-        able = [name for name in registry.names() if issubclass(registry.scorer_class(name), Generative)]
+        generative = [
+            name for name in registry.names() if issubclass(registry.scorer_class(name), Generative)
+        ]
         raise InputError(
-            f"{system.name} does not model pixels, so it cannot draw parts. Use one of: {', '.join(able)}."
+            f"{system.name} does not model pixels, so it cannot draw parts. "
+            f"Use one of: {', '.join(generative)}."
         )
     faces = _read(arguments.files, arguments.aligned, arguments.face)
     parts = decompose(system.scorer, faces[0], faces[1:])
@@ -83,10 +86,10 @@ def _read(files: list[Path], aligned: bool, number: int | None) -> list["FaceIma
         if not listed.files:
             raise InputError(" ".join(map(str, listed.left_out)))
         return [as_aligned(read_image(path), localiser.mean_shape) for path in listed.files]
-    # The first file is the one that is shown, so no other may stand in for it.
-    found = [read_faces(group, localiser, number) for group in (files[:1], files[1:]) if group]
-    note_choices([f"liv: {reason}" for each in found for reason in each.left_out], number)
-    return [face for each in found for face in each.faces]
+    # The first file is the one decomposed, so it is read alone and must show a face.
+    batches = [read_faces(group, localiser, number) for group in (files[:1], files[1:]) if group]
+    note_choices([f"liv: {reason}" for batch in batches for reason in batch.left_out], number)
+    return [face for batch in batches for face in batch.faces]
 
 
 def _draw(parts: "Decomposition", path: Path, span: int, system: str) -> None:

@@ -28,7 +28,7 @@ class Diagnosis(NamedTuple):
     topic: str
     text: str
     ok: bool = True
-    """False for a fault. An optional part that is absent is none."""
+    """False for a fault. A missing optional part is not a fault."""
 
 
 def add_commands(subparsers: Subparsers) -> None:
@@ -60,7 +60,7 @@ def _doctor(arguments: argparse.Namespace) -> None:
         "Models": _models,
         "Files": _files,
     }
-    findings = [finding for topic, check in checks.items() for finding in _attempted(topic, check)]
+    findings = [finding for topic, check in checks.items() for finding in _run_check(topic, check)]
     faults = [finding.topic for finding in findings if not finding.ok]
     if arguments.json:
         print_json({"ok": not faults, "findings": [finding._asdict() for finding in findings]})
@@ -71,8 +71,8 @@ def _doctor(arguments: argparse.Namespace) -> None:
     print(f"\nNeeds attention: {', '.join(faults)}." if faults else "\nNo faults found.")
 
 
-def _attempted(topic: str, check: Callable[[], Iterator[Diagnosis]]) -> Iterator[Diagnosis]:
-    """A broken installation is what the doctor is for, so no failure ends the report."""
+def _run_check(topic: str, check: Callable[[], Iterator[Diagnosis]]) -> Iterator[Diagnosis]:
+    """Run a check. An exception becomes a finding, since the doctor must work on a broken installation."""
     try:
         yield from check()
     except Exception as error:
@@ -116,11 +116,11 @@ def _cameras() -> Iterator[Diagnosis]:
     if any(camera.path is None for camera in cameras):
         names = "They cannot be listed on this computer. Try them by number: liv open 0"
     yield Diagnosis("Cameras", names or "None found. Videos and pictures work without one.")
-    if barred := [
+    if forbidden := [
         str(path) for path in Path("/dev").glob("video*") if not os.access(path, os.R_OK | os.W_OK)
     ]:
         remedy = "Run `sudo usermod -aG video $USER` and log in again."
-        yield Diagnosis("Camera access", f"You may not use {', '.join(barred)}. {remedy}", False)
+        yield Diagnosis("Camera access", f"You may not use {', '.join(forbidden)}. {remedy}", False)
 
 
 def _video() -> Iterator[Diagnosis]:
@@ -151,14 +151,14 @@ def _models() -> Iterator[Diagnosis]:
     from engine.vision.localiser import Localiser
 
     yield Diagnosis("Localiser", Localiser.shipped().fingerprint)
-    sound = []
+    working = []
     for listing in registry.list_systems():
         try:
-            sound.append(registry.load_system(listing.name).name)
+            working.append(registry.load_system(listing.name).name)
         except LivError as error:
             optional = registry.scorer_class(listing.name).missing_requirement() is not None
             yield Diagnosis(listing.name, listing.remedy or str(error), optional)
-    yield Diagnosis("Systems", textwrap.fill(", ".join(sound), 80))
+    yield Diagnosis("Systems", textwrap.fill(", ".join(working), 80))
     remedy = 'Not installed. In the source folder, run: pip install ".[samples]"'
     yield Diagnosis("Sample faces", "Installed." if samples_installed() else remedy)
 

@@ -31,10 +31,10 @@ def add_commands(subparsers: Subparsers) -> None:
         aliases=["enrol"],
         help="enrol a person from pictures or a video",
         usage="%(prog)s NAME FILE... [options]\n       %(prog)s --folders FOLDER [options]",
-        description="Enrol people, with their consent. The system only checks for look-alikes: "
-        "an enrolment serves every system.",
+        description="Enrol people, with their consent. An enrolment serves every system: "
+        "--system chooses only the one that checks for look-alikes.",
     )
-    parser.add_argument("name", nargs="?", metavar="NAME")
+    parser.add_argument("name", nargs="?", metavar="NAME", help="the person's name")
     parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="pictures, videos or folders")
     parser.add_argument("--folders", type=Path, metavar="FOLDER", help="enrol each subfolder under its name")
     parser.add_argument("--add", action="store_true", help="add samples if the name is already enrolled")
@@ -107,11 +107,13 @@ def _chosen(gathered: "Gathered", arguments: argparse.Namespace) -> tuple[list["
     return samples, left_out
 
 
-def _report(left_out: Sequence["LeftOut"], remarks: Sequence[str], anything: bool, *, hints: bool) -> None:
+def _report(
+    left_out: Sequence["LeftOut"], remarks: Sequence[str], any_enrolled: bool, *, hints: bool
+) -> None:
     for remark in remarks:
         note(remark)
     lines = [f"{left}{_hint(len(left.choices)) if hints else ''}" for left in left_out]
-    if not anything:
+    if not any_enrolled:
         raise NoFaceError(("\n" if len(lines) > 1 else " ").join(["Nobody was enrolled.", *lines]))
     for line in lines:
         note(f"Left out: {line}")
@@ -120,4 +122,4 @@ def _report(left_out: Sequence["LeftOut"], remarks: Sequence[str], anything: boo
 def _hint(choices: int) -> str:
     if choices > 1:
         return f" Give --face 1 to {choices}, counted from the left."
-    return " --keep-poor takes it all the same." if choices else ""
+    return " Give --keep-poor to enrol it anyway." if choices else ""

@@ -35,29 +35,36 @@ def add_commands(subparsers: Subparsers) -> None:
     add(
         "--system", action="append", metavar="NAME", help="a name or model file with any +options; repeatable"
     )
-    own = "your own system's vectors, as the arrays paths and vectors; repeatable"
-    add("--embeddings", action="append", default=[], type=Path, metavar="FILE.npz", help=own)
+    embeddings = "your own system's embeddings, in two arrays named paths and vectors; repeatable"
+    add("--embeddings", action="append", default=[], type=Path, metavar="FILE.npz", help=embeddings)
     add("--out", type=Path, metavar="DIR", help="the folder for the scores, the tables and the report")
     add("--check", action="store_true", help="check the database, and run nothing")
-    add("--dev-only", action="store_true", help="leave eval alone, as while tuning")
+    add("--dev-only", action="store_true", help="score only the dev group, and not eval, as while tuning")
     add("--no-report", action="store_true", help="write no report.html")
-    add("--seed", type=int, default=0, help="of the split by person, the perturbation and the training")
+    add("--seed", type=int, default=0, help="the random seed of the split, perturbation and training")
     add_condition_option(parser)
     _add_arrangement(parser)
     norm = parser.add_argument_group("score normalisation, with the training list as the cohort").add_argument
-    norms = "Z-, T-, S- or adaptive S-norm; repeatable, and none keeps the plain scores beside them"
+    norms = "Z-, T-, S- or adaptive S-norm; repeatable; add --norm none to report the plain scores too"
     norm("--norm", action="append", type=_norm, choices=("none", "z", "t", "s", "as"), help=norms)
-    norm("--top", type=positive, metavar="K", help="how many of the cohort --norm as uses (default: 100)")
+    norm("--top", type=positive, metavar="K", help="the cohort size of adaptive S-norm (default: 100)")
     training = parser.add_argument_group("training").add_argument
     training(
         "--train",
         action="store_true",
         help="learn new models from the training list, or one for each fold of a list of pairs",
     )
-    training("--set", action="append", default=[], type=assignment, metavar="NAME=VALUE", help="a setting")
-    listed = "a table of path and subject_id, or a folder of people, in place of the database's own"
+    training(
+        "--set",
+        action="append",
+        default=[],
+        type=assignment,
+        metavar="NAME=VALUE",
+        help="change a training setting; repeatable",
+    )
+    listed = "another training list: a table of path and subject_id, or a folder of people"
     training("--train-list", type=Path, metavar="LIST", help=listed)
-    vectors = "that list's vectors, if --embeddings lacks them; once for each of those"
+    vectors = "the training list's embeddings, if --embeddings lacks them; give one for each --embeddings"
     training("--train-embeddings", action="append", default=[], type=Path, metavar="FILE.npz", help=vectors)
     training("--allow-overlap", action="store_true", help="allow people in both training and test")
     localisation = parser.add_argument_group("localisation (automatic by default)")
@@ -66,15 +73,21 @@ def add_commands(subparsers: Subparsers) -> None:
     source("--landmarks", type=Path, metavar="PATH", help="given landmarks: MUCT's CSV, or a folder of .pts")
     source("--pts", action="store_true", help="given landmarks, in a .pts file beside each picture")
     source("--detector-eyes", action="store_true", help="register from the detector's rough eyes alone")
-    spoil = localisation.add_argument
-    spoil(
+    add_localisation = localisation.add_argument
+    add_localisation(
         "--perturb",
         type=float,
         default=0,
         metavar="SHARE",
-        help="move each eye by this much of their distance",
+        help="move each eye at random by this share of the distance between the eyes, such as 0.1",
     )
-    spoil("--sweep", type=float, nargs="*", metavar="SHARE", help="also measure at these (default: 0 to 0.2)")
+    add_localisation(
+        "--sweep",
+        type=float,
+        nargs="*",
+        metavar="SHARE",
+        help="also measure HTER at each of these perturbations (without values: 0 to 0.2)",
+    )
     add_faces_option(parser)
     add_table_options(parser)
     parser.set_defaults(run=partial(_evaluate, parser))
@@ -90,16 +103,23 @@ def add_database(parser: argparse.ArgumentParser) -> None:
 
 def _add_arrangement(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("from pictures to trials").add_argument
-    add("--pattern", default="", help='of the file names in a flat folder, such as "{subject}_{light}_*"')
+    add(
+        "--pattern",
+        default="",
+        help='the form of the file names in a flat folder, such as "{subject}_{light}_*"',
+    )
     add("--metadata", type=Path, metavar="FILE", help="a table with further columns by path or by subject_id")
-    splits = "training (50/25/25, the default), everybody (0/50/50), dev, or percentages of train/dev/eval"
+    splits = (
+        "how people are divided among train/dev/eval: training (50/25/25, the default), "
+        "everybody (0/50/50), dev, or percentages such as 60/20/20"
+    )
     add("--split", default="", help=splits)
-    add("--enrol", type=positive, metavar="N", help="how many pictures of a person enrol (default: half)")
+    add("--enrol", type=positive, metavar="N", help="the pictures enrolled for each person (default: half)")
     add("--all-pairs", action="store_true", help="compare each picture of a group once with every other")
 
 
 def _norm(text: str) -> str:
-    """Norms go by many spellings, such as "AS-norm" and "znorm"."""
+    """An argument type: a norm's short name, from spellings such as "AS-norm" and "znorm"."""
     return text.lower().replace("adaptive", "a").replace("-", "").removesuffix("norm")
 
 
@@ -164,7 +184,7 @@ def _evaluate(parser: argparse.ArgumentParser, arguments: argparse.Namespace) ->
     try:
         results = evaluate(plan, progress)
     except KeyboardInterrupt:
-        note("\nThe work so far is kept: the same command goes on from here.")
+        note("\nThe work so far is cached. Run the same command to continue.")
         raise
     note_failures(results[0].failures)
     comparison = compare(results, arguments)
@@ -182,7 +202,7 @@ def _evaluate(parser: argparse.ArgumentParser, arguments: argparse.Namespace) ->
 
 
 def _earlier_run(folder: Path, results: list["Result"]) -> list[Path]:
-    """The files that an earlier run may have in the folder. Its saved run says which systems it had."""
+    """The files that an earlier run may have left in the folder. Its saved run names its systems."""
     from engine.evaluation.results.saved_runs import RUN_FILE, exported_files, read_run
     from liv_gui.reports.table_formats import further_tables
 
@@ -195,7 +215,7 @@ def _earlier_run(folder: Path, results: list["Result"]) -> list[Path]:
 
 
 def _check_columns(plan: "Plan", columns: list[str], quality: str) -> None:
-    """A mistyped --by or --quality is refused before the run, and not after it."""
+    """Refuse a mistyped --by or --quality before the run starts."""
     import numpy as np
 
     from engine.evaluation.measures.discard import discard_curve

@@ -15,7 +15,7 @@ def add_commands(subparsers: Subparsers) -> None:
 
 
 def _write(arguments: argparse.Namespace) -> None:
-    """A notebook that somebody has worked in is never replaced."""
+    """Write the notebooks that are missing. An existing one is never replaced."""
     from engine.files.atomic import replacing_folder, write_bytes
     from engine.files.databases.samples import NOT_INSTALLED, samples_installed
     from liv_gui.exercises import notebooks
@@ -24,12 +24,12 @@ def _write(arguments: argparse.Namespace) -> None:
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Name a folder.")
     texts = notebooks(solved=False) | (notebooks(solved=True) if arguments.solutions else {})
-    there = {name: (out / name).read_bytes() for name in texts if (out / name).exists()}
+    existing = {name: (out / name).read_bytes() for name in texts if (out / name).exists()}
     with replacing_folder(out) as new:
-        for name in texts.keys() - there.keys():
+        for name in texts.keys() - existing.keys():
             write_bytes(new / name, texts[name].encode())
     for name in sorted(texts):
-        if name in there and there[name] != texts[name].encode():
+        if name in existing and existing[name] != texts[name].encode():
             note(f"liv: {out / name} has been changed, and was left as it is. Remove it to get a new one.")
         else:
             print(out / name)

@@ -29,26 +29,43 @@ def add_commands(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser("experiments", help="repeat the BNFace paper's experiments")
     add_database(parser)
     add = parser.add_argument
-    add("--landmarks", type=Path, metavar="PATH", help=f"to compare with automatic ones: {_LANDMARKS}")
+    add(
+        "--landmarks",
+        type=Path,
+        metavar="PATH",
+        help=f"manual landmarks, to compare with automatic ones: {_LANDMARKS}",
+    )
     add("--also", action="append", default=[], nargs="+", type=Path, metavar=("DATABASE", "ROOT"),
         help="a further database to test on, and its root; repeatable")  # fmt: skip
     add("--out", type=Path, required=True, metavar="DIR", help="the folder for tables, figures and runs")
-    add("--format", choices=("svg", "pdf", "png"), default="svg", help="of the figures (default: svg)")
-    add("--set", action="append", default=[], type=assignment, metavar="SYSTEM.NAME=VALUE", help="a setting")
-    add("--dev-only", action="store_true", help="leave eval alone, as while tuning")
+    add("--format", choices=("svg", "pdf", "png"), default="svg", help="the figures' format (default: svg)")
+    add(
+        "--set",
+        action="append",
+        default=[],
+        type=assignment,
+        metavar="SYSTEM.NAME=VALUE",
+        help="change a system's setting; repeatable",
+    )
+    add("--dev-only", action="store_true", help="score only the dev group, and not eval, as while tuning")
     parser.set_defaults(run=partial(_experiments, parser))
 
     parser = subparsers.add_parser("search", help="choose a system's settings by their EER on dev")
     add = parser.add_argument
     add("system", metavar="SYSTEM", help="a name from `liv systems`")
     add_database(parser)
-    add("--landmarks", type=Path, metavar="PATH", help=f"in place of automatic ones: {_LANDMARKS}")
+    add(
+        "--landmarks",
+        type=Path,
+        metavar="PATH",
+        help=f"manual landmarks, in place of automatic ones: {_LANDMARKS}",
+    )
     add("--try", dest="space", action="append", default=[], type=assignment, metavar="NAME=A,B,...",
         help="a setting and its values; repeatable (default: the system's own suggestions)")  # fmt: skip
     add("--set", action="append", default=[], type=assignment, metavar="NAME=VALUE", help="fix a setting")
     add("--exhaustive", action="store_true", help="try every combination, not one setting after another")
     add("--aligned", action="store_true", help="take the pictures as registered faces")
-    add("--out", type=Path, metavar="MODEL", help="keep the best model, calibrated on dev")
+    add("--out", type=Path, metavar="MODEL", help="save the best model, calibrated on dev")
     add_json_option(parser)
     parser.set_defaults(run=partial(_search, parser))
 
@@ -123,8 +140,8 @@ def _search(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> N
     _show(search, arguments.json)
     if arguments.out:
         dev = {sample.path: sample for sample in protocol.groups["dev"].samples}
-        room = training_set(list(dev.values()), localisation, progress)
-        calibrate(search.system, [room], progress).save(arguments.out)
+        dev_set = training_set(list(dev.values()), localisation, progress)
+        calibrate(search.system, [dev_set], progress).save(arguments.out)
         note(f"Wrote {arguments.out}.")
 
 

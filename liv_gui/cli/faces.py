@@ -38,17 +38,17 @@ def add_face_option(parser: argparse.ArgumentParser) -> None:
         return int(text)
 
     parser.add_argument(
-        "--face", type=number, metavar="N", help="of several faces, take the Nth from the left"
+        "--face", type=number, metavar="N", help="in a picture with several faces, take the Nth from the left"
     )
 
 
 def add_faces_option(parser: argparse.ArgumentParser) -> None:
-    words = "which of a picture's several faces is meant (default: central in LFW, else largest)"
+    words = "which face to take from a picture with several (default: central in LFW, else largest)"
     parser.add_argument("--faces", choices=("largest", "central"), help=words)
 
 
 def note_choices(notes: Sequence[str], number: int | None) -> None:
-    """Print what came of reading files, and how to take another face where one was chosen for the user."""
+    """Print the notes from reading files. Where one of several faces was chosen, mention --face."""
     from engine.acquisition.finding import FROM_THE_LEFT
 
     for text in notes:
@@ -72,27 +72,27 @@ def _landmarks(arguments: argparse.Namespace) -> int:
     writer = PtsWriter(arguments.pts, arguments.files) if arguments.pts else None
     for path in files:
         try:
-            for seen in find_in_file(path, localiser):
-                faces = [seen.as_given(face) for face in seen.faces]
-                if seen.turns:
-                    note(turning_note(path, seen.turns))
+            for picture in find_in_file(path, localiser):
+                faces = [picture.as_given(face) for face in picture.faces]
+                if picture.turns:
+                    note(turning_note(path, picture.turns))
                 if arguments.json:
                     where = {
                         "file": str(path),
-                        "frame": seen.frame,
-                        **({"turned": 90 * seen.turns} if seen.turns else {}),
+                        "frame": picture.frame,
+                        **({"turned": 90 * picture.turns} if picture.turns else {}),
                     }
                     print_json({**where, "faces": list(map(_face_json, faces))})
                 else:
                     text = "; ".join(map(_face_text, faces)) or "no face"
-                    print(f"{path}, frame {seen.frame}: {text}")
+                    print(f"{path}, frame {picture.frame}: {text}")
                 if writer is not None:
                     writer.write(
-                        path, seen.frame, [face.points for face in sorted(faces, key=lambda f: f.box.x)]
+                        path, picture.frame, [face.points for face in sorted(faces, key=lambda f: f.box.x)]
                     )
-        except OSError:  # of the output, such as a pipe that was closed
+        except OSError:  # an error in writing the output, such as a closed pipe
             raise
-        except Exception as error:  # one bad file does not cost the others
+        except Exception as error:  # one bad file must not stop the others
             note(f"liv: {LeftOut.of(path, fault_of_file(error))}")
             status = 1
     return status

@@ -10,8 +10,14 @@ from liv_gui.cli.metrics import add_table_options, compare, show, wanted_tables
 from liv_gui.cli.scores import add_score_options, open_scores
 
 _COMMANDS = {
-    "fuse": ("fuse systems' scores by logistic regression on dev", "dev, then eval, of each system; or runs"),
-    "calibrate": ("turn one system's scores into likelihood ratios", "its dev, then its eval; or a run"),
+    "fuse": (
+        "fuse systems' scores by logistic regression on dev",
+        "each system's dev and then eval score file, or saved runs",
+    ),
+    "calibrate": (
+        "turn one system's scores into likelihood ratios",
+        "the dev and then the eval score file, or a saved run",
+    ),
 }
 _LEFT_OUT = "left-out.csv"
 
@@ -21,7 +27,7 @@ def add_commands(subparsers: Subparsers) -> None:
         parser = subparsers.add_parser(command, help=summary)
         add = parser.add_argument
         add("scores", nargs="*", type=Path, metavar="SCORES", help=scores)
-        add("--out", type=Path, required=True, metavar="DIR", help="for scores-dev.csv and scores-eval.csv")
+        add("--out", type=Path, required=True, metavar="DIR", help="the folder for the new score files")
         weight = "the weight of the true claims in the fit (default: 0.5, which minimises Cllr)"
         add("--prior", type=probability, default=0.5, metavar="P", help=weight)
         add_score_options(parser)
@@ -29,14 +35,14 @@ def add_commands(subparsers: Subparsers) -> None:
         parser.set_defaults(run=partial(_fuse, parser, command == "calibrate"))
 
 
-def _fuse(parser: argparse.ArgumentParser, alone: bool, arguments: argparse.Namespace) -> None:
+def _fuse(parser: argparse.ArgumentParser, calibrating: bool, arguments: argparse.Namespace) -> None:
     from engine.evaluation.results.fused import fuse
     from engine.evaluation.results.result import with_distinct_names
     from engine.files.atomic import replacing_folder, write_bytes
     from engine.files.scores.writing import write_scores
 
     results = open_scores(parser, arguments, in_turn=True)
-    if alone and len(results) > 1:
+    if calibrating and len(results) > 1:
         raise InputError(f"These are {len(results)} systems. Calibrate each by itself, or use liv fuse.")
     check_writable(arguments.out / "scores-dev.csv")
     fused = fuse(results, arguments.prior)

@@ -12,7 +12,7 @@ from liv_gui.cli.common import (
     add_json_option,
     add_system_option,
     note,
-    note_doubts,
+    note_calibration_limits,
     print_json,
 )
 from liv_gui.wording import counted, percent
@@ -20,7 +20,7 @@ from liv_gui.wording import counted, percent
 if TYPE_CHECKING:
     from engine.recognition.clustering.partition import Clustering
 
-_WORTH_PRINTING = 0.005
+_LEAST_PRINTED_PROBABILITY = 0.005
 
 
 def add_commands(subparsers: Subparsers) -> None:
@@ -41,7 +41,7 @@ def _group(arguments: argparse.Namespace) -> None:
 
     require_existing(arguments.files)
     system, progress = load_system(arguments.system), ConsoleProgress()
-    note_doubts(system, arguments.condition, "its groups are unreliable")
+    note_calibration_limits(system, arguments.condition, "its groups are unreliable")
     album = Album().adding(arguments.files, Localiser.shipped(), progress)
     if not album.photos and all(left.reason != NO_FACE for left in album.left_out):
         raise InputError(" ".join(str(left) for left in album.left_out[:5]))
@@ -73,5 +73,5 @@ def _print(clustering: "Clustering", groups: list[list[str]]) -> None:
         print(*(f"  {file}" for file in files), sep="\n")
     print("How many people" + (":" if clustering.exact else ", estimated:"))
     for count, chance in enumerate(clustering.people):
-        if chance >= _WORTH_PRINTING:
+        if chance >= _LEAST_PRINTED_PROBABILITY:
             print(f"{count:>5}  {percent(chance):>6}")

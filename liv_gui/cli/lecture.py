@@ -56,7 +56,7 @@ def _render(arguments: argparse.Namespace) -> None:
     check_writable(out / HANDOUT)
     if QApplication.instance() is None:
         QApplication(["liv", "-platform", "offscreen"])
-    preferences = Preferences(kept=False)
+    preferences = Preferences(persistent=False)
     preferences.set("dark", arguments.dark)
     earlier = [path for path in out.glob("step-*.png") if path.stem.removeprefix("step-").isdigit()]
     with replacing_folder(out, outdated=earlier) as new:

@@ -72,14 +72,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         try:
             return _run(build_parser().parse_args(argv))
         finally:
-            print(end="", flush=True)  # here, where a failure can still be explained
+            print(end="", flush=True)  # flush now, while a failure can still be reported
     except LivError as error:
         note(f"liv: {error}")
         return 1
     except KeyboardInterrupt:
         note("liv: cancelled.")
         return 130
-    except BrokenPipeError:  # the reader, such as `head`, has had enough
+    except BrokenPipeError:  # the reader, such as `head`, has closed the pipe
         _drop_unwritten_output()
         return 0
     except OSError as error:
@@ -90,7 +90,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _collect_seldom() -> None:
-    """Imports and the compiler make objects that live to the end, and a full collection visits them all."""
+    """Make full garbage collections rarer: each visits all the lasting objects of imports and Numba."""
     young, middle, old = gc.get_threshold()
     gc.set_threshold(young, middle, 10 * old)
     atexit.register(gc.freeze)
@@ -100,9 +100,10 @@ def _run(arguments: argparse.Namespace) -> int:
     protect_own_folders()
     paths = list(_paths_among(vars(arguments).values()))
     if any(re.match(r"(https?|rtsps?|rtmp):/", path.as_posix(), re.IGNORECASE) for path in paths):
-        # As a missing file it would be printed, with its password.
-        raise InputError("This command takes files, and no address. `liv open` plays a stream.")
-    for folder in {place for path in paths for place in (path, *path.parents[:2])}:  # run/gmm/scores-dev.csv
+        # Otherwise the address would be reported as a missing file, and its password printed.
+        raise InputError("This command takes files, not addresses. To play a stream, use `liv open`.")
+    # Two levels up, since a path may be as deep as run/gmm/scores-dev.csv.
+    for folder in {place for path in paths for place in (path, *path.parents[:2])}:
         tidy(folder)
     with _unwinding_on_signals(), guarding(paths):
         offer_download(arguments)
@@ -119,7 +120,7 @@ def _paths_among(values: Iterable[object]) -> Iterator[Path]:
 
 @contextmanager
 def _unwinding_on_signals() -> Iterator[None]:
-    """A request to end, or a closed terminal, leaves through every `finally`, and so leaves no half file."""
+    """Turn SIGTERM and SIGHUP into `SystemExit`, so that every `finally` runs and no partial file stays."""
     wanted = [number for number in _ENDING_SIGNALS if signal.getsignal(number) is signal.SIG_DFL]
     caught = wanted if threading.current_thread() is threading.main_thread() else []
     for number in caught:
@@ -132,7 +133,7 @@ def _unwinding_on_signals() -> Iterator[None]:
 
 
 def _drop_unwritten_output() -> None:
-    """Python would try once more as it ends, and complain."""
+    """Discard output that cannot be written. Python would flush it again at exit, and print an error."""
     try:
         print(end="", flush=True)
     except OSError:

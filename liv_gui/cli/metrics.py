@@ -20,9 +20,15 @@ if TYPE_CHECKING:
 
 
 def add_commands(subparsers: Subparsers) -> None:
-    parser = subparsers.add_parser("metrics", help="error rates from score files or a saved run")
+    parser = subparsers.add_parser("metrics", help="compute error rates from score files or a saved run")
     add = parser.add_argument
-    add("scores", nargs="*", type=Path, metavar="SCORES", help="dev scores, then any eval scores; or a run")
+    add(
+        "scores",
+        nargs="*",
+        type=Path,
+        metavar="SCORES",
+        help="the dev score file and then any eval score file, or a saved run",
+    )
     add_score_options(parser)
     add_table_options(parser)
     add("--out", type=Path, metavar="FILE", help="also write the tables (.csv, .tex) or a report (.html)")
@@ -37,10 +43,16 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--fmr", "--far", type=_rates, action="extend", default=[], metavar="RATE", help=rates)
     add("--rank", type=positive, default=5, metavar="K", help="report rank K beside rank 1 (default: 5)")
-    add("--by", action="append", default=[], metavar="COLUMN", help="errors, EER and fairness by this column")
+    add(
+        "--by",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="report errors, EER and fairness for each value of this column; repeatable",
+    )
     add("--bootstrap", action="store_true", help="add intervals and tests from a bootstrap over people")
-    add("--compact", action="store_true", help="one short table, with a row for each system")
-    columns = f"those of the compact table, with commas: {', '.join(COMPACT_COLUMNS)}"
+    add("--compact", action="store_true", help="print one short table, with a row for each system")
+    columns = f"the compact table's columns, separated by commas: {', '.join(COMPACT_COLUMNS)}"
     add("--columns", type=_columns, action="extend", default=[], metavar="NAMES", help=columns)
     add_json_option(parser)
 
@@ -49,11 +61,16 @@ def add_decision_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("threshold (equal errors on dev by default)")
     add = group.add_mutually_exclusive_group().add_argument
     add("--threshold", type=finite, metavar="SCORE", help="accept scores from this value up")
-    add("--threshold-fmr", type=probability, metavar="RATE", help="the threshold of this FMR on dev")
-    add("--min-hter", action="store_true", help="the threshold of the least HTER on dev")
-    over = "over people where they are known (default), or over trials as Bengio and Mariéthoz's"
-    parser.add_argument("--intervals", choices=("people", "trials"), default="people", help=over)
-    quality = "for error versus discard: a column in which higher is better, or a pair's common name"
+    add("--threshold-fmr", type=probability, metavar="RATE", help="set the threshold for this FMR on dev")
+    add("--min-hter", action="store_true", help="set the threshold for the least HTER on dev")
+    intervals = (
+        "confidence intervals over people where known (default), or over trials (Bengio and Mariéthoz)"
+    )
+    parser.add_argument("--intervals", choices=("people", "trials"), default="people", help=intervals)
+    quality = (
+        "for error versus discard: the column of qualities, in which higher is better; "
+        "if each side of a pair has a column, their common name"
+    )
     parser.add_argument("--quality", default="", metavar="COLUMN", help=quality)
     cost = parser.add_argument_group("detection cost").add_argument
     cost(
@@ -63,8 +80,8 @@ def add_decision_options(parser: argparse.ArgumentParser) -> None:
         metavar="P",
         help="prior of a true claim (default: 0.01)",
     )
-    cost("--c-miss", type=_cost, default=1.0, metavar="COST", help="of a false non-match (default: 1)")
-    cost("--c-fa", type=_cost, default=1.0, metavar="COST", help="of a false match (default: 1)")
+    cost("--c-miss", type=_cost, default=1.0, metavar="COST", help="cost of a false non-match (default: 1)")
+    cost("--c-fa", type=_cost, default=1.0, metavar="COST", help="cost of a false match (default: 1)")
 
 
 def compare(results: Sequence["Result"], arguments: argparse.Namespace) -> "Comparison":
@@ -100,13 +117,13 @@ def wanted_tables(comparison: "Comparison", arguments: argparse.Namespace) -> di
     return wanted
 
 
-def _for_people(tables: Mapping[str, "ReportTable"]) -> dict[str, "ReportTable"]:
-    """The compact table takes the place of those that nobody asked for."""
+def _printed_tables(tables: Mapping[str, "ReportTable"]) -> dict[str, "ReportTable"]:
+    """The tables to print. The compact table, if there is one, replaces the three default ones."""
     if "compact" not in tables:
         return dict(tables)
-    unasked = ("rates", "overall", "differences")
+    replaced = ("rates", "overall", "differences")
     return {"compact": tables["compact"]} | {
-        name: each for name, each in tables.items() if name not in unasked
+        name: each for name, each in tables.items() if name not in replaced
     }
 
 
@@ -118,15 +135,15 @@ def show(
     by_system: bool,
     **keys: Any,
 ) -> None:
-    """`keys` join the JSON."""
+    """Print the tables as text or as JSON. `keys` are further entries of the JSON."""
     from liv_gui.reports.attacks import attack_figures
     from liv_gui.reports.table_formats import as_text
 
     warn(comparison)
     if not as_json:
-        print(*map(as_text, _for_people(tables).values()), sep="\n\n")
-        if not sys.stdout.isatty():  # a file of tables does not get standard error
-            warnings = (text for table in _for_people(tables).values() for text in table.warnings)
+        print(*map(as_text, _printed_tables(tables).values()), sep="\n\n")
+        if not sys.stdout.isatty():  # redirected tables would lose the warnings on standard error
+            warnings = (text for table in _printed_tables(tables).values() for text in table.warnings)
             print("".join(f"\n{text}\n" for text in dict.fromkeys(warnings)), end="")
         return
     systems: dict[Any, dict[str, Any]] = {}
@@ -184,7 +201,7 @@ def warn(comparison: "Comparison") -> None:
     for analysis in comparison.analyses:
         if analysis.looks_like_distances:
             remedy = "leave out" if "Sign" in analysis.result.record else "they may be distances: add"
-            alone = " For one system alone there is --flip." * (len(comparison.analyses) > 1)
+            alone = " To flip only one system, use --flip." * (len(comparison.analyses) > 1)
             note(f"Warning: in {analysis.name} the impostors score higher, so {remedy} --distances.{alone}")
 
 
@@ -197,6 +214,8 @@ def _metrics(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> 
     comparison = compare(open_scores(parser, arguments, in_turn=True), arguments)
     tables = wanted_tables(comparison, arguments)
     if arguments.out is not None:
-        for written in save_report(arguments.out, comparison, strokes_of(comparison), _for_people(tables)):
+        for written in save_report(
+            arguments.out, comparison, strokes_of(comparison), _printed_tables(tables)
+        ):
             note(f"Saved {written}.")
     show(comparison, tables, arguments.json, by_system=False)

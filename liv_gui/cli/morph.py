@@ -46,9 +46,9 @@ def _largest_face(path: Path, localiser: "Localiser") -> "FaceImage":
     from engine.files.media.images import read_image
     from engine.vision.face import FaceImage
 
-    seen = find_in_picture(read_image(path), localiser)
-    if not seen.faces:
+    picture = find_in_picture(read_image(path), localiser)
+    if not picture.faces:
         raise NoFaceError(f"{NO_FACE} in {path}. Give a picture of one person who faces the camera.")
-    if len(contenders(seen.faces)) > 1:
+    if len(contenders(picture.faces)) > 1:
         note(f"{path} has several faces, and the largest was taken. Crop it to take another.")
-    return FaceImage(seen.image, seen.faces[0].points)
+    return FaceImage(picture.image, picture.faces[0].points)

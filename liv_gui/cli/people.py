@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from engine.gallery import Gallery, Person
 
 Outcome = tuple[str, Sequence["Person"]]
-"""What an action did in words, and the people whom that concerned."""
+"""A sentence on what an action did, and the people it affected."""
 Action = Callable[["Gallery", argparse.Namespace], Outcome]
 
 
@@ -24,7 +24,7 @@ def add_commands(subparsers: Subparsers) -> None:
     actions = people.add_subparsers(title="actions", metavar="ACTION")
 
     def add(name: str, action: Action, summary: str) -> argparse.ArgumentParser:
-        # Without defaults of its own, an action leaves alone the options that came before it.
+        # SUPPRESS keeps an action's defaults from overwriting options given before the action.
         parser = actions.add_parser(
             name, help=summary, description=summary, argument_default=argparse.SUPPRESS
         )
@@ -35,21 +35,23 @@ def add_commands(subparsers: Subparsers) -> None:
 
     add("list", _list, "list the enrolled people (the default)")
     rename = add("rename", _rename, "give a person another name")
-    rename.add_argument("name", metavar="NAME")
-    rename.add_argument("new_name", metavar="NEW_NAME")
+    rename.add_argument("name", metavar="NAME", help="the present name")
+    rename.add_argument("new_name", metavar="NEW_NAME", help="the new name")
     remove = add("remove", _remove, "erase people, with their pictures and statistics, for good")
-    remove.add_argument("names", nargs="+", metavar="NAME")
+    remove.add_argument("names", nargs="+", metavar="NAME", help="the people to erase")
     merge = add("merge", _merge, "give one person's samples to another, and remove the first")
-    merge.add_argument("name", metavar="NAME")
-    merge.add_argument("into", metavar="INTO")
+    merge.add_argument("name", metavar="NAME", help="the person who is removed")
+    merge.add_argument("into", metavar="INTO", help="the person who gets the samples")
     prior = add("prior", _prior, "set how likely a person is to appear, for identification")
-    prior.add_argument("name", metavar="NAME")
-    prior.add_argument("weight", type=float, metavar="WEIGHT", help="relative to the usual weight of 1")
+    prior.add_argument("name", metavar="NAME", help="an enrolled person")
+    prior.add_argument("weight", type=float, metavar="WEIGHT", help="the prior weight; the usual is 1")
     export = add("export", _export, "write people to one file")
-    export.add_argument("file", type=Path, metavar="FILE")
-    export.add_argument("names", nargs="*", default=[], metavar="NAME", help="default: everybody")
+    export.add_argument("file", type=Path, metavar="FILE", help="the file to write")
+    export.add_argument(
+        "names", nargs="*", default=[], metavar="NAME", help="whom to export (default: everybody)"
+    )
     importing = add("import", _import, "add the people of an exported file, all or none")
-    importing.add_argument("file", type=Path, metavar="FILE")
+    importing.add_argument("file", type=Path, metavar="FILE", help="a file from `liv people export`")
     importing.add_argument(
         "--duplicates",
         choices=("refuse", "skip", "merge", "rename"),
@@ -65,7 +67,9 @@ def _run(arguments: argparse.Namespace) -> None:
         words, people = arguments.action(gallery, arguments)
         gallery.forget_undo()
     if arguments.json:
-        print_json([{"name": each.name, "samples": each.samples, "prior": each.prior} for each in people])
+        print_json(
+            [{"name": person.name, "samples": person.samples, "prior": person.prior} for person in people]
+        )
     else:
         print(words)
 

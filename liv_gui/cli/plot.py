@@ -25,14 +25,23 @@ def add_commands(subparsers: Subparsers) -> None:
     add = parser.add_argument
     add("kind", choices=PLOT_KINDS, help="which plot")
     add(
-        "scores", nargs="*", type=Path, metavar="SCORES", help="files or runs; for epc, dev then eval of each"
+        "scores",
+        nargs="*",
+        type=Path,
+        metavar="SCORES",
+        help="score files or saved runs; for epc, each system's dev and then eval file",
     )
     add("--out", type=Path, required=True, metavar="FIGURE", help="a .pdf, .svg or .png file")
-    groups = "which group of a run, or all the folds of a list (default: eval)"
+    groups = "the group to plot; all pools the folds of a list of pairs (default: eval)"
     add("--group", choices=("dev", "eval", "all"), default="eval", help=groups)
     add("--by", metavar="COLUMN", help="a curve for each value of this column")
     add("--weighted", action="store_true", help="for epc: the weighted error in place of HTER")
-    add("--compare", nargs=2, metavar="SYSTEM", help="for epc: the two to test, by name or number")
+    add(
+        "--compare",
+        nargs=2,
+        metavar="SYSTEM",
+        help="for epc: the two systems to test for a difference, by name or number",
+    )
     _add_style(parser)
     add_score_options(parser)
     add_decision_options(parser)
@@ -43,18 +52,28 @@ def _add_style(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("look").add_argument
     add("--title", default="", help="a title above the plot")
     add("--size", type=_size, help=f"{', '.join(SIZES)}, or width and height as in 3.5x3 (inches) or 9x7cm")
-    add("--font-size", type=finite, metavar="POINTS", help="(default: 9.5, and 8 at a column's size)")
+    add(
+        "--font-size",
+        type=finite,
+        metavar="POINTS",
+        help="the font size (default: 9.5, or 8 at the sizes one-column and two-column)",
+    )
     for flag in ("--xlim", "--ylim"):
-        ends = "the axis's ends, in the units of its ticks; auto leaves one as it is"
-        add(flag, nargs=2, type=_end, default=(None, None), metavar=("LOW", "HIGH"), help=ends)
-    add("--legend", choices=[each.replace(" ", "-") for each in LEGENDS], default="auto", help="its place")
-    colours = "of each curve in turn: a name, or as in #d55e00"
+        ends = "the axis's limits, in the units of its ticks; auto leaves a limit as it is"
+        add(flag, nargs=2, type=_axis_limit, default=(None, None), metavar=("LOW", "HIGH"), help=ends)
+    add(
+        "--legend",
+        choices=[each.replace(" ", "-") for each in LEGENDS],
+        default="auto",
+        help="where the legend goes (default: auto)",
+    )
+    colours = "a colour's name, or a code such as #d55e00; repeat it for each curve"
     add("--colour", "--color", action="append", default=[], metavar="COLOUR", help=colours)
-    add("--line", action="append", default=[], choices=LINES, help="of each curve in turn")
-    add("--grey", "--gray", action="store_true", help="black and grey alone")
+    add("--line", action="append", default=[], choices=LINES, help="a line style; repeat it for each curve")
+    add("--grey", "--gray", action="store_true", help="draw in black and grey only")
     add("--no-marks", action="store_true", help="leave out thresholds and operating points")
     add("--no-bands", action="store_true", help="leave out the 95%% bands")
-    add("--no-warnings", action="store_true", help="leave out the warnings, for the caption to give")
+    add("--no-warnings", action="store_true", help="leave out the warnings under the plot")
 
 
 def _size(text: str) -> tuple[float, float]:
@@ -62,12 +81,14 @@ def _size(text: str) -> tuple[float, float]:
         return SIZES[text]
     match = re.fullmatch(r"(\d*\.?\d+) *[x×] *(\d*\.?\d+) *(in|cm|mm)?", text.strip().lower())
     if match is None:
-        raise argparse.ArgumentTypeError(f"{text} is none of {', '.join(SIZES)}, and no size such as 9x7cm")
+        raise argparse.ArgumentTypeError(
+            f"{text} is not a size. Give {', '.join(SIZES)}, or one such as 9x7cm"
+        )
     unit = _INCHES_IN[match[3] or "in"]
     return float(match[1]) * unit, float(match[2]) * unit
 
 
-def _end(text: str) -> float | None:
+def _axis_limit(text: str) -> float | None:
     return None if text == "auto" else finite(text)
 
 
@@ -96,7 +117,9 @@ def _strokes(comparison: "Comparison", systems: "Comparison", arguments: argpars
         raise InputError(f"There are {most} colours or lines for {len(strokes)} curves. Leave some out.")
     for name, colour in zip(strokes, arguments.colour, strict=False):
         if not is_color_like(colour):
-            raise InputError(f"{colour!r} is no colour. Give a name such as navy, or a code such as #d55e00.")
+            raise InputError(
+                f"{colour!r} is not a colour. Give a name such as navy, or a code such as #d55e00."
+            )
         strokes[name] = replace(strokes[name], colour=to_hex(colour))
     for name, line in zip(strokes, arguments.line, strict=False):
         strokes[name] = replace(strokes[name], line=line)

@@ -21,14 +21,14 @@ def add_commands(subparsers: Subparsers) -> None:
         "models", nargs="*", metavar="MODEL", help="detector, shape or a system (default: all)"
     )
     parser.add_argument(
-        "--muct", type=Path, required=True, metavar="DIR", help="the folder that holds MUCT's jpg"
+        "--muct", type=Path, required=True, metavar="DIR", help="MUCT's folder, which holds the folder jpg"
     )
     parser.add_argument(
         "--data",
         type=Path,
         required=True,
         metavar="DIR",
-        help="London, negatives and MUCT's landmarks",
+        help="the folder that holds london, negatives and muct-landmarks.csv",
     )
     parser.add_argument("--dlib-weights", type=Path, metavar="FILE", help="dlib's ResNet, for liv-deep")
     for flag, name in (("--helen", "Helen's training pictures"), ("--afw", "AFW")):

@@ -11,7 +11,7 @@ from engine.errors import InputError
 if TYPE_CHECKING:
     from engine.evaluation.results.result import Result
 
-_UNSAID = "-"
+_NOT_GIVEN = "-"
 _COLUMNS, _FILES = ("score_column", "label_column"), ("key", "row_labels", "column_labels")
 
 
@@ -19,30 +19,58 @@ def add_score_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     pair = "a file of genuine and a file of impostor scores, after any SCORES; repeatable"
     add("--pair", nargs=2, action="append", default=[], type=Path, metavar=("GENUINE", "IMPOSTOR"), help=pair)
-    add("--label", action="append", default=[], metavar="NAME", help="the name of each system in turn")
+    add(
+        "--label",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a system's name; repeat it for each system",
+    )
     add("--distances", action="store_true", help="lower scores mean more alike: flip their sign")
-    add("--flip", action="append", default=[], metavar="SYSTEM", help="the same for one, by name or number")
+    add(
+        "--flip",
+        action="append",
+        default=[],
+        metavar="SYSTEM",
+        help="flip the sign of one system's scores, by its name or number",
+    )
     group = parser.add_argument_group(
         "reading",
-        f"Give each option once for all files, or once for each file, with {_UNSAID} where it needs none. "
-        "Columns may also be given once for each system, and files once for dev and once for eval.",
+        f"Give each option once for all files, or once for each file, with {_NOT_GIVEN} where it needs none. "
+        "--score-column and --label-column may also be given once for each system, and the options that "
+        "name a file once for dev and once for eval.",
     )
     for flag, kind, value, text in (
-        ("--score-column", str, "COLUMN", "a name, or a number from 1; several make systems of one file"),
-        ("--label-column", str, "COLUMN", "the labels; or, as in 1,2, two ids that genuine trials share"),
+        (
+            "--score-column",
+            str,
+            "COLUMN",
+            "the scores' column, by name or number from 1; several columns of a file become several systems",
+        ),
+        (
+            "--label-column",
+            str,
+            "COLUMN",
+            "the labels' column, or two columns (as in 1,2) of ids that are equal in genuine trials",
+        ),
         ("--key", Path, "FILE", "a list of trials that gives the labels, by ids or else by order"),
-        ("--row-labels", Path, "FILE", "who is in each row (probe) of a matrix"),
-        ("--column-labels", Path, "FILE", "who is in each of its columns (default: as the rows)"),
+        ("--row-labels", Path, "FILE", "the person of each row (probe) of a score matrix"),
+        (
+            "--column-labels",
+            Path,
+            "FILE",
+            "the person of each column of a score matrix (default: as the rows)",
+        ),
     ):
         group.add_argument(flag, action="append", default=[], type=kind, metavar=value, help=text)
-    counts = "line k of an impostor file, from 0, counts those who scored k"
+    counts = "read impostor files as histograms: line k, from 0, counts the scores of k"
     group.add_argument("--histogram", action="store_true", help=counts)
 
 
 def open_scores(
     parser: argparse.ArgumentParser, arguments: argparse.Namespace, *, in_turn: bool
 ) -> list["Result"]:
-    """`in_turn` takes files as dev and eval of each system."""
+    """Read the scores that the arguments name. With `in_turn`, files alternate between dev and eval."""
     paths = [*arguments.scores, *map(tuple, arguments.pair)]
     if not paths:
         parser.error("give at least one file of SCORES")
@@ -54,16 +82,17 @@ def open_scores(
     columns = len(arguments.score_column)
     if columns > 1 and len(paths) == 1:
         paths, in_turn = paths * columns, False
-    elif columns > 1 and len(paths) == 2 and in_turn and _UNSAID not in arguments.score_column:
+    elif columns > 1 and len(paths) == 2 and in_turn and _NOT_GIVEN not in arguments.score_column:
         paths *= columns  # several measures in one dev and one eval file
-    said = {
-        name: _spread(parser, name, getattr(arguments, name), len(paths)) for name in (*_COLUMNS, *_FILES)
+    per_file = {
+        name: _values_per_file(parser, name, getattr(arguments, name), len(paths))
+        for name in (*_COLUMNS, *_FILES)
     }
     readings = [
         Reading(
             histogram=arguments.histogram,
             quality=arguments.quality,
-            **{n: v[at] for n, v in said.items() if str(v[at]) != _UNSAID},
+            **{n: v[at] for n, v in per_file.items() if str(v[at]) != _NOT_GIVEN},
         )
         for at in range(len(paths))
     ]
@@ -78,7 +107,7 @@ def open_scores(
 
 
 def system_named(asked: str, names: Sequence[str]) -> str:
-    """By its name, or by its number from 1."""
+    """The name of the system that `asked` gives by name, or by number from 1."""
     if asked in names:
         return asked
     if asked.isdecimal() and 1 <= int(asked) <= len(names):
@@ -86,10 +115,10 @@ def system_named(asked: str, names: Sequence[str]) -> str:
     raise InputError(f"There is no system {asked!r}. Give a number from 1, or one of: {', '.join(names)}.")
 
 
-def _spread(parser: argparse.ArgumentParser, name: str, values: list[Any], files: int) -> list[Any]:
+def _values_per_file(parser: argparse.ArgumentParser, name: str, values: list[Any], files: int) -> list[Any]:
     """An option's value for each file."""
     if len(values) in (0, 1, files):
-        return values if len(values) == files else (values or [_UNSAID]) * files
+        return values if len(values) == files else (values or [_NOT_GIVEN]) * files
     if name in _COLUMNS and 2 * len(values) == files:
         return [value for value in values for _ in ("dev", "eval")]
     if name in _FILES and len(values) == 2 and files % 2 == 0:

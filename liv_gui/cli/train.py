@@ -32,14 +32,14 @@ def add_commands(subparsers: Subparsers) -> None:
         nargs="?",
         type=Path,
         metavar="DATABASE",
-        help="a protocol folder, a folder, or dlib's XML",
+        help="a protocol folder, a folder of people or of annotated pictures, or dlib's XML",
     )
     add("--out", type=Path, metavar="MODEL", help="the model file to write, such as mine.livmodel")
     add("--samples", action="store_true", help="train on the sample faces in place of a DATABASE")
     add("--root", type=Path, metavar="DIR", help="the folder that a protocol's paths start from")
     add("--set", action="append", default=[], type=assignment, metavar="NAME=VALUE", help="change a setting")
     add("--settings", action="store_true", help="list the settings, and train nothing")
-    add("--seed", type=int, help="for training, and for dealing out a folder of people (default: 0)")
+    add("--seed", type=int, help="the random seed of the training and the split (default: 0)")
     add("--everybody", action="store_true", help="train on the dev and eval people too")
     add("--negatives", type=Path, metavar="DIR", help="pictures without faces, for detector and shape")
     faces = parser.add_mutually_exclusive_group()

@@ -52,7 +52,9 @@ def add_commands(subparsers: Subparsers) -> None:
         choices=("gallery", "london", "samples"),
         help="what to learn from without a database (default: london if it is downloaded, else samples)",
     )
-    learn.add_argument("--root", type=Path, metavar="DIR", help="where a protocol's paths start")
+    learn.add_argument(
+        "--root", type=Path, metavar="DIR", help="the folder that a protocol's paths start from"
+    )
     add_gallery_option(learn)
     for action in (choose, download, learn):
         add_json_option(action)
@@ -113,7 +115,7 @@ def _show(status: "Status", as_json: bool) -> None:
 
 
 def offer_download(arguments: argparse.Namespace) -> None:
-    """At a terminal, a command that names liv-deep asks whether to fetch the weights that it lacks."""
+    """At a terminal, offer to download the weights if the command names liv-deep and they are missing."""
     named = getattr(arguments, "system", None) or getattr(arguments, "kind", None)
     if "liv-deep" not in (named if isinstance(named, list) else [named]) or not _at_terminal():
         return

@@ -18,16 +18,16 @@ _log = logging.getLogger(__name__)
 class Preferences:
     """A damaged file counts as empty. One from a newer version is neither used nor overwritten."""
 
-    def __init__(self, *, kept: bool = True) -> None:
-        """Unless they are `kept`, they begin as the defaults and are never saved."""
-        self._kept = kept
+    def __init__(self, *, persistent: bool = True) -> None:
+        """Unless `persistent`, the settings start as the defaults and are never saved."""
+        self._persistent = persistent
         self._path = data_folder() / "preferences.json"
         self._values: dict[str, Any] = {}
         self.keeps_paths: Callable[[], bool] = lambda: True
-        """False in guest mode, since a path often holds a person's name."""
+        """Whether paths may be stored. False in guest mode, since a path often holds a person's name."""
         self.problem: str | None = None
-        """Why settings will not be kept, if they will not."""
-        if not kept:
+        """Why the settings will not be saved, or None."""
+        if not persistent:
             return
         try:
             stored = json.loads(self._path.read_bytes())
@@ -59,7 +59,7 @@ class Preferences:
         self.set(key, list(dict.fromkeys([name, *self.names(key)]))[:most])
 
     def save(self) -> None:
-        if self.problem is not None or not self._kept:
+        if self.problem is not None or not self._persistent:
             return
         content = json.dumps({"version": FORMAT_VERSION, "values": self._values}, indent=1)
         try:

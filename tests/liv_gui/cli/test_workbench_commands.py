@@ -137,7 +137,7 @@ def test_the_options_of_a_figure(liv):
         ("det --xlim 40 1", 1, "cannot run from 40 to 1"),
         ("det --ylim 1 100", 1, "cannot run from 1 to 100"),
         ("cmc --xlim 0 5", 1, "cannot run from 0 to 5"),
-        ("det --colour blurple", 1, "no colour"),
+        ("det --colour blurple", 1, "is not a colour"),
         ("det --line solid --line dotted", 1, "2 colours or lines for 1"),
         ("det --size 90x70", 1, "inches"),
         ("det --size wide", 2, "one-column"),
