@@ -21,7 +21,7 @@ class Cell:
     heading: str
     text: str
     values: Mapping[str, object] = field(default_factory=dict)
-    """By the names that CSV and JSON use. Rates are fractions, and what is unknown is None."""
+    """The plain values, by their CSV and JSON keys. Rates are fractions, and an unknown value is None."""
     explanation: str = ""
     is_name: bool = False
 
@@ -30,9 +30,9 @@ class Cell:
 class ReportTable:
     title: str
     rows: Sequence[Sequence[Cell]]
-    """At least one, and all with the same headings."""
+    """At least one row. All rows have the same headings."""
     warnings: Sequence[str] = ()
-    """They go with it into every form."""
+    """Warnings that accompany the table in every output format."""
 
     def beside(self, other: "ReportTable") -> "ReportTable":
         return replace(
@@ -44,7 +44,7 @@ class ReportTable:
 
 
 def rate_text(rate: float) -> str:
-    """Two decimals of a percent, or as many as show a smaller rate."""
+    """A rate as a percentage with two decimals, or with more if it is below 0.1%."""
     if math.isnan(rate):
         return NOTHING
     return f"{100 * rate:.{2 if not 0 < rate < 1e-3 else 1 - math.floor(math.log10(100 * rate))}f}%"
@@ -55,6 +55,7 @@ def name(heading: str, key: str, text: str, explanation: str = "") -> Cell:
 
 
 def who(analysis: Analysis, group: GroupAnalysis) -> list[Cell]:
+    """The cells that begin a row: the system and the group."""
     groups = (
         "Thresholds are chosen on dev. Eval shows how they do on other people. All is every fold of a list."
     )
@@ -88,7 +89,7 @@ def auc(group: GroupAnalysis) -> Cell:
 
 def cllr(analysis: Analysis, group: GroupAnalysis) -> Cell:
     cell = number("Cllr", "cllr", group.cllr, "The cost of trusting the scores as odds. Silence costs 1.")
-    return _of_ratios(cell, analysis)
+    return _blank_unless_ratios(cell, analysis)
 
 
 def min_cllr(group: GroupAnalysis) -> Cell:
@@ -98,7 +99,7 @@ def min_cllr(group: GroupAnalysis) -> Cell:
 def detection_costs(analysis: Analysis, group: GroupAnalysis, costs: Costs) -> list[Cell]:
     least = f"The detection cost at the best threshold, for {costs}. Deciding by the prior alone costs 1."
     actual = f"The same at Bayes' threshold, {costs.threshold:.4g}, which suits log-likelihood ratios only."
-    cell = _of_ratios(number("actDCF", "act_dcf", act_dcf(group.trials, costs), actual), analysis)
+    cell = _blank_unless_ratios(number("actDCF", "act_dcf", act_dcf(group.trials, costs), actual), analysis)
     return [
         number("minDCF", "min_dcf", min_dcf(group.trials, costs), least),
         replace(cell, values={**cell.values, **asdict(costs)}),
@@ -112,7 +113,7 @@ def interval(heading: str, key: str, ends: tuple[float, float], explanation: str
 
 
 def interval_of(key: str, ends: tuple[float, float], over_people: bool) -> Cell:
-    """Of the rate to its left."""
+    """The cell with the 95% interval of the rate in the cell to its left."""
     how = "over people, whose trials are not independent" if over_people else "if trials are independent"
     cell = interval("95% CI", key, ends, f"The 95% interval of the rate to the left, in percent, {how}.")
     return replace(cell, values={**cell.values, "intervals_over": "people" if over_people else "trials"})
@@ -130,6 +131,7 @@ def fta(rates: Rates) -> Cell:
 
 
 def bare_fta(rates: Rates, heading: str = "FTA", key: str = "fta") -> Cell:
+    """The failure-to-acquire rate without its counts."""
     return rate(heading, key, rates.fta, fta(rates).explanation)
 
 
@@ -149,7 +151,7 @@ def error_rates(rates: Rates, intervals: Intervals) -> list[Cell]:
 
 
 def fnmr_at_fmr(group: GroupAnalysis, fmr: float) -> Cell:
-    """Of several, the last stands under the keys without a rate."""
+    """FNMR at a target FMR. In a row with several targets, the key `fnmr_at_fmr` holds the last one's."""
     rates = group.rates(verification.fmr_threshold(group.trials, fmr))
     resolved = verification.allowed_errors(fmr, rates.impostors) > 0
     return Cell(
@@ -162,12 +164,15 @@ def fnmr_at_fmr(group: GroupAnalysis, fmr: float) -> Cell:
 
 
 def detected(group: GroupAnalysis, fpir: float) -> Cell:
-    found = group.open_set
-    share = found.dir_at(fpir) if found else math.nan
+    open_set = group.open_set
+    share = open_set.dir_at(fpir) if open_set else math.nan
     return Cell(
         f"DIR at {100 * fpir:g}% FPIR",
         rate_text(share),
-        {f"dir_at_fpir_{fpir:g}": known(share), "stranger_probes": len(found.strangers) if found else 0},
+        {
+            f"dir_at_fpir_{fpir:g}": known(share),
+            "stranger_probes": len(open_set.strangers) if open_set else 0,
+        },
         "Probes of enrolled people who come first and pass, when at most this share of strangers passes.",
     )
 
@@ -207,6 +212,7 @@ def accuracy(folds: FoldAccuracy | None) -> Cell:
 
 
 def known(value: float) -> float | None:
+    """The value, or None in place of NaN, which JSON cannot hold."""
     return None if math.isnan(value) else value
 
 
@@ -216,8 +222,11 @@ def counted(heading: str, keys: tuple[str, str, str], count: int, total: int, ex
     return Cell(heading, f"{rate_text(share)} ({count}/{total})" if total else NOTHING, values, explanation)
 
 
-def _of_ratios(cell: Cell, analysis: Analysis) -> Cell:
-    """Scripts get the number even where it means nothing, as from Bob, with a flag that says so."""
+def _blank_unless_ratios(cell: Cell, analysis: Analysis) -> Cell:
+    """Blank the cell's text unless the scores are log-likelihood ratios.
+
+    Scripts still get the number, as they do from Bob, with the flag `likelihood_ratios`.
+    """
     flagged = replace(cell, values={**cell.values, "likelihood_ratios": analysis.gives_ratios})
     if analysis.gives_ratios:
         return flagged

@@ -1,4 +1,4 @@
-"""What a plot shows, whoever draws it. Every text is plain text."""
+"""The contents of a plot, for both the screen and matplotlib to draw. Every text is plain text."""
 
 import math
 import re
@@ -13,7 +13,7 @@ from engine.errors import InputError
 from engine.evaluation.results.comparison import Comparison
 from liv_gui.reports.styles import Range, Stroke
 
-_LABEL_SHARE = 0.35  # of a narrow chart's width is taken by the label of a rule
+_LABEL_SHARE = 0.35  # the share of a narrow chart's width that a rule's label takes
 
 
 @dataclass(frozen=True)
@@ -22,15 +22,15 @@ class Axis:
     low: float
     high: float
     ticks: Sequence[tuple[float, str]] | None = None
-    """Places and their texts, the most wanted first. None stands for evenly spaced ones."""
+    """Positions and their labels, in order of priority. None gives evenly spaced ticks."""
     place: Callable[[float], float] = float
-    """Of a value in the units of the ticks. It is not finite for one that the axis cannot show."""
+    """Maps a value in the ticks' units to its position, which is not finite if the axis cannot show it."""
     zero: float | None = None
-    """The place that stands for a rate of zero, on an axis that has no true place for it."""
+    """The position at which a rate of zero is drawn, on a log or probit axis."""
 
     @property
     def padded(self) -> tuple[float, float]:
-        """A little wider, so that a curve along the edge shows."""
+        """The limits, widened a little so that a curve along the edge shows."""
         margin = 0.025 * (self.high - self.low)
         return self.low - margin, self.high + margin
 
@@ -52,27 +52,30 @@ class Axis:
         return replace(self, low=start, high=end, ticks=ticks)
 
     def spaced(self, places: Floats) -> Floats:
-        """Where the axis does not start at its zero, what stands for zero lies beyond its edge."""
+        """The positions, with those of a zero rate moved out of view if the axis does not start at zero."""
         if self.zero is None or self.zero == self.low:
             return places
         return np.where(places <= self.zero, min(self.zero, self.low) - (self.high - self.low), places)
 
     def fitting_ticks(self, length: float, size: Callable[[str], float]) -> list[tuple[float, str]]:
-        """Those that do not overlap on an axis of this length, where `size` measures a text."""
+        """The ticks whose labels do not overlap on an axis of this length. `size` measures a label."""
         scale = length / (self.high - self.low)
         if self.ticks is None:
             return self._even_ticks(scale, size)
-        kept: list[tuple[float, str]] = []
+        fitting: list[tuple[float, str]] = []
         slack = 1e-9 * (self.high - self.low)
         for place, text in self.ticks:
             if not self.low - slack <= place <= self.high + slack:
                 continue
-            if all(abs(place - other) * scale >= (size(text) + size(words)) / 2 for other, words in kept):
-                kept.append((place, text))
-        return sorted(kept)
+            if all(
+                abs(place - other) * scale >= (size(text) + size(other_text)) / 2
+                for other, other_text in fitting
+            ):
+                fitting.append((place, text))
+        return sorted(fitting)
 
     def _even_ticks(self, scale: float, size: Callable[[str], float]) -> list[tuple[float, str]]:
-        """The finest round steps, eight at most, that leave room between their texts."""
+        """Ticks at the finest round step that gives at most eight steps and leaves room for the labels."""
         span = self.high - self.low
         power = 10.0 ** math.floor(math.log10(span / 8))
         for step in (factor * power for factor in (1, 2, 5, 10, 20, 50)):
@@ -90,10 +93,10 @@ class Curve:
     x: Floats
     y: Floats
     stroke: Stroke | None = None
-    """None is a guide, dashed in the grey of the axes."""
+    """None draws a guide line, dashed in the grey of the axes."""
     label: str = ""
     thin: bool = False
-    """The lesser of a system's two curves."""
+    """Whether this is the secondary one of a system's two curves."""
     dotted_points: bool = False
 
 
@@ -111,29 +114,29 @@ class Point:
     y: float
     colour: str
     hollow: bool = False
-    """The curve does not pass through the operating point, and this is the nearest place on it."""
+    """Whether the operating point is off the curve, so that this marks the nearest point on it."""
     note: str = ""
-    """What it stands for, for the legend's entry of the same rank."""
+    """A description, which is added to the legend's entry with the same index."""
 
 
 @dataclass(frozen=True)
 class Rule:
-    """An upright line with its text."""
+    """A vertical line with its label."""
 
     x: float
     label: str
     stroke: Stroke | None = None
-    """None where it holds for every system."""
+    """None if the rule applies to every system."""
 
 
 @dataclass(frozen=True)
 class Marks:
-    """Where the thresholds stand."""
+    """The points and rules that mark the thresholds."""
 
     points: Sequence[Point] = ()
     rules: Sequence[Rule] = ()
     handle: float | None = None
-    """The place that dragging and the arrow keys move. The screen draws it where there are no rules."""
+    """The x position that dragging and the arrow keys move. The screen draws it if there are no rules."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,27 +145,27 @@ class Chart:
     y: Axis
     curves: Sequence[Curve]
     bands: Sequence[Band] = ()
-    """Intervals."""
+    """The confidence intervals of the curves."""
     title: str = ""
     legend: str | None = "upper right"
     """One of `styles.CORNERS`."""
     height: int = 2
-    """Its share of a figure in which charts stand together."""
+    """The chart's relative height in a figure with several charts."""
     marks: Callable[[Comparison], Marks] = lambda comparison: Marks()
     drag: Callable[[Comparison, float, float], Comparison] | None = None
     """The comparison after the user has dragged the threshold to a place on the chart."""
     areas: Sequence[Band] = ()
     """Shading that is part of the curves."""
     system: str = ""
-    """The one that it shows, where each has a chart."""
+    """The system shown, if each system has a separate chart."""
     square: bool = False
-    """Whether the screen gives its axes one length."""
+    """Whether the screen draws both axes at the same length."""
 
 
 def rule_places(chart: Chart, rules: Sequence[Rule]) -> list[tuple[float, bool]]:
     """For each label, its height as a share of the chart's, and whether it stands to the left of its rule.
 
-    It points away from the other rules where that side has room, and otherwise to the middle.
+    A label goes on the side with fewer other rules if there is room, and otherwise towards the middle.
     """
     shares = [(rule.x - chart.x.low) / (chart.x.high - chart.x.low) for rule in rules]
     step, places = min(0.085, 0.5 / max(len(rules), 1)), []
@@ -174,13 +177,13 @@ def rule_places(chart: Chart, rules: Sequence[Rule]) -> list[tuple[float, bool]]
 
 
 def shortened(name: str, most: int = 32) -> str:
-    """A name on one line of bounded length, for a legend. Both of its ends stay."""
+    """A name on one line of at most `most` characters, for a legend. A longer one loses its middle."""
     line = name if name.isprintable() else "".join(each if each.isprintable() else " " for each in name)
     return line if len(line) <= most else f"{line[: most // 2]}…{line[-(most // 2 - 1) :]}"
 
 
 def footnote(warnings: Sequence[str]) -> str:
-    """Warnings as sentences for print. One that starts with a system's name keeps its spelling."""
+    """Warnings as sentences for print. A system's name at the start of one is not capitalised."""
     texts = (warning.removeprefix("Warning: ") for warning in warnings)
     return " ".join(
         re.sub(r"^(the|in|on|if|failures) ", lambda word: word[0].title(), text) for text in texts

@@ -20,18 +20,18 @@ class _Row(NamedTuple):
     comparison: Comparison
     analysis: Analysis
     group: GroupAnalysis
-    """All the folds of a list, or else the group on show."""
+    """All the folds of a list of pairs, or else the group that is shown."""
     with_intervals: bool
 
     def cells_of(self, columns: Sequence[str]) -> list[Cell]:
-        """Each is made by the method of its name."""
+        """The cells of these columns. Each column is made by the method of the same name."""
         return [cell for name in columns for cell in getattr(self, name.replace("-", "_"))()]
 
     def eer(self) -> list[Cell]:
         return [_percent(cells.eer(self.group.eer)), *self._hter_interval("eer", self.group.eer_threshold)]
 
     def hter(self) -> list[Cell]:
-        """Never on the folds that chose its threshold, unless those are on show."""
+        """HTER on the group that is shown. All folds would include those that set the threshold."""
         shown = self._replace(group=self.comparison.shown(self.analysis))
         rates, threshold = self.comparison.rates(self.analysis), self.comparison.threshold(self.analysis)
         return [_percent(cells.hter(rates)), *shown._hter_interval("hter", threshold)]
@@ -45,7 +45,7 @@ class _Row(NamedTuple):
         return row
 
     def tar(self) -> list[Cell]:
-        """Its interval reaches as far as that of FNMR, the other way."""
+        """TAR at each FAR. Its interval is that of FNMR, mirrored."""
         row, trials = [], self.group.trials
         for far in self.comparison.reported_fmrs:
             row.append(_percent(cells.tar_at_far(self.group, far), f"TAR@{100 * far:g}%"))
@@ -65,16 +65,16 @@ class _Row(NamedTuple):
         return [_percent(cells.rank(self.group, 1))]
 
     def min_dcf(self) -> list[Cell]:
-        return [_short(cells.detection_costs(self.analysis, self.group, self.comparison.costs)[0])]
+        return [_three_decimals(cells.detection_costs(self.analysis, self.group, self.comparison.costs)[0])]
 
     def act_dcf(self) -> list[Cell]:
-        return [_short(cells.detection_costs(self.analysis, self.group, self.comparison.costs)[1])]
+        return [_three_decimals(cells.detection_costs(self.analysis, self.group, self.comparison.costs)[1])]
 
     def cllr(self) -> list[Cell]:
-        return [_short(cells.cllr(self.analysis, self.group))]
+        return [_three_decimals(cells.cllr(self.analysis, self.group))]
 
     def min_cllr(self) -> list[Cell]:
-        return [_short(cells.min_cllr(self.group))]
+        return [_three_decimals(cells.min_cllr(self.group))]
 
     def _intervals(self, threshold: float) -> Intervals:
         at = replace(self.comparison, thresholds={self.analysis.name: threshold})
@@ -92,17 +92,17 @@ class _Row(NamedTuple):
 
 
 def compact_columns(comparison: Comparison) -> tuple[str, ...]:
-    """Those that were chosen, or else what papers report of such scores."""
+    """The columns that the user chose, or else those that papers usually report for such scores."""
     if set(comparison.columns) - {"intervals"}:
         return comparison.columns
     analyses = comparison.analyses
     folds, ratios = any(each.folds for each in analyses), any(each.gives_ratios for each in analyses)
     if folds or any(BENCHMARK in each.result.record for each in analyses):
-        cautious = ["fnmr"] * (len(comparison.reported_fmrs) == 1)  # with more, it would not fit a page
+        fnmr = ["fnmr"] * (len(comparison.reported_fmrs) == 1)  # with more, it would not fit a page
         return (
             *["accuracy"] * folds,
             "tar",
-            *cautious,
+            *fnmr,
             "eer",
             "auc",
             *["cllr"] * ratios,
@@ -114,7 +114,7 @@ def compact_columns(comparison: Comparison) -> tuple[str, ...]:
 
 
 def compact_table(comparison: Comparison) -> ReportTable:
-    """Failures to acquire are always shown."""
+    """A row for each system. The failure-to-acquire rate is always the last column."""
     chosen, widest, rows = compact_columns(comparison), comparison.widest, []
     measured = [name for name in dict.fromkeys(chosen) if name != "intervals"]
     groups = [widest.shown(each) for each in comparison.analyses]
@@ -122,7 +122,7 @@ def compact_table(comparison: Comparison) -> ReportTable:
     for analysis, group in zip(comparison.analyses, groups, strict=True):
         row = _Row(comparison, analysis, group, "intervals" in chosen)
         failures = _percent(cells.bare_fta(group.rates(0)))
-        if not comparison.columns:  # scripts find these whatever the scores are
+        if not comparison.columns:  # CSV and JSON get these columns for every kind of scores
             plain = row._replace(with_intervals=False).cells_of(_ALWAYS_IN_SCRIPTS)
             failures = replace(
                 failures, values={k: v for cell in (*plain, failures) for k, v in cell.values.items()}
@@ -142,16 +142,16 @@ def _title(comparison: Comparison, chosen: Sequence[str], groups: Sequence[Group
         "act-dcf": f"DCF at {comparison.costs}",
         "intervals": f"95% {intervals_text([comparison.tests_over_people(group) for group in groups])}",
     }
-    said = dict.fromkeys(text for name, text in parts.items() if name in chosen)
-    return "; ".join([f"On {' and '.join(names)}, rates in percent", *said])
+    phrases = dict.fromkeys(text for name, text in parts.items() if name in chosen)
+    return "; ".join([f"On {' and '.join(names)}, rates in percent", *phrases])
 
 
 def _percent(cell: Cell, heading: str = "") -> Cell:
-    """Without its sign and its counts."""
+    """The cell with the percent sign and the counts removed from its text."""
     return replace(cell, heading=heading or cell.heading, text=cell.text.partition(" (")[0].replace("%", ""))
 
 
-def _short(cell: Cell) -> Cell:
+def _three_decimals(cell: Cell) -> Cell:
     key, value = next(iter(cell.values.items()))
     if cell.text == NOTHING:
         return replace(cell, values={**cell.values, key: None})

@@ -50,7 +50,7 @@ def save_findings(folder: Path, findings: Findings, figure_format: str) -> str:
     text = as_markdown(findings)
     write_bytes(folder / TABLES_FILE, text.encode())
     for protocol in _protocols(findings):
-        for crop, analyses in _line_ups(findings, protocol).items():
+        for crop, analyses in _analyses_by_crop(findings, protocol).items():
             stem = f"{file_name(protocol)}-{crop}"
             _save_figures(folder / "figures", stem, figure_format, f"{protocol}, {_CROPS[crop]}", analyses)
     return text
@@ -64,7 +64,7 @@ def earlier_findings(folder: Path) -> list[Path]:
 
 
 def _save_figures(folder: Path, stem: str, form: str, title: str, analyses: Mapping[str, Analysis]) -> None:
-    """With the paper's own intervals and test."""
+    """Save the DET, the EPC and the significance plot, with the paper's intervals and test over trials."""
     everyone = Comparison(tuple(analyses.values()), over_people=False)
     pair = Comparison((analyses[BNFACE], analyses[_RIVAL]), over_people=False)
     strokes, style = plots.strokes_of(everyone), FigureStyle(title)
@@ -89,7 +89,7 @@ def _method(findings: Findings) -> list[str]:
         analysis = analyses[_RIVAL]
         rates = _rates(analysis)
         counts = [str(rates.genuines), str(rates.impostors), f"{100 * rates.fta:.2f}"]
-        rows.append([_plain(protocol), _CROPS[crop], analysis.group().name, *counts])
+        rows.append([_escaped(protocol), _CROPS[crop], analysis.group().name, *counts])
     headings = [
         "Protocol",
         "Registration",
@@ -100,7 +100,7 @@ def _method(findings: Findings) -> list[str]:
     ]
     return [
         "## The BNFace paper's experiments",
-        f"Every system learned from the training list of {_plain(_protocols(findings)[0])} ({trained}), "
+        f"Every system learned from the training list of {_escaped(_protocols(findings)[0])} ({trained}), "
         "anew for each kind of registration. HTER is in percent, from raw scores, at the equal-error "
         "threshold of each protocol's dev group. **The databases differ from the paper's**, XM2VTS and "
         "BANCA, so compare the order of the systems and not their rates.",
@@ -121,12 +121,12 @@ def _error_rates(findings: Findings) -> list[str]:
     ]
     rankings = [
         [
-            _plain(protocol),
+            _escaped(protocol),
             _CROPS[crop],
             _ranking({name: _rates(each).hter for name, each in analyses.items()}),
         ]
         for protocol in protocols
-        for crop, analyses in _line_ups(findings, protocol).items()
+        for crop, analyses in _analyses_by_crop(findings, protocol).items()
     ]
     for place, protocol in enumerate(_PAPER_PROTOCOLS):
         rates = {name: _PAPER_HTER[name][place] for name in SYSTEMS}
@@ -135,7 +135,7 @@ def _error_rates(findings: Findings) -> list[str]:
         "### HTER of the six systems (Tables 1 and 2)",
         "As in the paper, the baselines are cropped from the detector's eyes, and BNFace takes the shape "
         "model's landmarks.",
-        _table(["System", *map(_plain, protocols), *(f"Paper: {each}" for each in _PAPER_PROTOCOLS)], rows),
+        _table(["System", *map(_escaped, protocols), *(f"Paper: {each}" for each in _PAPER_PROTOCOLS)], rows),
         _table(["Protocol", "Baselines cropped by", "Ranking, best first"], rankings, names=3),
     ]
 
@@ -150,15 +150,15 @@ def _crops(findings: Findings) -> list[str]:
         "HTER by where the landmarks come from. The shape model is the default of all six "
         f"systems. In the paper, manual landmarks take BNFace from {_PAPER_HTER[BNFACE][0]} to "
         f"{_PAPER_MANUAL_HTER} on {_PAPER_PROTOCOLS[0]}.",
-        _table(["System", *(f"{_plain(protocol)}: {_CROPS[crop]}" for crop, protocol in columns)], rows),
+        _table(["System", *(f"{_escaped(protocol)}: {_CROPS[crop]}" for crop, protocol in columns)], rows),
     ]
 
 
 def _significance(findings: Findings) -> list[str]:
     rows = [
-        [_plain(protocol), _CROPS[crop], *_contest(analyses[BNFACE], analyses[_RIVAL])]
+        [_escaped(protocol), _CROPS[crop], *_difference_cells(analyses[BNFACE], analyses[_RIVAL])]
         for protocol in _protocols(findings)
-        for crop, analyses in _line_ups(findings, protocol).items()
+        for crop, analyses in _analyses_by_crop(findings, protocol).items()
     ]
     return [
         "### BNFace against P2D-HMM (Fig. 7)",
@@ -175,7 +175,7 @@ def _top_nodes(findings: Findings) -> list[str]:
     rows = []
     for protocol in _protocols(findings):
         pair = [findings.analyses[Crop.SHAPE_MODEL, protocol][name] for name in (BNFACE, WITHOUT_TOP_NODES)]
-        rows.append([_plain(protocol), *_contest(*pair)])
+        rows.append([_escaped(protocol), *_difference_cells(*pair)])
     return [
         "### Does relating the features help?",
         "Without its top nodes, BNFace takes brows, eyes, nose and mouth as independent. The paper argues "
@@ -209,7 +209,7 @@ def _costs(findings: Findings) -> list[str]:
     ]
 
 
-def _contest(first: Analysis, second: Analysis) -> list[str]:
+def _difference_cells(first: Analysis, second: Analysis) -> list[str]:
     one, other = Comparison.of([first, second]).bootstraps().values()
     resampled = one.confidence_of_difference(other)
     return [
@@ -221,7 +221,7 @@ def _contest(first: Analysis, second: Analysis) -> list[str]:
     ]
 
 
-def _line_ups(findings: Findings, protocol: str) -> dict[Crop, dict[str, Analysis]]:
+def _analyses_by_crop(findings: Findings, protocol: str) -> dict[Crop, dict[str, Analysis]]:
     """The six systems, by how the baselines are cropped."""
     return {
         Crop.DETECTOR: findings.as_in_the_paper(protocol),
@@ -251,8 +251,8 @@ def _name(system: str) -> str:
     return f"`{kind}`{comma}{variant}"
 
 
-def _plain(text: str) -> str:
-    """A user's name for a database, as Markdown that shows it as it is."""
+def _escaped(text: str) -> str:
+    """Text, such as a database's name, escaped for Markdown."""
     return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(text.split()))
 
 

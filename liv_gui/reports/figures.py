@@ -29,7 +29,7 @@ from liv_gui.reports.styles import CORNERS, LINES, SIZES, FigureStyle, Stroke, S
 FORMATS = ("pdf", "svg", "png")
 _PLAIN = FigureStyle()
 _LONGEST_NAME = 48
-_ONE_AT_A_TIME = threading.Lock()  # matplotlib's settings are global, and a preview may meet an export
+_ONE_AT_A_TIME = threading.Lock()  # matplotlib's settings are global, and threads share them
 _FALLBACK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS")
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
@@ -40,14 +40,14 @@ _STYLE: dict[Any, Any] = {
 }
 _UNDATED: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _DESCRIPTION = {"pdf": "Subject", "svg": "Description", "png": "Description"}
-_FOOT_SIZE, _FOOT_SHARE = 0.7, 0.25  # of the font's size, and at most of the figure's height
-_PLOT_SHARE = 0.8  # of a figure's usual height stay with the plots, however long the legend
+_FOOT_SIZE, _FOOT_SHARE = 0.7, 0.25  # the footnote's relative font size, and its largest share of height
+_PLOT_SHARE = 0.8  # the share of a figure's usual height that the plots keep beside a long legend
 
 
 def figure_format(path: Path) -> str:
     form = path.suffix.lower().removeprefix(".")
     if form not in FORMATS:
-        raise InputError(f"{path.name} names no kind of figure. End it in .pdf, .svg or .png.")
+        raise InputError(f"{path.name} has no known figure format. End the name in .pdf, .svg or .png.")
     return form
 
 
@@ -59,7 +59,7 @@ def save_figure(
 
 @dataclass(frozen=True)
 class Drawing:
-    """All that decides a figure, for its preview and for its file."""
+    """Everything that determines a figure, for both its preview and its file."""
 
     kind: str
     comparison: Comparison
@@ -81,12 +81,12 @@ class Drawing:
 def render(
     charts: Sequence[Chart], comparison: Comparison, form: str, style: FigureStyle = _PLAIN, dpi: float = 300
 ) -> bytes:
-    """Charts stand above each other. If all have one horizontal axis, the lowest alone labels it."""
+    """The file's bytes, with the charts stacked. If they share the x axis, only the lowest labels it."""
     installed = {font.name for font in font_manager.fontManager.ttflist}
     fonts = ["DejaVu Sans", *(name for name in _FALLBACK_FONTS if name in installed), "sans-serif"]
     settings = {**_STYLE, "font.family": fonts, "font.size": style.font_points}
     one_x, heights = all(chart.x is charts[0].x for chart in charts), [chart.height for chart in charts]
-    charts, content = [_ranged(chart, charts[0], style) for chart in charts], io.BytesIO()
+    charts, content = [_with_limits(chart, charts[0], style) for chart in charts], io.BytesIO()
     inches = style.inches or (SIZES["page"][0], max(SIZES["page"][1], 1.6 * sum(heights)))
     with _ONE_AT_A_TIME, matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -102,13 +102,13 @@ def render(
                 axes.label_outer()
         if style.title:
             figure.suptitle(style.title)
-        foot = _draw_foot(figure, footnote(comparison.warnings) * style.warnings, style.font_points)
+        foot = _draw_footnote(figure, footnote(comparison.warnings) * style.warnings, style.font_points)
 
         def lay_out() -> None:
-            for _ in range(2):  # the ticks take room, and the room decides the ticks
+            for _ in range(2):  # twice, since the ticks and the layout depend on each other
                 figure.draw_without_rendering()
-                for axes, chart, own in zip(panels, charts, labels, strict=True):
-                    _fit_texts(axes, chart, own, style.font_points)
+                for axes, chart, rule_labels in zip(panels, charts, labels, strict=True):
+                    _fit_texts(axes, chart, rule_labels, style.font_points)
 
         try:
             lay_out()
@@ -127,8 +127,8 @@ def render(
     return content.getvalue()
 
 
-def _ranged(chart: Chart, first: Chart, style: FigureStyle) -> Chart:
-    """A chart that shows something else below the first keeps its own vertical range."""
+def _with_limits(chart: Chart, first: Chart, style: FigureStyle) -> Chart:
+    """Apply the user's axis limits. The y limits apply only to charts with the first chart's y label."""
     y = chart.y.between(style.y_range) if chart.y.label == first.y.label else chart.y
     return replace(chart, x=chart.x.between(style.x_range), y=y)
 
@@ -149,7 +149,7 @@ def _draw_curves(axes: Axes, chart: Chart, style: FigureStyle) -> None:
 
 
 def _draw_marks(axes: Axes, chart: Chart, marks: Marks) -> list[Annotation]:
-    """Returns the labels of the rules. They stand above the plot, where they hide nothing."""
+    """Draw the rules and points. Returns the rules' labels, which go above the plot to hide nothing."""
     labels = []
     for rule in (rule for rule in marks.rules if chart.x.padded[0] <= rule.x <= chart.x.padded[1]):
         stroke, top = rule.stroke or Stroke(PRINT.ink), axes.get_xaxis_transform()
@@ -176,8 +176,8 @@ def _printable(text: str) -> str:
     return shortened(text, len(text))
 
 
-def _draw_foot(figure: Figure, text: str, points: float) -> float:
-    """Returns the share of the figure's height that it takes from the plots."""
+def _draw_footnote(figure: Figure, text: str, points: float) -> float:
+    """Draw the footnote, and return the share of the figure's height that it takes."""
     size, (width, height) = _FOOT_SIZE * points, 72 * figure.get_size_inches()
     most = max(int(_FOOT_SHARE * height / (1.25 * size)), 1)
     lines = textwrap.wrap(
@@ -193,7 +193,7 @@ def _draw_foot(figure: Figure, text: str, points: float) -> float:
 
 
 def _legend_place(figure: Figure, axes: Axes, charts: Sequence[Chart], style: FigureStyle) -> str | None:
-    """Unless the user chose: the chart's own corner or another, if no line runs through it, or else below."""
+    """The user's choice, else the first corner that no curve crosses, else below the plot."""
     if style.legend != "auto" or charts[0].legend is None:
         return None if style.legend in ("auto", "none") else style.legend
     figure.draw_without_rendering()
@@ -229,12 +229,15 @@ def _draw_legend(
     legend = (figure if place == "below" else axes).legend(lines, ["-"] * len(named), **options)
     legend.set_in_layout(False)
     for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set_text(name)  # given at once, a name that starts with "_" would be dropped
+        text.set_text(name)  # `legend()` itself would drop a name that starts with "_"
     return legend
 
 
 def _make_room(figure: Figure, legend: Legend, foot: float, *, may_grow: bool) -> None:
-    """Between the plots and the `foot`. matplotlib makes room only for a legend at the figure's very edge."""
+    """Make room for the legend between the plots and the footnote, whose share of the height is `foot`.
+
+    matplotlib itself makes room only for a legend at the very edge of the figure.
+    """
     width, height = figure.get_size_inches()
     tall, foot_inches = legend.get_window_extent().height / figure.dpi, foot * height
     height = max(height, _PLOT_SHARE * height + tall + foot_inches) if may_grow else height
@@ -245,7 +248,7 @@ def _make_room(figure: Figure, legend: Legend, foot: float, *, may_grow: bool) -
 
 
 def _fit_texts(axes: Axes, chart: Chart, labels: Sequence[Annotation], points: float) -> None:
-    """Ticks and `labels` of rules that do not overlap, and labels that are no longer than their axis."""
+    """Choose ticks and place the rules' `labels` so that none overlap, and wrap labels to their axis."""
     width, height = (72 * side / axes.figure.dpi for side in axes.get_window_extent().size)
     for drawn, axis, length, size in (
         (axes.xaxis, chart.x, width, lambda text: points * (0.62 * len(text) + 0.9)),

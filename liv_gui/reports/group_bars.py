@@ -20,8 +20,8 @@ _BAR, _CAP = np.array([-0.3, -0.3, 0.3, 0.3]), 0.07
 def group_bars(table: ReportTable, system: str, colour: str) -> list[Chart]:
     """A chart for each kind of error, from one system's rows of the table of errors by a column."""
     rows = [{key: value for cell in row for key, value in cell.values.items()} for row in table.rows]
-    own = [row for row in rows if row["system"] == system][:MOST_BARS]
-    return [_chart(own, colour, *rate) for rate in _RATES] if own else []
+    system_rows = [row for row in rows if row["system"] == system][:MOST_BARS]
+    return [_chart(system_rows, colour, *rate) for rate in _RATES] if system_rows else []
 
 
 def _chart(rows: list[dict[str, Any]], colour: str, rate: str, errors: str, trials: str, label: str) -> Chart:

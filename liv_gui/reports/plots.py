@@ -29,7 +29,7 @@ _FMR_LABEL, _FNMR_LABEL = "False match rate (%)", "False non-match rate (%)"
 
 
 def strokes_of(comparison: Comparison, systems: Strokes | None = None) -> Strokes:
-    """`systems` are the strokes that they have already. Parts of a system follow its colour."""
+    """A stroke for each curve, keeping those in `systems`. The parts of a system share its colour."""
     names = [system for system, _ in comparison.parts.values()] or [each.name for each in comparison.analyses]
     strokes = strokes_for(list(dict.fromkeys(names)), systems)
     return strokes_of_parts(comparison.parts, strokes) if comparison.parts else strokes
@@ -38,11 +38,11 @@ def strokes_of(comparison: Comparison, systems: Strokes | None = None) -> Stroke
 def _error_bands(
     comparison: Comparison, strokes: Strokes, place: Callable[[Floats, Floats], tuple[Floats, Floats]]
 ) -> list[Band]:
-    """For each system, between the curves of the lower and of the upper ends of both rates' intervals."""
+    """A band for each system, between the curves through the lower and the upper ends of its intervals."""
     bands = []
     for each in comparison.analyses:
         ends, edges = comparison.bands(each), []
-        for fmr, fnmr in (ends.low, ends.high):  # by falling threshold, and never turning back
+        for fmr, fnmr in (ends.low, ends.high):  # in order of falling threshold, made monotonic
             edges.append(place(np.maximum.accumulate(fmr[::-1]), np.minimum.accumulate(fnmr[::-1])))
         across = np.union1d(edges[0][0], edges[1][0])
         low, high = np.sort([np.interp(across, *edge) for edge in edges], axis=0)
@@ -93,11 +93,11 @@ def roc(comparison: Comparison, strokes: Strokes) -> list[Chart]:
 def cmc(comparison: Comparison, strokes: Strokes) -> list[Chart]:
     lines = []
     for each in comparison.analyses:
-        if (found := comparison.shown(each).cmc) is not None:
-            ranks = np.arange(1.0, len(found.rates) + 1)
+        if (curve := comparison.shown(each).cmc) is not None:
+            ranks = np.arange(1.0, len(curve.rates) + 1)
             label = _label(comparison, each)
             lines.append(
-                Curve(np.log10(ranks), 100 * found.rates, strokes[each.name], label, False, len(ranks) <= 20)
+                Curve(np.log10(ranks), 100 * curve.rates, strokes[each.name], label, False, len(ranks) <= 20)
             )
     if not lines:
         raise InputError(f"A CMC needs {_FULL_TABLE}. Evaluate a protocol without a list of pairs.")
@@ -109,32 +109,32 @@ def cmc(comparison: Comparison, strokes: Strokes) -> list[Chart]:
     lowest = min(5 * (min(line.y[0] for line in lines) // 5), 95)
     y = Axis("Identification rate (%)", lowest, 100)
     lacking = [each.name for each in comparison.analyses if comparison.shown(each).cmc is None]
-    return [Chart(x, y, lines, title=_without(lacking), legend="lower right")]
+    return [Chart(x, y, lines, title=_not_measured_title(lacking), legend="lower right")]
 
 
 def open_set(comparison: Comparison, strokes: Strokes) -> list[Chart]:
-    found = {each: sets for each in comparison.analyses if (sets := comparison.shown(each).open_set)}
-    if not found:
+    measured = {each: sets for each in comparison.analyses if (sets := comparison.shown(each).open_set)}
+    if not measured:
         raise InputError(
             f"Open-set identification needs probes of people who are not enrolled, and {_FULL_TABLE}. "
             "Evaluate a protocol that leaves some people out of for_enrolling.csv."
         )
-    floor = rate_floor(max(len(sets.strangers) for sets in found.values()))
+    floor = rate_floor(max(len(sets.strangers) for sets in measured.values()))
 
     def placed(alarms: Floats, detected: Floats) -> tuple[Floats, Floats]:
         return np.log10(np.maximum(alarms, floor)), 100 * detected
 
     def marks(now: Comparison) -> Marks:
-        places = {each.name: placed(*sets.rates(now.threshold(each))) for each, sets in found.items()}
+        places = {each.name: placed(*sets.rates(now.threshold(each))) for each, sets in measured.items()}
         return Marks([Point(float(x), float(y), strokes[name].colour) for name, (x, y) in places.items()])
 
     lines = [
         Curve(*placed(*sets.curve()), strokes[each.name], _label(comparison, each))
-        for each, sets in found.items()
+        for each, sets in measured.items()
     ]
     x, y = log_axis("Strangers who raise an alarm, FPIR (%)", floor), Axis("DIR at rank 1 (%)", 0, 100)
-    lacking = [each.name for each in comparison.analyses if each not in found]
-    return [Chart(x, y, lines, title=_without(lacking), legend="lower right", marks=marks)]
+    lacking = [each.name for each in comparison.analyses if each not in measured]
+    return [Chart(x, y, lines, title=_not_measured_title(lacking), legend="lower right", marks=marks)]
 
 
 def histogram(comparison: Comparison, strokes: Strokes) -> list[Chart]:
@@ -166,7 +166,9 @@ def _histogram(comparison: Comparison, strokes: Strokes, shown: Sequence[Analysi
         handle = min(max(at[alone or now.focused.name], low), high)
         if len(set(at.values())) == 1:
             return Marks(rules=[_threshold_rule(at[shown[0].name])], handle=handle)
-        lines = {value: strokes[name] for name, value in reversed(at.items())}  # parts share their system's
+        lines = {
+            value: strokes[name] for name, value in reversed(at.items())
+        }  # a system's parts share one threshold
         return Marks(rules=[_threshold_rule(*line) for line in reversed(lines.items())], handle=handle)
 
     return Chart(
@@ -188,7 +190,7 @@ def _threshold_rule(threshold: float, stroke: Stroke | None = None) -> Rule:
 
 
 def _far_corner(rule: float, low: float, high: float) -> str:
-    """The label of a rule faces the middle, which leaves the corner behind it free."""
+    """The upper corner for the legend: on the rule's side, since the rule's label faces the middle."""
     return "upper right" if rule > (low + high) / 2 else "upper left"
 
 
@@ -201,7 +203,7 @@ def reliability(comparison: Comparison, strokes: Strokes) -> list[Chart]:
             Curve(100 * bins.stated, 100 * bins.observed, strokes[each.name], label, dotted_points=True)
         )
     x, y = Axis("Stated probability, at even odds (%)", 0, 100), Axis("Truly genuine (%)", 0, 100)
-    return [Chart(x, y, lines, title=_not_ratios(comparison), legend="upper left")]
+    return [Chart(x, y, lines, title=_not_ratios_title(comparison), legend="upper left")]
 
 
 def bayes(comparison: Comparison, strokes: Strokes) -> list[Chart]:
@@ -217,23 +219,25 @@ def bayes(comparison: Comparison, strokes: Strokes) -> list[Chart]:
         )
     x, y = Axis("Prior log odds", -reach, reach), Axis("Norm. DCF (thin: minimum)", 0, 1.3)
     rule = Rule(asked, str(comparison.costs))
-    title = _not_ratios(comparison)
+    title = _not_ratios_title(comparison)
     return [Chart(x, y, lines, title=title, legend="lower right", marks=lambda now: Marks(rules=[rule]))]
 
 
 def epc(comparison: Comparison, strokes: Strokes) -> list[Chart]:
-    """With two systems or more, the confidence that the focused one and its rival differ stands below."""
+    """The EPC. With several systems, a second chart gives the confidence that the chosen two differ."""
     weighted = comparison.weighted
-    honest = ["eval" in each.groups for each in comparison.analyses]
+    with_eval = ["eval" in each.groups for each in comparison.analyses]
     lines, bands = [], []
-    for each, has_eval in zip(comparison.analyses, honest, strict=True):
-        label = each.name if has_eval or not any(honest) else f"{each.name} (dev)"
+    for each, has_eval in zip(comparison.analyses, with_eval, strict=True):
+        label = each.name if has_eval or not any(with_eval) else f"{each.name} (dev)"
         lines.append(Curve(each.epc.betas, 100 * each.epc.error(weighted), strokes[each.name], label))
         low, high = comparison.epc_band(each)
         bands.append(Band(each.epc.betas, 100 * low, 100 * high, strokes[each.name].colour))
     x = Axis("Weight of false matches, β", 0, 1)
-    measure = f"{'Weighted error' if weighted else 'HTER'} on {'eval' if any(honest) else 'dev itself'} (%)"
-    # At the very ends the error leaps, which would flatten all the rest.
+    measure = (
+        f"{'Weighted error' if weighted else 'HTER'} on {'eval' if any(with_eval) else 'dev itself'} (%)"
+    )
+    # The error leaps near β = 0 and β = 1, so those ends must not set the scale.
     highest, within = (max(band.high[part].max() for band in bands) for part in (slice(None), slice(10, -10)))
     top = max(min(highest, 2 * within), 0.5)
 
@@ -260,17 +264,17 @@ def epc(comparison: Comparison, strokes: Strokes) -> list[Chart]:
 
 
 def _difference(comparison: Comparison, rival: Analysis, above: Chart, strokes: Strokes) -> Chart:
-    own = comparison.focused
-    confidence = comparison.epc_confidence(own, rival)
+    focused = comparison.focused
+    confidence = comparison.epc_confidence(focused, rival)
     lines = [
         Curve(np.array([0.0, 1]), np.full(2, LEVEL)),
-        Curve(own.epc.betas, confidence, strokes[own.name]),
+        Curve(focused.epc.betas, confidence, strokes[focused.name]),
     ]
     return Chart(
         above.x,
         Axis("Confidence", 0, 1, [(LEVEL, f"{LEVEL}"), (0, "0"), (0.5, "0.5")]),
         lines,
-        title=f"Do {shortened(own.name)} and {shortened(rival.name)} differ?",
+        title=f"Do {shortened(focused.name)} and {shortened(rival.name)} differ?",
         legend=None,
         height=1,
         marks=lambda now: Marks(handle=_beta(now, now.focused)),
@@ -295,13 +299,13 @@ def sweep(comparison: Comparison, strokes: Strokes) -> list[Chart]:
     x_axis = Axis("Added error of each eye (% of their distance)", 0, max(*(line.x[-1] for line in lines), 1))
     y_axis = Axis("HTER (%)", 0, 1.1 * max(*(band.high.max() for band in bands), 0.5))
     lacking = [each.name for each in comparison.analyses if not each.result.sweep]
-    return [Chart(x_axis, y_axis, lines, bands, _without(lacking), legend="upper left")]
+    return [Chart(x_axis, y_axis, lines, bands, _not_measured_title(lacking), legend="upper left")]
 
 
 def discard(comparison: Comparison, strokes: Strokes) -> list[Chart]:
-    found, lines = comparison.discard_curves(), []
+    measured, lines = comparison.discard_curves(), []
     shares = np.linspace(0, 0.99, 397)
-    for each, curve in found.items():
+    for each, curve in measured.items():
         best = np.maximum(curve.fnmr[0] - shares, 0) / (1 - shares)
         across, up = curve.steps()
         lines.append(Curve(100 * shares, 100 * best, strokes[each.name], thin=True))
@@ -309,34 +313,45 @@ def discard(comparison: Comparison, strokes: Strokes) -> list[Chart]:
     highest = max(float(line.y[line.x <= _MOST_DISCARDED].max()) for line in lines)
     x = Axis(f"Genuine pairs discarded, by {shortened(comparison.discarded_by)} (%)", 0, _MOST_DISCARDED)
     y = Axis("FNMR (%; thin: best possible)", 0, 1.15 * max(highest, 0.5))
-    lacking = [each.name for each in comparison.analyses if each not in found]
-    return [Chart(x, y, lines, title=_without(lacking))]
+    lacking = [each.name for each in comparison.analyses if each not in measured]
+    return [Chart(x, y, lines, title=_not_measured_title(lacking))]
 
 
 def iapmr(comparison: Comparison, strokes: Strokes) -> list[Chart]:
-    """A lone system has a curve for each type. Where the focused one is a detector, detectors are shown."""
-    found = {each: at for each in comparison.analyses if (at := comparison.shown(each).attacks)}
-    found = {each: attacks for each, attacks in found.items() if len(attacks.pooled.scores)}
-    if not found:
+    """Attacks accepted against true claims rejected. A single system gets a curve for each attack type.
+
+    Attack detectors and recognisers are not mixed: the focused system decides which are shown.
+    """
+    measured = {each: at for each in comparison.analyses if (at := comparison.shown(each).attacks)}
+    measured = {each: attacks for each, attacks in measured.items() if len(attacks.pooled.scores)}
+    if not measured:
         raise InputError(NO_ATTACKS)
-    detectors = found.get(comparison.focused, next(iter(found.values()))).on_detector
-    found = {each: attacks for each, attacks in found.items() if attacks.on_detector == detectors}
-    parts = {_label(comparison, each): (each, at.pooled, strokes[each.name]) for each, at in found.items()}
-    (first, attacks), *others = found.items()
+    detectors = measured.get(comparison.focused, next(iter(measured.values()))).on_detector
+    measured = {each: attacks for each, attacks in measured.items() if attacks.on_detector == detectors}
+    parts = {_label(comparison, each): (each, at.pooled, strokes[each.name]) for each, at in measured.items()}
+    (first, attacks), *others = measured.items()
     if not others and 1 < len(attacks.by_type) <= MOST_CURVES:
-        types = {name: own for name, own in attacks.by_type.items() if len(own.scores)}
+        types = {
+            name: attack_scores
+            for name, attack_scores in attacks.by_type.items()
+            if len(attack_scores.scores)
+        }
         styles = strokes_of_parts({name: (first.name, name) for name in types}, strokes)
-        parts = {name: (first, own, styles[name]) for name, own in types.items()}
+        parts = {name: (first, attack_scores, styles[name]) for name, attack_scores in types.items()}
     lines = [Curve(np.array([0.0, 100]), np.array([100.0, 0]))]
-    for label, (each, own, stroke) in parts.items():
-        errors = curves.error_curve(Trials(own.scores, comparison.shown(each).trials.genuine))
+    for label, (each, attack_scores, stroke) in parts.items():
+        errors = curves.error_curve(Trials(attack_scores.scores, comparison.shown(each).trials.genuine))
         lines.append(Curve(100 * errors.fnmr, 100 * errors.fmr, stroke, label))
 
     def marks(now: Comparison) -> Marks:
         return Marks(
             [
-                Point(100 * now.rates(each).fnmr, 100 * own.at(now.threshold(each)).rate, stroke.colour)
-                for each, own, stroke in parts.values()
+                Point(
+                    100 * now.rates(each).fnmr,
+                    100 * attack_scores.at(now.threshold(each)).rate,
+                    stroke.colour,
+                )
+                for each, attack_scores, stroke in parts.values()
             ]
         )
 
@@ -346,8 +361,8 @@ def iapmr(comparison: Comparison, strokes: Strokes) -> list[Chart]:
 
     x = Axis("Bona fide rejected, BPCER (%)" if detectors else _FNMR_LABEL, 0, 100)
     y = Axis(f"Attacks accepted, {'APCER' if detectors else 'IAPMR'} (%)", 0, 100)
-    lacking = [each.name for each in comparison.analyses if each not in found]
-    return [Chart(x, y, lines, title=_without(lacking), marks=marks, drag=drag)]
+    lacking = [each.name for each in comparison.analyses if each not in measured]
+    return [Chart(x, y, lines, title=_not_measured_title(lacking), marks=marks, drag=drag)]
 
 
 @dataclass(frozen=True)
@@ -434,12 +449,12 @@ def _label(comparison: Comparison, analysis: Analysis) -> str:
     )
 
 
-def _without(names: Sequence[str]) -> str:
-    """A title for a chart that some systems cannot join."""
+def _not_measured_title(names: Sequence[str]) -> str:
+    """A title that names the systems missing from a chart."""
     return f"Not measured for {shortened(', '.join(names))}" if names else ""
 
 
-def _not_ratios(comparison: Comparison) -> str:
+def _not_ratios_title(comparison: Comparison) -> str:
     names = [each.name for each in comparison.analyses if not each.gives_ratios]
     return f"Not likelihood ratios: {shortened(', '.join(names))}" if names else ""
 

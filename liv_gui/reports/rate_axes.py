@@ -1,4 +1,4 @@
-"""Axes of error rates, which have a place that stands for no errors."""
+"""Log and probit axes of error rates. A rate of zero is drawn at a floor below every measured rate."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,7 +14,7 @@ _LOWEST_RATE = 2e-6  # the axis ends here, however many trials there are
 
 
 def error_floors(comparison: Comparison) -> tuple[float, float]:
-    """For FMR and FNMR, the place that stands for no errors: below any rate that was measured."""
+    """The floors of FMR and FNMR: the rates at which zero errors are drawn."""
     trials = [comparison.shown(each).trials for each in comparison.analyses]
     impostors = max(len(each.impostor) for each in trials)
     genuines = max(len(each.genuine) for each in trials)
@@ -28,7 +28,7 @@ def rate_floor(trials: int) -> float:
 def _rate_axis(
     label: str, floor: float, ceiling: float, ticks: Sequence[float], scale: Callable[[float], Any]
 ) -> Axis:
-    """In percent, from the place that stands for no errors."""
+    """An axis in percent, from `floor` to `ceiling`. The floor's tick reads 0."""
 
     def place(percent: float) -> float:
         return float(scale(percent / 100))

@@ -40,7 +40,7 @@ def save_report(
     tables: Mapping[str, ReportTable],
     progress: Progress = silent,
 ) -> list[Path]:
-    """Tables alone, or for .html the whole report. That shows no face: a database's terms may forbid it."""
+    """Write the tables, or for .html the whole report. It shows no face, which a database may forbid."""
     if path.suffix.lower() != ".html":
         return save_tables(path, tables, comparison.notes)
     columns = [name.removeprefix("by-") for name in tables if name.startswith("by-")]

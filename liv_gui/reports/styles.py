@@ -17,7 +17,7 @@ LINES: dict[str, tuple[float, ...]] = {
     "dash-dot-dot": (5, 1.3, 1, 1.3, 1, 1.3),
     "short-dashed": (2.2, 2.2),
 }
-"""Dashes and gaps, in widths of the line."""
+"""Each line style's dashes and gaps, in widths of the line."""
 CORNERS = {
     "upper right": (1, 0),
     "upper centre": (0.5, 0),
@@ -25,12 +25,12 @@ CORNERS = {
     "lower right": (1, 1),
     "lower left": (0, 1),
 }
-"""As shares of a plot's width and height, from its upper left."""
+"""The legend's positions, as shares of a plot's width and height from its upper left."""
 LEGENDS = ("auto", *CORNERS, "below", "none")
 SIZES = {"page": (4.8, 3.9), "one-column": (3.5, 2.9), "two-column": (7.16, 3.6)}
-"""In inches. The columns are those of IEEE's journals."""
+"""Figure sizes in inches. The column widths are those of IEEE's journals."""
 INCHES, POINTS = (1.5, 20.0), (4.0, 36.0)
-"""The least and the most for a side of a figure, and for its font."""
+"""The allowed range of a figure's side, and of its font size."""
 
 COMPACT_COLUMNS = {
     "eer": "EER",
@@ -49,12 +49,12 @@ COMPACT_COLUMNS = {
 """What the compact table can hold, by the names that the commands take."""
 
 Range = tuple[float | None, float | None]
-"""In the units of an axis's ticks. None leaves that end where it is."""
+"""An axis's limits, in the units of its ticks. None leaves that limit as it is."""
 
 
 @dataclass(frozen=True)
 class Stroke:
-    """Systems differ in their line as well as their colour, for print in grey and where they coincide."""
+    """A curve's colour and line style. The style tells curves apart in grey, and where they coincide."""
 
     colour: str
     line: str = "solid"
@@ -64,13 +64,13 @@ Strokes = Mapping[str, Stroke]
 
 
 def strokes_for(
-    names: Sequence[str], kept: Strokes | None = None, hidden: Container[str] = ()
+    names: Sequence[str], existing: Strokes | None = None, hidden: Container[str] = ()
 ) -> dict[str, Stroke]:
-    """Those that are `kept` stay, and the others take colours and lines that are still free.
+    """A stroke for each name. Names in `existing` keep theirs, and others take unused colours and lines.
 
-    There are few lines, so those of `hidden` systems count as free.
+    There are few line styles, so those of `hidden` systems count as unused.
     """
-    strokes = {name: stroke for name, stroke in (kept or {}).items() if name in names}
+    strokes = {name: stroke for name, stroke in (existing or {}).items() if name in names}
     new, used = (
         [name for name in names if name not in strokes],
         [s.line for name, s in strokes.items() if name not in hidden],
@@ -82,7 +82,10 @@ def strokes_for(
 
 
 def strokes_of_parts(parts: Mapping[str, tuple[str, str]], systems: Strokes) -> dict[str, Stroke]:
-    """Each part has its system's colour and its value's line. Beyond the last line, the colour darkens."""
+    """Strokes for a system divided by a column: the system's colour, and a line style for each value.
+
+    When the line styles run out they repeat, in a darker colour.
+    """
     values, lines, strokes = list(dict.fromkeys(value for _, value in parts.values())), list(LINES), {}
     for name, (system, value) in parts.items():
         turn, line = divmod(values.index(value), len(lines))
@@ -111,10 +114,10 @@ class FigureStyle:
     marks: bool = True
     """Whether thresholds and operating points are drawn."""
     bands: bool = True
-    """Whether intervals are."""
+    """Whether confidence intervals are drawn."""
     grey: bool = False
     warnings: bool = True
-    """Whether they are printed under the plot. The file's description holds them anyway."""
+    """Whether warnings are printed under the plot. The file's metadata holds them in any case."""
 
     def __post_init__(self) -> None:
         if not all(INCHES[0] <= side <= INCHES[1] for side in self.inches or ()):
@@ -126,5 +129,5 @@ class FigureStyle:
 
 
 def font_for(inches: tuple[float, float] | None) -> float:
-    """A figure of a journal's size is not scaled afterwards, and its text matches the captions."""
+    """The default font size. A figure of a journal's size is printed unscaled, so it matches the captions."""
     return 8 if inches in (SIZES["one-column"], SIZES["two-column"]) else FigureStyle.font_points

@@ -1,4 +1,4 @@
-"""A table as plain text, CSV, LaTeX or HTML. Names stay text in each."""
+"""A table as plain text, CSV, LaTeX or HTML. Names are escaped, so that no format interprets them."""
 
 import html
 import re
@@ -26,7 +26,7 @@ _LATEX = {
     "×": r"$\times$",
     "±": r"$\pm$",
     "−": "$-$",
-    "`": "{`}",  # after ! or ? it would turn them upside down
+    "`": "{`}",  # after ! or ?, a backtick would form the ligature ¡ or ¿
 }
 
 
@@ -45,7 +45,7 @@ def as_text(table: ReportTable) -> str:
 
 
 def as_csv(table: ReportTable) -> str:
-    """Any warnings stand in a last column, where they disturb no reader of the rows."""
+    """The table as CSV. Warnings go in a last column, so that every row still parses."""
     warnings = {"warnings": " ".join(table.warnings)} if table.warnings else {}
     records = [record | warnings for record in table.records()]
     return csv_text(list(records[0]), records)
@@ -85,8 +85,11 @@ def as_html(table: ReportTable) -> str:
 
 
 def save_tables(path: Path, tables: Mapping[str, ReportTable], notes: Sequence[str] = ()) -> list[Path]:
-    """LaTeX takes all tables in one file. In CSV, `path` takes the first, with the overall measures
-    beside the rates, and every further table gets a file beside it."""
+    """Write the tables, and return the paths written.
+
+    LaTeX takes all tables in one file. In CSV, `path` takes the first, with the overall measures beside the
+    rates, and every further table gets a file beside it.
+    """
     if path.suffix.lower() == ".tex":
         texts = {path: "\n\\bigskip\n".join(as_latex(table, notes) for table in tables.values())}
     elif path.suffix.lower() == ".csv":
@@ -95,7 +98,7 @@ def save_tables(path: Path, tables: Mapping[str, ReportTable], notes: Sequence[s
         for name in others:
             texts[path.with_stem(f"{path.stem}-{file_name(name)}")] = as_csv(tables[name])
     else:
-        raise InputError(f"{path.name} names no kind of table. End it in .csv or .tex.")
+        raise InputError(f"{path.name} has no known table format. End the name in .csv or .tex.")
     with replacing_folder(path.parent, further_tables(path)) as folder:
         for target, text in texts.items():
             write_bytes(folder / target.name, text.encode(errors="replace"))
@@ -103,7 +106,7 @@ def save_tables(path: Path, tables: Mapping[str, ReportTable], notes: Sequence[s
 
 
 def further_tables(path: Path) -> list[Path]:
-    """The files that `save_tables` may have written beside a CSV file that is there."""
+    """The files that `save_tables` may have written beside an existing CSV file."""
     if path.suffix.lower() != ".csv" or not path.exists():
         return []
     start = f"{path.stem}-fairness-"

@@ -22,7 +22,11 @@ _DISCARDED = (0, 0.05, 0.1, 0.2, 0.3)
 
 
 def rates_table(comparison: Comparison, *, both_groups: bool = True) -> ReportTable:
-    """The page shows one group, and has the paper's own interval in `bootstrap_table` alone."""
+    """The errors at the threshold.
+
+    The Evaluate page turns `both_groups` off, which also leaves Bengio and Mariéthoz's interval to
+    `bootstrap_table`.
+    """
     rows, groups = [], comparison.groups(both_groups)
     over_people = [comparison.tests_over_people(group) for _, group in groups]
     for analysis, group in groups:
@@ -155,15 +159,18 @@ def group_tables(comparison: Comparison, column: str) -> dict[str, ReportTable]:
 
 
 def _fairness_cells(groups: Sequence[Rates]) -> list[Cell]:
-    found = fairness(groups)
-    gaps = {"FMR": found.fmr_gap if found else math.nan, "FNMR": found.fnmr_gap if found else math.nan}
+    measures = fairness(groups)
+    gaps = {
+        "FMR": measures.fmr_gap if measures else math.nan,
+        "FNMR": measures.fnmr_gap if measures else math.nan,
+    }
     meaning = "The fairness discrepancy rate: 1 minus the mean of the two gaps. At 1 all groups fare alike."
     return [
         *(
             cells.rate(f"{of} gap", f"{of.lower()}_gap", gap, "Highest minus lowest.")
             for of, gap in gaps.items()
         ),
-        cells.number("FDR", "fdr", found.discrepancy_rate() if found else None, meaning),
+        cells.number("FDR", "fdr", measures.discrepancy_rate() if measures else None, meaning),
     ]
 
 
