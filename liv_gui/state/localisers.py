@@ -17,19 +17,19 @@ if TYPE_CHECKING:
 
 class Localisers(QObject):
     changed = Signal(object)
-    """With the localiser, once it is ready."""
+    """Emitted with the localiser once it is ready."""
     preparing_changed = Signal(bool)
 
     def __init__(
         self, parent: QObject, preferences: Preferences, notices: Notices, then: Callable[["Localiser"], None]
     ) -> None:
-        """`then` is the rest of the preparation, and runs on the same worker."""
+        """`then` is called on the worker thread with the loaded localiser, to warm up whatever needs it."""
         super().__init__(parent)
         self._preferences, self._notices, self._then = preferences, notices, then
         self.method = preferences.get("landmark method", "regression")
         self.preparing = self._prepared = False
-        self._own: Localiser | None = None
-        self._warm: tuple[object, Localiser] | None = None
+        self._custom: Localiser | None = None
+        self._cached: tuple[object, Localiser] | None = None
         self._loading = threading.Lock()
         self._worker = Worker(self, self._fail)
 
@@ -38,17 +38,17 @@ class Localisers(QObject):
         from engine.vision.localiser import Localiser, Method
 
         with self._loading:
-            wanted = own, method = self._own, self.method
-            if self._warm is None or self._warm[0] != wanted:
-                localiser = own or Localiser.shipped()
+            wanted = custom, method = self._custom, self.method
+            if self._cached is None or self._cached[0] != wanted:
+                localiser = custom or Localiser.shipped()
                 if localiser.method != method and method in list(Method):
                     localiser = Localiser(localiser.detector, localiser.shape_model, Method(method))
                 localiser.warm_up()
-                self._warm = wanted, localiser
-            return self._warm[1]
+                self._cached = wanted, localiser
+            return self._cached[1]
 
     def use(self, localiser: "Localiser") -> None:
-        self._own = localiser
+        self._custom = localiser
         self.choose_method(str(localiser.method))
 
     def choose_method(self, method: str) -> None:

@@ -14,7 +14,7 @@ _log = logging.getLogger(__name__)
 
 
 def explain(error: BaseException) -> str:
-    """An error in words for the user. One that was not foreseen is logged too."""
+    """An error in words for the user. An unexpected one is logged too."""
     if isinstance(error, LivError):
         return str(error)
     _log.error("Unexpected error", exc_info=error)
@@ -26,7 +26,7 @@ def explain(error: BaseException) -> str:
 class Notices(QObject):
     posted = Signal(str, str, object)
     withdrawn = Signal(object)
-    """With an action that can no longer be taken, whose notice must go."""
+    """Emitted with an action that is no longer possible, so that its notice is removed."""
     page_wanted = Signal(str)
 
     def notify(self, text: str, level: Level = "info", action: Action | None = None) -> None:

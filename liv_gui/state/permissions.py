@@ -21,7 +21,7 @@ class _Answer(QObject):
 def with_camera_permission(
     parent: QObject, granted: Callable[[], object], refused: Callable[[Exception], object]
 ) -> None:
-    """Call from the GUI thread, which then calls `granted` or `refused`, at once or when the user answers."""
+    """Call `granted` or `refused`, at once or when the user answers. All calls are on the GUI thread."""
     if sys.platform != "darwin":
         granted()
     else:

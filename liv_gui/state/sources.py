@@ -27,7 +27,7 @@ class Sources(QObject):
         self._preferences, self._notices = preferences, notices
         preferences.set(_RECENT, [name for name in self.recent if name == without_secrets(name)])
         self.feed = Feed(self)
-        self.feed.troubled.connect(notices.report)
+        self.feed.error_occurred.connect(notices.report)
         self.feed.frame_ready.connect(self._mention_turn)
 
     @property

@@ -6,7 +6,7 @@ from engine.files.model_file import SUFFIX
 
 _OWN, _OTHERS = "Your own models", "From other packages"
 # By group and system: a plain name, and what it is good for.
-_DESCRIBED = {
+_PLAIN_WORDS = {
     "Built on Prince et al.": {
         "liv-landmarks": ("Landmark texture", "Deciding: the default, across days and behind covers"),
         "liv-appearance": ("Shape and texture", "Drawing the person and the noise"),
@@ -33,15 +33,15 @@ _DESCRIBED = {
 
 
 def plain_words(name: str) -> tuple[str, str] | None:
-    """The plain name and the use of one of our own systems."""
-    return next((group[name] for group in _DESCRIBED.values() if name in group), None)
+    """The plain name and the purpose of a shipped system. None for any other."""
+    return next((group[name] for group in _PLAIN_WORDS.values() if name in group), None)
 
 
 def grouped(names: Iterable[str]) -> dict[str, list[str]]:
-    """Under their headings, of which none is empty."""
-    given = list(names)
-    groups = {heading: [name for name in group if name in given] for heading, group in _DESCRIBED.items()}
-    for name in given:
+    """The names under their headings. Empty headings are left out."""
+    listed = list(names)
+    groups = {heading: [name for name in group if name in listed] for heading, group in _PLAIN_WORDS.items()}
+    for name in listed:
         if plain_words(name) is None:
             groups.setdefault(_OWN if name.endswith(SUFFIX) else _OTHERS, []).append(name)
     return {heading: members for heading, members in groups.items() if members}

@@ -30,17 +30,17 @@ _log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class SystemChoice:
     name: str
-    """As `load_system` takes it."""
+    """The name that `load_system` takes, with any options."""
     scorer_class: type[Scorer]
     summary: str
     remedy: str | None = None
-    """What makes it available, if it is not."""
+    """What the user must do to make the system available. None if it is available."""
     options: tuple[Option, ...] = ()
-    """Those that are switched on."""
+    """The options that are switched on."""
 
     @property
     def base(self) -> str:
-        """Its name without the options."""
+        """The name without the options."""
         return self.name.removesuffix("".join(f"+{option.name}" for option in self.options))
 
     @property
@@ -59,7 +59,7 @@ def system_title(name: str) -> str:
 
 
 class Assumptions(NamedTuple):
-    """What Live judges a claim by, besides its system."""
+    """The settings of the Live page that a verdict depends on, besides the system."""
 
     prior: float = 0.5
     tolerance: Tolerance = DEFAULT_TOLERANCE
@@ -102,7 +102,7 @@ class Systems(QObject):
     def check(self, name: str, then: Callable[[], object] = lambda: None) -> bool:
         """Whether a system can be used. If not, the user is told why, or offered the weights that it lacks.
 
-        `then` is called once those have come, to finish what the user began.
+        `then` is called once the weights have arrived, to finish what the user began.
         """
         if (choice := self.find(name)) is None or choice.remedy is None:
             return True
@@ -137,7 +137,7 @@ class Systems(QObject):
             self.refresh()
 
     def hold(self, held: bool) -> None:
-        """The first listing waits for the localiser, which the user needs sooner."""
+        """While held, the first listing waits. The localiser loads first, since the user needs it sooner."""
         self._held = held
         self.list_once()
 
@@ -155,7 +155,7 @@ class Systems(QObject):
 
 
 def _list_choices(added_models: Iterable[Path]) -> list[SystemChoice]:
-    """Imports every system, so call it on a worker."""
+    """List the choices. This imports every system, so call it on a worker thread."""
     from engine.training.catalogue import own_models
 
     choices = []
@@ -178,7 +178,7 @@ def _list_choices(added_models: Iterable[Path]) -> list[SystemChoice]:
 
 
 def _with_options(name: str, scorer_class: type[Scorer]) -> list[SystemChoice]:
-    """Each option alone, then their combinations."""
+    """A choice for each option alone, and then for each combination of options."""
     offered = sorted(scorer_class.offered_options, key=lambda option: option.name)
     return [
         SystemChoice(

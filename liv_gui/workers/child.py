@@ -17,11 +17,11 @@ from engine.files.guard import guarding, note_inputs, noted_inputs
 from engine.progress import Progress, ProgressStep
 
 _REPORT_SECONDS = 0.05  # more frequent progress would only take time from the window
-_ORPHAN_SECONDS = 3.0  # for the work to clear up once the window has gone
+_ORPHAN_SECONDS = 3.0  # time for the work to clean up after the window's process has ended
 
 
 def reporter(send: Callable[[ProgressStep], object], cancelled: threading.Event) -> Progress:
-    """A listener that cancels on request and passes on only as many steps as an eye can follow."""
+    """A progress listener that raises `Cancelled` once `cancelled` is set, and throttles calls of `send`."""
     last_stage, last_time = "", 0.0
 
     def report(step: ProgressStep) -> None:
@@ -37,9 +37,10 @@ def reporter(send: Callable[[ProgressStep], object], cancelled: threading.Event)
 
 
 def run_job(connection: Any) -> None:
-    """Receive the pickled work, and the files that the window has read.
+    """The child's main function: receive the pickled work and the window's input files, and do the work.
 
-    Send its steps, the list of files that it read, and a pair: its result or None, None or its error.
+    It sends back each progress step, then the list of files that it read, and last the pair (result, None) or
+    (None, error).
     """
     if sys.platform != "win32":
         os.setpgid(0, 0)  # so that the processes which the work starts can be ended with it

@@ -39,18 +39,18 @@ class Feed(Background):
 
     frame_ready = Signal(object)
     changed = Signal()
-    """The state or the source has changed. If `latest` is None now, there is nothing to decide on."""
+    """The state or the source has changed. If `latest` is now None, there is no frame to score."""
     opening = Signal()
     """Another source takes the place of the present one."""
-    troubled = Signal(object)
-    """An error that the source goes on after."""
+    error_occurred = Signal(object)
+    """Emitted with an error after which the source keeps playing."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.state = State.EMPTY
         self.info: SourceInfo | None = None
         self.named: str | Path | Sequence[Path] | None = None
-        """What was last opened, unless a function made it."""
+        """The argument of the last `open`, or None if that was a function."""
         self.latest: TrackedFrame | None = None
         self.problem: Exception | None = None
         """Why the source is lost or has failed."""
@@ -74,12 +74,12 @@ class Feed(Background):
         else:
             opener = source if callable(source) else partial(open_several, source)
         previous, self.named = self._playback, None if callable(source) else source
-        self._let_go()
+        self._release_source()
         self.opening.emit()
         if not self._threads:
             self._start_thread("tracking", self._track)
-        hear = partial(self._on_gui_thread, self._react)
-        playback = self._playback = Playback(opener, partial(self._capture, self._serial), hear)
+        on_event = partial(self._on_gui_thread, self._react)
+        playback = self._playback = Playback(opener, partial(self._capture, self._serial), on_event)
         playback.looping = self._looping
 
         def run() -> None:
@@ -91,7 +91,7 @@ class Feed(Background):
         self._enter(State.OPENING)
 
     def close(self) -> None:
-        self._let_go()
+        self._release_source()
         self._enter(State.EMPTY)
 
     def play(self) -> None:
@@ -129,12 +129,12 @@ class Feed(Background):
             self._publish(self.latest)
 
     def set_localiser(self, localiser: "Localiser") -> None:
-        """Until there is one, frames arrive unsearched."""
+        """Set the localiser. Until there is one, frames arrive without a search for faces."""
         self._localiser = localiser
         self._search_again()
 
     def set_searching(self, searching: bool) -> None:
-        """The source plays on without it, and its frames arrive unsearched."""
+        """Turn the search for faces on or off. The source keeps playing either way."""
         resumed, self._searching = searching and not self._searching, searching
         latest, newest = self.latest, self._newest_captured
         if resumed and not (latest and newest and latest.searched and latest.index == newest.index):
@@ -153,10 +153,10 @@ class Feed(Background):
 
     def stop(self) -> None:
         super().stop()
-        self._let_go()
+        self._release_source()
         self._captured.close()
 
-    def _let_go(self) -> None:
+    def _release_source(self) -> None:
         if self._playback is not None:
             self._playback.stop()
         self._serial += 1
@@ -184,36 +184,36 @@ class Feed(Background):
             case "opened":
                 self.info = detail
                 if detail.damage is not None:
-                    self.troubled.emit(InputError(f"{detail.damage} Only its beginning will play."))
+                    self.error_occurred.emit(InputError(f"{detail.damage} Only its beginning will play."))
                 self._set_playing(detail.live or (detail.continuous and not self._held))
                 self._starts_on_release = detail.continuous and self.state is State.PAUSED
             case "recovered":
                 self._set_playing(True)
-            case "ended":  # the user may have sought since
+            case "ended":  # the user may have moved to another frame since
                 self._enter(State.ENDED if playback.at_end else State.PAUSED)
             case "skipped":
-                self.troubled.emit(detail)
+                self.error_occurred.emit(detail)
             case _:
                 self._enter(State.LOST if event == "lost" else State.FAILED, detail)
 
     def _capture(self, serial: int, frame: TrackedFrame) -> None:
-        """On a capture thread, which may belong to a source that has been left."""
+        """Called on a capture thread. Frames from a source that has been replaced are dropped."""
         if serial == self._serial:
             self._newest_captured = frame = replace(frame, source=serial)
-            self._captured.put(frame, _room_for(frame))
+            self._captured.put(frame, _queue_length(frame))
 
     def _track(self) -> None:
         """The tracking thread."""
-        search = _Search()
+        finder = _FaceFinder()
         while (frame := self._captured.wait()) is not None:
             localiser = self._localiser
             try:
                 if localiser is not None and self._searching:
-                    frame = search.faces_in(frame, localiser)
+                    frame = finder.faces_in(frame, localiser)
             except Exception as error:
-                search = _Search()
-                self._on_gui_thread(self.troubled.emit, error)
-            if self._tracked.put(frame, _room_for(frame)):
+                finder = _FaceFinder()
+                self._on_gui_thread(self.error_occurred.emit, error)
+            if self._tracked.put(frame, _queue_length(frame)):
                 self._on_gui_thread(self._collect)
 
     def _collect(self) -> None:
@@ -230,13 +230,13 @@ class Feed(Background):
         self.frame_ready.emit(self.latest)
 
 
-def _room_for(frame: TrackedFrame) -> int:
-    """One search for new faces outlasts a frame of a fast video, so a few such frames may wait."""
+def _queue_length(frame: TrackedFrame) -> int:
+    """How many frames may queue. One face detection outlasts a frame of a fast video, so a few may."""
     return 2 * frame.pace - 1
 
 
-class _Search:
-    """Follows faces through a shot, and locates them afresh in each photograph."""
+class _FaceFinder:
+    """Tracks faces through a shot of video, and locates them afresh in each photograph."""
 
     def __init__(self) -> None:
         self._localiser: Localiser | None = None
@@ -254,7 +254,7 @@ class _Search:
         if frame.continuous:
             faces = self._tracker.update(frame.image, frame.pace)
         else:
-            seen = find_in_picture(frame.image, localiser)
-            frame = replace(frame, image=seen.image, turns=seen.turns)
-            faces = [replace(face, track=number) for number, face in enumerate(seen.faces)]
+            picture = find_in_picture(frame.image, localiser)
+            frame = replace(frame, image=picture.image, turns=picture.turns)
+            faces = [replace(face, track=number) for number, face in enumerate(picture.faces)]
         return replace(frame, faces=tuple(faces), searched=True)

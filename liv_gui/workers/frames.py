@@ -9,11 +9,11 @@ from engine.vision.face import Face
 
 @dataclass(frozen=True, eq=False)
 class TrackedFrame:
-    """A picture together with the faces that were found in that very picture."""
+    """A picture together with the faces that were found in it."""
 
     image: Pixels
     faces: tuple[Face, ...] = ()
-    """Largest first."""
+    """The faces, largest first."""
     index: int = 0
     time: float = 0.0
     """Seconds into the source."""
@@ -24,15 +24,15 @@ class TrackedFrame:
     captured: float = 0.0
     """`time.perf_counter()` when the picture was read."""
     mirrored: bool = False
-    """It is to be shown flipped. `image` and `faces` are never flipped."""
+    """Whether to show it flipped. `image` and `faces` themselves are never flipped."""
     continuous: bool = False
-    """It belongs to a video, so it resembles its neighbours."""
+    """Whether it is a frame of a video, and so resembles its neighbours."""
     pace: int = 1
     """How many frames of its video make a thirtieth of a second. It is at least 1."""
     searched: bool = True
-    """False while the localiser is still being prepared, when `faces` is empty whatever the picture shows."""
+    """Whether faces were searched for. If not, as while the localiser loads, `faces` is empty."""
     turns: int = 0
-    """The quarter turns anticlockwise that a still picture was given, to show a face."""
+    """The anticlockwise quarter turns by which a still picture was rotated to find a face."""
     name: str = ""
     """The file's name, for a picture."""
     occasion: Occasion = UNKNOWN_OCCASION

@@ -15,7 +15,7 @@ from engine.errors import Cancelled, LivError
 from engine.files.guard import note_inputs, noted_inputs
 from engine.progress import ProgressStep
 from liv_gui.workers import child
-from liv_gui.workers.worker import Background, give_way
+from liv_gui.workers.worker import Background, lower_priority
 
 _GRACE_SECONDS = 1.5  # for cancelled work to reach its next step and clear up
 
@@ -62,7 +62,7 @@ class Job(Background):
         self._on_gui_thread(self.progressed.emit, step)
 
     def _attempt(self, work: Callable[..., Any]) -> None:
-        give_way()
+        lower_priority()
         try:
             self._on_gui_thread(self._end, partial(self.finished.emit, self._perform(work)))
         except Cancelled:
@@ -77,16 +77,17 @@ class Job(Background):
 
 
 class ThreadJob(Job):
-    """For work on this process's own objects, such as the open gallery. It ends at its next step."""
+    """A job on a thread, for work on objects such as the open gallery. It cancels at a progress step."""
 
     def _perform(self, work: Callable[..., Any]) -> Any:
         return work(progress=child.reporter(self._report, self._cancel))
 
 
 class ProcessJob(Job):
-    """For work that would starve the window. The function, its arguments and its result must pickle.
+    """A job in a child process, for work that would hold up painting.
 
-    Cancelled work that does not end at its next step is interrupted, and then killed.
+    The function, its arguments and its result must pickle. Cancelled work that does not end at its
+    next step is interrupted, and then killed.
     """
 
     def _perform(self, work: Callable[..., Any]) -> Any:
@@ -131,7 +132,7 @@ class ProcessJob(Job):
 
 
 def _end_process(process: Any) -> None:
-    """Let it leave by itself, then interrupt it so that it clears up, and at last kill what is left."""
+    """Wait for the process to exit, then terminate it so that it cleans up, and last kill its group."""
     process.join(_GRACE_SECONDS / 3)
     process.terminate()
     process.join(_GRACE_SECONDS)

@@ -19,10 +19,10 @@ class Mailbox(Generic[Item]):
     def filled(self) -> bool:
         return bool(self._items)
 
-    def put(self, item: Item, room: int = 1) -> bool:
-        """Whether the box was empty, so that its reader has to be told. The newest `room` items stay."""
+    def put(self, item: Item, capacity: int = 1) -> bool:
+        """Add an item, keeping only the newest `capacity`. Returns whether the box was empty before."""
         with self._changed:
-            was_empty, self._items = not self._items, deque([*self._items, item], room)
+            was_empty, self._items = not self._items, deque([*self._items, item], capacity)
             self._changed.notify()
             return was_empty
 

@@ -1,4 +1,4 @@
-"""Freed memory goes back to the system. Left alone, glibc keeps the most that each thread ever used."""
+"""Returning freed memory to the system. By default glibc holds on to each thread's peak usage."""
 
 import ctypes
 import platform
@@ -15,9 +15,10 @@ _TRIM_MILLISECONDS = 1000
 
 
 def tune_allocator() -> None:
-    """Call it before threads start. Only the first arena can be trimmed at its end.
+    """Configure glibc's allocator. Call this before any thread starts.
 
-    What one frame frees is kept for the next, since fresh pages cost more than drawing on them.
+    All threads share one arena, since only the first arena can be trimmed at its end. Memory that one frame
+    frees stays allocated for the next, since new pages cost more than the drawing itself.
     """
     if _GLIBC is not None:
         _GLIBC.mallopt(_M_ARENA_MAX, 1)

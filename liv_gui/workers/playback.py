@@ -15,7 +15,7 @@ from liv_gui.workers.frames import TrackedFrame
 
 LONGEST_SIDE = 3840
 """Larger pictures are reduced for the window."""
-SILENT_SECONDS = 2.0  # beyond the second after which a source says so itself
+SILENT_SECONDS = 2.0  # longer than the second after which a source reports the loss itself
 _RECONNECT_SECONDS = 0.5  # a replugged camera returns soon, and a missing one costs little
 _LONGEST_LAG = 0.25  # seconds that a video may fall behind its clock and still catch up
 
@@ -23,30 +23,30 @@ _shots = itertools.count(1)
 
 
 class Playback:
-    """`run` is the thread. Any other thread may steer it.
+    """Plays one source. `run` is the capture thread's function, and any other thread may call the rest.
 
-    It tells, on that thread, of "opened" (SourceInfo), "ended", "lost" and "skipped" (each with an error),
-    "recovered", and "failed" (an error, after which it has ended for good).
+    `notify` is called with these events: "opened" (with the SourceInfo), "ended", "lost" and "skipped" (both
+    with an error), "recovered", and "failed" (with an error, after which `run` returns).
     """
 
     def __init__(
         self,
         opener: Callable[[], Source],
         deliver: Callable[[TrackedFrame], object],
-        tell: Callable[["Playback", str, object], object],
+        notify: Callable[["Playback", str, object], object],
     ) -> None:
         self.looping = False
         self.at_end = False
         """Whether it has run out of frames, and no seek has followed."""
         self.released = threading.Event()
-        """Set once the file or camera has been let go."""
-        self._opener, self._deliver, self._tell = opener, deliver, tell
+        """Set once the file or camera has been closed."""
+        self._opener, self._deliver, self._notify = opener, deliver, notify
         self._changed = threading.Condition()
         self._playing = self._stopped = self._lost = False
         self._target: int | None = 0
         self._last: Frame | None = None
         self._reading: tuple[SourceInfo, float] | None = None
-        """While it waits for a frame other than the first: of what, and since when."""
+        """While a read other than the first is blocked: the source, and when the read began."""
         self._due = 0.0
         self._shot = next(_shots)
 
@@ -66,7 +66,7 @@ class Playback:
             self._changed.notify()
 
     def notice_silence(self) -> None:
-        """A driver may keep `read` waiting for ten seconds. Meanwhile the last picture must not look live."""
+        """Report the source as lost if a read is overdue. A driver may block `read` for ten seconds."""
         with self._changed:
             if self._reading is not None and time.perf_counter() - self._reading[1] > SILENT_SECONDS:
                 self._lose(SourceLost.of(self._reading[0].title))
@@ -74,15 +74,15 @@ class Playback:
     def run(self) -> None:
         try:
             with self._opener() as source:
-                self._tell(self, "opened", source.info)
-                while self._next_turn(source):
+                self._notify(self, "opened", source.info)
+                while self._next_step(source):
                     pass
         except Exception as error:
-            self._tell(self, "failed", error)
+            self._notify(self, "failed", error)
         finally:
             self.released.set()
 
-    def _next_turn(self, source: Source) -> bool:
+    def _next_step(self, source: Source) -> bool:
         """Wait for something to do, and do it. False once stopped."""
         with self._changed:
             was_idle = not self._playing
@@ -102,7 +102,7 @@ class Playback:
             if source.info.length <= 1:
                 raise
             self._due = time.perf_counter() + _LONGEST_LAG
-            self._tell(self, "skipped", error)
+            self._notify(self, "skipped", error)
             self._step_over(source, target)
         return True
 
@@ -111,7 +111,7 @@ class Playback:
             self._shot = next(_shots)
             if not self._lost:
                 self._lost = True
-                self._tell(self, "lost", error)
+                self._notify(self, "lost", error)
 
     def _read(self, source: Source) -> Frame | None:
         self._reading = None if self._last is None else (source.info, time.perf_counter())
@@ -145,7 +145,7 @@ class Playback:
             self._shot = next(_shots)
         if self._lost:
             self._lost = False
-            self._tell(self, "recovered", None)
+            self._notify(self, "recovered", None)
         if not info.live:
             on_time = target is None and started - self._due < _LONGEST_LAG
             self._due = (self._due if on_time else started) + self._interval(frame, info, follows)
@@ -166,7 +166,7 @@ class Playback:
         )
 
     def _interval(self, frame: Frame, info: SourceInfo, follows: bool) -> float:
-        """Phones vary their frame rate, so go by the time stamps where they make sense."""
+        """Seconds until the next frame. Phones vary their frame rate, so plausible time stamps are used."""
         gap = frame.time - self._last.time if follows and self._last is not None else 0.0
         return gap if 0 < gap < 1 else 1 / info.rate
 
@@ -180,7 +180,7 @@ class Playback:
         else:
             with self._changed:
                 self._playing, self.at_end = False, self._target is None
-            self._tell(self, "ended", None)
+            self._notify(self, "ended", None)
 
 
 def _reduced(image: Pixels) -> Pixels:

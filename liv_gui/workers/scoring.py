@@ -28,19 +28,20 @@ if TYPE_CHECKING:
     from engine.systems.features import Features
     from engine.vision.localiser import Localiser
 
-_REST_IN_FAST_VIDEO = (
-    0.06  # seconds: its frames need the processor, and say little more than their neighbours
-)
+# Seconds between scorings. A fast video needs the processor, and its neighbouring frames add little evidence.
+_REST_IN_FAST_VIDEO = 0.06
 _LONGEST_REST = 2.0  # seconds: even the slowest system's answer must not look frozen
 
 
 @dataclass(frozen=True)
 class Question:
+    """What to ask of each face: a verification or an identification, with its settings."""
+
     gallery: Gallery
     claim: str | None
-    """Whom one face claims to be. None asks who every face is."""
+    """The claimed name, for verification. None asks for the identification of every face."""
     prior: float = 0.5
-    """Of the claim being true, or without a claim, of a face being a stranger."""
+    """The prior probability that the claim is true or, without a claim, that a face is a stranger."""
     tolerance: Tolerance = DEFAULT_TOLERANCE
     wants_hypotheses: bool = False
     adapting: bool = False
@@ -50,7 +51,7 @@ class Question:
 
 @dataclass(frozen=True, eq=False)
 class LiveClaim:
-    """All that is needed to judge a claim again, and to explain it."""
+    """Everything needed to score a claim again, and to explain it."""
 
     system: str
     question: Question
@@ -62,7 +63,7 @@ class LiveClaim:
 
 @dataclass(frozen=True)
 class Finding:
-    """What a system makes of one face so far."""
+    """A system's result for one tracked face, from the frames so far."""
 
     run: tuple[int, int | None, int]
     """Shot, track and restarts: evidence accumulates for as long as this stays the same."""
@@ -72,9 +73,9 @@ class Finding:
     hypotheses: tuple[float, float] | None = None
     """This frame's raw log evidence for "same person" and for "different people"."""
     hidden: tuple[Region, ...] = ()
-    """What the system found covered in this frame."""
+    """The regions that the system found occluded in this frame."""
     claim: LiveClaim | None = None
-    """For an identification, the claim to be the most probable person."""
+    """The claim that was scored. For an identification, it names the most probable person."""
 
 
 @dataclass(frozen=True)
@@ -86,9 +87,9 @@ class LiveResult:
     shot: int
     time: float
     findings: Mapping[int | None, Finding]
-    """By track."""
+    """The findings, by track."""
     seconds: float
-    """How long it took."""
+    """The processor time that the scoring took."""
 
 
 class RateMeter:
@@ -113,27 +114,27 @@ class RateMeter:
 
 
 class ScoringWorker(Worker):
-    """Call it from the GUI thread. After a failure it rests until it is asked another question."""
+    """Call it from the GUI thread. After a failure it scores nothing until the question changes."""
 
     judged = Signal(object)
     progressed = Signal(object)
-    """While a large gallery is being read for its first identification."""
+    """Emitted with progress while a large gallery is read for its first identification."""
 
     def __init__(self, parent: QObject, system: str, localiser: Callable[[], "Localiser"]) -> None:
         super().__init__(parent)
         self.system = system
         self.share = 1.0
-        """The part of one core that it may use. Several workers must leave room for the video."""
+        """The share of one core that the worker may use, so that several leave time for the video."""
         self.meter = RateMeter()
         self._localiser = localiser
-        self._case = self._new_case()
+        self._state = self._new_state()
         self._waiting: tuple[TrackedFrame, tuple[Face, ...], Question] | None = None
         self._asked: Question | None = None
         self._fast_video = False
         self._failed_on: Question | None = None
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self._next)
-        self.failed.connect(self._give_up)
+        self.failed.connect(self._note_failure)
 
     def ask(self, frame: TrackedFrame, faces: tuple[Face, ...], question: Question) -> None:
         self._waiting, self._fast_video = (frame, faces, question), frame.pace > 1
@@ -144,12 +145,12 @@ class ScoringWorker(Worker):
         """Drop the evidence so far, and any answer that is under way."""
         self.discard()
         self._waiting = self._failed_on = None
-        self._case.abandoned.set()
-        self._case = self._new_case()
+        self._state.abandoned.set()
+        self._state = self._new_state()
 
     def stop(self) -> None:
         super().stop()
-        self._case.abandoned.set()
+        self._state.abandoned.set()
 
     def retire(self) -> None:
         """End the thread. Its parent keeps the worker until then, so that closing waits for it."""
@@ -157,8 +158,8 @@ class ScoringWorker(Worker):
         self.forget()
         self._delete_when_idle()
 
-    def _new_case(self) -> "_Case":
-        return _Case(self.system, self._localiser, partial(self._on_gui_thread, self.progressed.emit))
+    def _new_state(self) -> "_ScoringState":
+        return _ScoringState(self.system, self._localiser, partial(self._on_gui_thread, self.progressed.emit))
 
     def _delete_when_idle(self) -> None:
         if any(thread.is_alive() for thread in self._threads):
@@ -170,7 +171,7 @@ class ScoringWorker(Worker):
         waiting, self._waiting = self._waiting, None
         if waiting is not None and waiting[2] is not self._failed_on:
             self._asked = waiting[2]
-            self.submit(self._case.score, *waiting, done=self._announce)
+            self.submit(self._state.score, *waiting, done=self._announce)
 
     def _announce(self, live_result: LiveResult) -> None:
         self.meter.tick()
@@ -178,13 +179,13 @@ class ScoringWorker(Worker):
         self._rest.start(round(1000 * max(rest, _REST_IN_FAST_VIDEO * self._fast_video)))
         self.judged.emit(live_result)
 
-    def _give_up(self, _error: Exception) -> None:
+    def _note_failure(self, _error: Exception) -> None:
         self._failed_on = self._asked
         self._rest.start(0)
 
 
-class _Case:
-    """The evidence on the faces in view. Only the worker's thread touches it."""
+class _ScoringState:
+    """The evidence accumulated for the faces in view. Only the worker's thread changes it."""
 
     def __init__(self, system: str, localiser: Callable[[], "Localiser"], report: Progress) -> None:
         self.abandoned = threading.Event()
@@ -209,7 +210,7 @@ class _Case:
         in_view = {(frame.shot, face.track) for face in frame.faces}
         self._tracks = {key: value for key, value in self._tracks.items() if key in in_view}
         try:
-            findings = {face.track: self._weigh(recogniser, frame, face, question) for face in faces}
+            findings = {face.track: self._score_face(recogniser, frame, face, question) for face in faces}
         except InputError:
             answerable = question.claim in gallery if question.claim else bool(gallery.people())
             if answerable and gallery.revision == revision:
@@ -219,7 +220,7 @@ class _Case:
         seconds = time.thread_time() - started
         return LiveResult(self._system, *abilities, question, frame.shot, frame.time, findings, seconds)
 
-    def _weigh(
+    def _score_face(
         self, recogniser: "Recogniser", frame: TrackedFrame, face: Face, question: Question
     ) -> Finding:
         from engine.recognition.evidence import TrackEvidence
@@ -235,15 +236,15 @@ class _Case:
             return Finding(run, 0, None)
         hidden = () if evidence.latest is None else recogniser.system.hidden_regions(evidence.latest)
         if claim is None:
-            found = recogniser.identify(
+            identification = recogniser.identify(
                 probe, question.prior, question.tolerance, condition=question.condition
             )
             best = [
-                LiveClaim(self._system, question, x.name, probe, evidence.faces, frame.occasion)
-                for x in found.candidates[:1]
+                LiveClaim(self._system, question, candidate.name, probe, evidence.faces, frame.occasion)
+                for candidate in identification.candidates[:1]
             ]
-            return Finding(run, evidence.frames, found, None, hidden, *best)
+            return Finding(run, evidence.frames, identification, None, hidden, *best)
         verification = recogniser.verify(claim, probe, question.prior, question.tolerance, question.condition)
         hypotheses = recogniser.hypotheses(claim, [cut]) if question.wants_hypotheses else None
-        made = LiveClaim(self._system, question, claim, probe, evidence.faces, frame.occasion)
-        return Finding(run, evidence.frames, verification, hypotheses, hidden, made)
+        live_claim = LiveClaim(self._system, question, claim, probe, evidence.faces, frame.occasion)
+        return Finding(run, evidence.frames, verification, hypotheses, hidden, live_claim)

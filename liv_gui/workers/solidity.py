@@ -10,7 +10,7 @@ from engine.vision.face import Face
 from liv_gui.workers.frames import TrackedFrame
 from liv_gui.workers.worker import Worker
 
-_LONGEST_ABSENCE = 2.0  # seconds, after which no track returns
+_LONGEST_ABSENCE = 2.0  # seconds after which an unseen track is forgotten
 _Key = tuple[int, int | None]
 """Shot and track."""
 
@@ -19,7 +19,7 @@ _Key = tuple[int, int | None]
 class _Track:
     check: PresentationCheck = field(default_factory=PresentationCheck)
     restarts: int = 0
-    seen: float = 0.0
+    last_seen: float = 0.0
 
 
 class SolidityWorker(Worker):
@@ -30,8 +30,8 @@ class SolidityWorker(Worker):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._frame: TrackedFrame | None = None
-        self._found: dict[_Key, Presentation] = {}
-        self._tracks: dict[_Key, _Track] = {}  # the thread's own
+        self._presentations: dict[_Key, Presentation] = {}
+        self._tracks: dict[_Key, _Track] = {}  # used only on the worker's thread
 
     def watch(self, frame: TrackedFrame | None, restarts: Mapping[int | None, int]) -> None:
         """`restarts` says how often another person has taken each track over."""
@@ -40,31 +40,31 @@ class SolidityWorker(Worker):
             self.submit(self._check, frame, restarts, done=self._take)
 
     def of(self, face: Face | None) -> Presentation | None:
-        """None unless the face is in a video."""
+        """Whether a face is flat or solid so far. None unless the face is in a video."""
         if face is None or self._frame is None or not self._frame.continuous:
             return None
-        return self._found.get((self._frame.shot, face.track), Presentation())
+        return self._presentations.get((self._frame.shot, face.track), Presentation())
 
     def is_flat(self, face: Face | None) -> bool:
-        return (found := self.of(face)) is not None and found.verdict is Solidity.FLAT
+        return (presentation := self.of(face)) is not None and presentation.verdict is Solidity.FLAT
 
     def _check(self, frame: TrackedFrame, restarts: Mapping[int | None, int]) -> dict[_Key, Presentation]:
         self._tracks = {
             key: track
             for key, track in self._tracks.items()
-            if key[0] == frame.shot and frame.time - track.seen < _LONGEST_ABSENCE
+            if key[0] == frame.shot and frame.time - track.last_seen < _LONGEST_ABSENCE
         }
         for face in frame.faces:
             track = self._tracks.setdefault((frame.shot, face.track), _Track())
             count = restarts.get(face.track, track.restarts)
-            # A print that is slid before a head must not inherit its verdict.
+            # A print held up in front of a real head must not inherit the head's verdict.
             if count > track.restarts and track.check.presentation.verdict is not Solidity.FLAT:
                 track.check = PresentationCheck()
-            track.restarts, track.seen = count, frame.time
+            track.restarts, track.last_seen = count, frame.time
             track.check.add(frame.image, face, frame.time)
         return {key: track.check.presentation for key, track in self._tracks.items()}
 
-    def _take(self, found: dict[_Key, Presentation]) -> None:
-        if found != self._found:
-            self._found = found
+    def _take(self, presentations: dict[_Key, Presentation]) -> None:
+        if presentations != self._presentations:
+            self._presentations = presentations
             self.changed.emit()

@@ -55,8 +55,8 @@ class Background(QObject):
             call()
 
 
-def give_way() -> None:
-    """Lower the calling thread below the window and the video."""
+def lower_priority() -> None:
+    """Lower the calling thread's priority below that of the window and the video."""
     if sys.platform == "linux":  # elsewhere it would lower the whole program
         os.nice(_NICENESS)
 
@@ -79,7 +79,7 @@ class Worker(Background):
     """One thread, started on first use. Call it from the GUI thread, where its results arrive too."""
 
     failed = Signal(object)
-    """An error that nobody listens for goes to the log."""
+    """Emitted with the work's error. If nothing is connected, the error is logged."""
 
     def __init__(self, parent: QObject, failed: Callable[[Exception], object] | None = None) -> None:
         super().__init__(parent)
@@ -114,10 +114,10 @@ class Worker(Background):
         self._requests.close()
 
     def _serve(self) -> None:
-        give_way()
+        lower_priority()
         while (request := self._requests.wait()) is not None:
             request()
-            del request  # its arguments may be a whole model
+            del request  # free its arguments, which may hold a whole model
 
     def _attempt(self, number: int, work: Callable[[], Any], done: Callable[[Any], object] | None) -> None:
         try:

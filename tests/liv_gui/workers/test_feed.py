@@ -73,7 +73,7 @@ def test_stepping_passes_an_unreadable_picture_both_ways(feed, tmp_path, shows):
         write_image(tmp_path / f"{grey}.png", np.full((8, 8, 3), grey, np.uint8))
     (tmp_path / "2.png").write_bytes(b"damaged")
     errors = []
-    feed.troubled.connect(errors.append)
+    feed.error_occurred.connect(errors.append)
     feed.open(tmp_path)
     for step, grey in ((0, 1), (1, 3), (-1, 1)):
         feed.step(step)
@@ -83,7 +83,7 @@ def test_stepping_passes_an_unreadable_picture_both_ways(feed, tmp_path, shows):
 
 def test_a_truncated_clip_plays_as_far_as_it_goes_with_a_warning(feed, clip, qtbot):
     clip.write_bytes(clip.read_bytes()[:-300])
-    with qtbot.waitSignal(feed.troubled) as trouble:
+    with qtbot.waitSignal(feed.error_occurred) as trouble:
         feed.open(clip)
     qtbot.waitUntil(lambda: feed.state is State.ENDED and feed.latest is not None)
     assert "clip.mkv is cut short" in str(trouble.args[0])
