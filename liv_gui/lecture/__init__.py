@@ -1,4 +1,4 @@
-"""Saved lectures: their file, and keeping, showing and drawing their steps."""
+"""Saved lectures: their file format, and recording, presenting and rendering their steps."""
 
 from pathlib import Path
 

@@ -18,8 +18,11 @@ from liv_gui.workers.worker import Worker
 _log = logging.getLogger(__name__)
 
 
-class Ahead(QObject):
-    """One step at a time, and never while another is being shown. A failure is left for its step to tell."""
+class Preloader(QObject):
+    """Preloads one step at a time, and pauses while a step is being put on screen.
+
+    A failure is only logged here. The user is told of it when the step is shown.
+    """
 
     changed = Signal()
 
@@ -29,7 +32,7 @@ class Ahead(QObject):
         self._waiting: deque[LectureStep] = deque()
         self._worker = Worker(self)
         self._held: list[System] = []
-        staging.settled.connect(self._go_on)
+        staging.settled.connect(self._load_next)
 
     @property
     def busy(self) -> bool:
@@ -37,44 +40,44 @@ class Ahead(QObject):
 
     def load(self, steps: Iterable[LectureStep]) -> None:
         """Evaluations come first, since their child processes run beside the rest."""
-        known = (step for step in steps if step.page in PAGE_TITLES)
-        self._waiting = deque(sorted(known, key=lambda step: step.page != "evaluate"))
-        self._go_on()
+        valid = (step for step in steps if step.page in PAGE_TITLES)
+        self._waiting = deque(sorted(valid, key=lambda step: step.page != "evaluate"))
+        self._load_next()
 
     def forget(self) -> None:
-        """Let go of the lecture's systems."""
+        """Stop preloading, and release the lecture's systems."""
         self._worker.discard()
         self._held = []
         self.load([])
 
     def _hold(self, systems: list[System]) -> None:
         self._held = systems
-        self._go_on()
+        self._load_next()
 
-    def _go_on(self) -> None:
+    def _load_next(self) -> None:
         if self._waiting and not self._worker.busy and not self._staging.busy:
             step = self._waiting.popleft()
-            works = []
+            loaders = []
             try:
-                works = self._host.page_of(step.page).load_ahead(step.controls)
+                loaders = self._host.page_of(step.page).load_ahead(step.controls)
             except Exception as error:
                 _log.info("Not loaded ahead: %r", error)
-            if step.source is not None:  # any source may have to give way to the samples
-                works.append(
+            if step.source is not None:  # any source may fall back on the sample faces
+                loaders.append(
                     partial(
                         self._host.page_of("live").demonstration.load_ahead,
                         cast_of(step.source),
                         "print" in step.source,
                     )
                 )
-            self._worker.submit(_attempt, works, done=self._hold)
+            self._worker.submit(_attempt, loaders, done=self._hold)
         self.changed.emit()
 
 
-def _attempt(works: list[Callable[[], object]]) -> list[System]:
-    for work in works:
+def _attempt(loaders: list[Callable[[], object]]) -> list[System]:
+    for loader in loaders:
         try:
-            work()
+            loader()
         except Exception as error:
             _log.info("Not loaded ahead: %r", error)
     return loaded_systems()

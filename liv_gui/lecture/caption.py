@@ -10,7 +10,7 @@ from liv_gui.widgets import zoom
 from liv_gui.widgets.basics import ElidedLabel, column, holder, icon_button, label, row, set_tip
 from liv_gui.widgets.notices import Banner
 
-_NOTE_HEIGHTS = 42, 84  # two lines, so that the page stands still from step to step, and at most four
+_NOTE_HEIGHTS = 42, 84  # at least two lines, so that the page does not jump, and at most four
 
 
 class Caption(QFrame):

@@ -40,7 +40,7 @@ class Console(QWidget):
         self._show_remarks()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """The page's keys work from here too."""
+        """Pass keys to the main window, so that the page's keys work from here too."""
         self._end() if event.key() == Qt.Key.Key_Escape else QApplication.sendEvent(self._window, event)
 
     def closeEvent(self, event: QCloseEvent) -> None:

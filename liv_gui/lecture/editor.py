@@ -84,8 +84,8 @@ class StepsDialog(QDialog):
             menu.addAction("Show the step first").setEnabled(False)
             return
         for key, part in showable_parts(page).items():
-            turned = tuple(x for x in step.about if x != key) if key in step.about else (*step.about, key)
-            add_switch(menu, name_of(key, part), key in step.about, partial(self._set_about, turned))
+            toggled = tuple(x for x in step.about if x != key) if key in step.about else (*step.about, key)
+            add_switch(menu, name_of(key, part), key in step.about, partial(self._set_about, toggled))
 
     def _set_about(self, keys: tuple[str, ...], _on: bool) -> None:
         self._talk.set_about(keys)

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 FORMAT = "liv-lecture"
 FORMAT_VERSION = 2
 _LARGEST_FACE = 4096
-_NONSENSE = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
+_PARSE_ERRORS = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
 
 
 def example_path() -> Path:
@@ -38,13 +38,13 @@ def example_path() -> Path:
 
 
 def save_lecture(path: Path, lecture: Lecture) -> None:
-    """Whole or not at all. Faces and scores that several steps show are written once."""
+    """Write a lecture atomically. Faces and scores that several steps share are written once."""
     faces: dict[FaceImage, int] = {}
     results: dict[tuple[int, str], tuple[int, Result]] = {}
 
     def reference(value: Any) -> dict[str, Any]:
         if isinstance(value, Path):
-            return {"$file": _ways_to(value, path.absolute().parent)}
+            return {"$file": _stored_paths(value, path.absolute().parent)}
         if isinstance(value, FaceImage):
             return {"$face": faces.setdefault(value, len(faces))}
         return {"$result": results.setdefault((id(value.groups), value.name), (len(results), value))[0]}
@@ -77,7 +77,7 @@ def read_lecture(path: Path) -> Lecture:
             raise ValueError(f"its format is {stored['format']!r}")
         if stored["version"] <= FORMAT_VERSION:
             return _lecture(stored, path.absolute().parent)
-    except (*_NONSENSE, OSError, LivError, Image.DecompressionBombError) as error:
+    except (*_PARSE_ERRORS, OSError, LivError, Image.DecompressionBombError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(
             f"{path} is damaged or is not a lecture ({cause}). Restore it from a copy."
@@ -98,18 +98,20 @@ def _lecture(stored: dict[str, Any], folder: Path) -> Lecture:
                 return faces[number]
             case {"$result": int(number)}:
                 return results[number]
-            case {"$file": list(ways)}:
-                return _find([folder / way for way in ways], folder)
+            case {"$file": list(paths)}:
+                return _find([folder / path_text for path_text in paths], folder)
             case dict():
                 return {name: resolved(part) for name, part in value.items()}
             case list():
                 return [resolved(part) for part in value]
         return value
 
-    def step(number: int, kept: Any) -> LectureStep:
-        stand_in = {} if has_london else kept.get("without_london", {})
-        controls = {**kept.get("controls", {}), **stand_in.get("controls", {})}
-        match resolved({"note": "", "source": None, "about": []} | kept | stand_in | {"controls": controls}):
+    def step(number: int, stored_step: Any) -> LectureStep:
+        fallback = {} if has_london else stored_step.get("without_london", {})
+        controls = {**stored_step.get("controls", {}), **fallback.get("controls", {})}
+        match resolved(
+            {"note": "", "source": None, "about": []} | stored_step | fallback | {"controls": controls}
+        ):
             case {
                 "title": str(title),
                 "note": str(note),
@@ -118,8 +120,8 @@ def _lecture(stored: dict[str, Any], folder: Path) -> Lecture:
                 "source": dict() | None as source,
                 "about": list(about),
             }:
-                found = LectureStep(title, note, page, controls, source, tuple(map(str, about)))
-                return from_format_1(found) if stored["version"] < 2 else found
+                parsed = LectureStep(title, note, page, controls, source, tuple(map(str, about)))
+                return from_format_1(parsed) if stored["version"] < 2 else parsed
         raise ValueError(f"step {number} needs a title and a page as text, and its controls by key")
 
     if not isinstance(stored["steps"], list):
@@ -127,15 +129,15 @@ def _lecture(stored: dict[str, Any], folder: Path) -> Lecture:
     return Lecture(str(stored.get("title", "")), tuple(step(*each) for each in enumerate(stored["steps"], 1)))
 
 
-def _ways_to(file: Path, folder: Path) -> list[str]:
-    """From the lecture's folder, so that the two can move together, and then from the root."""
+def _stored_paths(file: Path, folder: Path) -> list[str]:
+    """A file's path relative to the lecture's folder, so that both can move together, then its full path."""
     with suppress(ValueError):  # another drive
         return [Path(os.path.relpath(file, folder)).as_posix(), file.as_posix()]
     return [file.as_posix()]
 
 
 def _find(places: list[Path], folder: Path) -> Path:
-    """Failing those places, a file of that name beside the lecture."""
+    """The first of `places` that exists, else a file of that name beside the lecture, else the first."""
     found = (place for place in (*places, folder / places[0].name) if os.path.exists(place))  # noqa: PTH110 (never raises)
     return Path(os.path.normpath(next(found, places[0])))
 

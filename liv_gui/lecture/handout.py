@@ -24,7 +24,7 @@ from liv_gui.lecture.rendering import Slide
 from liv_gui.palette import LIGHT
 from liv_gui.widgets import theme
 
-_DOTS_AN_INCH = 96  # that of the layout; text stays text, and pictures keep their pixels
+_DOTS_AN_INCH = 96  # for the layout only: text stays text, and pictures keep their pixels
 
 
 class _Document(QTextDocument):
@@ -62,41 +62,41 @@ def _print(writer: QPdfWriter, title: str, slides: Sequence[Slide]) -> None:
     document.setDocumentMargin(0)
     document.setPageSize(QSizeF(writer.width(), writer.height()))
     cursor = QTextCursor(document)
-    cursor.insertText(title, _letters(20, bold=True))
+    cursor.insertText(title, _text_format(20, bold=True))
     for faces, credit in (("london", london.CREDIT), ("att", samples.CREDIT)):
         if any(faces in slide.sample_sets for slide in slides):
-            _paragraph(cursor, f"Sample faces: {credit}.", _letters(10, LIGHT.muted))
+            _paragraph(cursor, f"Sample faces: {credit}.", _text_format(10, LIGHT.muted))
     for index, slide in enumerate(slides):
         heading = f"{index + 1}  {slide.step.title}"
-        _paragraph(cursor, heading, _letters(15, bold=True), 16, new_page=index > 0 and index % 2 == 0)
-        _paragraph(cursor, "", _letters(2), 4)
+        _paragraph(cursor, heading, _text_format(15, bold=True), 16, new_page=index > 0 and index % 2 == 0)
+        _paragraph(cursor, "", _text_format(2), 4)
         picture = QTextImageFormat()
         picture.setName(str(index))
         picture.setWidth(writer.width() - 2)
         picture.setHeight(picture.width() * slide.page.height() / slide.page.width())
         cursor.insertImage(picture)
         for line in slide.step.note.splitlines():
-            _paragraph(cursor, line, _letters(12), 6)
+            _paragraph(cursor, line, _text_format(12), 6)
         for remark in slide.remarks:
-            _paragraph(cursor, remark, _letters(10, LIGHT.muted), 4)
+            _paragraph(cursor, remark, _text_format(10, LIGHT.muted), 4)
     document.print_(writer)
 
 
-def _letters(pixels: int, colour: str = LIGHT.text, *, bold: bool = False) -> QTextCharFormat:
+def _text_format(pixels: int, colour: str = LIGHT.text, *, bold: bool = False) -> QTextCharFormat:
     font = theme.font(pixels, bold=bold)
-    font.clearFeatures()  # the digits of one width could not be searched for or copied
-    letters = QTextCharFormat()
-    letters.setFont(font)
-    letters.setForeground(QColor(colour))
-    return letters
+    font.clearFeatures()  # tabular digits could not be searched for or copied in the PDF
+    text_format = QTextCharFormat()
+    text_format.setFont(font)
+    text_format.setForeground(QColor(colour))
+    return text_format
 
 
 def _paragraph(
-    cursor: QTextCursor, text: str, letters: QTextCharFormat, above: int = 0, *, new_page: bool = False
+    cursor: QTextCursor, text: str, text_format: QTextCharFormat, above: int = 0, *, new_page: bool = False
 ) -> None:
     block = QTextBlockFormat()
     block.setTopMargin(above)
     if new_page:
         block.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
-    cursor.insertBlock(block, letters)
+    cursor.insertBlock(block, text_format)
     cursor.insertText(text)

@@ -39,7 +39,7 @@ class Lectern(QObject):
         self.path: Path | None = None
         self._opened: Path | None = None
         self._saved = talk.lecture
-        self._agreed: set[FaceImage] = set()
+        self._consented_faces: set[FaceImage] = set()
         self._dialog: StepsDialog | None = None
         self._reader, self._writer = Worker(self, self._notices.report), Worker(self, self._notices.report)
         self._keys = []
@@ -99,7 +99,7 @@ class Lectern(QObject):
         self._reader.submit(read_lecture, path, done=partial(self._replace_lecture, path))
 
     def london_arrived(self) -> None:
-        """The example takes the new faces at once, unless it is being presented or has been changed."""
+        """Reopen the example with the new London faces, unless it is being presented or has been changed."""
         if (
             self._opened == example_path()
             and self.path is None
@@ -120,9 +120,9 @@ class Lectern(QObject):
         )
 
     def save_to(self, path: Path) -> None:
-        """The user is asked about faces that they have not yet agreed to."""
+        """Save the lecture, asking first about any faces that the user has not yet agreed to store."""
         lecture = self.talk.lecture
-        new = lecture.faces - self._agreed
+        new = lecture.faces - self._consented_faces
         if not new:
             self._write(path, lecture, set())
             return
@@ -141,7 +141,7 @@ class Lectern(QObject):
         path = None if source == example_path() else source
 
         def begin() -> None:
-            self.path, self._saved, self._agreed = path, lecture, lecture.faces
+            self.path, self._saved, self._consented_faces = path, lecture, lecture.faces
             self._opened = source
             if not lecture.steps:
                 self.projection.stop()
@@ -161,7 +161,7 @@ class Lectern(QObject):
         ask_before_losing(self._window, self.unsaved(), ("Discard them", begin))
 
     def _offers_london(self) -> bool:
-        """Only once."""
+        """Whether to offer the download of the London faces. It is offered only once."""
         if london.is_downloaded() or self._host.preferences.get(_OFFERED, False):
             return False
         self._host.preferences.set(_OFFERED, True)
@@ -176,7 +176,7 @@ class Lectern(QObject):
             note_inputs(path)
 
         def written(_: None) -> None:
-            self.path, self._saved, self._agreed = path, lecture, lecture.faces - left_out
+            self.path, self._saved, self._consented_faces = path, lecture, lecture.faces - left_out
             self._notices.notify(f"Saved {path}{', without those faces' * bool(left_out)}.")
 
         self._writer.submit(write, done=written)

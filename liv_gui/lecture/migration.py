@@ -1,4 +1,4 @@
-"""Steps of lectures in format 1, which kept controls by their text and had twenty views on Decompose."""
+"""Converting steps from lecture format 1, which stored controls by their text and had other views."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -11,7 +11,7 @@ from liv_gui.lecture.steps import LectureStep, usually_about
 Controls = dict[str, Any]
 _DIRECTIONS = range(1, 7)
 _NO_PAINT = bytes(613).hex()  # 70 x 70 bits
-_EVEN_ODDS = {"claim_prior": 50.0, "condition": "auto", "adapt": False}  # Decompose knew no other
+_EVEN_ODDS = {"claim_prior": 50.0, "condition": "auto", "adapt": False}  # format 1's fixed values
 # A text's key is its words in lower case, joined by underscores, unless it is listed here.
 _CONTROLS = {
     "Adapt to this room": "adapt",
@@ -61,10 +61,20 @@ _CHOICES = {
     "False accepts": "false_matches",
     "False rejects": "false_non_matches",
 }
-_CHOOSING = {"view", "question", "details", "condition", "scale", "square", "cover", "pictures", "method"}
-_CHOOSING |= {"localisation", "face_rule", "table", "mistakes", "breakdown"}
-# The measures hold the first two, and a stage exists only while a model is trained.
-_UNKEPT = "weighted_error", "test_against", "stage_of_training"
+_CHOICE_CONTROLS = {
+    "view",
+    "question",
+    "details",
+    "condition",
+    "scale",
+    "square",
+    "cover",
+    "pictures",
+    "method",
+}
+_CHOICE_CONTROLS |= {"localisation", "face_rule", "table", "mistakes", "breakdown"}
+# Dropped: the first two are now part of "measures", and a stage exists only during training.
+_DROPPED = "weighted_error", "test_against", "stage_of_training"
 _MODELS = {"Face detector": "detector", "Shape model": "shape"}
 
 
@@ -75,7 +85,7 @@ def from_format_1(step: LectureStep) -> LectureStep:
     if step.page == "decompose":
         controls = _EVEN_ODDS | (_VIEWS.get(view, dict) if isinstance(view, str) else dict)(controls)
     else:
-        controls = _moved(controls, {}, _UNKEPT)
+        controls = _updated(controls, {}, _DROPPED)
     return replace(step, controls=controls, about=usually_about(controls))
 
 
@@ -90,23 +100,26 @@ def _value(key: str, value: Any) -> Any:
         return value
     if key == "system":
         return present_system(value)
-    if key in _CHOOSING:
+    if key in _CHOICE_CONTROLS:
         return _key(value, _CHOICES)
     return _MODELS.get(value, value) if key in ("model", "kind") else value
 
 
-def _moved(
-    old: Controls, new: Controls, gone: tuple[str, ...] = (), tiles: Mapping[int, int] | None = None
+def _updated(
+    old: Controls, new: Controls, dropped: tuple[str, ...] = (), tiles: Mapping[int, int] | None = None
 ) -> Controls:
-    """`tiles` gives the present number of each picture that is still there, unless all keep theirs."""
-    controls = {name: value for name, value in old.items() if name not in gone} | new
+    """The `old` controls without those `dropped`, and with the `new` ones.
+
+    `tiles` maps the old number of each remaining picture to its new number. None keeps the numbers.
+    """
+    controls = {name: value for name, value in old.items() if name not in dropped} | new
     if tiles is not None and isinstance(old.get("enlarged_picture"), int):
         controls["enlarged_picture"] = tiles.get(old["enlarged_picture"], 0)
     return controls
 
 
 def _with_system(old: Controls, system: str) -> Controls:
-    """A step without a system got the one that its view needed."""
+    """The controls with a default system: in format 1, a step without one got the one its view needed."""
     return {"system": system} | old
 
 
@@ -115,26 +128,26 @@ def _signal(old: Controls) -> Controls:
 
 
 def _two_models(old: Controls) -> Controls:
-    return _moved(old, {"view": "parts", "show": "another_model"})
+    return _updated(old, {"view": "parts", "show": "another_model"})
 
 
 def _library(old: Controls) -> Controls:
     tiles = {1: 1, 2: 2, 3: 3} | {number: number - 1 for number in range(5, 37)}
     new = {"view": "parts", "show": "learned"}
-    return _moved(_with_system(old, "liv-mog"), new, ("dim_the_patches_that_were_not_chosen",), tiles)
+    return _updated(_with_system(old, "liv-mog"), new, ("dim_the_patches_that_were_not_chosen",), tiles)
 
 
 def _learned(old: Controls) -> Controls:
     new = {"view": "parts", "show": "learned", "face_a": None}
-    return _moved(old, new, tiles={number: number for number in range(1, 4)})
+    return _updated(old, new, tiles={number: number for number in range(1, 4)})
 
 
 def _subspace(old: Controls) -> Controls:
-    return _moved(_with_system(old, "eigenfaces"), {"view": "parts", "show": "person"}, ("face_b",))
+    return _updated(_with_system(old, "eigenfaces"), {"view": "parts", "show": "person"}, ("face_b",))
 
 
 def _sliders(old: Controls) -> Controls:
-    """Each row follows the slider that was moved furthest."""
+    """The row of identity and the row of noise each show the direction whose slider was moved furthest."""
 
     def furthest(kind: str) -> int:
         amounts = [old.get(f"{kind}_{number}") for number in _DIRECTIONS]
@@ -142,43 +155,43 @@ def _sliders(old: Controls) -> Controls:
         return 1 + sizes.index(max(sizes))
 
     kinds = "identity", "noise"
-    gone = "scale", *(f"{kind}_{number}" for kind in kinds for number in _DIRECTIONS)
+    dropped = "scale", *(f"{kind}_{number}" for kind in kinds for number in _DIRECTIONS)
     directions = {f"{kind}_direction": furthest(kind) for kind in kinds}
-    return _moved(old, {"view": "variations"} | directions, gone, {})
+    return _updated(old, {"view": "variations"} | directions, dropped, {})
 
 
 def _poses(old: Controls) -> Controls:
     tiles = None if old.get("system") == "liv-tied" else {number: number + 4 for number in range(2, 7)}
     new = {"view": "variations", "identity_direction": 1, "noise_direction": 1}
-    return _moved(old, new, ("pooling",), tiles)
+    return _updated(old, new, ("pooling",), tiles)
 
 
 def _new_people(old: Controls) -> Controls:
     new = {"view": "variations", "identity_direction": 0, "noise_direction": 0}
-    return _moved(old, new, ("with_the_residual_noise",), {number: number for number in range(1, 6)})
+    return _updated(old, new, ("with_the_residual_noise",), {number: number for number in range(1, 6)})
 
 
 def _given_mask(old: Controls) -> Controls:
-    """A step without a mask had that of the sunglasses."""
+    """Convert the view of a given mask. In format 1, a step without a mask used the sunglasses."""
     cover = "nothing" if "hidden_pixels" in old else "sunglasses"
     new = {"view": "cover", "cover": cover, "mask": "given"}
-    return _moved({"hidden_pixels": _NO_PAINT} | old, new, ("brush",), {1: 1, 2: 2, 3: 3, 4: 2, 5: 3})
+    return _updated({"hidden_pixels": _NO_PAINT} | old, new, ("brush",), {1: 1, 2: 2, 3: 3, 4: 2, 5: 3})
 
 
 def _found_mask(old: Controls) -> Controls:
-    """It showed the posterior of `liv-plda`, which now takes the option."""
+    """Convert the view of a found mask. Its default system, `liv-plda`, now needs the option `+mask`."""
     new = {"view": "cover", "mask": "found", "hidden_pixels": _NO_PAINT}
     if old.get("system", "liv-plda") == "liv-plda":
         new["system"] = "liv-plda+mask"
-    return _moved({"cover": "scarf"} | old, new, tiles={1: 1, 2: 1, 3: 2, 4: 3})
+    return _updated({"cover": "scarf"} | old, new, tiles={1: 1, 2: 1, 3: 2, 4: 3})
 
 
 def _blocks(old: Controls) -> Controls:
-    """Without a claim there was only the path, which face A's own model shows as well."""
+    """Convert the view of blocks. Without face B it showed only the state path, so A is compared with A."""
     new = {"view": "why", "claim": None}
     if old.get("face_b") is None and "face_a" in old:
         new["face_b"] = old["face_a"]
-    return _moved(_with_system(old, "p2dhmm"), new)
+    return _updated(_with_system(old, "p2dhmm"), new)
 
 
 _VIEWS: Mapping[str, Callable[[Controls], Controls]] = {

@@ -1,4 +1,4 @@
-"""Presenting a step as a figure: what surrounds it is put away, or goes to the lecturer's own screen."""
+"""Presenting a step's figure alone. The rest of the page is hidden, or moves to the lecturer's screen."""
 
 from collections.abc import Mapping
 from typing import cast
@@ -18,7 +18,7 @@ from liv_gui.widgets.lending import Loan
 
 
 def showable_parts(page: Page) -> dict[str, QWidget]:
-    """What a step on this page can be about: each part of the surroundings, and then each control."""
+    """The widgets that a step can show with its figure: the page's surroundings, and then its controls."""
     controls = {key: each.widget for key, each in controls_of(page.stateful_parts()).items() if each.widget}
     return (around := page.surroundings()) | controls | around
 
@@ -34,7 +34,7 @@ class Strip(QFrame):
         self.hide()
 
     def borrow(self, control: QWidget) -> Loan:
-        if isinstance(control, QComboBox | QAbstractSpinBox | QSlider | Segmented):  # these say no name
+        if isinstance(control, QComboBox | QAbstractSpinBox | QSlider | Segmented):  # these have no label
             self._names.append(label(control.accessibleName(), "muted"))
             self.controls.addWidget(self._names[-1])
         self.show()
@@ -54,18 +54,18 @@ class Projection(QObject):
         self.running = self.revealed = False
         self.strip = Strip()
         self.console: Console | None = None
-        self._put_away = column()
-        self._cupboard = holder(self._put_away)
-        self._cupboard.setParent(window)
-        self._cupboard.hide()
+        self._hidden_layout = column()
+        self._hidden_holder = holder(self._hidden_layout)
+        self._hidden_holder.setParent(window)
+        self._hidden_holder.hide()
         self._loans: list[Loan] = []
         self._page: Page | None = None
         self._arranged: object = None
-        self._home = window.saveGeometry()
+        self._saved_geometry = window.saveGeometry()
         self.edges = EdgeWatch(window)
         self.edges.reached.connect(lambda: self.reveal(True))
         self.edges.rested.connect(lambda: self.reveal(False))
-        talk.turning.connect(self._cover)
+        talk.turning.connect(self._reset_reveal)
         for signal in (talk.changed, talk.turned, talk.staging.settled):
             signal.connect(self.arrange)
         window.installEventFilter(self)
@@ -73,12 +73,12 @@ class Projection(QObject):
         application.screenRemoved.connect(self._screen_removed)
 
     def start(self, *, alone: bool = False) -> None:
-        """With a second screen, the figure goes to the one that is not the primary, unless it is `alone`."""
+        """Start presenting. The figure goes to a secondary screen if there is one, unless `alone` is set."""
         if self.running:
             return
         window, primary = self._window, QGuiApplication.primaryScreen()
         others = [each for each in (window.screen(), *QGuiApplication.screens()) if each is not primary]
-        self._home = window.saveGeometry()
+        self._saved_geometry = window.saveGeometry()
         if others and not alone:
             self.console = Console(window, self._talk, self.swap_screens, self.stop)
             self._place(others[0], primary)
@@ -100,11 +100,11 @@ class Projection(QObject):
             self.console.hide()
             self.console.deleteLater()
             self.console = None
-            window.restoreGeometry(self._home)
+            window.restoreGeometry(self._saved_geometry)
 
     def swap_screens(self) -> None:
         if self.console is not None:
-            self.running = False  # leaving full screen on the way is not the end
+            self.running = False  # so that leaving full screen during the move does not stop it
             self._place(self.console.screen(), self._window.screen())
             self.running = True
             self.arrange()
@@ -134,7 +134,7 @@ class Projection(QObject):
         self._talk.caption.set_bare(page is not None, title_only=self.running and self.console is not None)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        # A window manager reports the way between two screens late, and that is not the end.
+        # A window manager reports a move between screens late, and that must not end the presentation.
         moving = event.spontaneous() and self.console is not None
         if event.type() == QEvent.Type.WindowStateChange and not self._window.isFullScreen() and not moving:
             self.stop()
@@ -143,15 +143,15 @@ class Projection(QObject):
     def _take_away(self, page: Page, about: Mapping[str, QWidget], around: Mapping[str, QWidget]) -> None:
         leaving = [part for key, part in around.items() if key not in about]
 
-        def goes_along(widget: QWidget) -> bool:
+        def inside_leaving_part(widget: QWidget) -> bool:
             return any(part is not widget and part.isAncestorOf(widget) for part in leaving)
 
-        homeless = [each for key, each in about.items() if key not in around or goes_along(each)]
-        outermost = [each for each in leaving if not goes_along(each)]
+        for_strip = [each for key, each in about.items() if key not in around or inside_leaving_part(each)]
+        outermost = [each for each in leaving if not inside_leaving_part(each)]
         self._page = page
         page.set_bare(True, about)
-        place: QBoxLayout = self._put_away if self.console is None else self.console.controls
-        self._loans = [*map(self.strip.borrow, homeless), *(Loan(part, place) for part in outermost)]
+        place: QBoxLayout = self._hidden_layout if self.console is None else self.console.controls
+        self._loans = [*map(self.strip.borrow, for_strip), *(Loan(part, place) for part in outermost)]
         page.resting_focus.setFocus()
 
     def _give_back(self) -> None:
@@ -171,7 +171,7 @@ class Projection(QObject):
             window.showFullScreen()
         self.console.activateWindow()
 
-    def _cover(self) -> None:
+    def _reset_reveal(self) -> None:
         self.revealed = False
         self.edges.forget()
 

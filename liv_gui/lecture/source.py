@@ -1,4 +1,4 @@
-"""The source as a step keeps it: "samples", "camera", "stream" or "files", with the place in it."""
+"""A step's source: a mapping with the key "samples", "camera", "stream" or "files", and a position."""
 
 import time
 from collections.abc import Mapping
@@ -18,8 +18,8 @@ from liv_gui.workers.feed import State
 _SEEK_SECONDS = 3.0  # a video may be shorter than it claims, and never reach the frame
 
 
-def kept_source(host: Host, *, secrets: bool = False) -> dict[str, Any] | None:
-    """A stream's address keeps its `secrets` only where it stays in memory."""
+def source_state(host: Host, *, secrets: bool = False) -> dict[str, Any] | None:
+    """The open source, as a step stores it. Pass `secrets`, which keeps passwords, only for use in memory."""
     feed = host.sources.feed
     named, playing = feed.named, feed.state is State.PLAYING
     if feed.info is None:
@@ -37,7 +37,7 @@ def kept_source(host: Host, *, secrets: bool = False) -> dict[str, Any] | None:
 
 
 def cast_of(source: Mapping[str, Any]) -> Cast:
-    """The sample people that it names, or that would stand in for it."""
+    """The sample people that a source names, or that would replace it if it were missing."""
     return LONDON if source.get("samples") == "london" else ATT
 
 
@@ -46,7 +46,7 @@ def _files(named: Any) -> list[Path]:
 
 
 class SourceChange:
-    """Opens a step's source, or else the sample faces. Ask `settled` until it is true."""
+    """Opens a step's source, or else the sample faces. Poll `settled` until it is true."""
 
     def __init__(self, host: Host, wanted: Mapping[str, Any] | None, *, devices: bool) -> None:
         """Without `devices`, no camera or stream is opened."""
@@ -92,7 +92,7 @@ class SourceChange:
         return self._done
 
     def abandon(self) -> None:
-        """Sample faces that arrived late would replace those of the next step."""
+        """Cancel the loading of sample faces, which would otherwise replace those of the next step."""
         if self.on_samples and not self._done:
             self._demonstration.cancel()
 
@@ -101,7 +101,7 @@ class SourceChange:
         return self._host.page_of("live").demonstration
 
     def _open(self, wanted: Mapping[str, Any], devices: bool) -> str:
-        """Returns what is missing, if anything."""
+        """Open the source. Returns a sentence on what is missing, or an empty string."""
         feed = self._feed
         working = feed.named if feed.info is not None and feed.problem is None else None
         if "samples" in wanted:

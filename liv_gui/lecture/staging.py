@@ -1,4 +1,4 @@
-"""Keeping what is on screen as a step, and putting a step back on screen."""
+"""Recording what is on screen as a step, and putting a step back on screen."""
 
 import difflib
 from typing import Any
@@ -7,31 +7,31 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.errors import LivError
 from liv_gui.lecture.host import Host
-from liv_gui.lecture.memory import Memory
-from liv_gui.lecture.source import SourceChange, kept_source
+from liv_gui.lecture.snapshot import WindowSnapshot
+from liv_gui.lecture.source import SourceChange, source_state
 from liv_gui.lecture.steps import LectureStep, usually_about
 from liv_gui.panels.page import PAGES, Page
 from liv_gui.widgets.control_state import Control, StatefulPart, controls_of, name_of
 
 PAGE_TITLES = {entry.key: entry.title for entry in PAGES}
-_LOOK_MILLISECONDS = 10
-_MOST_ROUNDS = 4  # one control may undo another, or wait for what another has asked for
+_POLL_MILLISECONDS = 10
+_MOST_ROUNDS = 4  # setting one control may reset another, or depend on work that another started
 _UNREADABLE = (LookupError, TypeError, ValueError, AttributeError, OverflowError, OSError)
 
 
 def on_screen(host: Host) -> LectureStep:
-    """Titled after its view, and without a note."""
+    """What is on screen as a step, titled after its view and without a note."""
     page = host.page
     assert page is not None
     values = {name: control.read() for name, control in controls_of(page.stateful_parts()).items()}
-    source = kept_source(host) if page.shows_source else None
+    source = source_state(host) if page.shows_source else None
     return LectureStep(
         page.topic or PAGE_TITLES[host.page_key], "", host.page_key, values, source, usually_about(values)
     )
 
 
 class Staging(QObject):
-    """Sets a step's controls, and again those that did not hold each time that the page has come to rest."""
+    """Puts a step on screen. Each time the page becomes idle, controls that have changed are set again."""
 
     settled = Signal()
 
@@ -41,12 +41,12 @@ class Staging(QObject):
         self.devices = True
         """Whether cameras and streams may be opened."""
         self.source = SourceChange(host, None, devices=False)
-        self._memory: Memory | None = None
+        self._snapshot: WindowSnapshot | None = None
         self._remarks: dict[str, str] = {}
         self._written: set[str] = set()
         self._rounds = 0
-        self._timer = QTimer(self, interval=_LOOK_MILLISECONDS)
-        self._timer.timeout.connect(self._look)
+        self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
+        self._timer.timeout.connect(self._poll)
 
     @property
     def busy(self) -> bool:
@@ -58,19 +58,19 @@ class Staging(QObject):
 
     @property
     def remarks(self) -> list[str]:
-        """Where the screen differs from the step."""
+        """Sentences on how the screen differs from the step."""
         return list(dict.fromkeys(filter(None, [*self.source.remarks, *self._remarks.values()])))
 
     def show(self, step: LectureStep) -> None:
         host = self._host
         self._step, self._remarks, self._written, self._rounds = step, {}, set(), 0
         known = step.page in PAGE_TITLES
-        memory = self._memory = self._memory or Memory(host)
+        snapshot = self._snapshot = self._snapshot or WindowSnapshot(host)
         if known:
-            memory.note(host.page_of(step.page))
+            snapshot.note(host.page_of(step.page))
         if known and step.source is not None:
-            memory.note(host.page_of("live"))  # where the sample people are enrolled and claim
-            memory.source_changed = True
+            snapshot.note(host.page_of("live"))  # Live enrols the sample people and makes their claims
+            snapshot.source_changed = True
         self.source.abandon()
         self.source = SourceChange(host, step.source if known else None, devices=self.devices)
         self._timer.start()
@@ -88,22 +88,22 @@ class Staging(QObject):
         self._timer.stop()
 
     def put_back(self) -> None:
-        """The window as it was before the first step."""
+        """Restore the window to its state before the first step."""
         self.stop()
-        if (memory := self._memory) is not None:
+        if (snapshot := self._snapshot) is not None:
             self.source.abandon()
-            self._step, self._memory = memory.restore(), None
+            self._step, self._snapshot = snapshot.restore(), None
             self.source = SourceChange(self._host, self._step.source, devices=self.devices)
             if self._step.page:
                 self._page = self._host.show_page(self._step.page)
             self._timer.start()
 
-    def _look(self) -> None:
+    def _poll(self) -> None:
         host = self._host
-        if self._memory is None:  # only the source is still on its way back
+        if self._snapshot is None:  # after `put_back`, only the source remains to be restored
             if not self.source.settled:
                 return
-        elif host.page_key == self._step.page:  # or else the user has gone elsewhere
+        elif host.page_key == self._step.page:  # otherwise the user has left the page
             if (
                 host.localisers.preparing
                 or host.systems.listing
@@ -121,14 +121,14 @@ class Staging(QObject):
         self.settled.emit()
 
     def _set_controls(self) -> bool:
-        """True if any was set. Each may change which others there are."""
-        passed: set[str] = set()
+        """Set the step's controls, and return whether any was set. Setting one may add or remove others."""
+        visited: set[str] = set()
         changed = False
         while True:
             parts = self._page.stateful_parts()
             for name, control in controls_of(parts).items():
-                if name not in passed:
-                    passed.add(name)
+                if name not in visited:
+                    visited.add(name)
                     if self._set(name, control, parts):
                         changed = True
                         break
@@ -138,10 +138,10 @@ class Staging(QObject):
     def _set(self, name: str, control: Control, parts: list[StatefulPart]) -> bool:
         values = self._step.controls
         if control.resets:
-            assert self._memory is not None
-            wanted = values.get(name, self._memory.value_of(parts, name, control))
+            assert self._snapshot is not None
+            wanted = values.get(name, self._snapshot.value_of(parts, name, control))
             if wanted == control.read():
-                self._remarks.pop(name, None)  # the page may have come to it by itself
+                self._remarks.pop(name, None)  # the page may have set this value itself
                 return False
             if name not in values and name in self._written:
                 return False
@@ -155,18 +155,18 @@ class Staging(QObject):
         try:
             remark = _write(name, control, wanted)
         except LivError as error:
-            self._remarks[name] = _told(name, control, error) if name in values else ""
+            self._remarks[name] = _error_remark(name, control, error) if name in values else ""
             return False
         except _UNREADABLE:
             remark = f"The value of “{name_of(name, control.widget)}” cannot be read."
         self._remarks[name] = remark
-        again = name in self._written and bool(remark)  # a stand-in never equals what was wanted
+        again = name in self._written and bool(remark)  # a substitute never equals the wanted value
         self._written.add(name)
         return not again
 
 
-def _told(name: str, control: Control, error: LivError) -> str:
-    """The few controls that do not reset have errors that explain themselves."""
+def _error_remark(name: str, control: Control, error: LivError) -> str:
+    """An error after its control's name. The errors of controls that do not reset need no name."""
     return f"{name_of(name, control.widget)}: {error}" if control.resets else str(error)
 
 

@@ -1,4 +1,4 @@
-"""A lecture as a value."""
+"""A lecture and its steps, as immutable values."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -14,30 +14,30 @@ class LectureStep:
     note: str
     page: str
     controls: Mapping[str, Any] = field(default_factory=dict)
-    """By the keys of `widgets.keeping`."""
+    """The controls' values, by the keys of `widgets.control_state`."""
     source: Mapping[str, Any] | None = None
-    """As `source.py` describes it. None leaves the source alone."""
+    """The source, in the form that `source_state` gives. None leaves the source alone."""
     about: tuple[str, ...] = ()
     """The keys of the controls and surroundings that are presented with the figure."""
 
     @property
     def faces(self) -> list[FaceImage]:
-        """Those that it holds as pictures. Sample faces go by name."""
+        """The faces that the step stores as pictures. Sample faces are stored by name instead."""
         return [part for part in _parts(self.controls) if isinstance(part, FaceImage)]
 
     @property
     def sample_sets(self) -> set[str]:
-        """Whose sample faces it names: "att", "london", both or neither."""
-        kept = [part for part in _parts([self.controls, self.source]) if isinstance(part, Mapping)]
-        named = [part[key] for part in kept for key in ("sample", "samples") if key in part]
+        """The sets of sample faces that the step names: "att", "london", both or neither."""
+        mappings = [part for part in _parts([self.controls, self.source]) if isinstance(part, Mapping)]
+        named = [part[key] for part in mappings for key in ("sample", "samples") if key in part]
         sets = {"london" if each == "london" or each in london.people() else "att" for each in named}
-        return sets | {"london" for part in kept if "london" in part}
+        return sets | {"london" for part in mappings if "london" in part}
 
 
 def usually_about(controls: Mapping[str, Any]) -> tuple[str, ...]:
-    """A panel or a table that was turned from its first tab is part of the picture."""
-    firsts = {"panel": ("details", "evidence"), "figures": ("table", "at_the_threshold")}
-    return tuple(part for part, (key, first) in firsts.items() if controls.get(key, first) != first)
+    """A step's default `about`: the panel or the table, if it shows another tab than its first."""
+    first_tabs = {"panel": ("details", "evidence"), "figures": ("table", "at_the_threshold")}
+    return tuple(part for part, (key, first) in first_tabs.items() if controls.get(key, first) != first)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ def _parts(value: Any) -> Iterator[Any]:
 
 
 def _without(value: Any, faces: set[FaceImage]) -> Any:
-    """A face stands in a list, alone or with what describes it, and that goes with it."""
+    """A control's value without these faces. A list's item that holds one is dropped whole."""
 
     def shows(item: Any) -> bool:
         return any(isinstance(part, FaceImage) and part in faces for part in _parts(item))

@@ -8,22 +8,22 @@ from PySide6.QtWidgets import QWidget
 
 from engine.errors import LivError
 from liv_gui.lecture.host import Host
-from liv_gui.lecture.source import kept_source
+from liv_gui.lecture.source import source_state
 from liv_gui.lecture.steps import LectureStep
 from liv_gui.panels.page import Page
 from liv_gui.widgets.control_state import Control, StatefulPart, controls_of
 
 
-class Memory:
+class WindowSnapshot:
     def __init__(self, host: Host) -> None:
         self._host, self._page_key, self._system = host, host.page_key, host.systems.current
-        self._source = kept_source(host, secrets=True)
+        self._source = source_state(host, secrets=True)
         self.source_changed = False
         self._values: dict[Hashable, tuple[Control, Any]] = {}
         self._pages: dict[Page, Callable[[], object]] = {}
 
     def note(self, page: Page) -> None:
-        """It is about to be changed."""
+        """Record a page's state before a step first changes it."""
         if page not in self._pages:
             self._pages[page] = page.remember()
             parts = page.stateful_parts()
@@ -32,12 +32,12 @@ class Memory:
                     self.value_of(parts, key, control)
 
     def value_of(self, parts: list[StatefulPart], key: str, control: Control) -> Any:
-        """As it was first seen."""
+        """A control's value when it was first recorded."""
         identity = control.widget or (*(part for part in parts if isinstance(part, QWidget)), key)
         return self._values.setdefault(identity, (control, control.read()))[1]
 
     def restore(self) -> LectureStep:
-        """Returns the step that leads back to the page and the source."""
+        """Restore the controls and the system, and return a step that restores the page and the source."""
         host = self._host
         if self.source_changed and self._source is None:
             host.sources.feed.close()
