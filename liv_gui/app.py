@@ -40,19 +40,19 @@ def run(source: str | None, gallery: Path | None, system: str | None, samples: b
 
 
 def _close_on_signals(window: MainWindow) -> None:
-    """Closing completes recordings and enrolments, and lets an export clear its half file away."""
+    """Close the window on a signal, so that recordings and enrolments finish and no partial export stays."""
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is not signal.SIG_IGN:
             signal.signal(getattr(signal, name), lambda *_: QTimer.singleShot(0, window.close))
-    waker = QTimer(window, interval=_SIGNAL_MILLISECONDS)  # Python hears a signal only while it runs
+    waker = QTimer(window, interval=_SIGNAL_MILLISECONDS)  # Python handles signals only while it runs
     waker.timeout.connect(lambda: None)
     waker.start()
 
 
 def start_application() -> QApplication:
-    # Painting needs the interpreter many times a frame, and by default waits 5 ms for it each time.
+    # Painting takes the interpreter lock many times a frame, and by default waits 5 ms for it each time.
     sys.setswitchinterval(0.0005)
-    # The window's own threads fill the cores; pools inside the libraries would only fight them.
+    # The window's threads already fill the cores, so the libraries' thread pools would only compete.
     cv2.setNumThreads(1)
     threadpool_limits(1)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # SciPy brings a BLAS of its own, which is loaded later
@@ -72,7 +72,7 @@ def open_window(source: str | None, gallery: Path | None, system: str | None, sa
         window.galleries.open(gallery or default_gallery_path())
     if system is not None:
         window.systems.choose(system)
-    # A full collection would walk through the compiler's objects, and the video would stall meanwhile.
+    # Freeze Numba's objects: a full garbage collection would visit them all and stall the video.
     window.localisers.preparing_changed.connect(lambda: gc.freeze())
     window.systems.listed.connect(partial(_import_pages, window), Qt.ConnectionType.SingleShotConnection)
     window.localisers.prepare()
@@ -93,6 +93,6 @@ def open_window(source: str | None, gallery: Path | None, system: str | None, sa
 
 
 def _import_pages(window: MainWindow) -> None:
-    """In the background, after what the window needs first. A page's first visit then only builds it."""
+    """Import the pages in the background, so that a page's first visit only has to build its widgets."""
     modules = [f"liv_gui.panels.{page.key}.page" for page in PAGES]
     Worker(window).submit(lambda: [*map(import_module, modules)], done=lambda _: gc.freeze())

@@ -12,7 +12,7 @@ from engine.files.locations import resources_folder
 
 
 def installed_files() -> tuple[Path, Path]:
-    """Where the entry and the icon go."""
+    """The paths of the desktop entry and of its icon."""
     if sys.platform != "linux":
         raise InputError(
             "Desktop entries are for Linux. On this system, make a shortcut to the `liv` program."
@@ -22,7 +22,7 @@ def installed_files() -> tuple[Path, Path]:
 
 
 def install() -> Path:
-    """The entry starts this very Python, so it works for an environment that is not on the PATH."""
+    """Write the entry and return its path. It names this Python, which need not be on the PATH."""
     entry, icon = installed_files()
     text = (resources_folder() / entry.name).read_text(encoding="utf-8")
     write_bytes(icon, (resources_folder() / "icons" / icon.name).read_bytes())
@@ -39,6 +39,6 @@ def remove() -> None:
 
 
 def _quoted(argument: str) -> str:
-    """An Exec line is unescaped twice: as a string, and then as a command."""
+    """Quote an argument for an Exec line, which is unescaped twice: as a string, then as a command."""
     for_command = re.sub(r'(["`$\\])', r"\\\1", argument)
     return '"' + for_command.replace("\\", "\\\\").replace("%", "%%") + '"'

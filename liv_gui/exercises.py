@@ -1,7 +1,7 @@
 """The students' notebooks, made from the solved scripts in `resources/exercises`.
 
 A line `# %%` begins a cell of code, `# %% text` one of text, and `# %% answer` text that only solutions have.
-What a line that ends in `# gap` assigns or returns is left for the student.
+On a line that ends in `# gap`, the assigned or returned expression is left for the student to write.
 """
 
 import re

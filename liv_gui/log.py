@@ -1,4 +1,4 @@
-"""The file that keeps the details of unforeseen errors."""
+"""The log file, which holds the details of unexpected errors."""
 
 import logging
 from logging.handlers import RotatingFileHandler

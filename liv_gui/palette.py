@@ -20,11 +20,11 @@ class Colours:
     reject: str
     undecided: str
     stage: str
-    """Behind video and pictures: dark in both themes, so that the overlay needs one set of colours."""
+    """The background of video and pictures. It is dark in both themes, so one overlay suits both."""
 
 
 class PRINT:
-    """Of exported figures. They have no tint, so that a figure in grey holds no colour at all."""
+    """The colours of exported figures. All are pure greys, so that a grey figure holds no colour."""
 
     paper, grid, guide, ink = "#ffffff", "#e5e5e5", "#5e5e5e", "#000000"
     greys = (ink, "#777777")
@@ -59,8 +59,8 @@ LIGHT = Colours(
     stage="#10151c",
 )
 
-# After Okabe and Ito's and Paul Tol's schemes, at lightnesses that show on both themes. No sixteen colours
-# differ for every viewer, so the systems of one paper, which are compared most, are the furthest apart.
+# After Okabe and Ito's and Paul Tol's schemes, at lightnesses that show on both themes. Not every viewer can
+# tell sixteen colours apart, so the systems of one paper, which are compared most, differ the most.
 _SYSTEM_COLOURS = {
     "liv-landmarks": "#2f8ae0",
     "liv-appearance": "#c8506e",
@@ -83,12 +83,12 @@ _CYCLE = tuple(_SYSTEM_COLOURS.values())
 
 
 def system_colour(name: str) -> str:
-    """A system's own colour, which its options share. Any other name always gets the same one too."""
+    """A system's colour, whatever its options. Any other name gets a fixed colour from its hash."""
     return _SYSTEM_COLOURS.get(name.partition("+")[0]) or _CYCLE[zlib.crc32(name.encode()) % len(_CYCLE)]
 
 
 def system_colours(names: Sequence[str], used: Sequence[str] = ()) -> list[str]:
-    """Colours for curves shown together: systems keep theirs, and other names take those that are left."""
+    """Colours for curves shown together. Shipped systems keep theirs, and other names take unused ones."""
     taken = {*used, *(_SYSTEM_COLOURS.get(name) for name in names)}
     spare = itertools.cycle([colour for colour in _CYCLE if colour not in taken] or _CYCLE)
     return [_SYSTEM_COLOURS.get(name) or next(spare) for name in names]

@@ -43,7 +43,7 @@ _ARCH = {
 
 
 def window_problem() -> str | None:
-    """Why no window can open, and the remedy. None if one can, or if there is no telling."""
+    """Why no window can open, and the remedy. None if one can, or if that cannot be checked."""
     package = importlib.util.find_spec("PySide6")
     if package is None or package.origin is None:
         return "Qt is not installed. Run: pip install PySide6-Essentials"
@@ -53,24 +53,24 @@ def window_problem() -> str | None:
     for platform in _platforms():  # Qt takes the first that works
         plugins = sorted((qt / "plugins" / "platforms").glob(_PLUGINS.get(platform, f"libq{platform}.so")))
         missing = missing_libraries([*(qt / "lib").glob("libQt6Gui.so.6"), *plugins[:1]])
-        lacks = (
+        library_problem = (
             f"Qt lacks these system libraries: {', '.join(missing)}. {install_advice(missing)}\n"
             if missing
             else ""
         )
-        problem = (lacks + (_display_problem(platform) or "")).strip()
+        problem = (library_problem + (_display_problem(platform) or "")).strip()
         if not problem:
             return None
     return problem
 
 
 def missing_libraries(libraries: Sequence[Path]) -> list[str]:
-    """The names of what these shared libraries need and the system lacks."""
+    """The names of the libraries that `libraries` depend on and that are not installed."""
     missing: set[str] = set()
     for library in libraries:
         try:
             ctypes.CDLL(str(library))
-        except OSError as error:  # the loader names only the first
+        except OSError as error:  # the loader names only the first missing library
             missing.update(re.findall(r"^(lib\S+): cannot open", str(error)), _all_missing(library))
     return sorted(missing)
 
@@ -129,7 +129,7 @@ def _display_problem(platform: str) -> str | None:
 
 
 def _x_server_refuses() -> bool:
-    """The connection stays open, since a server that loses its last client resets itself."""
+    """Try to connect. The connection is left open, since an X server resets when its last client leaves."""
     try:
         xcb = ctypes.CDLL("libxcb.so.1")
     except OSError:

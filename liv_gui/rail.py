@@ -38,7 +38,7 @@ class Rail(QFrame):
         self.buttons[key].setChecked(True)
 
     def set_narrow(self, narrow: bool) -> None:
-        """Icons alone, without the titles."""
+        """A narrow rail shows the icons without their titles."""
         width, style, direction = (
             _NARROW_WIDTH if narrow else _WIDTH,
             Qt.ToolButtonStyle,
@@ -63,6 +63,6 @@ class Rail(QFrame):
         return button
 
     def _visit(self, key: str, _checked: bool = False) -> None:
-        if self._marked:  # stays so if the page cannot be built
+        if self._marked:  # the current page stays marked if the new one cannot be built
             self.mark(self._marked)
         self._show_page(key)

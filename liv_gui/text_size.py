@@ -1,4 +1,4 @@
-"""The size of the window's text: what the user chose, more in full screen, and no more than fits."""
+"""The size of the window's text: the user's choice, enlarged in full screen, and limited to what fits."""
 
 from PySide6.QtCore import QObject, QSize
 from PySide6.QtWidgets import QWidget
@@ -7,8 +7,8 @@ from liv_gui.state import Notices, Preferences
 from liv_gui.widgets import theme, zoom
 
 LEAST_WINDOW = QSize(960, 540)
-"""What every page fits, at 100%."""
-_PROJECTED = QSize(1280, 720)  # full screen is laid out as this, and enlarged
+"""The smallest window that every page fits, with the text at 100%."""
+_PROJECTED = QSize(1280, 720)  # full screen is laid out at this size, and then scaled up
 _STEPS = (0.8, 0.9, 1.0, 1.1, 1.2, 4 / 3, 1.5, 1.75, 2.0, 2.5, 3.0, 4.0)
 _KEY = "text size"
 
@@ -18,11 +18,11 @@ class TextSize(QObject):
         super().__init__(window)
         self._window, self._preferences, self._notices = window, preferences, notices
         self.captioned = False
-        """A lecture's caption needs room too, so a small full screen is laid out as a projector's."""
+        """Whether a lecture's caption is shown. A small full screen then shrinks the text below 100%."""
 
     def apply(self) -> None:
-        wanted = self._preferences.get(_KEY, 1.0) * self._usual()
-        theme.set_zoom(round(max(min(wanted, self._largest()), _STEPS[0]), 3))
+        wanted = self._preferences.get(_KEY, 1.0) * self._default_factor()
+        theme.set_zoom(round(max(min(wanted, self._largest_factor()), _STEPS[0]), 3))
         if not self._window.isFullScreen() and not self._window.isMaximized() and zoom.factor() > 1:
             self._window.resize(self._window.size().expandedTo(LEAST_WINDOW * zoom.factor()))
 
@@ -33,22 +33,24 @@ class TextSize(QObject):
         self._choose(next((step for step in _STEPS[::-1] if step < zoom.factor() - 0.01), _STEPS[0]))
 
     def reset(self) -> None:
-        self._choose(self._usual())
+        self._choose(self._default_factor())
 
     def _choose(self, factor: float) -> None:
-        largest = self._largest()
-        self._preferences.set(_KEY, min(factor, largest) / self._usual())
+        largest = self._largest_factor()
+        self._preferences.set(_KEY, min(factor, largest) / self._default_factor())
         self.apply()
         limit = ", the largest that fits this screen" if factor > largest + 0.01 else ""
         self._notices.notify(f"Text at {zoom.factor():.0%}{limit}. Ctrl+0 puts it back.")
 
-    def _usual(self) -> float:
+    def _default_factor(self) -> float:
         least = _STEPS[0] if self.captioned else 1.0
-        return _times(_PROJECTED, self._window.size(), least) if self._window.isFullScreen() else 1.0
+        return _scale_to_fit(_PROJECTED, self._window.size(), least) if self._window.isFullScreen() else 1.0
 
-    def _largest(self) -> float:
-        return _times(LEAST_WINDOW, self._window.size().expandedTo(self._window.screen().availableSize()))
+    def _largest_factor(self) -> float:
+        return _scale_to_fit(
+            LEAST_WINDOW, self._window.size().expandedTo(self._window.screen().availableSize())
+        )
 
 
-def _times(part: QSize, room: QSize, least: float = 1.0) -> float:
-    return max(min(room.width() / part.width(), room.height() / part.height()), least)
+def _scale_to_fit(size: QSize, available: QSize, least: float = 1.0) -> float:
+    return max(min(available.width() / size.width(), available.height() / size.height()), least)

@@ -43,8 +43,8 @@ from liv_gui.workers.worker import shut_down
 if TYPE_CHECKING:
     from liv_gui.lecture.lectern import Lectern
 
-_ROOMY_WIDTH = 1100  # in a narrower window the pages need the room of their titles
-_ROOMY_HEIGHT = 610  # and in a lower one that of a lecture's note
+_WIDTH_FOR_TITLES = 1100  # in a narrower window the rail hides its titles
+_HEIGHT_FOR_NOTE = 610  # in a lower window a lecture's note is hidden
 _NOTICE_MILLISECONDS = 6000  # enough to read two lines
 _ABOUT = (
     f"LIV Studio {__version__} demonstrates face verification with latent identity variables. It is not "
@@ -80,7 +80,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(holder(row(self.rail, self._body, gap=0)))
         self.tour = Tour(self)
         self.keys = PresentingKeys(self, lambda: self.page.presenting_keys() if self.page else {}, self._echo)
-        theme.signals.changed.connect(self._fit_shell)
+        theme.signals.changed.connect(self._fit_rail_and_caption)
         self.text_size = TextSize(self, self.preferences, self.notices)
         self._notice_timer = QTimer(self, singleShot=True, interval=_NOTICE_MILLISECONDS)
         self._notice_timer.timeout.connect(self.notice.clear)
@@ -111,7 +111,7 @@ class MainWindow(QMainWindow):
         self.notices.page_wanted.connect(self.show_page)
 
     def _make_page(self, key: str) -> Page:
-        """Each is imported on its first visit, so that the window opens at once."""
+        """Build a page. Its module is imported only now, so that the window opens at once."""
         sources, galleries, systems, localisers = self.sources, self.galleries, self.systems, self.localisers
         if key == "live":
             from liv_gui.panels.live.page import LivePage
@@ -205,7 +205,7 @@ class MainWindow(QMainWindow):
         return self._lectern
 
     def page_of(self, key: str) -> Any:
-        """It is built if need be, and not shown."""
+        """The page with this key, built if necessary but not shown."""
         if key not in self._pages:
             self._pages[key] = self._make_page(key)
             self.frame.add(self._pages[key])
@@ -272,7 +272,7 @@ class MainWindow(QMainWindow):
 
     def childEvent(self, event: QChildEvent) -> None:
         child = event.child() if event.polished() else None
-        if isinstance(child, QWidget) and child is not self.centralWidget():  # a dialog, as a rule
+        if isinstance(child, QWidget) and child is not self.centralWidget():  # usually a dialog
             theme.dress(child)
         super().childEvent(event)
 
@@ -284,7 +284,7 @@ class MainWindow(QMainWindow):
             self.text_size.apply()
             if self.page is not None:
                 self.page.set_presenting(presenting)
-            if presenting and not self.text_size.captioned:  # it would take room from a step
+            if presenting and not self.text_size.captioned:  # the notice would shrink a lecture's figure
                 self.notices.notify(f"Esc leaves full screen. Ctrl+1 to Ctrl+{len(PAGES)} change the page.")
         super().changeEvent(event)
 
@@ -292,7 +292,7 @@ class MainWindow(QMainWindow):
         super().resizeEvent(event)
         if self.isFullScreen():
             self.text_size.apply()
-        self._fit_shell()
+        self._fit_rail_and_caption()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if dropped_paths(event):
@@ -325,11 +325,11 @@ class MainWindow(QMainWindow):
         event.accept()
 
     def _unsaved(self) -> str:
-        holders = filter(None, (*self._pages.values(), self._lectern))
-        return " ".join(filter(None, (each.unsaved() for each in holders)))
+        parts = filter(None, (*self._pages.values(), self._lectern))
+        return " ".join(filter(None, (part.unsaved() for part in parts)))
 
     def _escape(self) -> None:
-        """One thing at a time, so that full screen is left only when there is nothing else to leave."""
+        """Esc ends one thing at a time: the tour, the page's activity, the focus, and last full screen."""
         page, focused = self.page, self.focusWidget()
         self.keys.tabbing = False
         self.notice.clear()
@@ -352,17 +352,17 @@ class MainWindow(QMainWindow):
         self.text_size.captioned = self.lectern.talk.step is not None
         if self.isFullScreen():
             self.text_size.apply()
-        self._fit_shell()
+        self._fit_rail_and_caption()
 
     def _take_theme(self) -> None:
-        """Qt would hand these on only later, when the parts have been dressed in the old ones."""
+        """Take the theme's font and palette now. Qt would pass them on only after widgets are restyled."""
         self.setFont(QGuiApplication.font())
         self.setPalette(QGuiApplication.palette())
 
-    def _fit_shell(self) -> None:
-        self.rail.set_narrow(self.width() < zoom.px(_ROOMY_WIDTH))
+    def _fit_rail_and_caption(self) -> None:
+        self.rail.set_narrow(self.width() < zoom.px(_WIDTH_FOR_TITLES))
         if self._lectern is not None:
-            self._lectern.caption.note.setVisible(self.height() >= zoom.px(_ROOMY_HEIGHT))
+            self._lectern.caption.note.setVisible(self.height() >= zoom.px(_HEIGHT_FOR_NOTE))
 
     def _source_changed(self) -> None:
         feed = self.sources.feed

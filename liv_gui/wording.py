@@ -6,12 +6,12 @@ from itertools import accumulate, pairwise
 
 
 def counted(count: int, one: str, several: str = "") -> str:
-    """As in "1 sample", "12 samples" and "1,000 people"."""
+    """A count with its noun, as in "1 sample", "12 samples" and "1,000 people"."""
     return f"{count:,} {one if count == 1 else several or one + 's'}"
 
 
 def percent(probability: float) -> str:
-    """A probability, which is never rounded to certainty."""
+    """A probability as a percentage, which is never rounded to 0% or 100%."""
     if probability > 0.999:
         return ">99.9%"
     return "<0.1%" if probability < 0.001 else f"{probability:.1%}"
@@ -22,7 +22,7 @@ def signed(value: float, decimals: int = 1) -> str:
 
 
 def adding_up_to_odds(terms: Sequence[float]) -> list[str]:
-    """Terms of log odds and their sum, with decimals enough that a calculator gives the same `percent`."""
+    """Terms of log odds and their sum as text, with enough decimals that the sum gives the same `percent`."""
 
     def chance(log_odds: float) -> str:
         return percent((1 + math.tanh(log_odds / 2)) / 2)
@@ -32,6 +32,6 @@ def adding_up_to_odds(terms: Sequence[float]) -> list[str]:
 
 
 def adding_up(terms: Sequence[float], decimals: int = 1) -> list[str]:
-    """The terms and then their sum, rounded so that they still add up."""
+    """The terms and then their sum as text, rounded so that the printed terms add up to the printed sum."""
     totals = [0.0, *(round(total, decimals) for total in accumulate(terms))]
     return [signed(each, decimals) for each in (*(b - a for a, b in pairwise(totals)), totals[-1])]
