@@ -1,7 +1,7 @@
 """The time to find and fit faces, beside MediaPipe's FaceMesh and OpenCV's YuNet.
 
 Both sides run on one core, in turns, and are charged their processor time. Each figure is the median of
-the rounds. MediaPipe needs an environment of its own (docs/localisation.md).
+the rounds. MediaPipe needs an environment of its own (README.md).
 """
 
 import contextlib

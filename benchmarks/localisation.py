@@ -1,6 +1,6 @@
 """Detection and landmarks beside OpenCV's Haar alt2 and dlib: accuracy, and time on one thread.
 
-The peers need an environment of their own (docs/localisation.md). The rows of a database that is not
+The peers need an environment of their own (README.md). The rows of a database that is not
 given are left out.
 """
 

@@ -113,10 +113,10 @@ def test_common_faces_gain_less_than_distinctive_ones():
     assert added[0, 1] + 0.8 < added[50, 51]
 
 
-def test_one_person_s_two_sittings_stay_together_and_a_lone_pair_keeps_its_ratio():
-    sittings = np.repeat([0, 1, 2], [7, 7, 2])
-    people = sittings // 2
-    pairs = np.where(sittings[:, None] == sittings, 12.0, np.where(people[:, None] == people, 4.0, -9.0))
+def test_one_person_s_two_sessions_stay_together_and_a_lone_pair_keeps_its_ratio():
+    sessions = np.repeat([0, 1, 2], [7, 7, 2])
+    people = sessions // 2
+    pairs = np.where(sessions[:, None] == sessions, 12.0, np.where(people[:, None] == people, 4.0, -9.0))
     np.fill_diagonal(pairs, 0)
     counts = [len(sampled_posterior(GroupWeights(x, 0.0), silent)[0]) for x in (pairs, surplus_shared(pairs))]
     assert counts == [3, 2] and surplus_shared(pairs)[-1, -2] == 12
