@@ -97,7 +97,7 @@ def test_clicking_a_feature_marginalises_it_out_and_its_switch_brings_it_back(sh
 )
 def test_block_models_show_their_path_and_their_ratios(system, maps, show):
     page = show("Why this verdict", system, claim=True)
-    assert titles(page) == ["StackedTemplates", *maps, "LBP codes"]
+    assert titles(page) == ["Enrolled", *maps, "LBP codes"]
     (raw,) = (each for each in words(page) if each.title == "Raw log ratio")
     assert number(raw.figure) == pytest.approx(raw_score(page), abs=0.06)
 
