@@ -57,6 +57,9 @@ def build_parser() -> argparse.ArgumentParser:
     for module in COMMAND_MODULES:
         importlib.import_module(f"{__package__}.{module}").add_commands(subparsers)
     importlib.import_module(f"{__package__}.window").add_default_command(parser)
+    for listed in subparsers._choices_actions:  # a command's own help opens with its line in the list
+        command, summary = subparsers.choices[listed.dest], str(listed.help)
+        command.description = command.description or f"{summary[0].upper()}{summary[1:]}."
     return parser
 
 
