@@ -1,4 +1,4 @@
-"""All that is costly to compute from a result, so that moving a threshold afterwards costs nothing."""
+"""The costly measures of a result, computed once so that moving a threshold afterwards is fast."""
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -43,7 +43,7 @@ class GroupAnalysis:
     people: PersonErrors | None
     """None unless the scores say who took part."""
     people_bands: Bands | None
-    """Along the error curve."""
+    """Confidence bands over people, at thresholds along the error curve."""
     attacks: Attacks | None
 
     def rates(self, threshold: float) -> Rates:
@@ -58,16 +58,16 @@ class GroupAnalysis:
 class Analysis:
     result: Result
     groups: Mapping[str, GroupAnalysis]
-    """Dev, any eval, and `ALL_FOLDS` where those two are the halves of one list of folds."""
+    """Dev, eval if present, and `ALL_FOLDS` if dev and eval are the two halves of one list of folds."""
     epc: curves.Epc
-    """Without eval it is measured on dev itself, and is optimistic."""
+    """Without an eval group, the EPC is measured on dev and is optimistic."""
     folds: FoldAccuracy | None
     looks_like_distances: bool
-    """Never said of our own systems, whose sign is known."""
+    """Always False for LIV Studio's systems, whose scores are known to be similarities."""
     gives_ratios: bool
     """Whether the scores can be taken as log-likelihood ratios, as Cllr and actDCF take them."""
     epc_bands: Bands | None
-    """Over people, if they are known."""
+    """The EPC's confidence bands over people, if the scores name them."""
 
     @property
     def name(self) -> str:
@@ -82,7 +82,7 @@ class Analysis:
         return replace(self, result=replace(self.result, name=name))
 
     def group(self, name: str = "eval") -> GroupAnalysis:
-        """Eval, or else dev, stands in for a group that the result lacks."""
+        """The named group. If the result lacks it, eval, or failing that dev."""
         return self.groups.get(name) or self.groups.get("eval") or self.groups["dev"]
 
     @property
@@ -100,23 +100,27 @@ def analyse(result: Result, progress: Progress = silent) -> Analysis:
         except InputError as error:
             raise InputError(f"{result.name}, {name}: {error}") from error
     dev, test = groups["dev"].trials, groups.get("eval", groups["dev"])
-    expected = curves.epc(dev, test.trials, points=101)
+    epc = curves.epc(dev, test.trials, points=101)
     folds = fold_accuracy(list(result.groups.values()))
     distances = result.calibrated is None and verification.looks_like_distances(dev)
     ratios = verification.looks_like_ratios(dev) if result.calibrated is None else result.calibrated
-    bands = test.people.bands(expected.thresholds) if test.people else None
-    return Analysis(result, groups, expected, folds, distances, ratios, bands)
+    bands = test.people.bands(epc.thresholds) if test.people else None
+    return Analysis(result, groups, epc, folds, distances, ratios, bands)
 
 
 def with_all_folds(groups: Mapping[str, ScoreSet]) -> dict[str, ScoreSet]:
-    """With a further group of both, if dev and eval hold different folds of one list."""
+    """The groups, plus their union as `ALL_FOLDS` if dev and eval hold different folds of one list."""
     folds = [set(each.columns[FOLD].labels.tolist()) for each in groups.values() if FOLD in each.columns]
     halves = len(folds) == 2 and folds[0].isdisjoint(folds[1])
     return {**groups, **({ALL_FOLDS: ScoreSet.joined(list(groups.values()))} if halves else {})}
 
 
 def share_a_scale(analyses: Sequence[Analysis]) -> bool:
-    """Whether one threshold can suit them all: each one's lies among the scores of every other."""
+    """Whether one threshold can suit all the systems.
+
+    It can if all are calibrated, or if their ranges of scores have similar widths and each range contains
+    every system's threshold.
+    """
     if all(analysis.result.calibrated for analysis in analyses):
         return True
     ranges = [curves.score_range(analysis.group("dev").trials) for analysis in analyses]
@@ -126,12 +130,13 @@ def share_a_scale(analyses: Sequence[Analysis]) -> bool:
 
 
 def _analyse_group(name: str, scores: ScoreSet) -> GroupAnalysis:
-    with ThreadPoolExecutor(1) as beside:  # among millions, the tallies take as long as all the rest
-        tallied = beside.submit(lambda: PersonErrors(scores) if names_people(scores) else None)
+    # With millions of trials, counting errors by person takes as long as all the rest.
+    with ThreadPoolExecutor(1) as executor:
+        tallied = executor.submit(lambda: PersonErrors(scores) if names_people(scores) else None)
         trials = Trials.of(*scores.split())
-        closed, opened = identification(scores)
+        cmc, open_set = identification(scores)
         errors, people = curves.error_curve(trials), tallied.result()
-    along = np.linspace(0, len(errors.thresholds) - 1, _BAND_POINTS).round().astype(int)
+    band_places = np.linspace(0, len(errors.thresholds) - 1, _BAND_POINTS).round().astype(int)
     return GroupAnalysis(
         name=name,
         scores=scores,
@@ -143,11 +148,11 @@ def _analyse_group(name: str, scores: ScoreSet) -> GroupAnalysis:
         errors=errors,
         histograms=curves.histograms(trials),
         reliability=curves.reliability(trials),
-        cmc=closed,
-        open_set=opened,
+        cmc=cmc,
+        open_set=open_set,
         hardest_impostors=hardest_trials(scores, trials, genuine=False, count=HARDEST),
         hardest_genuines=hardest_trials(scores, trials, genuine=True, count=HARDEST),
         people=people,
-        people_bands=people.bands(errors.thresholds[along]) if people else None,
+        people_bands=people.bands(errors.thresholds[band_places]) if people else None,
         attacks=Attacks.of(scores),
     )

@@ -33,8 +33,8 @@ from engine.files.scores.score_set import ScoreSet
 DEFAULT_FMR = 0.01
 IJB_FARS = (1e-5, 1e-4, 1e-3)
 MOST_CURVES = 24
-# Comparing millions of trials is slow, and every move of a threshold asks again.
-_ALIKE: WeakKeyDictionary[ScoreSet, WeakKeyDictionary[ScoreSet, bool]] = WeakKeyDictionary()
+# A cache of `same_trials`, which is slow on millions of trials and is needed at every move of a threshold.
+_SAME_TRIALS: WeakKeyDictionary[ScoreSet, WeakKeyDictionary[ScoreSet, bool]] = WeakKeyDictionary()
 
 Value = TypeVar("Value")
 
@@ -46,7 +46,7 @@ class Criterion:
     description: str
     choose: Callable[[Trials], float]
     fmr: float | None = None
-    """The rate that it aims at, if any."""
+    """The target false match rate, if any."""
 
 
 EQUAL_ERRORS = Criterion("equal errors on dev", verification.eer_threshold)
@@ -67,29 +67,29 @@ def fixed(threshold: float) -> Criterion:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """At least one system, with distinct names. Every change gives a new comparison."""
+    """One or more systems with distinct names. Immutable: every change returns a new comparison."""
 
     analyses: tuple[Analysis, ...]
     group: str = "eval"
     """The group on show. A system without eval shows dev."""
     thresholds: Mapping[str, float] = field(default_factory=dict)
-    """By name. A system that is not here stands at its equal-error threshold."""
+    """By system name. A system without an entry uses its equal-error threshold."""
     origin: str = EQUAL_ERRORS.description
     """How the thresholds were set."""
     beta: float | None = None
-    """The place on the EPC that they were taken from, if any."""
+    """The EPC's beta, if the thresholds were taken from a point on that curve."""
     focus: str = ""
     """The system whose threshold the user moves; by default the first."""
     rival: str = ""
-    """The system that it is tested against; by default the first other one."""
+    """The system that the focused one is tested against; by default the first other one."""
     shared: bool = False
-    """Whether all systems stand at one threshold, and move together."""
+    """Whether all systems use one threshold."""
     weighted: bool = False
     """Whether the EPC shows beta FMR + (1 - beta) FNMR in place of HTER."""
     fmrs: tuple[float, ...] = ()
     """The false match rates that the user asked about."""
     aimed_fmr: float | None = None
-    """The rate on dev that the thresholds were chosen for, if any."""
+    """The target false match rate on dev, if the thresholds were chosen for one."""
     rank: int = 5
     costs: Costs = DEFAULT_COSTS
     over_people: bool = True
@@ -97,9 +97,9 @@ class Comparison:
     quality: str = ""
     """The column by which pairs are discarded; by default the first that is named as a quality."""
     columns: tuple[str, ...] = ()
-    """Of the compact table; by default those that suit the scores."""
+    """The columns of the compact table; by default those that suit the scores."""
     parts: Mapping[str, tuple[str, str]] = field(default_factory=dict)
-    """Where systems were `divided`: each part's system and value, by its name."""
+    """After `divided`: by each part's name, the system and the column value that the part came from."""
     inherited: tuple[str, ...] = ()
     """The warnings of the systems that were divided."""
 
@@ -131,7 +131,7 @@ class Comparison:
 
     @property
     def warnings(self) -> list[str]:
-        """What no table or figure of the shown trials may go without."""
+        """The warnings that must accompany every table and figure of the shown trials."""
         if self.parts:
             return list(self.inherited)
         failed = [
@@ -144,25 +144,29 @@ class Comparison:
 
     @property
     def widest(self) -> Self:
-        """On all the folds of a list that was halved into dev and eval, unless dev was asked for."""
+        """This comparison on all folds, if dev and eval are halves of one list and dev was not asked for."""
         halved = self.group != "dev" and any(ALL_FOLDS in each.groups for each in self.analyses)
         return replace(self, group=ALL_FOLDS) if halved else self
 
     def notes_on(self, analysis: Analysis) -> list[str]:
-        """Warnings of rates that it cannot resolve and of trials that differ, and then its own notes."""
+        """Warnings of rates too small to measure and of differing trials, then the analysis's notes."""
         warnings, asked = [], self.fmrs or self.reported_fmrs * (self.reported_fmrs == IJB_FARS)
         for name, group in analysis.groups.items():
             aimed = [self.aimed_fmr] if self.aimed_fmr and name == "dev" else []
-            warnings += _unresolved([*asked, *aimed], len(group.trials.impostor), "impostor trials", name)
+            warnings += _resolution_warnings(
+                [*asked, *aimed], len(group.trials.impostor), "impostor trials", name
+            )
             if group.open_set is not None:
-                warnings += _unresolved(self.fmrs, len(group.open_set.strangers), "strangers' probes", name)
+                warnings += _resolution_warnings(
+                    self.fmrs, len(group.open_set.strangers), "strangers' probes", name
+                )
         return [*warnings, *self._different_trials(), *analysis.notes]
 
     def shown(self, analysis: Analysis) -> GroupAnalysis:
         return analysis.group(self.group)
 
     def groups(self, both: bool) -> list[tuple[Analysis, GroupAnalysis]]:
-        """Of each system, every group or only the one on show."""
+        """Each system with every one of its groups if `both`, or else with the group on show."""
         return [
             (analysis, group)
             for analysis in self.analyses
@@ -185,7 +189,7 @@ class Comparison:
         return point.intervals if self.over_people and point.intervals else Intervals.of_trials(point.rates)
 
     def bands(self, analysis: Analysis) -> Bands:
-        """Of FMR and FNMR, along the error curve on show."""
+        """The confidence bands of FMR and FNMR, along the error curve on show."""
         group = self.shown(analysis)
         if self.over_people and group.people_bands:
             return group.people_bands
@@ -202,7 +206,7 @@ class Comparison:
         return self.over_people and all(group.people for group in groups)
 
     def confidence(self, first: Analysis, second: Analysis) -> float:
-        """That their HTERs differ."""
+        """The confidence that the two systems' HTERs differ."""
         one, other = self.shown(first).people, self.shown(second).people
         if self.over_people and one and other:
             return one.confidence(other, (self.threshold(first), self.threshold(second)))
@@ -213,8 +217,8 @@ class Comparison:
         if self.over_people and one and other:
             betas = first.epc.betas if self.weighted else np.full(len(first.epc.betas), 0.5)
             points = list(zip(first.epc.thresholds, second.epc.thresholds, betas, strict=True))
-            found = {point: one.confidence(other, point[:2], point[2]) for point in set(points)}
-            return np.array([found[point] for point in points])
+            confidences = {point: one.confidence(other, point[:2], point[2]) for point in set(points)}
+            return np.array([confidences[point] for point in points])
         return first.epc.confidence_of_difference(second.epc, self.weighted)
 
     def quality_columns(self) -> list[str]:
@@ -226,8 +230,8 @@ class Comparison:
         return self.quality or next(iter(self.quality_columns()), "")
 
     def discard_curves(self) -> dict[Analysis, DiscardCurve]:
-        """Of each system that has the column of qualities. Raises if none has."""
-        return self._of_each(
+        """The error-versus-discard curve of each system that has the quality column. Raises if none has."""
+        return self._measure_each(
             lambda each: discard_curve(self.shown(each).scores, self.threshold(each), self.discarded_by)
         )
 
@@ -246,23 +250,26 @@ class Comparison:
         moving = self.analyses if self.shared else (self.focused,)
         thresholds = {each.name: self.threshold(each) for each in self.analyses}
         thresholds |= {each.name: threshold for each in moving}
-        return self._standing_at(thresholds, "a value that the user chose")
+        return self._with_thresholds(thresholds, "a value that the user chose")
 
     def sharing(self, shared: bool) -> Self:
-        """To share is to take the focused system's threshold."""
+        """Switch the shared threshold on or off. When on, all systems take the focused one's threshold."""
         changed = replace(self, shared=shared)
         return changed.moved(self.threshold(self.focused)) if shared else changed
 
     def at_beta(self, beta: float) -> Self:
-        """Every system at its own dev threshold for this weight of false matches, in hundredths."""
+        """Set each system's threshold to minimise its weighted error on dev.
+
+        `beta` is the weight of false matches, and is rounded to hundredths.
+        """
         beta = round(min(max(beta, 0.0), 1.0), 2)
         thresholds = {each.name: each.epc.threshold_at(beta) for each in self.analyses}
         origin = f"the least weighted error on dev for beta {beta:g}"
-        return replace(self._standing_at(thresholds, origin), beta=beta)
+        return replace(self._with_thresholds(thresholds, origin), beta=beta)
 
     def at(self, criterion: Criterion) -> Self:
         thresholds = {each.name: criterion.choose(each.group("dev").trials) for each in self.analyses}
-        return replace(self._standing_at(thresholds, criterion.description), aimed_fmr=criterion.fmr)
+        return replace(self._with_thresholds(thresholds, criterion.description), aimed_fmr=criterion.fmr)
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         def new(name: str) -> str:
@@ -279,20 +286,26 @@ class Comparison:
         return list(dict.fromkeys(names))
 
     def groupings(self, column: str) -> dict[Analysis, Grouping]:
-        """Of the `widest` trials of each system that has the column, in one spelling. Raises if none has."""
-        found = self._of_each(lambda each: group_by(self.widest.shown(each).scores, column))
-        values = [value for grouping in found.values() for value in grouping.places]
-        distinct = all(len(set(first_spellings(g.places).values())) == len(g.places) for g in found.values())
+        """Each system's `widest` trials, split by the values of a column, spelled alike across systems.
+
+        Systems that lack the column are left out. Raises `InputError` if all do.
+        """
+        by_system = self._measure_each(lambda each: group_by(self.widest.shown(each).scores, column))
+        values = [value for grouping in by_system.values() for value in grouping.places]
+        distinct = all(
+            len(set(first_spellings(g.places).values())) == len(g.places) for g in by_system.values()
+        )
         spelling = first_spellings(values, keep_case=not distinct)
         return {
             each: replace(grouping, places={spelling[value]: at for value, at in grouping.places.items()})
-            for each, grouping in found.items()
+            for each, grouping in by_system.items()
         }
 
     def divided(self, column: str) -> Self:
-        """Each system's `widest` trials for each value of a column, as a system at its parent's threshold.
+        """Split each system's `widest` trials by a column. Each part becomes a system of its own.
 
-        Systems that lack the column are left out, and so are values that lack scores of either kind.
+        A part keeps its system's threshold. Systems that lack the column are left out, and so are values
+        that lack genuine or impostor scores.
         """
         parts, origins = [], {}
         for each, grouping in self.groupings(column).items():
@@ -318,21 +331,21 @@ class Comparison:
         divided = replace(self, analyses=analyses, thresholds=thresholds, shared=len(self.analyses) == 1)
         return replace(divided, parts=origins, inherited=tuple(self.widest.warnings))
 
-    def _of_each(self, measure: Callable[[Analysis], Value]) -> dict[Analysis, Value]:
-        """Without the systems that `measure` refuses. Raises if it refuses all."""
-        found, refusals = {}, []
+    def _measure_each(self, measure: Callable[[Analysis], Value]) -> dict[Analysis, Value]:
+        """`measure` of each system, omitting those for which it raises `InputError`. Raises if all do."""
+        measured, refusals = {}, []
         for each in self.analyses:
             try:
-                found[each] = measure(each)
+                measured[each] = measure(each)
             except InputError as error:
                 refusals.append(error)
-        if not found:
+        if not measured:
             raise refusals[-1]
-        return found
+        return measured
 
     def _different_trials(self) -> list[str]:
         first, *others = (self.shown(each).scores for each in self.analyses)
-        alike = _ALIKE.setdefault(first, WeakKeyDictionary())
+        alike = _SAME_TRIALS.setdefault(first, WeakKeyDictionary())
         for other in () if self.parts else others:
             if other not in alike:
                 alike[other] = same_trials(first, other)
@@ -342,12 +355,12 @@ class Comparison:
         counts = (f"{name} {at.genuines:,} and {at.impostors:,}" for name, at in rates.items())
         return [f"Warning: the systems rest on different trials. Genuine and impostor: {'; '.join(counts)}."]
 
-    def _standing_at(self, thresholds: Mapping[str, float], origin: str) -> Self:
+    def _with_thresholds(self, thresholds: Mapping[str, float], origin: str) -> Self:
         shared = self.shared and len(set(thresholds.values())) == 1
         return replace(self, thresholds=thresholds, origin=origin, beta=None, aimed_fmr=None, shared=shared)
 
 
-def _unresolved(rates: Sequence[float], count: int, trials: str, group: str) -> list[str]:
+def _resolution_warnings(rates: Sequence[float], count: int, trials: str, group: str) -> list[str]:
     beyond = [rate for rate in dict.fromkeys(rates) if not verification.allowed_errors(rate, count)]
     if not beyond:
         return []

@@ -1,4 +1,4 @@
-"""A new system from the scores of others: fused on dev, or with one system calibrated, and tried on eval."""
+"""Score fusion as a new system: the weights are learned on dev, and applied to dev and eval."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -38,7 +38,40 @@ def fused_name(results: Sequence[Result]) -> str:
 
 
 def fuse(results: Sequence[Result], prior: float = 0.5, name: str = "") -> Fused:
-    """Eval has no part in the weights. The fused scores are natural-log likelihood ratios."""
+    """Fuse the scores of several systems by logistic regression, or calibrate those of one.
+
+    The weights are learned on dev alone, and are applied to dev and eval. Only the trials that every system
+    has are used. The fused scores are natural-log likelihood ratios.
+
+    Parameters
+    ----------
+    results : sequence of Result
+        The systems. Either all of them have an eval group, or none has.
+    prior : float
+        The prior probability of a genuine trial, which weights the two kinds of trial in the regression.
+    name : str
+        The name of the new system. By default "fused", or "NAME calibrated" for a single system.
+
+    Returns
+    -------
+    Fused
+        `result` is the new system's `Result`. `fusion` has the `weights`, one for each system, and the
+        `offset`. `left_out` maps (system, group) to the `ScoreSet` of trials that another system lacks.
+
+    Raises
+    ------
+    InputError
+        If only some systems have eval, or the systems' trials cannot be matched.
+
+    Examples
+    --------
+    >>> from engine import Result, ScoreSet, fuse
+    >>> first = Result("first", {"dev": ScoreSet.of([0.0, 1.0, 2.5, 0.5], [2.0, 3.0, 0.8])})
+    >>> second = Result("second", {"dev": ScoreSet.of([0.1, 0.6, 0.5, 0.2], [0.4, 0.9, 0.3])})
+    >>> fused = fuse([first, second])
+    >>> fused.result.name, len(fused.fusion.weights)
+    ('fused', 2)
+    """
     results = with_distinct_names(results)
     lacking = [each.name for each in results if "eval" not in each.groups]
     if not results or 0 < len(lacking) < len(results):
@@ -100,13 +133,13 @@ def fuse(results: Sequence[Result], prior: float = 0.5, name: str = "") -> Fused
 def _fused_attacks(
     attacks: Mapping[str, ScoreSet | None], fusion: Fusion
 ) -> tuple[ScoreSet | None, Sequence[str]]:
-    """By the weights of the bona fide trials, and with the warnings of their matching."""
-    known = {name: each for name, each in attacks.items() if each}
-    if len(known) < len(attacks):
-        lacking = ", ".join(name for name in attacks if name not in known)
-        return None, [f"Warning: {lacking} has none, so the fusion has no IAPMR."] * bool(known)
+    """The attack scores, fused with the bona fide trials' weights, and the warnings from matching them."""
+    available = {name: each for name, each in attacks.items() if each}
+    if len(available) < len(attacks):
+        lacking = ", ".join(name for name in attacks if name not in available)
+        return None, [f"Warning: {lacking} has none, so the fusion has no IAPMR."] * bool(available)
     try:
-        matched = match_trials(known)
+        matched = match_trials(available)
     except InputError as error:
         return None, [f"Warning: the systems do not match, so the fusion has no IAPMR. {error}"]
     return replace(matched.trials, scores=fusion.apply(matched.scores)), matched.notes

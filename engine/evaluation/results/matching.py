@@ -15,16 +15,16 @@ from engine.files.names import comparable
 from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE, PROBE_KEY, Column, ScoreSet
 
 _SIDES = ((MODEL, CLAIMED), (PROBE_KEY, PROBE))
-_NAMED = 5
+_MOST_EXAMPLES = 5
 
-Twins = Sequence[tuple[Column, Column]]
-"""Columns of two systems that say the same thing."""
+ColumnPairs = Sequence[tuple[Column, Column]]
+"""Pairs of columns, one from each of two systems, that hold the same kind of id."""
 
 
 @dataclass(frozen=True, eq=False)
 class Matched:
     trials: ScoreSet
-    """Those that every system has, in the first one's order, with what any of them knows about each."""
+    """The trials common to all systems, in the first system's order, with the columns of them all."""
     scores: Floats
     """(trials, systems)."""
     left_out: Mapping[str, ScoreSet]
@@ -33,7 +33,7 @@ class Matched:
 
 
 def match_trials(systems: Mapping[str, ScoreSet]) -> Matched:
-    """By the names of each trial's two sides. Scores without names must have their labels in one order."""
+    """Match trials by their enrolled and probe ids. Without ids, the labels must be in the same order."""
     (leader, first), *others = systems.items()
     places: dict[str, Integers] = {leader: np.arange(len(first))}
     notes = []
@@ -49,18 +49,18 @@ def match_trials(systems: Mapping[str, ScoreSet]) -> Matched:
         if (clash := common[name].genuine != common[leader].genuine).any():
             raise InputError(
                 f"{leader} and {name} disagree on the label of {clash.sum():,} trials: "
-                f"{_some(common[leader].take(clash))}. Mend the labels."
+                f"{_examples(common[leader].take(clash))}. Mend the labels."
             )
         unused = np.bincount(places[name][everywhere], minlength=len(scores)) == 0
         if unused.any():
-            left_out[name] = lone = scores.take(unused)
+            left_out[name] = unmatched = scores.take(unused)
             notes.append(
-                f"Warning: {len(lone):,} trials of {name} are not in every system, and are left out: "
-                f"{_some(lone)}."
+                f"Warning: {len(unmatched):,} trials of {name} are not in every system, and are left out: "
+                f"{_examples(unmatched)}."
             )
     table = np.column_stack([each.scores for each in common.values()])
     return Matched(
-        replace(common[leader], columns=_pooled(list(common.values()))), table, left_out, tuple(notes)
+        replace(common[leader], columns=_merged_columns(list(common.values()))), table, left_out, tuple(notes)
     )
 
 
@@ -74,9 +74,9 @@ def same_trials(first: ScoreSet, other: ScoreSet) -> bool:
         return False
     ours, theirs, verdicts = _sides(first), _sides(other), []
     for sides in (theirs, theirs[::-1]) if all((*ours, *theirs)) else ():
-        twins = [max(product(*pair), key=_overlap) for pair in zip(ours, sides, strict=True)]
-        if all(map(_overlap, twins)):
-            (models, their_models), (probes, their_probes) = twins
+        column_pairs = [max(product(*pair), key=_overlap) for pair in zip(ours, sides, strict=True)]
+        if all(map(_overlap, column_pairs)):
+            (models, their_models), (probes, their_probes) = column_pairs
             size = np.int64(len(probes.labels) + 1)
             pairs = models.codes * size + probes.codes
             their_pairs = their_models.codes_in(models) * size + their_probes.codes_in(probes)
@@ -87,7 +87,7 @@ def same_trials(first: ScoreSet, other: ScoreSet) -> bool:
 
 
 def _places(first: ScoreSet, other: ScoreSet, *names: str) -> tuple[Integers, list[str]]:
-    """Of each of the first's trials among the other's, or -1."""
+    """The index in `other` of each trial of `first`, or -1 if it is absent, and any warnings."""
     ours, theirs = _sides(first), _sides(other)
     if not all((*ours, *theirs)):
         unnamed, both = names[all(ours)], " and ".join(names)
@@ -106,10 +106,10 @@ def _places(first: ScoreSet, other: ScoreSet, *names: str) -> tuple[Integers, li
     ]
     best, repeats = np.full(len(first), -1), 0
     for sides in (theirs, theirs[::-1]):  # a file without a header may have its probe first
-        twins = [max(product(*pair), key=_overlap) for pair in zip(ours, sides, strict=True)]
-        places, repeated = _joined(twins)
+        column_pairs = [max(product(*pair), key=_overlap) for pair in zip(ours, sides, strict=True)]
+        places, repeated = _joined(column_pairs)
         if repeated and people:  # two people may use one name for their pictures
-            places, repeated = _joined([*twins, *people])
+            places, repeated = _joined([*column_pairs, *people])
         if np.count_nonzero(places >= 0) > np.count_nonzero(best >= 0):
             best, repeats = places, repeated
         if (best >= 0).all():
@@ -125,42 +125,47 @@ def _places(first: ScoreSet, other: ScoreSet, *names: str) -> tuple[Integers, li
 
 
 def _sides(scores: ScoreSet) -> list[list[Column]]:
+    """The id columns that the scores have for the enrolled side, and those for the probe side."""
     return [[scores.columns[name] for name in side if name in scores.columns] for side in _SIDES]
 
 
-def _overlap(twins: tuple[Column, Column]) -> int:
-    return int(pc.sum(pc.is_in(*(comparable(each.labels) for each in twins))).as_py())
+def _overlap(columns: tuple[Column, Column]) -> int:
+    """How many of the first column's distinct values are also in the second."""
+    return int(pc.sum(pc.is_in(*(comparable(each.labels) for each in columns))).as_py())
 
 
-def _joined(twins: Twins) -> tuple[Integers, int]:
-    """The places, and how many trials repeat an earlier one. The nth of equal trials meets the nth."""
-    count = len(twins[0][0].codes)
-    # What the first system never names gets a code that none of its own has.
-    parts = [np.append(ours.codes, theirs.codes_in(ours)) + 1 for ours, theirs in twins]
+def _joined(column_pairs: ColumnPairs) -> tuple[Integers, int]:
+    """Each first-system trial's index in the second system, or -1, and the number of repeated trials.
+
+    Among trials with equal ids, the nth of one system is matched with the nth of the other.
+    """
+    count = len(column_pairs[0][0].codes)
+    # An id that the first system lacks gets the code 0, which no id of the first system has.
+    parts = [np.append(ours.codes, theirs.codes_in(ours)) + 1 for ours, theirs in column_pairs]
     codes = reduce(_combined, parts)
-    turns = [_turns(side) for side in np.split(codes, [count])]
+    occurrences = [_occurrences(side) for side in np.split(codes, [count])]
     known = np.all([part[count:] > 0 for part in parts], axis=0)
-    repeats = max(np.count_nonzero(turns[0]), np.count_nonzero(turns[1][known]))
-    ours, theirs = np.split(_combined(codes, np.concatenate(turns)), [count])
+    repeats = max(np.count_nonzero(occurrences[0]), np.count_nonzero(occurrences[1][known]))
+    ours, theirs = np.split(_combined(codes, np.concatenate(occurrences)), [count])
     return pc.index_in(ours, pa.array(theirs)).fill_null(-1).to_numpy(), int(repeats)
 
 
 def _combined(one: Integers, other: Integers) -> Integers:
-    """A small number for each distinct pair."""
+    """A compact integer code for each distinct pair of codes."""
     return (
         pa.array(one.astype(np.int64) * (int(other.max()) + 1) + other).dictionary_encode().indices.to_numpy()
     )
 
 
-def _turns(codes: Integers) -> Integers:
+def _occurrences(codes: Integers) -> Integers:
     """How often each code has come before."""
-    order, turns = np.argsort(codes, kind="stable"), np.empty(len(codes), np.int64)
-    turns[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
-    return turns
+    order, counts = np.argsort(codes, kind="stable"), np.empty(len(codes), np.int64)
+    counts[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
+    return counts
 
 
-def _pooled(sets: Sequence[ScoreSet]) -> dict[str, Column]:
-    """The columns of the system that says most about its trials, and any further ones of the others."""
+def _merged_columns(sets: Sequence[ScoreSet]) -> dict[str, Column]:
+    """The columns of the system that identifies its trials best, plus the others' further metadata."""
     ranked = sorted(sets, key=lambda each: not {CLAIMED, PRESENTED} <= each.columns.keys())
     ids = {name for side in _SIDES for name in side} | {PRESENTED}
     named = next((each for each in ranked if all(_sides(each))), ranked[0])
@@ -175,6 +180,6 @@ def _name(scores: ScoreSet, trial: int) -> str:
     return " ".join(side[0][trial] for side in _sides(scores) if side) or f"trial {trial + 1}"
 
 
-def _some(scores: ScoreSet) -> str:
-    names = "; ".join(_name(scores, trial) for trial in range(min(len(scores), _NAMED)))
-    return names + f"; and {len(scores) - _NAMED:,} more" * (len(scores) > _NAMED)
+def _examples(scores: ScoreSet) -> str:
+    names = "; ".join(_name(scores, trial) for trial in range(min(len(scores), _MOST_EXAMPLES)))
+    return names + f"; and {len(scores) - _MOST_EXAMPLES:,} more" * (len(scores) > _MOST_EXAMPLES)

@@ -25,7 +25,7 @@ from engine.files.scores.score_set import SCORE, ScoreSet
 from engine.files.tables import Table
 from engine.progress import Progress, silent
 
-# In bytes, as text and in other forms. A larger file is not looked into before it is opened.
+# The largest text file, and the largest other file, that `is_database` inspects, in bytes.
 _LARGEST_LIST, _LARGEST_PACKED = 50 << 20, 2 << 20
 _DEV = re.compile(r"(?i)(?<![a-z])dev(?:el(?:opment)?)?(?![a-z])")
 _EVAL = re.compile(r"(?i)(?<![a-z])(?:eval(?:uation)?|test)(?![a-z])")
@@ -36,7 +36,7 @@ _IMPOSTOR = re.compile(
 
 
 class Pairing(Enum):
-    """How score files make systems of dev and eval."""
+    """How score files are paired as one system's dev and eval."""
 
     NONE = auto()
     BY_NAME = auto()
@@ -47,7 +47,7 @@ class Pairing(Enum):
 
 @dataclass(frozen=True)
 class _Source:
-    """One group's scores, and the path that they go by."""
+    """One group's scores, with the path by which they are named and paired."""
 
     path: Path
     files: tuple[Path, ...]
@@ -81,16 +81,45 @@ def open_results(
     progress: Progress = silent,
     readings: Sequence[Reading] = (BY_CONTENT,),
 ) -> list[Result]:
-    """Runs and folders come first, then the files. A tuple is a genuine and an impostor file.
+    """Open saved runs, folders of scores and score files, as one result for each system.
 
-    There is one of the `readings` for all paths, or one for each.
+    Parameters
+    ----------
+    paths : sequence of Path, str or (Path, Path)
+        Saved runs, folders or score files. A tuple is a file of genuine scores and one of impostor scores.
+    pairing : Pairing
+        How score files are paired as dev and eval. By default, by "dev" and "eval" or "test" in their names.
+        A file without a partner becomes the dev group of a system.
+    progress : callable
+        Called with a `ProgressStep` as the files are read.
+    readings : sequence of Reading
+        The options for reading score files: one for all paths, or one for each.
+
+    Returns
+    -------
+    list of Result
+        The systems of runs and folders, then those of score files. Their names are distinct.
+
+    Raises
+    ------
+    InputError
+        If a path is missing or damaged, or holds no scores.
+
+    Examples
+    --------
+    >>> from engine import ScoreSet, open_results, write_scores
+    >>> write_scores("ours-dev.csv", ScoreSet.of([0.1, 0.4], [0.7, 0.9]))
+    >>> write_scores("ours-eval.csv", ScoreSet.of([0.2, 0.3], [0.6, 0.8]))
+    >>> (result,) = open_results(["ours-dev.csv", "ours-eval.csv"])
+    >>> result.name, list(result.groups)
+    ('ours', ['dev', 'eval'])
     """
     results, files, pairs = [], [], []
-    for given, reading in zip(paths, cycle(readings)):
-        if isinstance(given, tuple):
-            pairs.append(_read_pair(*given, reading, progress))
+    for source_path, reading in zip(paths, cycle(readings)):
+        if isinstance(source_path, tuple):
+            pairs.append(_read_pair(*source_path, reading, progress))
             continue
-        path = Path(given)
+        path = Path(source_path)
         tidy(path if path.is_dir() else path.parent)
         if (path / RUN_FILE).is_file() or path.suffix.lower() == SUFFIX:
             results += _read_run(path / RUN_FILE if path.is_dir() else path)
@@ -112,7 +141,7 @@ def open_results(
         if sum(other == name for other, _ in places) > 1:
             name = f"{sources[0].path.absolute().parent.name}/{name}"
         scores = {group: each.scores for group, each in groups.items()}
-        results.append(Result(name, scores, record, _doubts_about_order(sources)))
+        results.append(Result(name, scores, record, _order_warnings(sources)))
     return with_distinct_names(results)
 
 
@@ -134,9 +163,9 @@ def _read_sources(files: Sequence[tuple[Path, Reading]], progress: Progress) -> 
             read[path, reading] = _in_a_benchmarks_order(path, reading, progress) or read_scores(
                 path, reading, progress
             )
-        except InputError as error:  # it may yet be one of a pair
+        except InputError as error:  # the file may still be readable as half of a genuine and impostor pair
             read[path, reading] = error
-    partners = _halves({path: outcome for (path, _), outcome in read.items()})
+    partners = _impostor_files({path: outcome for (path, _), outcome in read.items()})
     sources = []
     for path, reading in files:
         if path in partners:
@@ -146,14 +175,17 @@ def _read_sources(files: Sequence[tuple[Path, Reading]], progress: Progress) -> 
                 raise outcome
             if reading.histogram:
                 raise InputError(
-                    f"{path} is no half of a pair. --histogram takes a genuine and an impostor file."
+                    f"{path} is not one of a pair. --histogram takes a genuine and an impostor file."
                 )
             sources.append(_Source(_unzipped(path), (path,), outcome, reading))
     return sources
 
 
 def _in_a_benchmarks_order(path: Path, reading: Reading, progress: Progress) -> ScoreSet | None:
-    """Bare scores whose key is a benchmark, which gives them its people and folds too. Otherwise None."""
+    """Bare scores labelled with the trials, people and folds of the benchmark that is their key.
+
+    None if the key is not a benchmark, or the file holds more than bare scores.
+    """
     reader = reading.key and not reading.label_column and benchmark_reader(Path(reading.key))
     if not reader or (scores := read_bare_scores(path, reading, progress)) is None:
         return None
@@ -167,8 +199,8 @@ def _in_a_benchmarks_order(path: Path, reading: Reading, progress: Progress) -> 
     return told(scored, f"{path.name}: the trials of {protocol.name}, by order", reading)
 
 
-def _halves(read: Mapping[Path, ScoreSet | InputError]) -> dict[Path, Path]:
-    """pyeer's impostor file for each genuine one: by their names, or else unlabelled files in turn."""
+def _impostor_files(read: Mapping[Path, ScoreSet | InputError]) -> dict[Path, Path]:
+    """The impostor file of each genuine file, as in pyeer: paired by name, or if unlabelled by order."""
     parts = [path for path, each in read.items() if isinstance(each, InputError) or not each.has_both_kinds]
     partners = _partners(parts, _GENUINE, _IMPOSTOR)
     rest = [path for path in parts if isinstance(read[path], Unlabelled)]
@@ -191,7 +223,7 @@ def _unzipped(path: Path) -> Path:
 
 
 def _partners(paths: Sequence[Path], first: re.Pattern[str], second: re.Pattern[str]) -> dict[Path, Path]:
-    """The paths that differ only in a word of `first` against a word of `second`."""
+    """Pair the paths that are equal except that one has a word of `first` and the other of `second`."""
 
     def blanked(path: Path) -> str:
         return second.sub("*", first.sub("*", str(path)))
@@ -222,7 +254,7 @@ def _paired(sources: list[_Source], pairing: Pairing) -> list[list[_Source]]:
     ]
 
 
-def _doubts_about_order(sources: Sequence[_Source]) -> tuple[str, ...]:
+def _order_warnings(sources: Sequence[_Source]) -> tuple[str, ...]:
     """A note if files were taken as dev and eval against what their names say."""
     if len(sources) < 2:
         return ()
@@ -239,7 +271,8 @@ def _name(sources: Sequence[_Source]) -> str:
     folder = path.absolute().parent.name
     stem = path.stem.strip("-_. ")
     bare, *others = (_EVAL.sub("", _DEV.sub("", each.path.stem)).strip("-_. ") for each in sources)
-    if others and others[0].lower() != bare.lower():  # a curve of eval must not go by dev's name alone
+    # An eval curve must not be named after the dev file alone.
+    if others and others[0].lower() != bare.lower():
         return f"{stem}, {sources[1].path.stem.strip('-_. ')}"
     if bare.lower() in ("", "scores"):
         group = stem.lower().removeprefix("scores").strip("-_. ") if len(sources) == 1 else ""

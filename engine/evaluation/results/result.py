@@ -16,7 +16,7 @@ from engine.vision.face import FaceImage
 FLIPPED = {"Sign": "flipped: the scores were taken as distances"}
 BENCHMARK = "Benchmark"
 """The heading in a record that names the published benchmark, if the protocol is one."""
-_TELLING = (
+_DISTINGUISHING_HEADINGS = (
     "Column",
     "Run",
     "Seed",
@@ -34,7 +34,7 @@ _TELLING = (
 
 @dataclass(frozen=True)
 class TrialPictures:
-    """Where a run's pictures were. A run holds no picture itself."""
+    """The paths of a run's pictures. A run stores no pixels."""
 
     localisation: Localisation
     paths: Mapping[str, Mapping[str, Mapping[str, str]]]
@@ -45,27 +45,53 @@ class TrialPictures:
 class SweepPoint:
     perturbation: float
     rates: Rates
-    """On the last group, at the equal-error threshold of dev under the same perturbation."""
+    """On eval, or dev if there is no eval, at dev's equal-error threshold under the same perturbation."""
     intervals: Intervals | None = None
-    """Over people, if they are known. Older runs have none."""
+    """The intervals over people, if the scores name them. Older runs have none."""
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
+    """One system's scores, with the record of how they were made.
+
+    Attributes
+    ----------
+    name : str
+        The system's name in tables and figures.
+    groups : mapping of str to ScoreSet
+        The scores of "dev", and of "eval" if there is one.
+    record : mapping of str to str
+        The protocol, model, seed, version and the like, by heading.
+    notes : tuple of str
+        Remarks and warnings to show with the figures.
+    calibrated : bool or None
+        Whether the scores are calibrated log-likelihood ratios. None if unknown, as for a score file.
+    failures : mapping of str to str
+        The reason for each picture that gave no face, by its path.
+    pictures : TrialPictures or None
+        The paths of the trials' pictures, if known.
+    sweep : tuple of SweepPoint
+        The error rates at each perturbation of `Plan.sweep`.
+    several_faces : int or None
+        How many of the tested pictures had more than one face, if known.
+
+    Examples
+    --------
+    >>> from engine import Result, ScoreSet, Trials, eer
+    >>> result = Result("ours", {"dev": ScoreSet.of([0.1, 0.4], [0.7, 0.9])})
+    >>> eer(Trials.of(*result.groups["dev"].split()))
+    0.0
+    """
+
     name: str
     groups: Mapping[str, ScoreSet]
-    """By name: "dev", and "eval" if there is one."""
     record: Mapping[str, str] = field(default_factory=dict)
-    """Protocol, model, seed, version and the like, by heading."""
     notes: tuple[str, ...] = ()
     calibrated: bool | None = None
-    """None where nobody knows, as for a score file."""
     failures: Mapping[str, str] = field(default_factory=dict)
-    """Why each picture without a face has none."""
     pictures: TrialPictures | None = None
     sweep: tuple[SweepPoint, ...] = ()
     several_faces: int | None = None
-    """How many of the tested pictures had more than one face, if that is known."""
 
     def flipped(self) -> Self:
         """With distances turned into similarities, or back."""
@@ -87,7 +113,7 @@ class Result:
 
 
 def with_distinct_names(results: Sequence[Result]) -> list[Result]:
-    """Results of one name are told apart by how they were made, or failing that by a number."""
+    """Rename results that share a name, adding what differs in their records, or else a number."""
     names = [result.name for result in results]
     for name in set(names):
         places = [place for place, result in enumerate(results) if result.name == name]
@@ -106,15 +132,17 @@ def with_distinct_names(results: Sequence[Result]) -> list[Result]:
 def _differences(results: Sequence[Result]) -> list[str]:
     """For each result, a few words from the first heading of the records that tells most of them apart."""
 
-    def under(heading: str) -> list[str]:
+    def words_under(heading: str) -> list[str]:
         entries = [re.split(r"[,;] ", result.record.get(heading, "")) for result in results]
-        own = ([part for part in parts if not all(part in other for other in entries)] for parts in entries)
-        words = [parts[0] if parts else "" for parts in own]
+        unshared = (
+            [part for part in parts if not all(part in other for other in entries)] for parts in entries
+        )
+        words = [parts[0] if parts else "" for parts in unshared]
         if heading == "Calibration":
             return ["trained" if "of dev" in each else "shipped" for each in words]
         if heading == "Scores, dev":
             return [Path(each).absolute().parent.name if each else "" for each in words]
         return [f"seed {each}" for each in words] if heading == "Seed" else words
 
-    best = max(map(under, _TELLING), key=lambda words: len(set(words)))
+    best = max(map(words_under, _DISTINGUISHING_HEADINGS), key=lambda words: len(set(words)))
     return best if len(set(best)) > 1 else []

@@ -31,30 +31,51 @@ FORMAT_VERSION = 1
 SUFFIX = ".livrun"
 RUN_FILE = f"run{SUFFIX}"
 _DAMAGE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError, MemoryError)
-_NONSENSE = (LookupError, TypeError, ValueError, AttributeError)
+_MALFORMED = (LookupError, TypeError, ValueError, AttributeError)
 
 
 def save_run(path: Path | str, results: Sequence[Result]) -> None:
+    """Save results as one run file, which `open_results`, the window and the commands can open.
+
+    Parameters
+    ----------
+    path : Path or str
+        The file to write or replace. Its name should end in ".livrun".
+    results : sequence of Result
+        The systems, whose scores, records and notes are all stored.
+
+    Raises
+    ------
+    StorageError
+        If the file cannot be written.
+
+    Examples
+    --------
+    >>> from engine import Result, ScoreSet, open_results, save_run
+    >>> save_run("study.livrun", [Result("ours", {"dev": ScoreSet.of([0.1, 0.4], [0.7, 0.9])})])
+    >>> [result.name for result in open_results(["study.livrun"])]
+    ['ours']
+    """
     arrays: dict[str, Any] = {}
 
-    def kept(array: np.ndarray) -> str:
+    def store(array: np.ndarray) -> str:
         arrays[name := f"array{len(arrays)}"] = array
         return name
 
-    def described(scores: ScoreSet) -> dict[str, Any]:
-        columns = {name: [kept(each.codes), each.labels.tolist()] for name, each in scores.columns.items()}
+    def serialised(scores: ScoreSet) -> dict[str, Any]:
+        columns = {name: [store(each.codes), each.labels.tolist()] for name, each in scores.columns.items()}
         return {
-            "scores": kept(scores.scores),
-            "genuine": kept(scores.genuine),
+            "scores": store(scores.scores),
+            "genuine": store(scores.genuine),
             "columns": columns,
             "notes": scores.notes,
-            **({"attacks": described(scores.attacks)} if scores.attacks else {}),
+            **({"attacks": serialised(scores.attacks)} if scores.attacks else {}),
         }
 
     systems = [
         {
             **asdict(replace(result, groups={})),
-            "groups": {name: described(s) for name, s in result.groups.items()},
+            "groups": {name: serialised(s) for name, s in result.groups.items()},
         }
         for result in results
     ]
@@ -81,7 +102,7 @@ def read_run(path: Path) -> list[Result]:
                 return [_result(stored, arrays) for stored in description["systems"]]
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Check the path.") from None
-    except (*_DAMAGE, *_NONSENSE) as error:
+    except (*_DAMAGE, *_MALFORMED) as error:
         raise InputError(
             f"{path} is damaged or is not a saved run. Restore it, or evaluate again."
         ) from error
@@ -113,7 +134,7 @@ def _named_as_folders(results: Sequence[Result]) -> list[Result]:
 
 
 def file_name(name: str) -> str:
-    """A name that is one file or folder on every platform."""
+    """The name, changed so that it is a valid file or folder name on every platform."""
     plain = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", name)[:60].strip(" .") or "_"
     return f"_{plain}" if re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", plain) else plain
 
@@ -135,14 +156,15 @@ def _result(stored: dict[str, Any], arrays: Any) -> Result:
 
 
 def _sweep_point(stored: dict[str, Any]) -> SweepPoint:
-    kept = stored.get("intervals")
-    ends = [Interval(*map(float, kept[key])) for key in ("fmr", "fnmr", "hter") if kept]
+    saved = stored.get("intervals")
+    ends = [Interval(*map(float, saved[key])) for key in ("fmr", "fnmr", "hter") if saved]
     intervals = Intervals(ends[0], ends[1], ends[2], over_people=True) if ends else None
     return SweepPoint(float(stored["perturbation"]), Rates(**stored["rates"]), intervals)
 
 
 def _pictures(stored: dict[str, Any]) -> TrialPictures:
-    how = {"faces": "largest", **stored["localisation"]}  # the first release had no other rule
+    # Older runs store no rule, and always took the largest face.
+    how = {"faces": "largest", **stored["localisation"]}
     return TrialPictures(
         Localisation(**{**how, "landmarks": how["landmarks"] and Path(how["landmarks"])}), stored["paths"]
     )

@@ -1,4 +1,4 @@
-"""Runs that are shipped, on protocols whose pictures are not. `benchmarks/ship_runs.py` makes them."""
+"""Shipped runs, on protocols whose pictures are not shipped. `benchmarks/ship_runs.py` makes them."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from engine.evaluation.results.saved_runs import SUFFIX
 from engine.files.locations import resources_folder
 
 SHIPPED_RUNS = {"muct-pose": "one room, from the side", "cfp-days": "celebrities on different days"}
-"""By protocol, with a few words on it."""
+"""A short description of each run, by the name of its protocol."""
 
 
 def shipped_run(name: str) -> Path:

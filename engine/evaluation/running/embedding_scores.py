@@ -34,12 +34,12 @@ class EmbeddingSettings:
 
 @dataclass(frozen=True, eq=False)
 class EmbeddingScorer:
-    """A template is the mean of its media, and a medium the mean of its pictures' vectors at length 1."""
+    """Scores templates: a medium is the mean of its unit-length vectors, a template the mean of its media."""
 
     vectors: Mapping[str, Floats]
     """By the key of a listed picture."""
     plda: tuple[Floats, Floats, Floats] | None = None
-    """Its mean, axes and gains. Without it, scores are cosines."""
+    """The PLDA's mean, axes and gains, or None to score by cosine."""
     calibration: Fusion | None = None
 
     def trained(
@@ -93,7 +93,9 @@ class EmbeddingScorer:
         shared = gains / (1 + 2 * gains)
         constant = np.log1p(gains).sum() - np.log1p(2 * gains).sum() / 2
         x, y = (enrolled - mean) @ axes, (presented - mean) @ axes
-        own_x, own_y = ((constant - side**2 @ (shared * gains / (1 + gains))) / 2 for side in (x, y))
-        return np.column_stack([x * shared, own_x, np.ones(len(x))]), np.column_stack(
-            [y, np.ones(len(y)), own_y]
+        quadratic_x, quadratic_y = (
+            (constant - side**2 @ (shared * gains / (1 + gains))) / 2 for side in (x, y)
+        )
+        return np.column_stack([x * shared, quadratic_x, np.ones(len(x))]), np.column_stack(
+            [y, np.ones(len(y)), quadratic_y]
         )

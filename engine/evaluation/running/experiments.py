@@ -46,7 +46,7 @@ Value = TypeVar("Value")
 
 
 class Crop(StrEnum):
-    """What faces are registered by, in training, enrolment and test alike."""
+    """The source of the landmarks that register the faces, in training, enrolment and test alike."""
 
     SHAPE_MODEL = "shape-model"
     DETECTOR = "detector-eyes"
@@ -65,7 +65,10 @@ class Study:
 
 @dataclass(frozen=True)
 class Cost:
-    """Seconds of one core. Adaptation and a claim start from pictures with their landmarks."""
+    """A system's size, and its times in seconds of one core.
+
+    The times of adaptation and of a claim include feature extraction, but not localisation.
+    """
 
     training: float
     adaptation: float
@@ -101,11 +104,11 @@ def run_experiments(study: Study, progress: Progress = silent) -> Findings:
         crops = {Crop.MANUAL: Localisation(LocalisationMode.GIVEN, study.landmarks), **crops}
     findings, checkpoints = Findings(study), Cache.named(_CHECKPOINTS)
     for crop, localisation in crops.items():
-        condition = _Condition(study.protocols, localisation, checkpoints, progress)
-        findings.failures |= condition.failures
+        experiment = _CropExperiment(study.protocols, localisation, checkpoints, progress)
+        findings.failures |= experiment.failures
         for name in {Crop.SHAPE_MODEL: tuple(recipes), Crop.DETECTOR: BASELINES, Crop.MANUAL: SYSTEMS}[crop]:
-            results, cost = condition.measure(name, *recipes[name])
-            for protocol, result in zip(condition.protocols, results, strict=True):
+            results, cost = experiment.measure(name, *recipes[name])
+            for protocol, result in zip(experiment.protocols, results, strict=True):
                 findings.analyses.setdefault((crop, protocol.name), {})[name] = analyse(result)
             if crop == Crop.SHAPE_MODEL:
                 findings.costs[name] = cost
@@ -113,7 +116,7 @@ def run_experiments(study: Study, progress: Progress = silent) -> Findings:
 
 
 def forget_checkpoints() -> None:
-    """Call it once the findings are safe, so that the next study measures afresh."""
+    """Delete the checkpoints, so that the next study measures afresh. Call it after saving the findings."""
     Cache.named(_CHECKPOINTS).clear()
     cache.trim()
 
@@ -140,7 +143,7 @@ def _check(protocols: Sequence[Protocol]) -> None:
             )
 
 
-class _Condition:
+class _CropExperiment:
     """The training set and the protocols under one kind of registration."""
 
     def __init__(
@@ -161,7 +164,7 @@ class _Condition:
                 faces = acquire_tested(protocol, localisation, progress)
             except NoFaceError:
                 if localisation.mode == LocalisationMode.GIVEN and self.protocols:
-                    continue  # the landmarks are the first database's
+                    continue  # the manual landmarks need cover only the first database
                 raise
             self.protocols.append(protocol)
             tested.append(faces)
@@ -173,10 +176,10 @@ class _Condition:
         """Train a system, and score each protocol with it."""
         key = digest(self._key, name, settings, scorer_class(kind).features_version)
         run = self._checkpoints.folder / f"{key}{SUFFIX}"
-        if kept := self._checkpoints.get(key):
+        if checkpoint := self._checkpoints.get(key):
             with suppress(InputError):
-                return read_run(run), Cost(*json.loads(str(kept["cost"])))
-        with threadpool_limits(1):  # so that this thread's time is all the time
+                return read_run(run), Cost(*json.loads(str(checkpoint["cost"])))
+        with threadpool_limits(1):  # so that this thread's CPU time includes all the work
             system, seconds = _timed(partial(train_system, kind, self._data, settings, self._progress))
             cost = self._cost(system, seconds)
         results = [self._result(name, system, protocol) for protocol in self.protocols]
@@ -206,8 +209,8 @@ class _Condition:
 
         adaptations, claims = [], []
         for template in self.protocols[0].groups["dev"].enrolled:
-            found = (self._faces[self._faces.paths.index(sample.path)] for sample in template.samples)
-            if faces := [face for face in found if face is not None]:
+            acquired = (self._faces[self._faces.paths.index(sample.path)] for sample in template.samples)
+            if faces := [face for face in acquired if face is not None]:
                 person, seconds = _timed(partial(enrol, faces))
                 adaptations.append(seconds)
                 claims.append(_timed(partial(claim, person, faces[0]))[1])

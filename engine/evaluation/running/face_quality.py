@@ -1,4 +1,4 @@
-"""Our own measure of each tested face, as columns of the scores, for error versus discard."""
+"""LIV Studio's quality score of each tested face, as score columns for error-versus-discard curves."""
 
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from engine.progress import Progress
 from engine.vision.quality import Quality
 
 QualityColumns = dict[str, dict[str, Column]]
-"""By group, and by their names."""
+"""By group, and then by column name."""
 
 
 def quality_of_trials(protocol: Protocol, faces: Faces, progress: Progress) -> QualityColumns:
@@ -25,8 +25,8 @@ def quality_of_trials(protocol: Protocol, faces: Faces, progress: Progress) -> Q
     for name, group in protocol.groups.items():
         sides = zip(("bio_ref_", "probe_"), (group.enrolled, group.probes), group.trial_places(), strict=True)
         for prefix, templates, trials in sides:
-            found = ([quality[s.path] for s in each.samples if s.path in quality] for each in templates)
-            texts = [f"{np.mean(values):.6f}" if values else "" for values in found]
+            by_template = ([quality[s.path] for s in each.samples if s.path in quality] for each in templates)
+            texts = [f"{np.mean(values):.6f}" if values else "" for values in by_template]
             columns[name][prefix + OWN_QUALITY] = Column.of(texts).take(trials)
     return columns
 

@@ -14,7 +14,7 @@ from engine.files.databases.people import by_person, read_people
 from engine.files.databases.protocol import Group, ListedPicture, Protocol
 from engine.files.scores.score_set import ScoreSet
 
-_MOST_PICTURES = 12  # of one person: a few of LFW's have hundreds
+_MOST_PICTURES = 12  # per person, since a few people in LFW have hundreds
 _FEWEST_FOLDS = 3
 
 
@@ -30,33 +30,38 @@ def is_folded(protocol: Protocol) -> bool:
 
 
 def folds_of(protocol: Protocol) -> list[Fold]:
-    """Where each person has a folder, as in LFW, pictures that no pair names are trained on too."""
+    """Each fold's pictures for training and calibration, which exclude the people whom it tests.
+
+    Where each person has a folder, as in LFW, pictures that no pair names are used too.
+    """
     listed = _pictures_by_fold(protocol)
-    people = by_person({each.path: each for own in listed.values() for each in own}.values())
-    homes = {each.path.parent.parent for own in people.values() for each in own}
-    if len(homes) == 1 and all(each.path.parent.name == name for name, own in people.items() for each in own):
-        people = read_people(homes.pop())
+    people = by_person({each.path: each for pictures in listed.values() for each in pictures}.values())
+    roots = {each.path.parent.parent for pictures in people.values() for each in pictures}
+    if len(roots) == 1 and all(
+        each.path.parent.name == name for name, pictures in people.items() for each in pictures
+    ):
+        people = read_people(roots.pop())
     folds, names = [], list(listed)
     for name, following in zip(names, [*names[1:], names[0]], strict=True):
         tested = {each.subject for each in listed[name]}
         calibrating = {each.subject for each in listed[following]} - tested
         train: list[ListedPicture] = []
         calibration: list[ListedPicture] = []
-        for person, own in people.items():
+        for person, pictures in people.items():
             if person not in tested:
-                (calibration if person in calibrating else train).extend(own[:_MOST_PICTURES])
+                (calibration if person in calibrating else train).extend(pictures[:_MOST_PICTURES])
         folds.append(Fold(name, train, calibration))
     return folds
 
 
 def score_by_fold(scorings: Mapping[str, Scoring], protocol: Protocol) -> dict[str, ScoreSet]:
-    """Each pair by the scoring of its fold."""
+    """Score each pair with the scoring function of its fold."""
     results = {}
     for name, group in protocol.groups.items():
         folds, scores = np.array(group.pair_metadata["fold"]), unscored(group)
         for fold in dict.fromkeys(folds.tolist()):
-            own = replace(protocol, groups={name: _with_pairs(group, (folds == fold).tolist())})
-            scores.scores[folds == fold] = scorings[fold](own)[name].scores
+            fold_protocol = replace(protocol, groups={name: _with_pairs(group, (folds == fold).tolist())})
+            scores.scores[folds == fold] = scorings[fold](fold_protocol)[name].scores
         results[name] = scores
     return results
 
@@ -71,13 +76,13 @@ def _pictures_by_fold(protocol: Protocol) -> dict[str, list[ListedPicture]]:
     return pictures
 
 
-def _with_pairs(group: Group, kept: list[bool]) -> Group:
-    """With only the templates that those pairs name."""
-    sides = np.array(group.pairs)[kept].T
+def _with_pairs(group: Group, selected: list[bool]) -> Group:
+    """The group with only the selected pairs, and the templates that they name."""
+    sides = np.array(group.pairs)[selected].T
     (first, left), (second, right) = (np.unique(side, return_inverse=True) for side in sides)
     return Group(
         tuple(group.enrolled[place] for place in first),
         tuple(group.probes[place] for place in second),
         tuple(zip(left.tolist(), right.tolist(), strict=True)),
-        labels=None if group.labels is None else tuple(compress(group.labels, kept)),
+        labels=None if group.labels is None else tuple(compress(group.labels, selected)),
     )

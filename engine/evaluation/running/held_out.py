@@ -28,8 +28,8 @@ from engine.vision.augmentation.annotated import AnnotatedImage
 from engine.vision.localiser import Localiser
 from engine.vision.scheme import pupil_distance
 
-_FEWEST_TO_SPARE, _MOST_SPARED = 20, 100  # people, and pictures
-_SAME_FACE = 0.5  # pupil distances between a fit and the annotation
+_FEWEST_PEOPLE, _MOST_HELD_OUT = 20, 100  # the second limits both people and pictures
+_SAME_FACE = 0.5  # the largest landmark error, in pupil distances, at which a face counts as found
 _HELD_OUT = "Held-out test"
 YOURS, SHIPPED = "Yours", "Shipped"
 
@@ -44,7 +44,7 @@ class Tested:
 
     @property
     def figures(self) -> dict[str, str]:
-        """Those of the card that training itself gave."""
+        """The card's figures from training, without those of the held-out test."""
         return {
             name: text for name, text in self.model.card.figures.items() if not name.startswith(_HELD_OUT)
         }
@@ -53,13 +53,13 @@ class Tested:
 def train_and_test_system(
     kind: str, database: TrainingDatabase, settings: Any = None, progress: Progress = silent
 ) -> Tested:
-    """A test that fails leaves the model, with the reason."""
+    """Train a system and test it. If the test fails, the model is still returned, with the reason."""
     model = train_on_database(kind, database, settings, progress)
     systems = {YOURS: System.of(model, registry.scorer_class(kind))}
     try:
         if any(each.name == kind and each.available for each in registry.list_systems()):
             systems[SHIPPED] = registry.load_system(kind)
-        for protocol, localisation in _candidates(database):
+        for protocol, localisation in _test_protocols(database):
             if (tested := _test_systems(systems, protocol, localisation, progress)) is not None:
                 return tested
     except Cancelled:
@@ -74,27 +74,31 @@ def train_and_test_part(
 ) -> Tested:
     """Every tenth person is held out, or every tenth picture where nobody is named."""
     faces = [face for face in annotated_faces(annotations) if is_usable(face.points)]
-    spared = _spared(faces)
-    model = train_on_annotations(kind, annotations, settings, progress, spared)
-    if not spared:
+    held_out = _held_out_paths(faces)
+    model = train_on_annotations(kind, annotations, settings, progress, held_out)
+    if not held_out:
         return Tested(
-            model, f"With fewer than {_FEWEST_TO_SPARE} people none is held out, so it was not tested."
+            model, f"With fewer than {_FEWEST_PEOPLE} people none is held out, so it was not tested."
         )
-    faces = [face for face in faces if face.path in spared][:_MOST_SPARED]
+    faces = [face for face in faces if face.path in held_out][:_MOST_HELD_OUT]
     shipped = Localiser.shipped()
     localisers = {YOURS: PARTS[kind].fit_into(shipped, model), SHIPPED: shipped}
     try:
-        gaps = {name: _gaps(localiser, faces, progress) for name, localiser in localisers.items()}
+        distances = {
+            name: _landmark_errors(localiser, faces, progress) for name, localiser in localisers.items()
+        }
     except Cancelled:
         return Tested(model, "Its test was cancelled.")
-    errors = {"Faces missed": {name: float(np.mean(each > _SAME_FACE)) for name, each in gaps.items()}}
-    if (found := np.maximum(*gaps.values()) <= _SAME_FACE).any():
-        errors["Landmark error, of the pupil distance"] = {n: float(g[found].mean()) for n, g in gaps.items()}
+    errors = {"Faces missed": {name: float(np.mean(each > _SAME_FACE)) for name, each in distances.items()}}
+    if (found := np.maximum(*distances.values()) <= _SAME_FACE).any():
+        errors["Landmark error, of the pupil distance"] = {
+            n: float(g[found].mean()) for n, g in distances.items()
+        }
     whom = f"On {len(faces)} faces that were held out of its training. The shipped model may have seen them."
-    return _noted(Tested(model, whom, errors))
+    return _with_results_on_card(Tested(model, whom, errors))
 
 
-def _candidates(database: TrainingDatabase) -> Iterator[tuple[Protocol, Localisation]]:
+def _test_protocols(database: TrainingDatabase) -> Iterator[tuple[Protocol, Localisation]]:
     """Best first: the database's eval people, its dev people, and the dev people of the sample faces."""
     _, train, dev = divide(database)
     if database.path is not None and dev:
@@ -112,15 +116,15 @@ def _candidates(database: TrainingDatabase) -> Iterator[tuple[Protocol, Localisa
 def _test_systems(
     systems: dict[str, System], protocol: Protocol, localisation: Localisation, progress: Progress
 ) -> Tested | None:
-    """None if the new one has learned from these faces, or they give only one kind of trial."""
+    """None if the new model was trained on these faces, or they lack genuine or impostor trials."""
     ((group, listed),) = protocol.groups.items()
     faces = acquire_tested(protocol, localisation, progress)
     marks = fingerprints(faces.take([place for place in range(len(faces)) if place not in faces.failures]))
-    seen = {
+    used_for = {
         name: [purpose for purpose, which in seen_among(system.card, marks).items() if which.any()]
         for name, system in systems.items()
     }
-    if "training" in seen[YOURS]:
+    if "training" in used_for[YOURS]:
         return None
     errors = {}
     for name, system in systems.items():
@@ -134,32 +138,32 @@ def _test_systems(
         f"On the {people} {group} people of {protocol.name}, who took no part in its training: "
         f"{len(trials.genuine):,} true and {len(trials.impostor):,} false claims."
     ]
-    whom += ["It was calibrated on them."] * bool(seen[YOURS])
-    whom += [f"The shipped model saw some of them in its {each}." for each in seen.get(SHIPPED, ())]
-    return _noted(Tested(systems[YOURS].model, " ".join(whom), {"Equal error rate": errors}))
+    whom += ["It was calibrated on them."] * bool(used_for[YOURS])
+    whom += [f"The shipped model saw some of them in its {each}." for each in used_for.get(SHIPPED, ())]
+    return _with_results_on_card(Tested(systems[YOURS].model, " ".join(whom), {"Equal error rate": errors}))
 
 
-def _spared(faces: Sequence[AnnotatedImage]) -> set[Path]:
+def _held_out_paths(faces: Sequence[AnnotatedImage]) -> set[Path]:
     people = list(dict.fromkeys(face.person or face.path for face in faces))
-    chosen = set(people[9::10][:_MOST_SPARED]) if len(people) >= _FEWEST_TO_SPARE else set()
+    chosen = set(people[9::10][:_MOST_HELD_OUT]) if len(people) >= _FEWEST_PEOPLE else set()
     return {face.path for face in faces if (face.person or face.path) in chosen}
 
 
-def _gaps(localiser: Localiser, faces: Sequence[AnnotatedImage], progress: Progress) -> np.ndarray:
+def _landmark_errors(localiser: Localiser, faces: Sequence[AnnotatedImage], progress: Progress) -> np.ndarray:
     """The mean distance of each face's landmarks from the nearest fit, in pupil distances."""
-    gaps = []
+    errors = []
     for done, face in enumerate(faces):
         progress(ProgressStep("Testing on held-out faces", done, len(faces)))
         fits = [fit.points for fit in localiser.locate(read_image(face.path))]
         distances = [
             np.nanmean(np.linalg.norm(fit - face.points, axis=1)) / pupil_distance(fit) for fit in fits
         ]
-        gaps.append(min(distances, default=np.inf))
-    return np.array(gaps)
+        errors.append(min(distances, default=np.inf))
+    return np.array(errors)
 
 
-def _noted(tested: Tested) -> Tested:
-    """In the model's card too."""
+def _with_results_on_card(tested: Tested) -> Tested:
+    """The same outcome, with the test's errors added to the model's card."""
     model = tested.model
     figures = {
         f"{_HELD_OUT}: {measure.lower()}": ", ".join(

@@ -28,7 +28,10 @@ def check_norms(norms: Sequence[str], top: int) -> None:
 
 
 def standardised(scores: Floats, cohort: Floats, rows: np.ndarray, top: int | None = None) -> Floats:
-    """Each score against its row of `cohort`, or against the `top` highest of it. NaN is left out there."""
+    """Standardise each score by the mean and deviation of the row of `cohort` that `rows` gives it.
+
+    With `top`, only that many of a row's highest scores count. NaN in `cohort` is ignored.
+    """
     if top is not None:
         cohort = -np.sort(-cohort, axis=1)[:, :top]
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a template without a face
@@ -75,7 +78,10 @@ class Cohort:
         return self._tables(groups)
 
     def _tables(self, groups: Mapping[str, Group]) -> dict[str, Floats]:
-        """Where a protocol trains on its clients, nobody is their own cohort."""
+        """By group: the (probes, enrolled) scores.
+
+        Genuine scores become NaN, so that a client who is in the training list is not in their own cohort.
+        """
         scored = self.score(replace(self.protocol, groups=groups))
         return {
             name: np.where(each.genuine, np.nan, each.scores).reshape(len(groups[name].probes), -1)

@@ -1,4 +1,4 @@
-"""What an evaluation is asked to do, and all that can be checked of it before a picture is read."""
+"""The options of an evaluation, and the checks that can be made before any picture is read."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -21,44 +21,83 @@ DEFAULT_SWEEP = (0.0, 0.025, 0.05, 0.1, 0.15, 0.2)
 
 @dataclass(frozen=True)
 class Plan:
+    """The options of an evaluation, as `liv evaluate` takes them. `evaluate` runs a plan.
+
+    A path may be given as text, and a tuple as a list or a single name.
+
+    Attributes
+    ----------
+    database : Path or None
+        A database's path, or the name of a shipped protocol. None stands for the sample faces.
+    systems : tuple of str
+        System names or model files, each with any options, as in "liv-plda+mask".
+    root : Path or None
+        The folder that a protocol's listed paths start from.
+    localisation : Localisation
+        How the faces and their landmarks are found.
+    train : bool
+        Whether to train each system on the protocol's training list, and calibrate it on dev.
+    settings : mapping of str to object
+        Training settings that replace the defaults of every system.
+    seed : int
+        The seed of the split by person, the perturbation and the training.
+    allow_overlap : bool
+        Whether to train even if some people are in both the training list and the test.
+    dev_only : bool
+        Whether to leave out the eval group.
+    sweep : tuple of float
+        Further perturbations of the landmarks at which to measure the error.
+    alter_probe : callable or None
+        A function from `FaceImage` to `FaceImage`, applied to each probe. Several threads call it at once.
+    arrangement : Arrangement
+        How the database's pictures are divided into people, groups and trials.
+    embeddings : tuple of Path
+        Files of precomputed vectors. Each is evaluated as a further system.
+    norms : tuple of str
+        Score normalisations, from "none", "z", "t", "s" and "as". Each system gives a result for each.
+    top : int
+        How many of the cohort's highest scores adaptive S-norm uses.
+    condition : str
+        Whether the two sides of a trial share a camera, room and light: "same", "different" or "auto".
+    train_embeddings : tuple of Path
+        The vectors of the training list, if `embeddings` lack them: one file for each file of `embeddings`.
+
+    Examples
+    --------
+    >>> from engine import Localisation, Plan
+    >>> plan = Plan("orl", systems="eigenfaces", localisation=Localisation("aligned"), train=True)
+    >>> plan.systems
+    ('eigenfaces',)
+    """
+
     database: Path | None
-    """A path, or the name of a shipped protocol. None stands for the sample faces."""
     systems: tuple[str, ...] = (registry.DEFAULT_SYSTEM,)
-    """Names or model files, each with any +options."""
     root: Path | None = None
     localisation: Localisation = AUTOMATIC
     train: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)
-    """For training: values that replace the defaults of every system."""
     seed: int = 0
-    """Of the split by person, the perturbation and the training."""
     allow_overlap: bool = False
     dev_only: bool = False
     sweep: tuple[float, ...] = ()
-    """Perturbations at which to measure the error as well."""
     alter_probe: Alteration | None = None
     arrangement: Arrangement = field(default_factory=Arrangement)
     embeddings: tuple[Path, ...] = ()
-    """Files of a user's own vectors, each of which is a further system."""
     norms: tuple[str, ...] = ("none",)
-    """Each system gives a result under each of these `NORMS`."""
     top: int = DEFAULT_TOP
-    """How many of the cohort's scores adaptive S-norm uses."""
     condition: str = Condition.AUTO
-    """Whether the two sides of a trial share a camera, room and light: "same", "different" or "auto"."""
     train_embeddings: tuple[Path, ...] = ()
-    """The vectors of the training list, where `embeddings` lack them: a file for each of those."""
 
     def __post_init__(self) -> None:
-        """A script may give paths as text, and a list or one name for a tuple."""
+        """Convert text to paths, and a list or a single name to a tuple."""
         for name in ("database", "root"):
             object.__setattr__(self, name, getattr(self, name) and Path(getattr(self, name)))
         kinds: dict[str, Any] = {"systems": str, "embeddings": Path, "train_embeddings": Path}
         kinds |= {"norms": str, "sweep": float}
         for name, kind in kinds.items():
-            given = getattr(self, name)
+            value = getattr(self, name)
             object.__setattr__(
-                self, name, tuple(map(kind, [given] if isinstance(given, str | Path) else given))
+                self, name, tuple(map(kind, [value] if isinstance(value, str | Path) else value))
             )
 
     @property

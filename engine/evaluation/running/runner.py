@@ -43,13 +43,46 @@ from engine.training.seen import fingerprints, seen_among
 
 
 def evaluate(plan: Plan, progress: Progress = silent) -> list[Result]:
-    """Run a plan. After a cancellation or a crash, the same plan goes on from where it stopped."""
+    """Run a plan: check its protocol, train if asked, and score every trial with every system.
+
+    After a cancellation or a crash, the same plan resumes where it stopped.
+
+    Parameters
+    ----------
+    plan : Plan
+        The database, the systems and the options.
+    progress : callable
+        Called with a `ProgressStep` as the work advances. It can stop the run by raising an exception.
+
+    Returns
+    -------
+    list of Result
+        One for each system and normalisation, followed by those of the embeddings. A trial scores NaN if
+        either side gave no face.
+
+    Raises
+    ------
+    InputError
+        If the options contradict each other, or the protocol cannot be run.
+    ModelError
+        If a system is not available.
+
+    Examples
+    --------
+    >>> from engine import Localisation, Plan, Trials, auc, evaluate
+    >>> plan = Plan("orl", systems=["eigenfaces"], localisation=Localisation("aligned"), dev_only=True)
+    >>> (result,) = evaluate(plan)
+    >>> result.name, auc(Trials.of(*result.groups["dev"].split())) > 0.8
+    ('eigenfaces', True)
+    """
     plan.check()
     protocol = plan.checked_protocol()
     systems = [_system(asked, plan) for asked in dict.fromkeys(plan.systems)]
     files = zip_longest(plan.embeddings, plan.train_embeddings)
     results = [
-        each for file, further in files for each in _of_embeddings(file, further, plan, protocol, progress)
+        each
+        for file, training_file in files
+        for each in _embedding_results(file, training_file, plan, protocol, progress)
     ]
     if systems:
         run = _Run(plan, protocol, progress)
@@ -61,7 +94,7 @@ def evaluate(plan: Plan, progress: Progress = silent) -> list[Result]:
     return with_distinct_names(results)
 
 
-class _Asked(NamedTuple):
+class _RequestedSystem(NamedTuple):
     label: str
     system: System | Recipe
     """Loaded, or still to be trained."""
@@ -71,10 +104,10 @@ class _Models(NamedTuple):
     systems: dict[str, System]
     history: dict[str, str]
     failures: Mapping[str, str]
-    """Among the training pictures."""
+    """The reason for each training picture that gave no face, by its path."""
 
 
-def _system(asked: str, plan: Plan) -> _Asked:
+def _system(asked: str, plan: Plan) -> _RequestedSystem:
     kind, *options = asked.split("+")
     if plan.train and kind in registry.names():
         label, stored = asked, {}
@@ -84,9 +117,9 @@ def _system(asked: str, plan: Plan) -> _Asked:
         file = Path(asked.rsplit("+", len(options))[0])
         label = "+".join([file.stem, *options]) if file.is_file() else system.name
         if not plan.train:
-            return _Asked(label, system)
+            return _RequestedSystem(label, system)
     check_options(kind, registry.scorer_class(kind), options)
-    return _Asked(
+    return _RequestedSystem(
         label, Recipe(kind, make_settings(kind, {**stored, "seed": plan.seed, **plan.settings}), options)
     )
 
@@ -107,36 +140,36 @@ class _Run:
 
     def results(self, label: str, asked: System | Recipe) -> list[Result]:
         if isinstance(asked, System):
-            systems, history, unused = _Models({"": asked}, _history(asked), {})
+            systems, history, failures = _Models({"": asked}, _history(asked), {})
         else:
             train = self._trained_by_fold if is_folded(self._protocol) else self._trained
-            systems, history, unused = train(asked)
+            systems, history, failures = train(asked)
         system = next(iter(systems.values()))
         failed = {self.faces.paths[place] for place in self.faces.failures}
-        names = name_some([Path(path).name for path in unused])
-        lost = [f"{len(unused)} of the training pictures gave no face: {names}."] * bool(unused)
+        names = name_some([Path(path).name for path in failures])
+        lost = [f"{len(failures)} of the training pictures gave no face: {names}."] * bool(failures)
         plain = Result(
             name=label,
             groups={},
             record={**self._record(system), **history},
             notes=(*self._protocol.notes, *self.faces.notes, *lost, *self._warnings(label, asked, system)),
             calibrated=system.calibrated,
-            failures={**self.faces.reasons, **self._attacks.reasons, **unused},
+            failures={**self.faces.reasons, **self._attacks.reasons, **failures},
             pictures=_pictures(self._protocol, failed, self._localisation),
             several_faces=self.faces.several,
         )
 
-        def under(localisation: Localisation) -> list[Result]:
+        def results_under(localisation: Localisation) -> list[Result]:
             return _under_each_norm(plain, self._scoring(systems, localisation), self._plan, self._protocol)
 
-        swept = [[_sweep_point(each, how.perturbation) for each in under(how)] for how in self._sweep]
+        swept = [[_sweep_point(each, how.perturbation) for each in results_under(how)] for how in self._sweep]
         return [
             replace(result, sweep=tuple(points[place] for points in swept))
-            for place, result in enumerate(under(self._localisation))
+            for place, result in enumerate(results_under(self._localisation))
         ]
 
     def _scoring(self, systems: Mapping[str, System], localisation: Localisation) -> Scoring:
-        """`systems` are by fold, or one stands under the empty name."""
+        """`systems` holds a system for each fold, or a single system under the key `''`."""
         scorings: dict[str, Scoring] = {
             fold: partial(
                 score_protocol,
@@ -158,17 +191,17 @@ class _Run:
                 f"{label} was calibrated in one condition, so the one that is given changes nothing."
             )
         if isinstance(asked, Recipe) and system.calibrated and not is_folded(self._protocol):
-            warnings += _calibrated_on_itself(label, self._protocol)
+            warnings += _calibration_warnings(label, self._protocol)
         if isinstance(asked, System) and system.card.pictures:
             places, marks = self._fingerprints
-            for purpose, seen in seen_among(system.card, marks).items():
-                paths = {self.faces.paths[place] for place in compress(places, seen)}
+            for purpose, was_seen in seen_among(system.card, marks).items():
+                paths = {self.faces.paths[place] for place in compress(places, was_seen)}
                 for name, group in self._protocol.groups.items():
-                    own = {sample.path for sample in group.samples}
-                    if count := len(own & paths):
+                    tested = {sample.path for sample in group.samples}
+                    if count := len(tested & paths):
                         warnings.append(
-                            f"Warning: {label} has seen {count} of the {len(own)} pictures of {name} in its "
-                            f"{purpose}, so its figures there are optimistic."
+                            f"Warning: {label} has seen {count} of the {len(tested)} pictures of {name} in "
+                            f"its {purpose}, so its figures there are optimistic."
                         )
         return warnings
 
@@ -219,8 +252,8 @@ class _Run:
         return _record(self._plan, self._protocol, about)
 
 
-def _of_embeddings(
-    file: Path, of_training: Path | None, plan: Plan, protocol: Protocol, progress: Progress
+def _embedding_results(
+    file: Path, training_file: Path | None, plan: Plan, protocol: Protocol, progress: Progress
 ) -> list[Result]:
     settings = settings_from(
         EmbeddingSettings, {"seed": plan.seed, **plan.settings}, "The PLDA of embeddings"
@@ -228,14 +261,14 @@ def _of_embeddings(
     tested = {sample.key: sample.path for sample in protocol.tested}
     training = [sample.key for sample in protocol.train] if plan.train or plan.needs_cohort else []
     embeddings = read_embeddings(file, protocol.order)
-    vectors, failures = embeddings.of(list(dict.fromkeys([*tested, *(() if of_training else training)])))
-    if of_training and training:
-        further, lacking_further = read_embeddings(of_training).of(list(dict.fromkeys(training)))
-        if len(next(iter(further.values()))) != embeddings.vectors.shape[1]:
+    vectors, failures = embeddings.of(list(dict.fromkeys([*tested, *(() if training_file else training)])))
+    if training_file and training:
+        training_vectors, training_failures = read_embeddings(training_file).of(list(dict.fromkeys(training)))
+        if len(next(iter(training_vectors.values()))) != embeddings.vectors.shape[1]:
             raise InputError(
-                f"The vectors of {of_training} and {file} differ in length. Use one network for both."
+                f"The vectors of {training_file} and {file} differ in length. Use one network for both."
             )
-        vectors, failures = further | vectors, failures | lacking_further
+        vectors, failures = training_vectors | vectors, failures | training_failures
     if training and vectors.keys().isdisjoint(training):
         raise InputError(
             f"{file} has no vectors for the training list, such as {training[0]}. Add them, or give their "
@@ -244,7 +277,7 @@ def _of_embeddings(
     scorer = EmbeddingScorer(vectors)
     shape = " × ".join(map(str, embeddings.vectors.shape))
     about = {"Embeddings": f"{file}, {shape}, {digest(embeddings.vectors)[:12]}", "Model": "cosine"}
-    notes = [*protocol.notes, *_calibrated_on_itself(file.stem, protocol) * plan.train]
+    notes = [*protocol.notes, *_calibration_warnings(file.stem, protocol) * plan.train]
     if plan.train:
         scorer = scorer.trained(protocol.train, settings, progress).calibrated(protocol.groups["dev"])
         about |= {
@@ -270,13 +303,13 @@ def _of_embeddings(
     return _under_each_norm(plain, scorer.score, plan, protocol)
 
 
-def _calibrated_on_itself(name: str, protocol: Protocol) -> list[str]:
+def _calibration_warnings(name: str, protocol: Protocol) -> list[str]:
     warning = f"Warning: {name} was calibrated on these very trials, so its Cllr is optimistic."
     return [] if "eval" in protocol.groups else [warning]
 
 
 def _under_each_norm(plain: Result, score: Scoring, plan: Plan, protocol: Protocol) -> list[Result]:
-    """`plain` with its scores. A norm undoes any calibration."""
+    """A copy of `plain` with scores, for each of the plan's norms. Normalised scores are uncalibrated."""
     groups, cohort, results = score(protocol), Cohort(protocol, score, plan.top), []
     attacks = score(protocol.attacked) if protocol.attacks else {}
     attacks_cohort = Cohort(protocol.attacked, score, plan.top)
@@ -328,7 +361,7 @@ def _history(system: System) -> dict[str, str]:
 
 
 def _lists_digest(protocol: Protocol) -> str:
-    """The same for the same lists, wherever the pictures are kept."""
+    """A hash of the protocol's lists that does not depend on where the pictures are stored."""
     groups = [
         (
             [[(s.key, s.subject) for s in each.samples] for each in (*group.enrolled, *group.probes)],

@@ -23,7 +23,7 @@ from engine.systems.system import StackedTemplates, System, Template
 from engine.vision.face import FaceImage
 
 Alteration = Callable[[FaceImage], FaceImage]
-_WORTH_A_CHECKPOINT = 0.02  # seconds
+_CHECKPOINT_SECONDS = 0.02  # a faster comparison is cheaper to repeat than to store
 
 
 def score_protocol(
@@ -38,7 +38,7 @@ def score_protocol(
 ) -> dict[str, ScoreSet]:
     """The scores of each group. A trial scores NaN if either side gave no face.
 
-    `alter_probe` changes each probe face, for instance to cover it; several threads call it at once.
+    `alter_probe` changes each probe face, for instance to occlude it; several threads call it at once.
     Slow comparisons are kept in `checkpoints`, so that a cancelled run resumes.
     """
     faces = acquire_tested(protocol, localisation, progress)
@@ -85,7 +85,8 @@ class _GroupScorer:
         def compare(probe: int) -> Floats:
             people = everyone or self._stacked([models[place] for place in claimed[rows[probe]].tolist()])
             scores = self._compare(*people, group.probes[probe])
-            return scores[: len(rows[probe])]  # where each pair comes once, those before the probe
+            # If each pair occurs once, a probe meets only the templates before it.
+            return scores[: len(rows[probe])]
 
         scores = np.full(len(claimed), np.nan)
         results = map_in_order(compare, list(rows), f"{self.system.name}: scoring {name}", progress)
@@ -93,17 +94,19 @@ class _GroupScorer:
             scores[trials] = result
         return _score_set(group, claimed, probes, scores)
 
-    def _describe(self, template: ListedTemplate, alter: Alteration | None = None) -> Features | None:
+    def _template_features(
+        self, template: ListedTemplate, alter: Alteration | None = None
+    ) -> Features | None:
         """A row for each medium. Its pictures are pooled as the system pools the frames of a clip."""
         rows = []
         for medium in template.media:
-            found = [(self.faces[self.places[sample.path]], sample.path) for sample in medium]
-            own = [
+            faces = [(self.faces[self.places[sample.path]], sample.path) for sample in medium]
+            features = [
                 self._features_of(alter(face) if alter else face, path)
-                for face, path in found
+                for face, path in faces
                 if face is not None
             ]
-            rows += [self.system.summarise(Features.joined(own))] if own else []
+            rows += [self.system.summarise(Features.joined(features))] if features else []
         return Features.joined(rows) if rows else None
 
     def _features_of(self, face: FaceImage, path: Path) -> Features:
@@ -116,14 +119,14 @@ class _GroupScorer:
         return Features.of(entry["description"])
 
     def _enrol(self, template: ListedTemplate) -> tuple[Template, str] | None:
-        rows = self._describe(template)
+        rows = self._template_features(template)
         return None if rows is None else (self.system.enrol(rows), digest(rows.packed()))
 
     def _stacked(self, models: Sequence[tuple[Template, str]]) -> tuple[StackedTemplates, str]:
         return self.system.stack([model for model, _ in models]), digest([key for _, key in models])
 
     def _compare(self, people: StackedTemplates, people_key: str, probe: ListedTemplate) -> Floats:
-        rows = self._describe(probe, self.alter_probe)
+        rows = self._template_features(probe, self.alter_probe)
         if rows is None:
             return np.array([np.nan])
         if self.checkpoints is None:
@@ -131,11 +134,11 @@ class _GroupScorer:
         key = digest(
             self.system.fingerprint, self.system.model.extras, people_key, rows.packed(), self.condition
         )
-        if kept := self.checkpoints.get(key):
-            return kept["scores"]
+        if checkpoint := self.checkpoints.get(key):
+            return checkpoint["scores"]
         start = time.monotonic()
         scores = self.system.score(people, rows, self.condition).llr
-        if time.monotonic() - start >= _WORTH_A_CHECKPOINT:
+        if time.monotonic() - start >= _CHECKPOINT_SECONDS:
             self.checkpoints.put(key, {"scores": scores})
         return scores
 
@@ -162,7 +165,7 @@ def _score_set(group: Group, claimed: Integers, probes: Integers, scores: Floats
 
 
 def _key(probe: ListedTemplate) -> str:
-    """One of IJB's may have hundreds of pictures, and goes by its id."""
+    """The keys of the probe's pictures, or the id of an IJB template, which may have hundreds."""
     return probe.id if probe.samples[0].medium else "+".join(sample.key for sample in probe.samples)
 
 

@@ -25,7 +25,7 @@ Space = Mapping[str, Sequence[Any]]
 @dataclass(frozen=True)
 class SearchTrial:
     values: Values
-    """Of the settings that are searched."""
+    """The values of the settings that are searched."""
     eer: float | None = None
     min_cllr: float | None = None
     refusal: str | None = None
@@ -124,7 +124,7 @@ class _Searcher:
             self.best = attempt, system
 
     def _system(self, settings: Any) -> System:
-        """A world model is used again where only settings of enrolment differ."""
+        """Train a system, or reuse a trained world model if only enrolment settings differ."""
         scorer, wanted = scorer_class(self._name), asdict(settings)
         for trained in filter(None, (self._latest, self.best and self.best[1])):
             changed = {

@@ -112,7 +112,7 @@ def test_training_sees_the_training_list_and_calibration_sees_dev(people, monkey
 
 
 def test_a_cancelled_run_goes_on_where_it_stopped(people, monkeypatch, liv_home):
-    monkeypatch.setattr(scoring, "_WORTH_A_CHECKPOINT", 0)
+    monkeypatch.setattr(scoring, "_CHECKPOINT_SECONDS", 0)
     plan = Plan(people, ("eigenfaces",), localisation=ALIGNED, train=True)
 
     def cancel_at_eval(step):
