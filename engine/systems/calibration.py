@@ -1,10 +1,10 @@
-"""From a model's raw scores to log-likelihood ratios that mean what they say.
+"""Calibration: from a model's raw scores to calibrated log-likelihood ratios.
 
     llr = trust exp(growth . c) (curve(score) + weights . cues + coverage (offsets . [1, c]))
 
 with `c = [1 - 1/n, 1 - 1/m]` for n enrolled and m probe samples. The curve rises and passes through 0.
 Without evidence the score, the cues and the coverage are all 0, and so is the result. Trust falls from 1 with
-the faces' flaws, so a poor face can move a claim towards undecided and nowhere else.
+the faces' quality losses, so a poor face can only move a claim towards undecided.
 """
 
 from collections.abc import Mapping, Sequence
@@ -19,24 +19,25 @@ from engine.systems.conditions import Condition, Conditioned
 from engine.systems.contract import RawScores
 from engine.vision.quality import NEARLY_TOO_POOR, TOO_POOR, QualityFactor
 
-# Whatever was learned, trust falls at this rate from `NEARLY_TOO_POOR` on: to a third at the limit.
+# Beyond `NEARLY_TOO_POOR`, log trust also falls at this fixed rate, which leaves a third at `TOO_POOR`.
 _FALL = 4.0
-# In another room, strangers reach log ratios of about 5 under an unproven map. Tempered, that is undecided.
+# An unproven calibration gives impostors in a new condition log ratios of up to about 5. Its ratios are
+# scaled by `_TEMPER`, which makes those undecided, and are bounded by `_SUREST`.
 _TEMPER, _SUREST = 0.4, np.log(99)
 
 
 @dataclass(frozen=True, eq=False)
 class CalibrationTrials:
-    """t comparisons, as calibration sees them."""
+    """The inputs of calibration for t comparisons."""
 
     scores: Floats
     cues: Floats
-    """(t, k)."""
+    """(t, k): the scorer's `RawScores.cues`."""
     coverage: Floats
     counts: Floats
     """(t, 2): the vectors c."""
     quality_losses: Floats
-    """(t, 2, flaws): each flaw's lesser shortfall, which both sides share, and its greater."""
+    """(t, 2, quality factors): the smaller of the two sides' losses, which both share, and the larger."""
 
     @classmethod
     def of(
@@ -59,20 +60,20 @@ class CalibrationTrials:
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     def ramps(self, knots: Sequence[float]) -> Floats:
-        """(t, knots + 1): how much of the way from 0 to each score lies between each two knots."""
+        """(t, knots + 1): the signed length of the range from 0 to each score within each span of knots."""
         low, high = np.array([-np.inf, *knots]), np.array([*knots, np.inf])
         return self.scores[:, None].clip(low, high) - np.clip(0, low, high)
 
 
 @dataclass(frozen=True)
 class ScoreMap:
-    """The log ratio of flawless faces, for one pair of hypotheses."""
+    """The map from raw score to log ratio for faces without quality loss, under one condition."""
 
     knots: Sequence[float]
     slopes: Sequence[float]
-    """Of the curve, between its knots."""
+    """The slopes of the piecewise-linear curve: one more than there are knots."""
     weights: Sequence[float]
-    """Of the first cues."""
+    """The weights of the first cues. Any further cues are ignored."""
     growth: Sequence[float]
     offsets: Sequence[float]
 
@@ -87,7 +88,7 @@ class ScoreMap:
 
 
 class _StackedMaps:
-    """Several maps as one product, over the knots of them all."""
+    """Several maps, applied in one matrix product over the union of their knots."""
 
     def __init__(self, maps: Sequence[ScoreMap]) -> None:
         knots = sorted({knot for each in maps for knot in each.knots})
@@ -117,8 +118,11 @@ class _StackedMaps:
 
 @dataclass(frozen=True)
 class Doubt:
-    """How fast trust falls with each flaw. One that both sides share makes a likeness cheap, and one on
-    either side makes an unlikeness cheap."""
+    """The rates at which trust in a ratio falls with the loss in each quality factor.
+
+    A loss that both sides share can make strangers look alike, so it weakens evidence for a claim. A loss on
+    either side can make one person look different, so it weakens evidence against a claim.
+    """
 
     for_claim: Sequence[float] = (0.0,) * len(QualityFactor)
     against_claim: Sequence[float] = (0.0,) * len(QualityFactor)
@@ -131,14 +135,14 @@ class Doubt:
 
 @dataclass(frozen=True)
 class Familiar:
-    """The faces of a calibration, as a Gaussian over their traits."""
+    """The distribution of the calibration's faces: a Gaussian over their `System.traits`."""
 
     centre: Sequence[float] = ()
     whitening: Sequence[Sequence[float]] = ()
-    """It takes all but the hundredth of them to within a distance of 1."""
+    """The matrix that maps 99% of those faces to within a distance of 1 from the centre."""
 
     def quality_losses(self, traits: Floats) -> Floats:
-        """(n,): 0 among them, and `TOO_POOR` half as far again."""
+        """(n,): the loss for being unusual. It is 0 up to a whitened distance of 1, and `TOO_POOR` at 1.5."""
         if not self.centre:
             return np.zeros(len(traits))
         white = (traits - self.centre) @ self.whitening
@@ -153,7 +157,7 @@ class Calibration:
     doubt: Doubt = field(default_factory=Doubt)
     familiar: Familiar = field(default_factory=Familiar)
     unproven: bool = False
-    """It never met shared damage or a look-alike, so its ratios are tempered and bounded."""
+    """True if it was fitted without shared degradations or look-alikes. Its ratios are then tempered."""
 
     @classmethod
     def stored(cls, values: Mapping[str, Any]) -> "Calibration":
@@ -180,20 +184,25 @@ class Calibration:
     def apply(
         self, trials: CalibrationTrials, shared: Floats, condition: Condition
     ) -> tuple[Floats, Conditioned]:
-        """What is known of a shared occasion can only make a claim harder."""
+        """The calibrated log ratios for `condition`, and those for every condition.
+
+        `shared` is as in `Conditioned`. Knowing that the sides share an occasion can only lower a ratio.
+        """
         same, anywhere, different = self._maps.apply(trials)
         same, different = np.minimum(same, anywhere), np.maximum(different, anywhere)
         if self.unproven:
             same, anywhere, different = _SUREST * np.tanh(
                 np.multiply([same, anywhere, different], _TEMPER / _SUREST)
             )
-        told = {Condition.SAME: same, Condition.DIFFERENT: different}
-        chosen = told[condition] if condition in told else np.where(shared > 0, same, anywhere)
+        by_condition = {Condition.SAME: same, Condition.DIFFERENT: different}
+        chosen = (
+            by_condition[condition] if condition in by_condition else np.where(shared > 0, same, anywhere)
+        )
         trust = self.doubt.trust(trials.quality_losses, chosen)
         return trust * chosen, Conditioned(trust * same, trust * different, shared, trust * anywhere, trust)
 
 
 def _linear_map(weights: Sequence[float], slopes: Sequence[float], offsets: Sequence[float]) -> ScoreMap:
-    """Those formats did not let the offset grow, so it is matched at one sample and at very many."""
+    """A map of format 1 or 2. Its offset did not grow, so it is matched at one sample and at very many."""
     grown = (offsets[0] + np.array(offsets[1:3])) * np.exp(-np.array(slopes[:2])) - offsets[0]
     return ScoreMap([], weights[:1], weights[1:], slopes[:2], [offsets[0], *grown.tolist()])

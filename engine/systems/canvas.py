@@ -9,15 +9,15 @@ from engine.arrays import Booleans, Floats
 
 
 class Canvas(ABC):
-    """It holds one picture's exposure and tint. Values are (..., d)."""
+    """Draws a model's (..., d) values with the exposure and tint of one picture."""
 
     @abstractmethod
     def picture(self, values: Floats) -> Floats:
-        """The face that they describe."""
+        """The picture of the face that the values describe."""
 
     @abstractmethod
     def difference(self, values: Floats) -> Floats:
-        """Changes of value as changes of `flat`."""
+        """The change in the `flat` picture that a change of values causes."""
 
     @abstractmethod
     def spread(self, variance: Floats) -> Floats:
@@ -46,10 +46,10 @@ class Canvas(ABC):
 
     @property
     def lighting(self) -> Floats | float:
-        """What `flat` has beyond that of the `standard` canvas."""
+        """The difference between this canvas's `flat` picture and the `standard` canvas's."""
         return 0.0
 
     @property
     def standard(self) -> Self:
-        """For a person apart from any picture. A model that cannot tell light from skin keeps its own."""
+        """The canvas with neutral light, or this one if the model cannot separate light from skin tone."""
         return self

@@ -18,26 +18,26 @@ if TYPE_CHECKING:
 
 
 class HasLikelihoods(ABC):
-    """Its raw score is the difference of two log-likelihoods."""
+    """A scorer whose raw score is the difference of two log-likelihoods."""
 
     @abstractmethod
     def hypotheses(self, gallery: Floats, probe: Floats) -> Hypotheses:
-        """Both of them, for the (n, d) features of each side."""
+        """The two log-likelihoods, for the (n, d) features of each side."""
 
 
 class PoolsEvidence(HasLikelihoods):
-    """It has the evidence function of a latent identity model, so it can weigh any set of faces."""
+    """A scorer with a latent identity model, which gives the evidence that any set of faces is one person."""
 
     @abstractmethod
     def pool(self, features: Floats) -> Pooled:
-        """What (n, d) features of one person say about their identity. Pools add up."""
+        """The sufficient statistics of one person's identity, from (n, d) features. They can be added."""
 
     def hypotheses(self, gallery: Floats, probe: Floats) -> Hypotheses:
         return Hypotheses.of(self.pool(gallery), self.pool(probe))
 
 
 class AdaptsClients(HasLikelihoods):
-    """A person is a copy of a world model, adapted to their faces."""
+    """A scorer whose template is a copy of a world model, adapted to one person's faces."""
 
     @property
     @abstractmethod
@@ -52,27 +52,29 @@ class AdaptsToCondition(ABC):
 
 
 class FindsOcclusion(ABC):
-    """It always looks for what covers a face, and leaves that out."""
+    """A scorer that always detects occluded regions and leaves them out."""
 
     @abstractmethod
     def hidden_regions(self, features: Floats) -> tuple[Region, ...]:
-        """Of one face's (d,) features."""
+        """The regions that are occluded, from one face's (d,) features."""
 
     @abstractmethod
     def hidden_share(self, features: Floats) -> float: ...
 
 
 class ComparesLikeness(ABC):
-    """Its cues say where a likeness lies, and it can tell a face that is unlike those of its calibration."""
+    """A scorer that gives `Likeness` cues, and can detect a face unlike those of its calibration."""
 
     @abstractmethod
     def traits(self, features: Floats) -> Floats:
-        """(n, k): logarithms of how much identity and how much noise each of (n, d) faces has."""
+        """(n, k): the log magnitudes of the identity and the noise in each row of (n, d) features."""
 
     @abstractmethod
     def texture_losses(self, face: FaceImage, embedding: Floats | None = None) -> dict[QualityFactor, float]:
-        """The shortfalls that show in a face's texture, and that `Quality` may miss. Its own embedding of
-        the face may save it work."""
+        """The quality losses that show in a face's texture, which `Quality` may miss.
+
+        `embedding` is this scorer's `extract` of the face, if known, and saves computing it again.
+        """
 
 
 class SimulatesKin(ABC):
@@ -80,7 +82,7 @@ class SimulatesKin(ABC):
     def as_kin(
         self, people: Sequence[Sequence[FaceImage]], families: int, random: np.random.Generator
     ) -> list[list[Floats]]:
-        """For each family, each person's (n, d) features with the family's broad looks added."""
+        """Simulate relatives: for each family, each person's (n, d) features with a shared offset added."""
 
 
 class WeighsParts(ABC):
@@ -92,7 +94,7 @@ class WeighsParts(ABC):
 
 
 class Generative(ABC):
-    """Its model can draw faces, and so can be taken apart and shown."""
+    """A scorer whose model can draw faces, so that they can be decomposed and shown."""
 
     @property
     @abstractmethod
@@ -104,18 +106,21 @@ class Generative(ABC):
 
     @abstractmethod
     def average(self) -> "Observation":
-        """The mean face, which also carries the level for pictures of nobody in particular."""
+        """The mean face, with the canvas for drawing faces that come from no picture."""
 
     @abstractmethod
     def evidence_map(self, gallery: "Observation", probe: "Observation") -> "EvidenceMap": ...
 
 
 class HasDirections(Generative):
-    """Its model is a `LinearModel`, or a mixture of them."""
+    """A scorer whose model is a `LinearModel`, or a mixture of them."""
 
 
 class NamesNoise(Generative):
-    """It knows what some directions of its noise mean. Its methods give a change of values."""
+    """A scorer with named directions of noise, such as turn and smile.
+
+    Its methods return changes to add to a face's values.
+    """
 
     @abstractmethod
     def identity_steps(self, count: int) -> Floats:
@@ -127,47 +132,47 @@ class NamesNoise(Generative):
 
     @abstractmethod
     def named_noise(self, amounts: Floats) -> Floats:
-        """For an amount of each, in standard deviations of the training faces."""
+        """The change for an amount of each named noise, in standard deviations of the training faces."""
 
     @abstractmethod
     def named_part(self, seen: "Observation", signal: Floats) -> Floats:
-        """For the amounts that a face has, given its signal."""
+        """The part of a face's noise that the named directions explain, given its identity signal."""
 
     @abstractmethod
     def drawn_noise(self, random: np.random.Generator) -> Floats:
-        """For random amounts, such as a photograph might have."""
+        """The change for random amounts of named noise, such as a photograph might have."""
 
     @abstractmethod
     def turned(self, degrees: float) -> Floats:
-        """For a frontal head that turns towards the picture's right."""
+        """The change when a frontal head turns by `degrees` towards the picture's right."""
 
 
 class HasLibrary(Generative):
-    """Its model is a `PatchModel`."""
+    """A scorer whose model is a `PatchModel`."""
 
 
 class Infers(Generative):
-    """It offers the options that infer a face's occlusion, registration and light."""
+    """A scorer with the options that infer a face's occlusion, registration and light."""
 
 
 class HasPoses(Generative):
-    """Its model is a `TiedModel`."""
+    """A scorer whose model is a `TiedModel`."""
 
     pose_yaws: Floats
     """(poses,): each pose's rough turn in degrees, towards the picture's right."""
 
 
 class HasNetwork:
-    """It scores with BNFace's network, which `explain.network` shows."""
+    """A scorer that uses BNFace's network, which `explain.network` shows."""
 
 
 class HasBlocks:
-    """It scores a grid of blocks with a state model, which `explain.blocks` shows."""
+    """A scorer that applies a state model to a grid of blocks, which `explain.blocks` shows."""
 
 
 class HasSubspace:
-    """It projects the whole face, which `explain.projection` shows."""
+    """A scorer that projects the whole face on a subspace, which `explain.projection` shows."""
 
 
 class NeedsWeights:
-    """It runs on a pretrained network, which is offered for download where the system is chosen."""
+    """A scorer that needs a pretrained network, which is offered for download when the system is chosen."""

@@ -1,4 +1,4 @@
-"""What is known or told about the place of a claim."""
+"""The condition of a claim: whether its two sides share a camera, room and light."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -24,12 +24,12 @@ class Conditioned(NamedTuple):
     """The log ratios of m claims in each condition. Each is (m,), and `same <= anywhere <= different`."""
 
     same: Floats
-    """If the two sides share a camera, room and light, where one person looks much the same."""
+    """The ratios if the two sides share a camera, room and light, which makes any two faces more alike."""
     different: Floats
-    """If they do not, and the impostor is anybody."""
+    """The ratios if the two sides differ in condition, and the impostor is a random person."""
     shared: Floats
     """The share of the pairs of samples that are known to come from one occasion."""
     anywhere: Floats
-    """If nothing is known, and the impostor may be a look-alike in the same place."""
+    """The ratios if the condition is unknown, and the impostor may be a look-alike in the same condition."""
     trust: Floats
-    """From 0 to 1: the factor in all three that stands for flawed or unusual faces."""
+    """From 0 to 1: the factor by which all three ratios were scaled for poor or unusual faces."""

@@ -1,6 +1,6 @@
 """What a system's module supplies: features and a model. `System` adds the calibration.
 
-What only some scorers can do stands in `capabilities`.
+Optional abilities are the mixins in `capabilities`.
 """
 
 from abc import ABC, abstractmethod
@@ -50,19 +50,21 @@ class RawScores:
     cues: Floats | None = None
     """(m, k): further measurements for calibration to weigh. They are 0 where there is no evidence."""
     steady: Floats | None = None
-    """(m,): a ratio that allows for the likeness of one person's samples, for calibration to use instead
-    of `llr`. With one sample a side the two are equal."""
+    """(m,): the ratio with each side's samples counted as one, since their noise is correlated.
+
+    Calibration uses it instead of `llr`. With one sample on each side the two are equal.
+    """
 
 
 class Scorer(ABC, Generic[One, Many]):
-    """Immutable once loaded, so any thread may use it."""
+    """A feature extractor and a model that gives raw scores. Immutable, so any thread may use it."""
 
     summary: ClassVar[str]
     """One sentence in plain words."""
     Settings: ClassVar[type[Any]]
     """A frozen dataclass whose fields are `setting`s of type int, float or bool, a `seed` among them."""
     features_version: ClassVar[int] = 1
-    """Raised whenever `extract` changes, so that cached features are made again."""
+    """Increase it whenever `extract` changes, so that cached features are computed again."""
     offered_options: ClassVar[tuple[Option, ...]] = ()
     takes_masks: ClassVar[bool] = False
     """Whether `extract` honours `FaceImage.hidden`."""
@@ -133,5 +135,5 @@ class Scorer(ABC, Generic[One, Many]):
 
 
 def most_typical(rows: Floats) -> int:
-    """The row nearest the mean."""
+    """The index of the row nearest the mean."""
     return int(((rows - rows.mean(axis=0)) ** 2).sum(axis=1).argmin())

@@ -31,14 +31,37 @@ class EmbedderSettings:
 
 
 class Embedder(Scorer[Floats, Sequence[Floats]]):
-    """Write `summary` and `embed`, and `compare` if the cosine does not suit. It is made without arguments.
+    """The base class for a system in another package, which turns a face into a vector.
 
-    Several threads may call it at once. Training learns only its calibration.
+    A subclass defines `summary` and `embed`, and `compare` if the cosine does not suit. It is created without
+    arguments, and several threads may call it at once. Training learns only its calibration. An entry point
+    in the group "liv_studio.systems" makes it available by name.
+
+    Attributes
+    ----------
+    summary : str
+        One sentence for the lists of systems.
+    version : object
+        Change it when the weights change, so that cached vectors are computed again. Editing the subclass's
+        file has the same effect.
+
+    Examples
+    --------
+    >>> from engine import Embedder, FaceImage, Localiser, read_image, sample_folder
+    >>> class Thumbnails(Embedder):
+    ...     summary = "The correlation of two small grey faces."
+    ...
+    ...     def embed(self, face):
+    ...         grey = self.aligned(face, 32).mean(axis=2).ravel()
+    ...         return grey - grey.mean()
+    >>> image = read_image(sample_folder() / "s3" / "1.pgm")
+    >>> face = FaceImage.cut(image, Localiser.shipped().locate(image)[0].points)
+    >>> Thumbnails().embed(face).shape
+    (1024,)
     """
 
     Settings = EmbedderSettings
     version: ClassVar[object] = 1
-    """Change it with the weights, so that cached vectors are made again, as after editing its file."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -49,10 +72,32 @@ class Embedder(Scorer[Floats, Sequence[Floats]]):
 
     @abstractmethod
     def embed(self, face: FaceImage) -> ArrayLike:
-        """A vector of one length for every face."""
+        """Turn a face into a vector.
+
+        Parameters
+        ----------
+        face : FaceImage
+            Its `image` is RGB, and its `points` are the (68, 2) landmarks.
+
+        Returns
+        -------
+        array_like
+            Finite numbers, as many for every face. They are flattened to shape (d,).
+        """
 
     def compare(self, enrolled: Floats, probe: Floats) -> float:
-        """Of (n, d) and (k, d) vectors; higher is more alike. By default, the cosine of their means."""
+        """Score one person's vectors against a probe's. By default, the cosine of the mean unit vectors.
+
+        Parameters
+        ----------
+        enrolled : ndarray of shape (n, d)
+        probe : ndarray of shape (k, d)
+
+        Returns
+        -------
+        float
+            A finite similarity: higher is more alike.
+        """
         first, second = (unit_length(unit_length(rows).mean(axis=0)) for rows in (enrolled, probe))
         return float(first @ second)
 
@@ -67,11 +112,11 @@ class Embedder(Scorer[Floats, Sequence[Floats]]):
 
     @classmethod
     def load(cls, arrays: Arrays, settings: Any) -> Self:
-        with _blamed(cls, "__init__"):
+        with _as_model_error(cls, "__init__"):
             return cls()
 
     def extract(self, face: FaceImage) -> Floats:
-        with _blamed(type(self), "embed"):
+        with _as_model_error(type(self), "embed"):
             vector = np.asarray(self.embed(face), np.float32).ravel()
             if not vector.size or not np.isfinite(vector).all():
                 raise ValueError("its vector is empty, or not finite")
@@ -86,7 +131,7 @@ class Embedder(Scorer[Floats, Sequence[Floats]]):
         return templates
 
     def score(self, people: Sequence[Floats], probe: Floats) -> RawScores:
-        with _blamed(type(self), "compare"):
+        with _as_model_error(type(self), "compare"):
             scores = np.array([float(self.compare(person, probe)) for person in people])
             if not np.isfinite(scores).all():
                 raise ValueError("its score is not finite")
@@ -98,7 +143,7 @@ class Embedder(Scorer[Floats, Sequence[Floats]]):
 
 
 @contextmanager
-def _blamed(owner: type, method: str) -> Iterator[None]:
+def _as_model_error(owner: type, method: str) -> Iterator[None]:
     try:
         yield
     except LivError:

@@ -1,4 +1,4 @@
-"""All that scoring needs of some faces."""
+"""The features of faces: the scorer's vector, the quality losses and the occasion of each."""
 
 import zlib
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from engine.files.media.occasion import Occasion
 from engine.vision.quality import QualityFactor
 
 VERSION = 2
-"""Raised whenever the packed form changes, so that cached features are made again."""
+"""Increase it whenever the packed form changes, so that cached features are computed again."""
 _YEAR_2000 = 946_684_800  # minutes are counted from it, since single precision must hold them
 _SOURCE_CODES = 1 << 24
 _HOUR = 60
@@ -21,12 +21,12 @@ _HOUR = 60
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Of n faces, a row for each."""
+    """The features of n faces, with a row for each."""
 
     embeddings: Floats
-    """(n, d): the scorer's own."""
+    """(n, d): the vectors from `Scorer.extract`."""
     quality_losses: Floats
-    """(n, flaws): as `Quality.shortfalls` measures them, in the order of `QualityFactor`."""
+    """(n, quality factors): from `Quality.quality_losses`, in the order of `QualityFactor`."""
     occasions: Floats
     """(n, 2): the source's code, which is negative for a video that names no camera, and the minute.
     Each is 0 if unknown."""
@@ -45,16 +45,16 @@ class Features:
         minute = 0 if occasion.time is None else (occasion.time - _YEAR_2000) / 60
         return cls(
             embedding[None],
-            np.array([[quality_losses[flaw] for flaw in QualityFactor]]),
+            np.array([[quality_losses[factor] for factor in QualityFactor]]),
             np.array([[source, minute]]),
         )
 
     @classmethod
-    def of(cls, described: "FeaturesLike") -> "Features":
-        """Also from what `packed` gave: one vector, or rows."""
-        if isinstance(described, Features):
-            return described
-        rows = np.atleast_2d(described)
+    def of(cls, features: "FeaturesLike") -> "Features":
+        """`Features` as they are, or unpacked from one or more rows of `packed`."""
+        if isinstance(features, Features):
+            return features
+        rows = np.atleast_2d(features)
         if rows.size == 0:
             raise InputError("There is no face to compare. Give at least one.")
         return cls(*np.split(rows, [-2 - len(QualityFactor), -2], axis=1))

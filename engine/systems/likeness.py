@@ -1,4 +1,4 @@
-"""Where the likeness of two faces lies: in identity, or in what strangers can share too."""
+"""Cues for calibration: whether two faces are alike in identity, or in noise that strangers can share."""
 
 from functools import cached_property
 
@@ -18,29 +18,36 @@ class Likeness:
     """A face's profile is its coordinates, then its squared length under each metric.
 
     The mean of several profiles has the mean of their products and distances with any other face. So a clip,
-    or a person's many pictures, looks no cleaner than the single pictures of a calibration.
+    or a person's many pictures, seems no less noisy than the single pictures of a calibration.
     """
 
     def __init__(self, gains: Floats, first_noise: int, plain: int) -> None:
-        """The noise is white in axes whose identity has falling variances `gains`, and rules from
-        `first_noise` on. A face also has `plain` coordinates that are not whitened."""
+        """`gains` are the identity variances, in falling order, along axes in which the noise is white.
+
+        The axes from `first_noise` on count as noise. `plain` is the number of further coordinates, which are
+        not whitened.
+        """
         self._gains, self._first_noise, self._size = gains, first_noise, len(gains) + plain
         self.length = self._size + _METRICS
 
     @cached_property
     def _metrics(self) -> Floats:
-        """(metrics, size): identity, noise, plain, and those of the two hypotheses about a difference."""
+        """(metrics, size): the diagonals of the five metrics.
+
+        They are for identity, noise and the plain coordinates, and for the difference of two faces under the
+        hypotheses of one person and of two.
+        """
         gains, noise = self._gains, np.arange(len(self._gains)) >= self._first_noise
         whitened = [gains / (1 + 2 * gains), noise, 0 * gains, np.ones(len(gains)), 1 / (1 + gains)]
         plain = np.tile([0, 0, 1, 0, 0], (self._size - len(gains), 1))
         return np.hstack([np.array(whitened), plain.T]).astype(np.float32, order="C")
 
     def profile(self, coordinates: Floats) -> Floats:
-        """From the whitened coordinates, followed by the plain ones."""
+        """A face's profile, from its whitened coordinates followed by its plain ones."""
         return np.concatenate([coordinates, coordinates**2 @ self._metrics.T], dtype=np.float32)
 
     def log_lengths(self, profiles: Floats) -> Floats:
-        """(..., 2): in identity and in noise."""
+        """(..., 2): the log length of each profile under the identity metric and under the noise metric."""
         return np.log(profiles[..., self._size : self._size + 2] + 1e-6) / 2
 
     def cues(self, people: Floats, probe: Floats) -> Floats:
@@ -51,9 +58,9 @@ class Likeness:
         """
         size = self._size
         products = (self._metrics * probe[:size]) @ people[:, :size].T
-        theirs, own = people[:, size:].T, probe[size:, None]
-        cosines = products[:3] / np.sqrt(theirs[:3] * own[:3] + 1e-12)
-        distances = np.maximum((theirs[3:] + own[3:]) / 2 - products[3:], 0)
+        enrolled_squares, probe_squares = people[:, size:].T, probe[size:, None]
+        cosines = products[:3] / np.sqrt(enrolled_squares[:3] * probe_squares[:3] + 1e-12)
+        distances = np.maximum((enrolled_squares[3:] + probe_squares[3:]) / 2 - products[3:], 0)
         heavy = difference_log_ratio(distances[0], distances[1], self._gains)
         identity, noise, plain = -np.log(_NEAREST - np.minimum(cosines, 1))
         excess = np.minimum(noise, _NOISE_SHARE * _BEYOND_DOUBT) - _NOISE_SHARE * np.maximum(identity, 0)

@@ -1,4 +1,4 @@
-"""`liv-landmarks` as models of format 1 have it: PLDA on LBP histograms around 39 sites. It only scores."""
+"""The scorer for `liv-landmarks` models of format 1: PLDA on LBP histograms around 39 sites."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -34,7 +34,7 @@ _PART_REACH = 7.0  # pixels of the square window: the spread of what a part sees
 _HIDDEN_SHARE = 0.3  # a part is hidden when this much of what it sees is occluded
 # Occluders are larger than a part, so neighbours pool their evidence over this many pixels of the window.
 _OCCLUDER_REACH = 6.0
-_OCCLUSION_LOG_ODDS = -2.0  # before looking: most parts of most faces show
+_OCCLUSION_LOG_ODDS = -2.0  # the prior: most parts of most faces are visible
 
 
 class _Person(NamedTuple):
@@ -60,7 +60,7 @@ class PartFeatures(NamedTuple):
 
 
 class _PartModels:
-    """The PLDA with different parts integrated out. All sets of options share what it remembers."""
+    """The PLDA with different parts integrated out. All sets of options share its caches."""
 
     def __init__(self, whole: LinearModel) -> None:
         self.whole, self.part_size = whole, len(whole.mean) // PARTS
@@ -151,7 +151,7 @@ class LbpScorer(Scorer[_Person, _People], PoolsEvidence, AdaptsToCondition):
             len(features),
         )
         as_one = pooled if count == 1 else Statistics(pooled.precision / count, pooled.linear / count)
-        if count > 1 and visible.all():  # one array for everybody, whom a crowd then scores as one block
+        if count > 1 and visible.all():  # people with the same precision array are scored as one block
             as_one = replace(as_one, precision=self.model.precision(1))
         return _Person(pooled, as_one, visible.max(axis=0))
 
@@ -173,9 +173,9 @@ class LbpScorer(Scorer[_Person, _People], PoolsEvidence, AdaptsToCondition):
 
     def without_condition(self, features: Floats, others: Floats) -> Floats:
         """Subtract the posterior mean of an offset that everybody in a condition shares."""
-        theirs, shown = self.models.layout.unpack(others)
-        apart = (theirs - self.model.mean.reshape(PARTS, -1)) * shown[..., None]
-        offset = apart.sum(axis=0) / (shown.sum(axis=0) + CONDITION_PRIOR)[:, None]
+        other_values, shown = self.models.layout.unpack(others)
+        centred = (other_values - self.model.mean.reshape(PARTS, -1)) * shown[..., None]
+        offset = centred.sum(axis=0) / (shown.sum(axis=0) + CONDITION_PRIOR)[:, None]
         values, visible = self.models.layout.unpack(moved := features.copy())
         values -= offset * visible[..., None]
         return moved

@@ -1,4 +1,4 @@
-"""Systems that other packages declare as entry points. A broken one is named, and is never available."""
+"""Systems that other packages declare as entry points. A broken one is listed as unavailable."""
 
 import inspect
 import re
@@ -22,18 +22,18 @@ def _declared() -> tuple[EntryPoint, ...]:
 
 
 def plugins(shipped: Container[str]) -> dict[str, EntryPoint]:
-    """By name, without importing any. One whose name cannot be used has its module's added."""
-    found: dict[str, EntryPoint] = {}
+    """The entry points by name, not yet imported. An invalid or taken name gets its module's appended."""
+    by_name: dict[str, EntryPoint] = {}
     for entry in _declared():
-        taken = entry.name in shipped or entry.name in found or entry.name in _LOCALISER
+        taken = entry.name in shipped or entry.name in by_name or entry.name in _LOCALISER
         usable = _NAME.fullmatch(entry.name) and not taken
-        found[entry.name if usable else f"{entry.name} ({entry.value.partition(':')[0]})"] = entry
-    return found
+        by_name[entry.name if usable else f"{entry.name} ({entry.value.partition(':')[0]})"] = entry
+    return by_name
 
 
 @cache
 def plugin_class(name: str, entry: EntryPoint) -> type[Scorer]:
-    """For a broken one, a stand-in whose missing requirement is the fault."""
+    """The entry point's class. If it is broken, a stand-in whose `missing_requirement` gives the cause."""
     try:
         if name != entry.name:
             raise ValueError("its name is taken, or is not of small letters, digits and hyphens")
@@ -44,17 +44,17 @@ def plugin_class(name: str, entry: EntryPoint) -> type[Scorer]:
         return _stand_in(f"{entry.value}{package} is broken, and was skipped ({cause}). Mend or remove it.")
 
 
-def _checked(found: Any) -> type[Scorer]:
-    if not (inspect.isclass(found) and issubclass(found, Scorer)):
+def _checked(loaded: Any) -> type[Scorer]:
+    if not (inspect.isclass(loaded) and issubclass(loaded, Scorer)):
         raise TypeError("it is no subclass of engine.Embedder")
     lacking = [
-        *sorted(found.__abstractmethods__),
-        *(n for n in ("summary", "Settings") if not hasattr(found, n)),
+        *sorted(loaded.__abstractmethods__),
+        *(n for n in ("summary", "Settings") if not hasattr(loaded, n)),
     ]
     if lacking:
         raise TypeError(f"it lacks {', '.join(lacking)}")
-    found.missing_requirement()
-    return found
+    loaded.missing_requirement()
+    return loaded
 
 
 def _stand_in(problem: str) -> type[Scorer]:

@@ -57,7 +57,7 @@ class SystemListing:
 
 
 def names() -> list[str]:
-    """Our own, and then those of other packages, none of which is imported for this."""
+    """The names of the shipped systems, then those of other packages, which are not imported for this."""
     return [*SCORERS, *plugins(SCORERS)]
 
 
@@ -97,7 +97,36 @@ def list_systems() -> list[SystemListing]:
 
 
 def load_system(system: str | Path = DEFAULT_SYSTEM) -> System:
-    """Load a shipped system by name, or a model file by path. Options follow, as in `liv-plda+mask`."""
+    """Load a recognition system by name, or from a model file.
+
+    Parameters
+    ----------
+    system : str or Path
+        A name that `liv systems` lists, or the path of a model file. Options follow, as in "liv-plda+mask".
+
+    Returns
+    -------
+    System
+        An immutable system, which threads may share. Its `describe` turns a face into features, and its
+        `compare` scores them.
+
+    Raises
+    ------
+    InputError
+        If the name or an option is unknown.
+    ModelError
+        If the system is not available, or its model file cannot be used.
+
+    Examples
+    --------
+    >>> from engine import FaceImage, Localiser, load_system, read_image, sample_folder
+    >>> system, localiser = load_system("liv-landmarks"), Localiser.shipped()
+    >>> def features(name):
+    ...     image = read_image(sample_folder() / name)
+    ...     return system.describe(FaceImage.cut(image, localiser.locate(image)[0].points))
+    >>> bool(system.compare(features("s3/1.pgm"), features("s3/2.pgm")).llr[0] > 0)
+    True
+    """
     source, options = _split_options(str(system))
     if source in SCORERS or source in names() or not (Path(source).is_file() or source.endswith(SUFFIX)):
         if remedy := _remedy(source):
@@ -106,11 +135,11 @@ def load_system(system: str | Path = DEFAULT_SYSTEM) -> System:
     else:
         path = Path(source)
     changed = path.stat().st_mtime_ns if path.is_file() else 0
-    return _recent(path.resolve(), changed, frozenset(options))
+    return _load_cached(path.resolve(), changed, frozenset(options))
 
 
 def loaded_systems() -> list[System]:
-    """Those in memory. A system is not read again while anything holds it."""
+    """The systems in memory. A system is not read again while anything refers to it."""
     with _loaded_lock:
         return list(_loaded.values())
 
@@ -132,8 +161,8 @@ def _remedy(name: str) -> str | None:
     return "Its model file is missing: install LIV Studio again."
 
 
-@lru_cache(maxsize=2)  # one takes up to 110 MB
-def _recent(path: Path, changed: int, options: frozenset[str]) -> System:
+@lru_cache(maxsize=2)  # a system takes up to 110 MB
+def _load_cached(path: Path, changed: int, options: frozenset[str]) -> System:
     """Systems of one file share its model, whatever their options, and however many threads ask at once."""
     key = path, changed, options
     with _loaded_lock:

@@ -35,9 +35,9 @@ class Template(Generic[One]):
     content: One
     count: int
     distinct: int
-    """Copies of a sample count once."""
+    """The number of different samples: copies count once."""
     quality_losses: Floats
-    """(flaws,): the mean of the samples'."""
+    """(quality factors,): the mean over the samples."""
     occasions: Floats
 
 
@@ -50,7 +50,7 @@ class StackedTemplates(Generic[Many]):
     distinct: Integers
     quality_losses: Floats
     occasions: Floats
-    """Of all their samples, one person after another."""
+    """The occasions of all the samples, one person after another."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,12 +60,12 @@ class Scores:
     llr: Floats
     raw_llr: Floats
     conditioned: Conditioned | None = None
-    """None from an uncalibrated system."""
+    """The ratios under each condition, or None if the system is uncalibrated."""
 
     def of(self, person: int) -> "Scores":
-        own = slice(person, person + 1)
-        conditioned = self.conditioned and Conditioned(*(each[own] for each in self.conditioned))
-        return Scores(self.llr[own], self.raw_llr[own], conditioned)
+        row = slice(person, person + 1)
+        conditioned = self.conditioned and Conditioned(*(each[row] for each in self.conditioned))
+        return Scores(self.llr[row], self.raw_llr[row], conditioned)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,12 +122,12 @@ class System:
 
     @property
     def calibrated(self) -> bool:
-        """If not, `llr` is the raw score, and probabilities made from it are overconfident."""
+        """Whether there is a calibration. Without one, `llr` is the raw score, and is overconfident."""
         return self.calibration is not None
 
     @property
     def knows_conditions(self) -> bool:
-        """If not, a `condition` changes nothing."""
+        """Whether the calibration depends on the `condition`."""
         return self.calibration is not None and self.calibration.same != self.calibration.different
 
     def with_options(self, names: Iterable[str]) -> Self:
@@ -157,44 +157,62 @@ class System:
     def with_embedding(
         self, embedding: Floats, face: FaceImage, occasion: Occasion = UNKNOWN_OCCASION
     ) -> Features:
-        """`features`, where the scorer has extracted its own already."""
-        covered = self.scorer.hidden_share(embedding) if isinstance(self.scorer, FindsOcclusion) else 0.0
-        quality_losses = Quality.of(face).quality_losses(covered)
+        """As `features`, for a face whose `embedding` the scorer has already extracted."""
+        occluded = self.scorer.hidden_share(embedding) if isinstance(self.scorer, FindsOcclusion) else 0.0
+        quality_losses = Quality.of(face).quality_losses(occluded)
         if isinstance(self.scorer, ComparesLikeness):
-            for flaw, seen in self.scorer.texture_losses(face, embedding).items():
-                quality_losses[flaw] = max(quality_losses[flaw], seen)
+            for factor, loss in self.scorer.texture_losses(face, embedding).items():
+                quality_losses[factor] = max(quality_losses[factor], loss)
         return Features.of_face(embedding, quality_losses, occasion)
 
     def describe(self, face: FaceImage, occasion: Occasion = UNKNOWN_OCCASION) -> Floats:
-        """The face's features as one vector, which every method here takes too."""
+        """Extract a face's features, as one vector for `compare` or a `Recogniser`.
+
+        Parameters
+        ----------
+        face : FaceImage
+            The face, with its landmarks and any mask.
+        occasion : Occasion
+            The camera and time of the picture, if known. They decide the condition of a comparison.
+
+        Returns
+        -------
+        ndarray of shape (d,)
+            The scorer's features, followed by the quality losses and the occasion, in single precision.
+        """
         return self.features(face, occasion).packed()[0]
 
     def summarise(self, frames: FeaturesLike) -> Features:
         """One row for the frames of a clip, which are worth about one sample."""
-        own = Features.of(frames)
-        if len(own) == 1:
-            return own
-        embedding = self.scorer.summarise(own.embeddings)
-        return Features(embedding[None], mean_row(own.quality_losses)[None], own.occasions[-1:])
+        features = Features.of(frames)
+        if len(features) == 1:
+            return features
+        embedding = self.scorer.summarise(features.embeddings)
+        return Features(embedding[None], mean_row(features.quality_losses)[None], features.occasions[-1:])
 
     def traits(self, features: Features) -> Floats:
-        """(n, k): what tells whether faces are like those of the calibration."""
+        """(n, k): the measurements that show whether faces are like those of the calibration."""
         if isinstance(self.scorer, ComparesLikeness):
             return self.scorer.traits(features.embeddings)
         return np.empty((len(features), 0))
 
     def quality_losses(self, features: Features) -> Floats:
-        """(flaws,): the mean over the faces, with how unusual the calibration finds them."""
-        found = mean_row(features.quality_losses).copy()
+        """(quality factors,): the faces' mean losses, including that for being unlike the calibration's."""
+        losses = mean_row(features.quality_losses).copy()
         if self.calibration is not None:
             unusual = mean_row(self.calibration.familiar.quality_losses(self.traits(features)))
-            found[_UNUSUAL] = unusual * max(1 - found[_COVERED], 0)  # a cover explains it
-        return found
+            # An occluded face is expected to be unusual.
+            losses[_UNUSUAL] = unusual * max(1 - losses[_COVERED], 0)
+        return losses
 
     def enrol(self, samples: FeaturesLike) -> Template:
-        own = Features.of(samples)
+        features = Features.of(samples)
         return Template(
-            self.scorer.enrol(own.embeddings), len(own), own.distinct, self.quality_losses(own), own.occasions
+            self.scorer.enrol(features.embeddings),
+            len(features),
+            features.distinct,
+            self.quality_losses(features),
+            features.occasions,
         )
 
     def stack(self, templates: Sequence[Template]) -> StackedTemplates:
@@ -219,23 +237,42 @@ class System:
 
         `condition` says whether they share a camera, room and light: "same", "different", or "auto".
         """
-        own = Features.of(probe)
-        return self.calibrate(self.raw_scores(people, own), people, own, condition)
+        features = Features.of(probe)
+        return self.calibrate(self.raw_scores(people, features), people, features, condition)
 
     def calibrate(
         self, raw: RawScores, people: StackedTemplates, probe: Features, condition: str = Condition.AUTO
     ) -> Scores:
-        told = Condition.named(condition)
+        chosen = Condition.named(condition)
         if self.calibration is None:
             return Scores(raw.llr, raw.llr)
         together = on_one_occasion(people.occasions, probe.occasions)
         starts = people.counts.cumsum() - people.counts
         shared = np.add.reduceat(mean_row(together.T), starts, dtype=float) / people.counts
-        llr, conditioned = self.calibration.apply(self.trials(people, probe, raw), shared, told)
+        llr, conditioned = self.calibration.apply(self.trials(people, probe, raw), shared, chosen)
         return Scores(llr, raw.llr, conditioned)
 
     def compare(self, gallery: FeaturesLike, probe: FeaturesLike, condition: str = Condition.AUTO) -> Scores:
-        """`score` for one person who is given by features."""
+        """Score the claim that the faces on two sides show one person.
+
+        Parameters
+        ----------
+        gallery, probe : ndarray of shape (d,) or (n, d)
+            Each side's vector from `describe`, or several as rows. The sides may differ in their number.
+        condition : {"auto", "same", "different"}
+            Whether the sides share a camera, room and light. With "auto", their occasions decide.
+
+        Returns
+        -------
+        Scores
+            The calibrated natural-log likelihood ratio `llr` and the model's `raw_llr`, each of shape (1,).
+            `conditioned` has the ratios under each condition, or is None if the system is uncalibrated.
+
+        Raises
+        ------
+        InputError
+            If a side is empty, or the condition is unknown.
+        """
         return self.score(self.stack([self.enrol(gallery)]), probe, condition)
 
     def hypotheses(self, gallery: Sequence[FaceImage], probe: Sequence[FaceImage]) -> Hypotheses | None:
@@ -248,14 +285,14 @@ class System:
         return self.scorer.hypotheses(*sides)
 
     def hidden_regions(self, faces: FeaturesLike) -> tuple[Region, ...]:
-        """What the system found covered, and leaves out, in all of the faces."""
+        """The regions that the system found occluded, and leaves out, in every one of the faces."""
         if not isinstance(self.scorer, FindsOcclusion):
             return ()
-        each = (set(self.scorer.hidden_regions(row)) for row in Features.of(faces).embeddings)
-        return tuple(sorted(set.intersection(*each)))
+        by_face = (set(self.scorer.hidden_regions(row)) for row in Features.of(faces).embeddings)
+        return tuple(sorted(set.intersection(*by_face)))
 
     def adapted(self, features: Features, others: Features) -> Features:
-        """Less what the faces of other people in the same condition share."""
+        """The features, minus the offset that the faces of other people in the same condition share."""
         assert isinstance(self.scorer, AdaptsToCondition)
         return features.with_embeddings(self.scorer.without_condition(features.embeddings, others.embeddings))
 

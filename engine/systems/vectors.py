@@ -12,7 +12,7 @@ Fields = TypeVar("Fields")
 
 
 def mean_row(rows: np.ndarray) -> Floats:
-    """Of (n, d) rows. For the few of a frame, `mean` takes longer to call than to compute."""
+    """The mean of (n, d) rows. For the few rows of a video frame, this is faster than `np.mean`."""
     return rows[0] if len(rows) == 1 else np.add.reduce(rows) / len(rows)
 
 

@@ -1,4 +1,7 @@
-"""From shade and tint to colours, pixel by pixel. NumPy is slow on an axis of three, and video draws many."""
+"""Per-pixel kernels that turn shade and tint into RGB.
+
+They are compiled because NumPy is slow along an axis of length three, and every video frame needs them.
+"""
 
 import numpy as np
 
@@ -18,18 +21,20 @@ def mixed(shade: Floats, tint: Floats, weights: Floats, matrix: Floats, offset: 
         for x in range(shade.shape[1]):
             scale = np.float32(1) / weights[y, x]
             for c in range(3):
-                own = matrix[c, 0] * shade[y, x] + matrix[c, 1] * tint[y, x, 0] + matrix[c, 2] * tint[y, x, 1]
-                out[y, x, c] = own * scale + offset[c]
+                product = (
+                    matrix[c, 0] * shade[y, x] + matrix[c, 1] * tint[y, x, 0] + matrix[c, 2] * tint[y, x, 1]
+                )
+                out[y, x, c] = product * scale + offset[c]
     return out
 
 
 @kernel
 def developed(
-    linear: Floats, black: Floats, light: Floats, irises: Floats, cover: Floats, white_light: bool
+    linear: Floats, black: Floats, light: Floats, irises: Floats, opacity: Floats, white_light: bool
 ) -> Floats:
-    """(h, w, 3) levels: lit, and laid over the backdrop.
+    """(h, w, 3) RGB out of 255: linear colours times the light, blended over the backdrop by `opacity`.
 
-    In white light, highlights roll off as on film, and only the irises can be green or blue.
+    In white light, highlights are compressed as on film, and only the irises can be green or blue.
     """
     out, colour = np.empty_like(linear), np.empty(3, np.float32)
     for y in range(linear.shape[0]):
@@ -41,9 +46,9 @@ def developed(
             for c in range(3):
                 level = colour[c]
                 if white_light and level > _SHOULDER:
-                    over, room = level - _SHOULDER, 255 - _SHOULDER
-                    level = _SHOULDER + room * over / (room + over)
-                out[y, x, c] = BACKDROP + cover[y, x] * (min(level, 255) - BACKDROP)
+                    over, headroom = level - _SHOULDER, 255 - _SHOULDER
+                    level = _SHOULDER + headroom * over / (headroom + over)
+                out[y, x, c] = BACKDROP + opacity[y, x] * (min(level, 255) - BACKDROP)
     return out
 
 

@@ -1,6 +1,6 @@
 """Detail that is finer than the texture and the same for everybody: pupils, glints and the jaw's edge.
 
-It lies on the mean shape, so the warp takes it to each person's own eyes and jaw.
+The detail is drawn on the mean shape, so the warp moves it to each person's eyes and jaw.
 """
 
 import numpy as np
@@ -20,7 +20,7 @@ _FADE_BESIDE_JAW, _SHADOW_UNDER_CHIN = 0.55, 0.22
 
 
 def detailed(frame: ReferenceFrame, texture: Floats) -> Floats:
-    """Both are (DRAWN_SIDE, DRAWN_SIDE, 3), in levels, on the mean shape and in standard light."""
+    """Add the detail to a (DRAWN_SIDE, DRAWN_SIDE, 3) RGB texture on the mean shape, in standard light."""
     gain, offset = _layer(frame)
     return texture * gain + offset
 
@@ -60,9 +60,11 @@ def _beyond_jaw(places: Complex, jaw: Complex) -> tuple[Floats, Floats]:
 
     middle = (jaw[0] + jaw[-1]) / 2
     # Angles are measured from straight down, so the chin is at 0.
-    angles, own = np.angle((places - middle) / 1j), np.angle((jaw - middle) / 1j)
-    order = np.argsort(own)
-    radii = CubicSpline(own[order], abs(jaw - middle)[order])(angles.clip(own.min(), own.max()))
+    angles, jaw_angles = np.angle((places - middle) / 1j), np.angle((jaw - middle) / 1j)
+    order = np.argsort(jaw_angles)
+    radii = CubicSpline(jaw_angles[order], abs(jaw - middle)[order])(
+        angles.clip(jaw_angles.min(), jaw_angles.max())
+    )
     beyond = _step(abs(places - middle) - radii)
     fade = np.interp(abs(angles), [0.2, 0.55, 0.9, 1.3], [0, _FADE_BESIDE_JAW, _FADE_BESIDE_JAW, 0])
     return beyond * fade, beyond * np.interp(abs(angles), [0.2, 0.55], [_SHADOW_UNDER_CHIN, 0])

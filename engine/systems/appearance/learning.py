@@ -25,11 +25,14 @@ from engine.vision.face import FaceImage
 
 _LEAST_NOISE, _LEAST_TINT_NOISE = 0.03**2, 0.01**2
 _FRAME_FACES, _FILMED_FACES = 500, 8000
-_FILMED_SHARE = 0.5  # of the faces that the model will see
+_FILMED_SHARE = 0.5  # the assumed share of webcam pictures among the faces that the model will score
 _HAIR_FACTORS = 80
-_TINT_SPREAD = 1.75  # times what EM finds: dehazing and lamps of several colours tint a face unevenly
-_PICTURES_A_COMPONENT = 6  # at least: with as many components as pictures, the basis would hold the pictures
-_NAMED_SPREAD = 4.0  # times what the training faces show, so that a broad smile is still noise
+# A factor on EM's deviation of tint noise, since dehazing and coloured lamps tint a face unevenly.
+_TINT_SPREAD = 1.75
+# A minimum, since with a component for each picture the basis would store the pictures.
+_PICTURES_PER_COMPONENT = 6
+# A factor on the named noise's deviation in training, so that a broad smile still counts as noise.
+_NAMED_SPREAD = 4.0
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class AppearanceSettings:
     seed: int = setting(0, "Chooses the point that training starts from.", 0)
 
 
-class _Readings(NamedTuple):
+class _MeasuredFaces(NamedTuple):
     samples: Floats
     redness: Floats
     grey: Booleans
@@ -67,28 +70,28 @@ def learn_arrays(data: TrainingSet, settings: AppearanceSettings, progress: Prog
     check_people(len(names), len(people))
     random, count = np.random.default_rng(settings.seed), len(people)
     frame = ReferenceFrame.of([data.faces[row] for row in random.permutation(count)[:_FRAME_FACES].tolist()])
-    # A mirror image is somebody else, with the parting on the other side.
+    # A mirror image counts as another person, since the hair is parted on the other side.
     people = np.append(people, people + len(names))
     filmed = np.argsort(random.random(2 * count) + (np.bincount(people)[people] < 2))[:_FILMED_FACES]
-    every, redness, grey = _read(frame, data, filmed, settings.seed, progress)
-    own = slice(2 * count)
+    samples, redness, grey = _measure_faces(frame, data, filmed, settings.seed, progress)
+    originals = slice(2 * count)
 
     progress(ProgressStep("Finding the principal components", 0, 0))
-    basis = _basis(every[own], ~grey[own], people, settings, random)
-    coordinates = basis.coordinates(every[:, : len(basis.mean)]).astype(np.float32)
-    coordinates, camera = coordinates[own], coordinates[own.stop :] - coordinates[filmed]
-    meanings = learn_meanings(frame, every[own], coordinates, people)
+    basis = _basis(samples[originals], ~grey[originals], people, settings, random)
+    coordinates = basis.coordinates(samples[:, : len(basis.mean)]).astype(np.float32)
+    coordinates, camera = coordinates[originals], coordinates[originals.stop :] - coordinates[filmed]
+    meanings = learn_meanings(frame, samples[originals], coordinates, people)
     neutral = coordinates - (meanings.never_identity @ meanings.directions).astype(np.float32)
     inner, hair_factors = _widened(_plda(neutral, people, settings, progress), camera, meanings, basis, frame)
 
-    contrasts = np.array([frame.contrasts(each, grey=row % 5 == 4) for row, each in enumerate(every)])
-    tone = ToneNetwork.learn(contrasts, redness[own], people, filmed, settings.seed)
+    contrasts = np.array([frame.contrasts(each, grey=row % 5 == 4) for row, each in enumerate(samples)])
+    tone = ToneNetwork.learn(contrasts, redness[originals], people, filmed, settings.seed)
     arrays = {
         "frame": frame.shape,
         "hair_factors": np.array([hair_factors]),
         "noise_share": np.array([settings.noise_share]),
         **_model_arrays(inner, meanings, basis),
-        **_tone_arrays(tone, contrasts[own], inner, coordinates),
+        **_tone_arrays(tone, contrasts[originals], inner, coordinates),
     }
     return {**{name: array.astype(np.float32) for name, array in arrays.items()}, "basis": basis.columns}
 
@@ -107,9 +110,10 @@ def _plda(neutral: Floats, people: Integers, settings: AppearanceSettings, progr
 def _widened(
     learned: LinearModel, camera: Floats, meanings: Meanings, basis: Basis, frame: ReferenceFrame
 ) -> tuple[LinearModel, int]:
-    """The model with the camera and the named noise in G, and the number of hair's factors that now lead F.
+    """The model with extra noise in G and hair factors first in F, and the number of hair factors.
 
-    `camera` holds what simulated webcams did to the coordinates of training faces.
+    The extra noise is the named noise and the camera's. `camera` holds the changes that simulated webcams
+    made to the coordinates of training faces.
     """
     named = meanings.directions.T * _NAMED_SPREAD * np.sqrt((meanings.amounts**2).mean(axis=0))
     within = learned.noise_factors @ learned.noise_factors.T + np.diag(learned.noise_variance)
@@ -145,28 +149,30 @@ def _tone_arrays(tone: ToneNetwork, contrasts: Floats, inner: LinearModel, coord
     }
 
 
-def _read(
+def _measure_faces(
     frame: ReferenceFrame, data: TrainingSet, filmed: Integers, seed: int, progress: Progress
-) -> _Readings:
-    """Every face, every mirror image, and then those of them that are `filmed` by a simulated webcam."""
+) -> _MeasuredFaces:
+    """Measure every face, then every mirror image, then the rows `filmed` through a simulated webcam."""
     count = len(data.people)
     rows = np.append(np.arange(2 * count), filmed)
-    found = _Readings(
+    faces = _MeasuredFaces(
         np.empty((len(rows), LENGTH), np.float32), np.empty(len(rows)), np.empty(len(rows), bool)
     )
 
     def read(place: int) -> None:
         face: FaceImage = data.faces[int(rows[place] % count)]
         face = face if rows[place] < count else face.mirrored()
-        seen = frame.read(face if place < 2 * count else refilmed(face, np.random.default_rng([seed, place])))
-        found.samples[place], found.redness[place], found.grey[place] = (
-            seen.values,
-            seen.skin[0],
-            seen.grey,
+        measured = frame.read(
+            face if place < 2 * count else refilmed(face, np.random.default_rng([seed, place]))
+        )
+        faces.samples[place], faces.redness[place], faces.grey[place] = (
+            measured.values,
+            measured.skin[0],
+            measured.grey,
         )
 
     map_in_order(read, range(len(rows)), "Warping faces", progress)
-    return found
+    return faces
 
 
 def _basis(
@@ -176,10 +182,10 @@ def _basis(
     settings: AppearanceSettings,
     random: np.random.Generator,
 ) -> Basis:
-    """With tint, if several people have coloured pictures."""
+    """The principal components of shape and shade, and of tint if enough people have colour pictures."""
 
     def learned(rows: Floats, size: int, least_noise: float) -> Basis:
-        size = min(size, max(len(rows) // 2 // _PICTURES_A_COMPONENT, 2))
+        size = min(size, max(len(rows) // 2 // _PICTURES_PER_COMPONENT, 2))
         return Basis.learn(rows, size, least_noise, random)
 
     shade = learned(samples[:, GREY], settings.basis, _LEAST_NOISE)

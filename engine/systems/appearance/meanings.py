@@ -1,7 +1,7 @@
-"""The kinds of noise that have a name, measured on the training faces.
+"""Named directions of noise, such as turn and smile, learned from the training faces.
 
-Each direction is what changes between pictures of one person as its measurement does. Taken between people,
-it would carry who tends to smile.
+Each direction is a regression on a measurement, over the differences between pictures of one person. A
+regression across people would also capture identity, such as who tends to smile.
 """
 
 from typing import NamedTuple
@@ -29,7 +29,10 @@ class Meanings(NamedTuple):
 
     @property
     def never_identity(self) -> Floats:
-        """The amounts without the nod, which cannot be measured apart from the length of the nose."""
+        """The amounts to remove before identity is learned.
+
+        The nod is set to 0, because its measurement is confounded with the length of the nose.
+        """
         return self.amounts * (np.arange(len(MEANINGS) + 1) != _NOD)
 
 
@@ -42,10 +45,10 @@ def learn_meanings(frame: ReferenceFrame, samples: Floats, coordinates: Floats, 
     def apart(first: int, second: int) -> Floats:
         return np.linalg.norm(shapes[:, first] - shapes[:, second], axis=1)
 
-    # A wide mouth may be the person's own, so a smile is the widening that the texture foretells.
+    # A wide mouth may be part of identity, so a smile is measured as the widening that the texture predicts.
     texture, opening = pooled.reshape(len(samples), -1), apart(*scheme.MOUTH_OPENING)
     smile = texture @ regression(
-        _within(texture, people), _within(apart(48, 54) / apart(27, 32), people), 0.1
+        _within_person(texture, people), _within_person(apart(48, 54) / apart(27, 32), people), 0.1
     )
     turn = yaw(shapes * SQUARE.pupil_distance)
     nod = shapes[:, [41, 46, 47, 67], 1].mean(axis=1) - shapes[:, [0, 1, 13, 14], 1].mean(axis=1)
@@ -65,11 +68,13 @@ def learn_meanings(frame: ReferenceFrame, samples: Floats, coordinates: Floats, 
     scales = amounts.std(axis=0) + 1e-9
     return Meanings(
         amounts,
-        regression(_within(amounts / scales, people), _within(coordinates, people), 0.002) / scales[:, None],
+        regression(_within_person(amounts / scales, people), _within_person(coordinates, people), 0.002)
+        / scales[:, None],
     )
 
 
-def _within(rows: Floats, people: Integers) -> Floats:
+def _within_person(rows: Floats, people: Integers) -> Floats:
+    """Each row minus its person's mean, for the people who have several rows."""
     sums = np.zeros((people.max() + 1, *rows.shape[1:]))
     np.add.at(sums, people, rows)
     return (rows - (sums.T / np.bincount(people)).T[people])[np.bincount(people)[people] > 1]

@@ -1,4 +1,4 @@
-"""Drawing the numbers of `liv-appearance` as a head before a plain backdrop."""
+"""Drawing a vector of `liv-appearance` as a head in front of a plain backdrop."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -34,16 +34,16 @@ class Portrait(Canvas):
     frame: ReferenceFrame
     grey: bool
     light: Floats | float = 0.0
-    """The logarithm of the light's colour, against the standard."""
+    """The logarithm of the light's colour, relative to standard white light."""
     dehazing: Floats | float = 1.0
     """As in `MeasuredFace`. Drawing puts the haze back."""
 
     @classmethod
-    def lit_as(cls, frame: ReferenceFrame, reading: MeasuredFace) -> Self:
-        """In the light under which skin of its tone has the colour that was read."""
-        standard = cls(frame, reading.grey)
-        light = reading.skin - standard._skin - reading.values[-1] * _darkening(reading.grey)
-        return replace(standard, light=light, dehazing=reading.dehazing)
+    def lit_as(cls, frame: ReferenceFrame, measured: MeasuredFace) -> Self:
+        """A canvas with a picture's haze, and the light that gives its skin tone the measured colour."""
+        standard = cls(frame, measured.grey)
+        light = measured.skin - standard._skin - measured.values[-1] * _darkening(measured.grey)
+        return replace(standard, light=light, dehazing=measured.dehazing)
 
     @property
     def standard(self) -> Self:
@@ -57,14 +57,15 @@ class Portrait(Canvas):
         if values.ndim > 1:
             return np.array([self.picture(each) for each in values])
         values = np.ascontiguousarray(values, np.float32)
-        own = LAYOUT.unpack(values)
-        black = (BLACK + 1 - self.dehazing) * np.exp(own.tone * _darkening(self.grey))
+        fields = LAYOUT.unpack(values)
+        black = (BLACK + 1 - self.dehazing) * np.exp(fields.tone * _darkening(self.grey))
         standard = not np.ndim(self.light)
-        dimming = min(_LIGHTEST_TONE - float(own.tone), 0) * standard  # a Gaussian has skins lighter than any
+        # The Gaussian model can give a tone lighter than any real skin, so the tone is capped.
+        dimming = min(_LIGHTEST_TONE - float(fields.tone), 0) * standard
         light = np.exp(self._skin + self.light + dimming, dtype=np.float32) / self.dehazing
-        linear, cover = np.exp(self._logarithms(values, crisp=standard)), self.frame.portrait[..., 0]
-        texture = enlarged_texture(developed(linear, black, light, self.frame.irises, cover, standard))
-        return self.frame.warped(detailed(self.frame, texture) if standard else texture, own.shape)
+        linear, opacity = np.exp(self._logarithms(values, crisp=standard)), self.frame.portrait[..., 0]
+        texture = enlarged_texture(developed(linear, black, light, self.frame.irises, opacity, standard))
+        return self.frame.warped(detailed(self.frame, texture) if standard else texture, fields.shape)
 
     def mean_picture(self, mean: Floats) -> Floats:
         return _mean_picture(self.frame, self.grey, mean.astype(np.float32).tobytes()).copy()
@@ -88,18 +89,18 @@ class Portrait(Canvas):
         return (self.frame.shape + LAYOUT.unpack(values).shape + 0.5) / SIDE
 
     def _logarithms(self, values: Floats, crisp: bool = False) -> Floats:
-        """(SIDE, SIDE, 3): of red, green and blue, against those of fair skin.
+        """(SIDE, SIDE, 3): the logarithms of red, green and blue, relative to those of fair skin.
 
-        A posterior mean is an average of faces, and so softer than any of them. `crisp` makes up for that.
+        A posterior mean is an average of faces, and so more blurred than any of them. `crisp` sharpens it.
         """
-        own = LAYOUT.unpack(np.ascontiguousarray(values, np.float32))
-        tint = np.asarray(cv2.resize(own.tint, (SIDE, SIDE)), np.float32)
+        fields = LAYOUT.unpack(np.ascontiguousarray(values, np.float32))
+        tint = np.asarray(cv2.resize(fields.tint, (SIDE, SIDE)), np.float32)
         matrix = _GREY_TO_LOGS if self.grey else _TO_LOGS
-        shade = own.shade
+        shade = fields.shade
         if crisp:
             gained = self.frame.crispness * (shade - cv2.GaussianBlur(shade, (0, 0), 1.1))
             shade = shade + np.minimum(gained, _MOST_LIGHTENING)
-        return mixed(shade, tint, self.frame.weights, matrix, own.tone * _darkening(self.grey))
+        return mixed(shade, tint, self.frame.weights, matrix, fields.tone * _darkening(self.grey))
 
     @property
     def _skin(self) -> Floats:
@@ -108,7 +109,7 @@ class Portrait(Canvas):
 
 @cached_by_model
 def _mean_picture(frame: ReferenceFrame, grey: bool, mean: bytes) -> Floats:
-    """It is the same in every frame of a video."""
+    """Cached, since the mean face is the same in every frame of a video."""
     return Portrait(frame, grey).picture(np.frombuffer(mean, np.float32).copy())
 
 

@@ -1,7 +1,7 @@
-"""A face as numbers: its landmarks, and the logarithms of its colours once it is warped to the mean shape.
+"""A face as a vector: its landmarks, and the logarithms of its colours after warping to the mean shape.
 
 Each colour is first divided by the skin's, and its contrast is set by the darkest features. So exposure, tint
-and haze do not change the numbers.
+and haze do not change the vector.
 """
 
 from dataclasses import dataclass
@@ -32,19 +32,19 @@ FROM_LOGS = np.array([LUMA, [1, 0, 0] - LUMA, [0, 0, 1] - LUMA], np.float32)
 _LEVELS, _CELLS = 100.0, 40
 # The darkest share of the face, after a blur that any lens would give, is brought to this share of the skin.
 _DARKEST_SHARE, _DARK_BLUR, _DARK_LEVEL, _MOST_DEHAZING = 0.04, 1.5, 0.46, 4.0
-_LEAST_CONTRAST_LEFT = 0.25  # by a mask, for the haze to be judged
+_LEAST_CONTRAST_LEFT = 0.25  # the share of contrast that a mask must leave for the haze to be estimated
 
 
 class Appearance(NamedTuple):
     shape: Floats
     """(68, 2): pixels from the mean shape."""
     cues: Floats
-    """How much lighter than the skin the eyes' whites are, and the picture's lightest part."""
+    """(2,): the lightness of the whites of the eyes, and of the lightest part, relative to the skin."""
     shade: Floats
     tint: Floats
     """Red and blue against the shade, at half its resolution."""
     tone: Floats
-    """How light the skin is. Brightness would tell of the exposure, so it is judged by contrasts."""
+    """How light the skin is. It is estimated from contrasts, since brightness depends on the exposure."""
 
 
 LAYOUT = VectorLayout(Appearance, (scheme.POINT_COUNT, 2), (2,), (SIDE, SIDE), (SIDE // 2, SIDE // 2, 2), ())
@@ -70,7 +70,7 @@ class ReferenceFrame:
     """(68, 2): the mean shape, in pixels of the texture."""
     dehazes: bool = True
     mean_shade: Floats | None = None
-    """It tells how much of a face's contrast a mask hides."""
+    """The mean face's shade, used to estimate how much of a face's contrast a mask hides."""
 
     @classmethod
     def of(cls, faces: list[FaceImage]) -> Self:
@@ -84,7 +84,7 @@ class ReferenceFrame:
         return cls(to_points(Pose.between(mean[[scheme.LEFT_PUPIL, scheme.RIGHT_PUPIL]], pupils).apply(mean)))
 
     def read(self, face: FaceImage, hidden: Booleans | None = None, *, grey: bool = False) -> MeasuredFace:
-        """`hidden` is a mask in the square window."""
+        """Warp a face to the mean shape and measure it. `hidden` is a mask in the square window."""
         pose = Pose.between(to_complex(self.shape), to_complex(face.points))
         shape = to_points(pose.undo(to_complex(face.points)))
         corners = to_points(pose.apply(to_complex(np.vstack([shape, _RING]))))
@@ -92,14 +92,16 @@ class ReferenceFrame:
         image = antialiased(face.image, 1 / pose.scale)
         warped = cv2.remap(image, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
         texture: np.ndarray = warped.reshape(SIDE, SIDE, -1) * np.ones(3, np.float32)
-        seen = np.ones((SIDE, SIDE), bool) if hidden is None else _shown(face, hidden, places)
-        visible = (
-            texture[seen & self._skin] if (seen & self._skin).any() else np.full((1, 3), 128, np.float32)
+        visible = np.ones((SIDE, SIDE), bool) if hidden is None else _shown(face, hidden, places)
+        skin_pixels = (
+            texture[visible & self._skin]
+            if (visible & self._skin).any()
+            else np.full((1, 3), 128, np.float32)
         )
-        grey = grey or is_grey(colour_channels(visible[::7]))
-        skin = np.median(visible[::3], axis=0) + 1
+        grey = grey or is_grey(colour_channels(skin_pixels[::7]))
+        skin = np.median(skin_pixels[::3], axis=0) + 1
         relative = texture / skin
-        dehazing = self._dehazing(relative, seen, grey) if self.dehazes else np.ones(3, np.float32)
+        dehazing = self._dehazing(relative, visible, grey) if self.dehazes else np.ones(3, np.float32)
         logs = np.log(np.maximum(relative * dehazing + (1 - dehazing), 0) + BLACK) @ FROM_LOGS.T
         shade = logs[..., 0]
         cues = [
@@ -112,18 +114,23 @@ class ReferenceFrame:
         fields = Appearance(
             shape - self.shape, _CUE_WEIGHT * np.array(cues), weighted[..., 0], tint, np.zeros(())
         )
-        covered = None if hidden is None else _resized(~seen, SQUARE.width)
-        return MeasuredFace(LAYOUT.pack(fields), np.log(skin), dehazing, grey, covered)
+        occluded = None if hidden is None else _resized(~visible, SQUARE.width)
+        return MeasuredFace(LAYOUT.pack(fields), np.log(skin), dehazing, grey, occluded)
 
     def contrasts(self, values: Floats, grey: bool = False) -> Floats:
         """Shade and tint from the eyes to the lips, which no hair, hat or background reaches."""
-        own = LAYOUT.unpack(values)
-        shade, tint = (cv2.resize(each, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA) for each in own[2:4])
+        fields = LAYOUT.unpack(values)
+        shade, tint = (
+            cv2.resize(each, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA) for each in fields[2:4]
+        )
         cells = np.dstack([shade, tint * (not grey)])
         return (cells + cells[:, ::-1])[self._feature_cells].ravel()
 
     def under(self, hidden: Booleans) -> Booleans:
-        """The cues go with any mask, since a cover may be the lightest part."""
+        """(LENGTH,): the values that a mask hides.
+
+        Any mask hides the cues, since an occluder may be the lightest part of the picture.
+        """
         pixels = _resized(hidden, SIDE)
         x, y = self.shape.round().astype(int).clip(0, SIDE - 1).T
         points, colours = np.repeat(pixels[y, x], 2), np.repeat(_resized(hidden, SIDE // 2), 2)
@@ -132,7 +139,9 @@ class ReferenceFrame:
 
     def warped(self, texture: Floats, shape: Floats) -> Floats:
         """A (DRAWN_SIDE, DRAWN_SIDE, channels) texture on the mean shape, moved by `shape`."""
-        source, target = (to_drawing(np.vstack([own, _RING])) for own in (self.shape, self.shape + shape))
+        source, target = (
+            to_drawing(np.vstack([points, _RING])) for points in (self.shape, self.shape + shape)
+        )
 
         def square(corner: Floats, side: int, samples: int) -> Floats:
             corners = ((target - corner + 0.5) * samples - 0.5).astype(np.float32)
@@ -154,7 +163,7 @@ class ReferenceFrame:
 
     @cached_property
     def levels(self) -> Floats:
-        """(SIDE, SIDE, 3): of a flat picture, for one unit of the logarithm."""
+        """(SIDE, SIDE, 3): the grey levels per unit of the logarithm in `Portrait.flat`."""
         return np.repeat(_LEVELS * self.portrait, 3, axis=2)
 
     @cached_property
@@ -169,36 +178,36 @@ class ReferenceFrame:
 
     @cached_property
     def crispness(self) -> Floats:
-        """(SIDE, SIDE): the change of fine detail. Eyes, brows, nose and lips gain, and the rim loses."""
+        """(SIDE, SIDE): the sharpening gain. Positive on eyes, brows, nose and lips, negative at the rim."""
         parts = (range(15, 21), range(21, 27), scheme.LEFT_EYE, range(38, 45), range(48, 60))
         features = np.max([self._filled(to_complex(self.shape[list(part)]), 2.5) for part in parts], axis=0)
         return np.minimum(3 * features, 1.3) - 0.9 * (1 - self._filled(self._head(0.9, 0.55), 2))
 
     @cached_property
     def irises(self) -> Floats:
-        """(SIDE, SIDE): 1 on them."""
+        """(SIDE, SIDE): 1 on the irises, and 0 elsewhere."""
         circle = 0.08 * PUPIL_DISTANCE * np.exp(2j * np.pi * np.arange(12) / 12)
         return self._filled(complex(*self.shape[scheme.LEFT_PUPIL]) + circle, 0.5)
 
     def deviations(self, variance: Floats) -> Floats:
         return np.sqrt(LAYOUT.unpack(variance).shade.clip(0)) / self.weights
 
-    def _dehazing(self, relative: Floats, seen: Booleans, grey: bool) -> Floats:
-        contrast, masked = self._contrast(relative, seen), not seen[self._features].all()
-        if grey or masked:  # the darkest parts that a mask leaves may be the lips, whose colour is no haze
+    def _dehazing(self, relative: Floats, visible: Booleans, grey: bool) -> Floats:
+        contrast, masked = self._contrast(relative, visible), not visible[self._features].all()
+        if grey or masked:  # under a mask the darkest visible parts may be the lips, whose colour is not haze
             contrast = np.full(3, LUMA @ contrast)
         if masked and self.mean_shade is not None:
             usual = np.dstack([np.exp(self.mean_shade / self.weights, dtype=np.float32) - BLACK] * 3)
-            whole, left = (self._contrast(usual, shown)[0] for shown in (seen | True, seen))
+            whole, left = (self._contrast(usual, shown)[0] for shown in (visible | True, visible))
             if left < _LEAST_CONTRAST_LEFT * whole:
                 return np.ones(3, np.float32)
             contrast *= whole / left
         return (1 - _DARK_LEVEL) / np.maximum(contrast, (1 - _DARK_LEVEL) / _MOST_DEHAZING)
 
-    def _contrast(self, relative: Floats, seen: Booleans) -> Floats:
+    def _contrast(self, relative: Floats, visible: Booleans) -> Floats:
         """(3,): how far the darkest features lie below the skin."""
-        if not seen.all():
-            relative = np.where(seen[..., None], relative, np.float32(1))
+        if not visible.all():
+            relative = np.where(visible[..., None], relative, np.float32(1))
         colours = cv2.GaussianBlur(relative, (0, 0), _DARK_BLUR)[self._features]
         count = int(_DARKEST_SHARE * len(colours))
         return 1 - colours[np.argpartition(colours @ LUMA, count)[:count]].mean(axis=0)
@@ -222,7 +231,7 @@ class ReferenceFrame:
 
     @cached_property
     def _triangles(self) -> np.ndarray:
-        """From the rim inwards, so that the nose of a turned head lies over its cheek."""
+        """The mesh, ordered from the rim inwards, so that a turned head's nose is drawn over its cheek."""
         from scipy.spatial import Delaunay
 
         triangles = Delaunay(self._corners).simplices.astype(np.int64)
@@ -233,7 +242,7 @@ class ReferenceFrame:
 
     @cached_property
     def weights(self) -> Floats:
-        """Hair counts less than the face, and the background least."""
+        """(SIDE, SIDE): each pixel's weight. Hair counts less than the face, and the background least."""
         face, head = self._filled(self._head(1.0, 0.75), 2), self.portrait[..., 0]
         return _SURROUND_WEIGHT * (0.25 + 0.75 * head) * (1 - face) + face
 
@@ -290,5 +299,5 @@ def _shown(face: FaceImage, hidden: Booleans, places: Floats) -> Booleans:
 
 
 def _resized(mask: Booleans, side: int) -> Booleans:
-    """Whatever touches the mask is under it."""
+    """The mask at another size. A pixel that the mask partly overlaps counts as masked."""
     return cv2.resize(mask.astype(np.float32), (side, side), interpolation=cv2.INTER_AREA) > 0.05

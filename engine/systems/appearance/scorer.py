@@ -1,4 +1,4 @@
-"""The system, which scores as the pixel models do."""
+"""The scorer of `liv-appearance`, which shares its scoring with the pixel systems."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -54,24 +54,24 @@ class _Observer(Observer):
     models: _Models
 
     def observe(self, face: FaceImage) -> Observation:
-        """A tone that cannot be judged is filled in from the identity."""
+        """Measure a face. If the skin tone cannot be estimated, it is predicted from the identity."""
         frame, tone = self.models.frame, self.models.tone
-        reading = frame.read(face, checked_mask(face), grey=not self.knows_colour)
+        measured = frame.read(face, checked_mask(face), grey=not self.knows_colour)
         if tone:
-            reading.values[-1] = tone(frame.contrasts(reading.values))
-        model: Any = self.models.of(reading.grey, reading.hidden)
-        statistics = model.statistics(reading.values[None])
+            measured.values[-1] = tone(frame.contrasts(measured.values))
+        model: Any = self.models.of(measured.grey, measured.hidden)
+        statistics = model.statistics(measured.values[None])
         if not model.span.noise.observed[-1]:
-            reading.values[-1] = model.mean[-1] + model.identity_factors[-1] @ statistics.posterior()
-        canvas = Portrait.lit_as(frame, reading)
-        return Observation(reading.values, model, canvas, reading.grey, reading.hidden, known=statistics)
+            measured.values[-1] = model.mean[-1] + model.identity_factors[-1] @ statistics.posterior()
+        canvas = Portrait.lit_as(frame, measured)
+        return Observation(measured.values, model, canvas, measured.grey, measured.hidden, known=statistics)
 
 
 @dataclass(frozen=True, eq=False)
 class AppearanceScorer(PixelScorer, HasDirections, NamesNoise):
     observer: _Observer
     meanings: Floats
-    """(meanings + 1, q): columns like the factors'."""
+    """(meanings + 1, q): the named directions of noise, as weights of the basis's columns."""
     spreads: Floats
 
     summary = "PLDA on a face's shape and its colours without that shape: it can draw the person."
@@ -130,13 +130,13 @@ class AppearanceScorer(PixelScorer, HasDirections, NamesNoise):
         return self._identity_steps[:count]
 
     def named_noise(self, amounts: Floats) -> Floats:
-        own = amounts * self.spreads[:-1]
-        return self._steps @ np.append(own, own[TURN] ** 2)
+        scaled = amounts * self.spreads[:-1]
+        return self._noise_steps @ np.append(scaled, scaled[TURN] ** 2)
 
     def named_part(self, seen: Observation, signal: Floats) -> Floats:
         assert isinstance(seen.model, LinearModel)
         products = seen.model.products(seen.values - signal, self.meanings.T.astype(float))[0]
-        return self._steps @ np.linalg.lstsq(products[1:, 1:], products[1:, 0])[0]
+        return self._noise_steps @ np.linalg.lstsq(products[1:, 1:], products[1:, 0])[0]
 
     def drawn_noise(self, random: np.random.Generator) -> Floats:
         amounts = random.standard_normal(len(MEANINGS)).clip(-1.5, 1.5)
@@ -147,21 +147,27 @@ class AppearanceScorer(PixelScorer, HasDirections, NamesNoise):
         return self.named_noise((np.arange(len(MEANINGS)) == TURN) * degrees / self.spreads[TURN])
 
     def evidence_map(self, gallery: Observation, probe: Observation) -> EvidenceMap:
-        """A landmark's part goes to its square, and what has no place is spread over the head."""
-        sides: Any = [(seen.model, seen.values, seen.statistics) for seen in (gallery, probe)]
+        """Each square's term of the log ratio.
+
+        A landmark's term goes to the square that holds it. Terms without a position are spread over the head.
+        """
+        sides: Any = [
+            (observation.model, observation.values, observation.statistics)
+            for observation in (gallery, probe)
+        ]
         placed, rest = contributions(*sides)
-        own, frame = LAYOUT.unpack(placed), self.observer.models.frame
-        pixels = own.shade + own.tint.sum(axis=2).repeat(2, axis=0).repeat(2, axis=1) / 4
+        fields, frame = LAYOUT.unpack(placed), self.observer.models.frame
+        pixels = fields.shade + fields.tint.sum(axis=2).repeat(2, axis=0).repeat(2, axis=1) / 4
         x, y = frame.shape.round().astype(int).clip(0, SIDE - 1).T
-        np.add.at(pixels, (y, x), own.shape.sum(axis=1))
-        pixels += (rest + own.cues.sum() + own.tone) * frame.portrait[..., 0] / frame.portrait.sum()
+        np.add.at(pixels, (y, x), fields.shape.sum(axis=1))
+        pixels += (rest + fields.cues.sum() + fields.tone) * frame.portrait[..., 0] / frame.portrait.sum()
         return EvidenceMap(
             pixels.reshape(SIDE // _CELL, _CELL, -1, _CELL).sum(axis=(1, 3)), _CELL, True, SIDE
         )
 
     @cached_property
     def _identity_steps(self) -> Floats:
-        """By their change of the face alone: that of the hair is larger, and tells less."""
+        """Directions of identity, ranked by their effect on the face. Hair varies more, but tells less."""
         model: LatentModel[Any] = self.model
         assert isinstance(model, LinearModel)
         face = model.span.given(self.observer.models.frame.hair < 0.02)
@@ -170,7 +176,7 @@ class AppearanceScorer(PixelScorer, HasDirections, NamesNoise):
         return steps * np.sign(steps.sum(axis=1))[:, None]
 
     @cached_property
-    def _steps(self) -> Floats:
+    def _noise_steps(self) -> Floats:
         model: LatentModel[Any] = self.model
         assert isinstance(model, LinearModel)
         steps = np.ascontiguousarray(model.span.expand(self.meanings.T).T)

@@ -1,4 +1,4 @@
-"""Drawing a person as they are today, from a model of what stays the same for years."""
+"""Drawing a person's current look with a model whose identity is only what stays the same for years."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,32 +11,35 @@ from engine.models.liv.latent import Parts
 from engine.models.liv.linear import LinearModel
 
 HAIR_SPREAD = 0.15
-"""Of the hair's factors in the model, against their spread in pictures."""
+"""The deviation of the hair factors in the model, as a share of their deviation in drawn pictures."""
 
 
 @dataclass(frozen=True, eq=False)
 class DrawnAsToday(LinearModel):
-    """Evidence is the PLDA's own. Pictures also give the person their hair, beard and age of today."""
+    """Scores as the plain PLDA does, but draws the current hair, beard and age as part of the identity."""
 
     noise_share: float = 1.0
-    """Of the noise's variance, which pictures take for noise."""
+    """The share of the noise variance that drawing still treats as noise."""
     hair: Floats | None = None
-    """(k, m): the axes of h that hold the hair. Pictures widen their prior."""
+    """(k, m): the axes of h that describe the hair. Drawing widens their prior."""
 
     def turned(self, turn: Floats) -> Self:
         return replace(super().turned(turn), hair=None if self.hair is None else turn.T @ self.hair)
 
     def split(self, samples: Floats, pooled: Statistics) -> Parts:
-        return super().split(samples, self._trusted(pooled))
+        return super().split(samples, self._for_drawing(pooled))
 
     def draw_signal(self, pooled: Statistics, normals: Floats) -> Floats:
-        return super().draw_signal(self._trusted(pooled), normals)
+        return super().draw_signal(self._for_drawing(pooled), normals)
 
     def signal_variance(self, pooled: Statistics) -> Floats:
-        return super().signal_variance(self._trusted(pooled))
+        return super().signal_variance(self._for_drawing(pooled))
 
-    def _trusted(self, pooled: Statistics) -> Statistics:
-        """The wider prior moves the posterior's mean, by Woodbury's identity, and leaves its spread."""
+    def _for_drawing(self, pooled: Statistics) -> Statistics:
+        """The statistics with less noise and a wider prior on the hair.
+
+        The wider prior is applied to the posterior mean only, by Woodbury's identity.
+        """
         trusted = Statistics(pooled.precision / self.noise_share, pooled.linear / self.noise_share)
         if self.hair is None:
             return trusted

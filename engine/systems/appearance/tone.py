@@ -1,6 +1,7 @@
-"""Judging how light the skin is from contrasts within the face, as between it and the eyes' whites.
+"""Estimating skin tone from contrasts within the face, such as that with the whites of the eyes.
 
-A small network does it. A linear rule takes hard light on a fair face for the shine of a dark one.
+The estimator is a small network, because a linear one confuses hard light on fair skin with the shine of dark
+skin.
 """
 
 from dataclasses import dataclass
@@ -13,8 +14,8 @@ from engine.models.liv.linear import LinearModel
 from engine.systems.appearance.meanings import regression
 
 NOISE_SPREAD = 0.16
-"""Of the judged tone, between pictures of one person."""
-_OWN_SPREAD = 0.2  # between people, beyond what the rest of h foretells
+"""The standard deviation of the estimated tone between pictures of one person."""
+_RESIDUAL_SPREAD = 0.2  # the deviation between people that the rest of h does not predict
 # Cameras expose dark skin lighter and fair skin darker. These two restore the tones of the London set.
 _USUAL_TONE, _RANGE = -0.22, 2.0
 _TONES = -1.2, 0.1
@@ -31,19 +32,28 @@ class ToneNetwork:
 
     @classmethod
     def learn(cls, contrasts: Floats, redness: Floats, people: Integers, filmed: Integers, seed: int) -> Self:
-        """`contrasts` has a row for each training picture, then one for each that was `filmed` again.
+        """Train the network. `contrasts` has a row for each picture, then one for each `filmed` copy.
 
-        `redness` is the logarithm of the skin's red, which a lamp's colour changes least. A picture has to
-        foretell that of the person's other pictures: its own would teach the network to read the light.
+        `redness` is the logarithm of the skin's red channel, which the light's colour changes least. A
+        picture's target is the mean redness of the person's other pictures. Its own redness would teach the
+        network to estimate the light.
         """
         counts = np.bincount(people)[people]
         others = (np.bincount(people, redness)[people] - redness) / np.maximum(counts - 1, 1)
-        trust = (counts - 1) / (counts + 1) / np.sqrt(counts)
-        others, trust = (np.append(each, each[filmed]) for each in (others, trust))
-        inputs, others, trust = contrasts[trust > 0], others[trust > 0], trust[trust > 0] / trust.sum()
-        others -= trust @ others
-        mean, scales, spread = trust @ inputs, inputs.std(axis=0) + 1e-3, np.sqrt(trust @ others**2) + 1e-6
-        hidden, output = _fitted((inputs - mean) / scales, others / spread, trust, seed)
+        weights = (counts - 1) / (counts + 1) / np.sqrt(counts)
+        others, weights = (np.append(each, each[filmed]) for each in (others, weights))
+        inputs, others, weights = (
+            contrasts[weights > 0],
+            others[weights > 0],
+            weights[weights > 0] / weights.sum(),
+        )
+        others -= weights @ others
+        mean, scales, spread = (
+            weights @ inputs,
+            inputs.std(axis=0) + 1e-3,
+            np.sqrt(weights @ others**2) + 1e-6,
+        )
+        hidden, output = _fitted((inputs - mean) / scales, others / spread, weights, seed)
         hidden[:-1] /= scales[:, None]
         hidden[-1] -= mean @ hidden[:-1]
         output *= _RANGE * spread
@@ -56,28 +66,40 @@ class ToneNetwork:
 
 
 def tone_factors(model: LinearModel, coordinates: Floats, tones: Floats) -> Floats:
-    """The tone's row of F. It stands in where a mask hides the contrasts. The last factor is its own."""
+    """The tone's row of F, which predicts the tone where a mask hides the contrasts.
+
+    The last factor affects the tone alone.
+    """
     precision = model.woodbury.precision
     identities = np.linalg.solve(precision + np.eye(len(precision)), model.encode(coordinates)[:, :-1].T).T
-    return np.append(regression(identities, tones - tones.mean(), _IDENTITY_RIDGE), _OWN_SPREAD)
+    return np.append(regression(identities, tones - tones.mean(), _IDENTITY_RIDGE), _RESIDUAL_SPREAD)
 
 
 def _fitted(inputs: Floats, outputs: Floats, weights: Floats, seed: int) -> tuple[Floats, Floats]:
-    """Rectified units, by weighted least squares with a decay of their weights."""
+    """The weights of a network with one ReLU layer, by weighted least squares with weight decay."""
     from scipy.optimize import minimize
 
     inputs = np.column_stack([inputs, np.ones(len(inputs))])
-    first = inputs.shape[1] * _UNITS
-    decay = np.full(first + _UNITS + 1, _DECAY)
-    decay[first - _UNITS : first] = decay[-1] = 0
+    hidden_size = inputs.shape[1] * _UNITS
+    decay = np.full(hidden_size + _UNITS + 1, _DECAY)
+    decay[hidden_size - _UNITS : hidden_size] = decay[-1] = 0
 
-    def loss(both: Floats) -> tuple[float, Floats]:
-        units, output = np.maximum(inputs @ both[:first].reshape(-1, _UNITS), 0), both[first:]
+    def loss(parameters: Floats) -> tuple[float, Floats]:
+        units, output = (
+            np.maximum(inputs @ parameters[:hidden_size].reshape(-1, _UNITS), 0),
+            parameters[hidden_size:],
+        )
         errors = units @ output[:-1] + output[-1] - outputs
-        pull = weights * errors
-        slopes = (inputs.T @ (np.outer(pull, output[:-1]) * (units > 0))).ravel(), pull @ units, [pull.sum()]
-        return (pull @ errors + decay @ both**2) / 2, np.concatenate(slopes) + decay * both
+        weighted_errors = weights * errors
+        gradients = (
+            (inputs.T @ (np.outer(weighted_errors, output[:-1]) * (units > 0))).ravel(),
+            weighted_errors @ units,
+            [weighted_errors.sum()],
+        )
+        return (weighted_errors @ errors + decay @ parameters**2) / 2, np.concatenate(
+            gradients
+        ) + decay * parameters
 
     start = np.random.default_rng(seed).normal(0, 0.03, len(decay))
-    both = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}).x
-    return both[:first].reshape(-1, _UNITS), both[first:]
+    parameters = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}).x
+    return parameters[:hidden_size].reshape(-1, _UNITS), parameters[hidden_size:]

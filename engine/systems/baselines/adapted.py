@@ -1,4 +1,4 @@
-"""What the systems share whose clients are adapted from a world model."""
+"""The base class of the systems whose client models are adapted from a world model."""
 
 from abc import abstractmethod
 
@@ -11,7 +11,7 @@ from engine.systems.contract import Many, One, RawScores, Scorer
 
 
 class AdaptedScorer(Scorer[One, Many], AdaptsClients):
-    """The raw score is log p(probe | client) - log p(probe | world). What is not seen is marginalised out."""
+    """The raw score is log p(probe | client) - log p(probe | world). Hidden parts are marginalised out."""
 
     takes_masks = True
 
@@ -25,5 +25,5 @@ class AdaptedScorer(Scorer[One, Many], AdaptsClients):
 
     def hypotheses(self, gallery: Floats, probe: Floats) -> Hypotheses:
         """The probe's log-likelihood under the client's model, and under the world's."""
-        (world, own), (coverage,) = self._log_likelihoods(self.stack([self.enrol(gallery)]), probe)
-        return Hypotheses(float(own if coverage > 0 else world), float(world))
+        (world, client), (coverage,) = self._log_likelihoods(self.stack([self.enrol(gallery)]), probe)
+        return Hypotheses(float(client if coverage > 0 else world), float(world))

@@ -79,7 +79,7 @@ class BlockFeatures(NamedTuple):
     codes: Floats
     """The preprocessed face."""
     shortlist: np.ndarray
-    """The Gaussians that matter to each observation."""
+    """The indices of the world model's likeliest Gaussians for each observation."""
 
 
 LAYOUT = VectorLayout(BlockFeatures, (PORTRAIT.height, PORTRAIT.width), (-1,))

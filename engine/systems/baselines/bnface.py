@@ -48,7 +48,8 @@ _FEATURE_POINTS = (
 _DIRECTIONS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)])
 # Space around the outermost blocks for the blur and the LBP neighbours.
 _BORDER = 5
-# Pupil distances across a room. To a world model that has seen only sharp faces, all small ones look alike.
+# The range of pupil distances, in pixels, of faces far from the camera. A world model that is trained only on
+# sharp faces finds all small faces alike.
 _SMALL_FACES = (20, 40)
 
 
@@ -113,14 +114,14 @@ class NetworkClient(NamedTuple):
 class NetworkClients(NamedTuple):
     networks: NetworkStack
     seen: Booleans
-    """(m, 6)"""
+    """(m, 6): each client's `NetworkClient.seen`."""
 
 
 class NetworkFeatures(NamedTuple):
     observations: Floats
     """(shifts, 6, coefficients)."""
     seen: np.ndarray
-    """(6,)."""
+    """(6,): 1 for each feature that is visible, and 0 otherwise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,7 +186,7 @@ class BNFaceScorer(AdaptedScorer[NetworkClient, NetworkClients], HasNetwork):
         return self.layout.pack(NetworkFeatures(observe(located, self.settings), located.seen))
 
     def _unpacked(self, features: Floats) -> tuple[Floats, Booleans]:
-        """All the (n, 6, d) observations of some faces, and the (n, 6) features that each saw."""
+        """All the (n, 6, d) observations of some faces, and (n, 6) flags of the features visible in each."""
         x, seen = self.layout.unpack(features)
         return x.reshape(-1, *x.shape[2:]), np.repeat(seen > 0, x.shape[1], axis=0)
 
@@ -204,7 +205,7 @@ class BNFaceScorer(AdaptedScorer[NetworkClient, NetworkClients], HasNetwork):
         return people.networks.log_likelihoods(x, seen).mean(axis=1), coverage
 
     def summarise(self, features: Floats) -> Floats:
-        """One face's worth of observations, each shift from another of the frames that show the most."""
+        """One face's observations, each shift taken from a different frame with the most visible features."""
         x, seen = self.layout.unpack(features)
         fullest = seen[seen.sum(axis=1).argmax()]
         x, shifts = x[(seen == fullest).all(axis=1)], np.arange(x.shape[1])

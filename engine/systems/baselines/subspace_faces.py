@@ -59,7 +59,7 @@ class SubspaceScorer(Scorer[Floats, Floats], HasSubspace):
     space: Subspace
     settings: Preprocessing
     textbook: Subspace | None
-    """The same method on grey levels, to show. It scores nothing, and models of format 1 lack it."""
+    """The same method on grey levels, for display only. Models of format 1 lack it."""
 
     @classmethod
     @abstractmethod

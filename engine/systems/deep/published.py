@@ -11,7 +11,7 @@ class Published:
     source: str
     url: str
     sha256: str
-    """Of the file as it is published, which may be compressed."""
+    """The hash of the file as published, which may be compressed."""
     megabytes: int
     terms: str
     convention: Convention

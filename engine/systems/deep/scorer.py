@@ -1,11 +1,11 @@
 """`liv-deep`: PLDA on the embedding of a pretrained network.
 
-A few hundred faces cannot fill the covariances of an embedding, so both are drawn towards a sphere, under
-which the model would rank pairs much as their cosine does. The features begin with the embedding in the axes
-where the noise is white and the identity's covariance is diagonal.
+A few hundred faces are too few to estimate an embedding's covariances, so both are shrunk towards a sphere,
+under which the model ranks pairs much as their cosine does. The features begin with the embedding, in axes
+where the noise is white and the identity covariance is diagonal.
 
-A network crowds the kinds of face that it seldom saw into a corner. The cohort, a set of centres
-of groups of training people, shows how crowded the place of a face is.
+A network maps kinds of face that were rare in its training close together. The cohort, a set of cluster
+centres of training people, measures how densely the space around a face is populated.
 """
 
 from collections.abc import Sequence
@@ -44,9 +44,9 @@ _NEIGHBOURS = 8
 class DeepFeatures(NamedTuple):
     whitened: Floats
     crowding: Floats
-    """(2,): the mean cosine with the nearest of the cohort, and their log distance. 0 without a cohort."""
+    """(2,): the mean cosine with the nearest cohort centres, and the log of their mean distance, or zeros."""
     profile: Floats
-    """For `Likeness`."""
+    """The face's `Likeness.profile`."""
 
 
 class _Person(NamedTuple):
@@ -88,7 +88,7 @@ def fit_embeddings(
 
 
 def _cohort(whitened: Floats, people: Sequence[str], gains: Floats, seed: int) -> Arrays:
-    """None from a few people. No centre is one person's."""
+    """The cohort's array, or nothing if there are few people. Centres of one or two people are dropped."""
     owners = np.unique(people, return_inverse=True)[1]
     if (count := min((owners.max() + 1) // 4, _MOST_CENTRES)) < _FEWEST_CENTRES:
         return {}
@@ -170,12 +170,12 @@ class DeepScorer(Scorer[_Person, _People], PoolsEvidence, ComparesLikeness, Need
 
     @cached_property
     def _likeness(self) -> Likeness:
-        """The axes are stored by rising gain."""
+        """The axes are stored in order of rising gain, and `Likeness` takes them in falling order."""
         return Likeness(self.gains[::-1], len(self.gains) // 2, len(self.gains))
 
     @cached_property
     def _default_system(self) -> System:
-        """An embedding does not show what covers a face, so the default system looks for that."""
+        """An embedding does not reveal occlusion, so the default system detects it."""
         return load_system(DEFAULT_SYSTEM)
 
     @property
@@ -189,9 +189,9 @@ class DeepScorer(Scorer[_Person, _People], PoolsEvidence, ComparesLikeness, Need
         centred = embedding - self.mean
         whitened, crowding = centred @ self.axes, np.zeros(2)
         if self.cohort is not None:
-            own = (whitened * _identity_weights(self.gains))[None]
+            weighted = (whitened * _identity_weights(self.gains))[None]
             cosines, distances = (
-                np.sort(cdist(own, self.cohort, x)[0])[:_NEIGHBOURS] for x in ("cosine", "euclidean")
+                np.sort(cdist(weighted, self.cohort, x)[0])[:_NEIGHBOURS] for x in ("cosine", "euclidean")
             )
             crowding = np.array([1 - cosines.mean(), np.log(distances.mean())])
         profile = self._likeness.profile(np.concatenate([whitened[::-1], centred]))
@@ -221,13 +221,13 @@ class DeepScorer(Scorer[_Person, _People], PoolsEvidence, ComparesLikeness, Need
         return _People(StackedStatistics(exact), StackedStatistics(as_one), crowding, profiles)
 
     def score(self, people: _People, probe: Floats) -> RawScores:
-        exact, as_one, own = self.enrol(probe)
-        lengths = self._likeness.log_lengths(people.profiles) + self._likeness.log_lengths(own.profile)
+        exact, as_one, mean = self.enrol(probe)
+        lengths = self._likeness.log_lengths(people.profiles) + self._likeness.log_lengths(mean.profile)
         cues = np.hstack(
             [
-                self._likeness.cues(people.profiles, own.profile),
+                self._likeness.cues(people.profiles, mean.profile),
                 lengths[:, :1],
-                people.crowding + own.crowding,
+                people.crowding + mean.crowding,
             ]
         )
         return RawScores(people.exact.log_ratios(exact), cues=cues, steady=people.as_one.log_ratios(as_one))

@@ -1,4 +1,4 @@
-"""The weights that the user has chosen for `liv-deep`, each kept under its hash beside its own PLDA."""
+"""The network weights chosen for `liv-deep`. Each file is stored under its hash, beside its PLDA."""
 
 import json
 import re
@@ -38,7 +38,7 @@ class Weights:
 
     @property
     def path(self) -> Path:
-        """Our own copy, which no later change to the user's file can touch."""
+        """LIV Studio's copy, which later changes to the user's file do not affect."""
         return weights_folder() / f"{self.sha256}.weights"
 
     @property
@@ -68,7 +68,7 @@ DLIB_RESNET = Weights(Convention.DLIB, "55533b28a95800a551ba546ba62fe69625c7e95a
 class Chosen:
     weights: Weights
     name: str
-    """Of the file that they came from."""
+    """The name of the file that the weights came from."""
 
 
 _network = lru_cache(maxsize=2)(EmbeddingNetwork)

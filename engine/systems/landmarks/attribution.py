@@ -19,17 +19,19 @@ Frames = Sequence[tuple[Floats, Booleans]]
 class ClaimSide(NamedTuple):
     encoder: Encoder
     centred: Floats
-    """The mean of the frames that count, each at the usual distance from the mean face."""
+    """The mean of the frames with the best pattern, each centred and normalised in length."""
     visible: Booleans
 
     @classmethod
     def of(cls, models: VisibleModels, frames: Frames) -> "ClaimSide":
         pattern = best_pattern([visible.tobytes() for _, visible in frames])
-        encoder, kept = (
+        encoder, selected = (
             models.encoder(pattern),
             [parts for parts, visible in frames if visible.tobytes() == pattern],
         )
-        scaled = [(parts.ravel() - encoder.mean) / encoder.length(encoder.encode(parts)[0]) for parts in kept]
+        scaled = [
+            (parts.ravel() - encoder.mean) / encoder.length(encoder.encode(parts)[0]) for parts in selected
+        ]
         return cls(encoder, np.mean(scaled, axis=0), np.frombuffer(pattern, bool))
 
     @property
@@ -38,7 +40,10 @@ class ClaimSide(NamedTuple):
 
 
 def part_terms(gallery: Sequence[ClaimSide], probe: Sequence[ClaimSide]) -> Floats:
-    """(PARTS,): the terms `b' (E[h | both] - E[h | own]) / 2` of both sides. NaN where one is hidden."""
+    """(PARTS,): each part's `b' (E[h | both sides] - E[h | b's side]) / 2`, summed over the two sides.
+
+    A part that either side hides is NaN.
+    """
     pools = [reduce(add, (each.statistics for each in side)) for side in (gallery, probe)]
     terms, joint = np.zeros(PARTS), (pools[0] + pools[1]).posterior()
     for side, pool in zip((gallery, probe), pools, strict=True):

@@ -26,7 +26,7 @@ _BAND = 100  # rows of a triangle that are added up at a time
 
 
 class Encoder(ABC):
-    """The model for one pattern of hidden regions."""
+    """The model for one pattern of hidden regions. The module's docstring defines the symbols."""
 
     root: Floats | None = None
     """`precision_root`, where A is dense."""
@@ -36,31 +36,31 @@ class Encoder(ABC):
         self.weights = noise.weights.astype(np.float32)
         """The diagonal of S^-1, with 0 for what is hidden."""
         self.shown = max(int(np.count_nonzero(self.weights)), 1)
-        """The number of features."""
+        """The number of visible features."""
         self.stretch = (self.weights > 0) * np.float32(len(mean) / self.shown) ** 0.5
-        """(d,): makes what shows of a face as long as a whole one."""
+        """(d,): 0 for hidden features, and for the rest the scale that restores a whole face's length."""
         self._expected = float(precision.sum() if precision.ndim == 1 else precision.trace())
 
     @abstractmethod
     def _project(self, centred: Floats) -> tuple[Floats, Floats]:
-        """b and z."""
+        """The linear term b of the identity posterior, and the noise projection z, of a centred face."""
 
     @abstractmethod
     def pull(self, identity: Floats) -> Floats:
-        """(d,): `C^-1 F h`."""
+        """(d,): `C^-1 F h`, the gradient of `b' h` with respect to the face's features."""
 
     @abstractmethod
     def _quadratic(self, linear: Floats, count: int) -> float:
         """The sum over (n, k) rows of `b' (I + count A)^-1 b`, for a count of 1 or 2."""
 
     def encode(self, parts: Floats) -> tuple[Floats, float]:
-        """b and the squared distance `x' C^-1 x`, of one face's (PARTS, part_size) parts."""
+        """The linear term b and the squared distance `x' C^-1 x` of one face's (PARTS, part_size) parts."""
         centred = np.subtract(parts.ravel(), self.mean, dtype=np.float32)
         linear, explained = self._project(centred)
         return linear, float((centred * centred) @ self.weights - explained @ explained)
 
     def length(self, linear: Floats) -> float:
-        """How far a face is from the mean face in identity, against what the model expects."""
+        """A face's distance from the mean face in identity, as a multiple of the expected distance."""
         return ((self._quadratic(linear[None], 1) + 1e-9) / (self._expected + 1e-9)) ** 0.5
 
     def own_terms(self, linear: Floats) -> float:
@@ -69,7 +69,7 @@ class Encoder(ABC):
 
 
 class WholeEncoder(Encoder):
-    """A single product, with a matrix that the model file holds."""
+    """The encoder for a face without occlusion: one product with a matrix from the model file."""
 
     def __init__(self, mean: Floats, variance: Floats, derived: Mapping[str, Any]) -> None:
         super().__init__(mean, Noise(variance), derived["gains"], float(derived["log_normaliser"]))
@@ -78,7 +78,7 @@ class WholeEncoder(Encoder):
 
     @staticmethod
     def derive(model: LinearModel) -> dict[str, Any]:
-        """From a model whose A is diagonal."""
+        """The encoder's arrays for the model file, from a model whose A is diagonal."""
         solved, noise = model.woodbury, model.noise_factors
         explaining = noise @ np.linalg.cholesky(solved.noise_covariance)
         rows = np.hstack([model.identity_factors - noise @ solved.leak, explaining]).T / model.noise_variance
@@ -100,49 +100,51 @@ class WholeEncoder(Encoder):
 
 
 class RegionSums:
-    """`W' S^-1 W` within each region, where W holds the regions' cover factors, then G, then F."""
+    """`W' S^-1 W` within each region, where W holds the regions' occlusion factors, then G, then F."""
 
     def __init__(
-        self, identity: Floats, noise: Floats, covers: Floats, variance: Floats, regions: Integers
+        self, identity: Floats, noise: Floats, occlusions: Floats, variance: Floats, regions: Integers
     ) -> None:
-        """`covers` are (regions, d, r), and `regions` says to which each of the d features belongs."""
+        """`occlusions` are (regions, d, r), and `regions` says to which each of the d features belongs."""
         self.variance, self.regions = variance, regions
-        self.factors = np.hstack([*covers, noise, identity], dtype=np.float32)
-        self.identity_size, self._cover_size = identity.shape[1], covers.shape[2]
+        self.factors = np.hstack([*occlusions, noise, identity], dtype=np.float32)
+        self.identity_size, self._occlusion_size = identity.shape[1], occlusions.shape[2]
         whitened = self.factors / np.sqrt(variance, dtype=np.float32)[:, None]
-        self._sums = [own.T @ own for own in (whitened[regions == region] for region in range(len(covers)))]
+        self._sums = [
+            rows.T @ rows for rows in (whitened[regions == region] for region in range(len(occlusions)))
+        ]
         self._total = reduce(np.add, self._sums)
 
     def noise_columns(self, visible: Booleans) -> Integers:
-        """Of W: the cover factors of the hidden regions, and G."""
+        """The columns of W that act as noise: the occlusion factors of the hidden regions, and G."""
         used = np.ones(self.factors.shape[1] - self.identity_size, bool)
-        used[: len(visible) * self._cover_size] = np.repeat(~visible, self._cover_size)
+        used[: len(visible) * self._occlusion_size] = np.repeat(~visible, self._occlusion_size)
         return np.flatnonzero(used)
 
     def over(self, visible: Booleans) -> tuple[Floats, Floats, Floats]:
-        """The noise columns with themselves, those with F, and F with itself, over the visible regions.
+        """Three blocks of `W' S^-1 W` over the visible regions: noise by noise, noise by F, and F by F.
 
         Only the upper triangle of the first is filled.
         """
-        start, end = len(visible) * self._cover_size, self.factors.shape[1] - self.identity_size
+        start, end = len(visible) * self._occlusion_size, self.factors.shape[1] - self.identity_size
         columns = self.noise_columns(visible)
-        covers = columns[: len(columns) - (end - start)]
-        size, count = len(columns), len(covers)
+        occlusions = columns[: len(columns) - (end - start)]
+        size, count = len(columns), len(occlusions)
         noise, crossed = np.empty((size, size), np.float32), np.empty((size, self.identity_size), np.float32)
-        own = np.empty((self.identity_size,) * 2, np.float32)
-        of_covers = np.empty((count, self.factors.shape[1]), np.float32)
-        self._add_up(visible, (covers,), of_covers)
-        noise[:count], crossed[:count] = of_covers[:, columns], of_covers[:, end:]
+        identity = np.empty((self.identity_size,) * 2, np.float32)
+        occlusion_rows = np.empty((count, self.factors.shape[1]), np.float32)
+        self._add_up(visible, (occlusions,), occlusion_rows)
+        noise[:count], crossed[:count] = occlusion_rows[:, columns], occlusion_rows[:, end:]
         for top in range(start, end, _BAND):
             bottom = min(top + _BAND, end)
             rows = noise[count + top - start : count + bottom - start]
             self._add_up(visible, np.s_[top:bottom, top:end], rows[:, count + top - start :])
         self._add_up(visible, np.s_[start:end, end:], crossed[count:])
-        self._add_up(visible, np.s_[end:, end:], own)
-        return noise, crossed, own
+        self._add_up(visible, np.s_[end:, end:], identity)
+        return noise, crossed, identity
 
     def _add_up(self, visible: Booleans, block: tuple[Any, ...], out: Floats) -> None:
-        """From the total or from nothing, whichever takes fewer steps."""
+        """Sum a block over the visible regions, or subtract the hidden ones from the total if fewer."""
         from_total = 2 * visible.sum() > len(visible)
         partial, step = (self._total[block], np.subtract) if from_total else (np.float32(0), np.add)
         for region in np.flatnonzero(visible != from_total):
@@ -154,7 +156,7 @@ class RegionSums:
 class OccludedEncoder(Encoder):
     def __init__(self, mean: Floats, sums: RegionSums, visible: Booleans) -> None:
         self._factors, self._columns = sums.factors, sums.noise_columns(visible)
-        gram, crossed, own = sums.over(visible)
+        gram, crossed, precision = sums.over(visible)
         np.einsum("kk->k", gram)[:] += 1
         # LAPACK reads by column, so it works on the transposes: this is L, and then X'.
         self._noise_root, failure = scipy.linalg.lapack.spotrf(
@@ -165,11 +167,11 @@ class OccludedEncoder(Encoder):
         self._leak = scipy.linalg.blas.strsm(
             1, self._noise_root, crossed.T, side=1, lower=True, trans_a=True, overwrite_b=True
         ).T
-        own -= self._leak.T @ self._leak
+        precision -= self._leak.T @ self._leak
         noise = Noise(sums.variance, visible[sums.regions])
         normaliser = noise.log_normalisers.sum() - np.log(self._noise_root.diagonal(), dtype=np.float64).sum()
-        super().__init__(mean, noise, own, float(normaliser))
-        self.root = precision_root(own)
+        super().__init__(mean, noise, precision, float(normaliser))
+        self.root = precision_root(precision)
 
     def _project(self, centred: Floats) -> tuple[Floats, Floats]:
         along = (centred * self.weights) @ self._factors

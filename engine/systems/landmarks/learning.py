@@ -16,7 +16,7 @@ from engine.parallel import map_in_order
 from engine.progress import Progress
 from engine.settings import setting
 from engine.systems.contract import TrainingSet
-from engine.systems.landmarks.occlusion import HIDDEN_SHARE, OcclusionDetector, covered_shares
+from engine.systems.landmarks.occlusion import HIDDEN_SHARE, OcclusionDetector, occluded_shares
 from engine.systems.landmarks.parts import SiteProjection, TextureReader, scatter
 from engine.vision.augmentation.occluders import random_occluder
 from engine.vision.augmentation.variations import deformed, loosely_fitted, refilmed
@@ -24,14 +24,14 @@ from engine.vision.face import FaceImage
 from engine.vision.features.sites import PART_REGIONS, PART_WEIGHTS, PARTS
 from engine.vision.regions import Region
 
-_BASIS_FACES = 100  # each has hundreds of histograms, so these settle their basis
+_BASIS_FACES = 100  # each face has hundreds of histograms, so these are enough to learn their basis
 _OCCLUDED_FACES = 6000  # about five for each weight of a site's occlusion detector
 _CHIMERA_FACES = 6
-_COVER_FACTORS = 24
+_OCCLUSION_FACTORS = 24
 PLAIN_AXES = 128
-_HIDDEN_SLIP = 0.04  # pupil distances by which a fit misses a landmark that is covered
-# The projection was chosen to tell the training people apart, so it shows too little noise and too much
-# identity.
+_HIDDEN_SLIP = 0.04  # pupil distances by which a fit misses a landmark that is occluded
+# The projection was fitted to separate the training people, so on them it underestimates the noise and
+# overestimates the identity.
 _NOISE_SHRINKAGE, _TRUSTED_IDENTITY = 0.25, 0.5
 
 
@@ -50,22 +50,24 @@ def learn_arrays(data: TrainingSet, settings: LandmarkSettings, progress: Progre
     names, people = np.unique(list(data.people), return_inverse=True)
     check_people(len(names), len(people))
     random = np.random.default_rng(settings.seed)
-    some = [data.faces[int(index)] for index in random.permutation(len(people))[:_BASIS_FACES]]
-    reader = TextureReader.learn([*some[::2], *(refilmed(face, random) for face in some[1::2])])
+    basis_faces = [data.faces[int(index)] for index in random.permutation(len(people))[:_BASIS_FACES]]
+    reader = TextureReader.learn([*basis_faces[::2], *(refilmed(face, random) for face in basis_faces[1::2])])
     textures = _varied_textures(data.faces, reader, settings, progress)
-    # A variation is no new day, so each round of them counts as other people.
+    # A variation is not a new session, so each round of variations counts as different people.
     people = (people + len(names) * np.arange(settings.variations + 1)[:, None]).ravel()
     projection = SiteProjection.learn(textures, people, settings.part_size)
-    # Both ways round, so that a mirrored picture is the same person.
+    # Project the two views in both orders, so that a mirrored picture matches its original.
     blocks = np.array_split(textures, len(textures) // 256 + 1)
-    ways = [np.concatenate([projection.parts(block[:, ::way]) for block in blocks]) for way in (1, -1)]
+    orientations = [
+        np.concatenate([projection.parts(block[:, ::way]) for block in blocks]) for way in (1, -1)
+    ]
     del textures, blocks
     flipped = random.random((len(people), 1, 1)) < 0.5
-    parts = np.concatenate([np.where(flipped, *ways), np.where(~flipped, *ways)])
+    parts = np.concatenate([np.where(flipped, *orientations), np.where(~flipped, *orientations)])
     people = np.append(people, people + people.max() + 1)
     parts, labels = _with_chimeras(parts, people, PART_WEIGHTS @ reader.sites.frontal, settings, random)
     model = _plda(parts.reshape(len(parts), -1), labels, settings, progress)
-    detector, cover_factors = _learn_covers(data.faces, reader, projection, settings.seed, progress)
+    detector, occlusion_factors = _learn_occlusions(data.faces, reader, projection, settings.seed, progress)
     return {
         "frontal": reader.sites.frontal.astype(np.float32),
         "histogram_basis": reader.basis,
@@ -73,7 +75,7 @@ def learn_arrays(data: TrainingSet, settings: LandmarkSettings, progress: Progre
         "site_directions": projection.directions.astype(np.float16),
         "site_weights": detector.site_weights,
         "region_weights": detector.region_weights,
-        "cover_factors": cover_factors.astype(np.float16),
+        "cover_factors": occlusion_factors.astype(np.float16),
         "mean": model.mean.astype(np.float32),
         "identity_factors": model.identity_factors.astype(np.float16),
         "noise_factors": model.noise_factors.astype(np.float16),
@@ -96,7 +98,7 @@ def likeness_axes(model: LinearModel) -> Floats:
 
 
 def _plda(samples: Floats, people: Integers, settings: LandmarkSettings, progress: Progress) -> LinearModel:
-    """By EM within the leading principal components, so the noise along all of F is learned."""
+    """Fit the PLDA by EM within the leading principal components, so the noise along all of F is learned."""
     mean = samples.mean(axis=0)
     size = min(max(settings.identity_factors, settings.noise_factors), len(mean), len(samples) // 2)
     basis = scipy.linalg.eigh(scatter(samples - mean), subset_by_index=(len(mean) - size, len(mean) - 1))[1]
@@ -155,7 +157,9 @@ def _with_chimeras(
     A few hundred people span too few directions of identity, and a stranger's would count as noise.
     """
     count = people.max() + 1
-    rows = [own for own in np.split(people.argsort(), np.bincount(people).cumsum()) if len(own) > 1]
+    rows = [
+        indices for indices in np.split(people.argsort(), np.bincount(people).cumsum()) if len(indices) > 1
+    ]
     folded = np.column_stack([np.abs(positions[:, 0] - positions[:, 0].mean()), positions[:, 1]])
     chimeras = []
     for _ in range(settings.chimeras):
@@ -169,27 +173,27 @@ def _with_chimeras(
     return np.concatenate([parts, *chimeras]), np.concatenate([people, labels])
 
 
-def _learn_covers(
+def _learn_occlusions(
     faces: Sequence[FaceImage],
     reader: TextureReader,
     projection: SiteProjection,
     seed: int,
     progress: Progress,
 ) -> tuple[OcclusionDetector, Floats]:
-    """How to find a cover, and the (regions, d, r) ways in which one disturbs the parts that still show."""
+    """The occlusion detector, and (regions, d, r) factors of how an occlusion disturbs the visible parts."""
 
     def example(number: int) -> tuple[Floats, Floats, Floats]:
         random = np.random.default_rng([seed, number, 1])
         face = faces[int(random.integers(len(faces)))]
         face = face.mirrored() if random.random() < 0.5 else face
         occluder = random_occluder(face, random)
-        covered = loosely_fitted(occluder.painted(face, random), random, _HIDDEN_SLIP * occluder.hides(face))
+        occluded = loosely_fitted(occluder.painted(face, random), random, _HIDDEN_SLIP * occluder.hides(face))
         sides = [
-            refilmed(each, np.random.default_rng(number)) if number % 2 else each for each in (face, covered)
+            refilmed(each, np.random.default_rng(number)) if number % 2 else each for each in (face, occluded)
         ]
         textures = np.array([reader.read(each) for each in sides])
         clear, disturbed = projection.parts(textures)
-        return textures.astype(np.float16), covered_shares(face, occluder.mask()), disturbed - clear
+        return textures.astype(np.float16), occluded_shares(face, occluder.mask()), disturbed - clear
 
     count = min(_OCCLUDED_FACES, 3 * len(faces))
     examples = map_in_order(example, range(count), "Learning what covers a face", progress)
@@ -198,9 +202,9 @@ def _learn_covers(
     detector = OcclusionDetector.learn(textures.reshape(-1, *textures.shape[2:]), both)
     hidden = shares > HIDDEN_SHARE
     changes = (changes * ~hidden[:, PART_REGIONS, None]).reshape(count, -1)
-    factors = np.zeros((len(Region), changes.shape[1], _COVER_FACTORS))
+    factors = np.zeros((len(Region), changes.shape[1], _OCCLUSION_FACTORS))
     for region, rows in enumerate(hidden.T):
         if rows.any():
-            found = leading_factors(changes[rows], _COVER_FACTORS, np.random.default_rng(seed))
-            factors[region, :, : found.shape[1]] = found / np.sqrt(rows.sum())
+            leading = leading_factors(changes[rows], _OCCLUSION_FACTORS, np.random.default_rng(seed))
+            factors[region, :, : leading.shape[1]] = leading / np.sqrt(rows.sum())
     return detector, factors

@@ -1,4 +1,4 @@
-"""Which regions of a face are covered: each site votes by its texture, and the votes are weighed together."""
+"""Detecting occluded regions: each site votes by its texture, and a regression combines the votes."""
 
 from dataclasses import dataclass
 
@@ -15,15 +15,16 @@ from engine.vision.regions import Region, outline
 from engine.vision.registration import SQUARE, transform_points, window_transform
 
 HIDDEN_SHARE = 0.3
-"""A region is hidden when this much of it is covered."""
-_GRAZED_SHARE = 0.08  # between the two, a training face counts as neither
+"""A region is hidden when this much of it is occluded."""
+# A region occluded by more than this but less than `HIDDEN_SHARE` is left out of training.
+_GRAZED_SHARE = 0.08
 _RIM = 24  # pixels by which a mask is continued beyond its window, since the face is larger
-_PRIOR_LOG_ODDS = -2.0  # before looking: most regions of most faces show
+_PRIOR_LOG_ODDS = -2.0  # most regions of most faces are visible
 _MIRRORED = [region.mirrored for region in Region]
 
 
-def covered_shares(face: FaceImage, hidden: Booleans) -> Floats:
-    """(regions,): how much of each a (70, 70) mask covers."""
+def occluded_shares(face: FaceImage, hidden: Booleans) -> Floats:
+    """(regions,): the share of each region that a (70, 70) mask hides."""
     mask, transform = np.pad(hidden, _RIM, "edge"), window_transform(face, SQUARE)
     shares = []
     for region in Region:
@@ -38,15 +39,15 @@ def covered_shares(face: FaceImage, hidden: Booleans) -> Floats:
 @dataclass(frozen=True, eq=False)
 class OcclusionDetector:
     site_weights: Floats
-    """(SITES, t + 1): face against occluder as two Gaussians that share a covariance."""
+    """(SITES, t + 1): each site's linear discriminant of occluder against face, with its offset last."""
     region_weights: Floats
     """(regions, PARTS + 1): logistic regression on the parts' votes."""
 
     @classmethod
     def learn(cls, textures: Floats, shares: Floats) -> "OcclusionDetector":
-        """From (n, 2, SITES, t) textures and the (n, regions) shares that are covered.
+        """Learn from (n, 2, SITES, t) textures and the (n, regions) shares that are occluded.
 
-        The votes are weighed on other faces than they were learned from.
+        The site weights are learned on one half of the faces, and the region weights on the other.
         """
         half = len(shares) // 2
         site_weights = np.array(
@@ -58,14 +59,14 @@ class OcclusionDetector:
         )
         votes = np.concatenate([_votes(site_weights, textures[half:, ::way]) for way in (1, -1)])
         region_weights = np.zeros((len(Region), votes.shape[1] + 1), np.float32)
-        for region, own in enumerate(np.vstack([shares[half:], shares[half:, _MIRRORED]]).T):
-            hidden, clear = votes[own > HIDDEN_SHARE], votes[own < _GRAZED_SHARE]
+        for region, region_shares in enumerate(np.vstack([shares[half:], shares[half:, _MIRRORED]]).T):
+            hidden, clear = votes[region_shares > HIDDEN_SHARE], votes[region_shares < _GRAZED_SHARE]
             if len(hidden) and len(clear):
                 region_weights[region] = fit_log_ratio([hidden], [clear], ridge=1e-3)
         return cls(site_weights, region_weights)
 
     def log_odds(self, textures: Floats) -> Floats:
-        """(..., 2, SITES, t) to (..., regions)."""
+        """(..., regions): the log odds that each region is occluded, from (..., 2, SITES, t) textures."""
         weighed = _votes(self.site_weights, textures) @ self.region_weights[:, :-1].T
         return weighed + self.region_weights[:, -1] + _PRIOR_LOG_ODDS
 

@@ -46,7 +46,7 @@ class TextureReader:
         return cls(sites, np.array(basis, np.float32))
 
     def read(self, face: FaceImage) -> Floats:
-        """(2 views, SITES, t)."""
+        """(2 views, SITES, t): each site's reduced histograms and shades, in the plain and mirrored view."""
         histograms, shades = self.sites.read(face)
         textures = np.empty((2, SITES, SCALES * self.basis.shape[2] + shades.shape[2]), np.float32)
         textures[..., -shades.shape[2] :] = shades
@@ -112,7 +112,10 @@ class SiteProjection:
 
 
 def coherence(departures: Floats) -> float:
-    """The log of the share that all sites have in common, of one face's departures from the mean."""
+    """The log of the share of energy that all sites have in common, in one face's centred textures.
+
+    It is high if one pattern, such as stripes, lies over the whole face.
+    """
     rows = np.ascontiguousarray(departures[..., : SCALES * _COMPONENTS]).reshape(2 * SITES, -1)
     common = _EVERY_SITE @ rows
     return math.log(common @ common / (len(rows) * np.vdot(rows, rows)) + 1e-9)

@@ -28,7 +28,7 @@ from engine.systems.capabilities import (
 from engine.systems.contract import RawScores, Scorer, TrainingSet
 from engine.systems.landmarks.attribution import ClaimSide, part_terms
 from engine.systems.landmarks.learning import PLAIN_AXES, LandmarkSettings, learn_arrays
-from engine.systems.landmarks.occlusion import HIDDEN_SHARE, OcclusionDetector, covered_shares
+from engine.systems.landmarks.occlusion import HIDDEN_SHARE, OcclusionDetector, occluded_shares
 from engine.systems.landmarks.parts import TextureReader, coherence
 from engine.systems.landmarks.stored import derived_arrays, with_derived
 from engine.systems.landmarks.visible import Pattern, VisibleModels, best_pattern
@@ -44,38 +44,40 @@ CONDITION_PRIOR = 4  # people vary this many times as much as conditions do
 _BROAD_FACTORS = 32  # the leading factors of identity hold sex, age and ancestry
 _KINSHIP = (1.0, 2.2)  # how far a family lies from the mean face, in standard deviations of people
 
-# Print or glare does not hide a face, but raises the mean log-odds of a cover above a clear face's.
-_FILM = -5.5, 0.0
-_STRIPES = -2.3, -1.0  # of `coherence`
+# Print or glare over a face does not hide it, but raises its mean log odds of occlusion. The quality loss
+# grows over this range.
+_OVERLAY = -5.5, 0.0
+_STRIPES = -2.3, -1.0  # the range of `coherence` over which the quality loss for stripes grows
 
 
 class LandmarkFeatures(NamedTuple):
-    """Of a face whose distance from the mean face was scaled to the usual one."""
+    """The features of a face, after its distance from the mean face was normalised."""
 
     linear: Floats
-    """b."""
+    """The linear term of the identity posterior, `F' C^-1 (x - mu)`."""
     base: Floats
+    """The part of the log-likelihood that does not depend on the identity."""
     log_length: Floats
-    """Of that distance before it was scaled: a plain or blurred face is near the mean."""
+    """The log of the distance before normalisation. A plain or blurred face is near the mean."""
     spread: Floats
-    """What a clip's frames lose by differing from their mean, as a log ratio. It is 0 for a picture."""
+    """The log ratio that a clip's frames lose by differing from their mean. It is 0 for a picture."""
     visible: np.ndarray
-    """(regions,): 1 or 0."""
+    """(regions,): 1 if visible, and 0 if occluded."""
     log_noise: Floats
-    """Of the mean squared distance along a whitened axis, which the many axes of noise decide."""
+    """The log of the root mean square of the whitened features, which mostly measures noise."""
     texture_losses: Floats
-    """As in `Seen`."""
+    """As in `FaceParts`."""
     profile: Floats
-    """For `Likeness`. It is empty under a model without its axes."""
+    """The face's `Likeness.profile`. It is empty if the model has no likeness axes."""
 
 
-class Seen(NamedTuple):
+class FaceParts(NamedTuple):
     parts: Floats
     """(PARTS, part_size)."""
     visible: Booleans
     """(regions,)."""
     texture_losses: Floats
-    """(2,): the shortfalls of a film over the face, and of stripes."""
+    """(2,): the quality losses for an overlay, such as print or glare, and for stripes."""
 
 
 class _Person(NamedTuple):
@@ -85,7 +87,7 @@ class _Person(NamedTuple):
     log_length: float
     spread: float
     seen: Booleans
-    """(regions,): those that some sample shows."""
+    """(regions,): the regions that are visible in at least one sample."""
     profile: Floats
 
 
@@ -117,7 +119,7 @@ class LandmarkScorer(
     models: VisibleModels
     stored_numbers: int
     axes: CompactMatrices | None
-    """(1, whitened + plain, d): for `Likeness`."""
+    """(1, whitened + plain, d): the projection onto the coordinates that `Likeness` takes."""
 
     summary = "PLDA on texture histograms around the landmarks. The default for decisions."
     Settings = LandmarkSettings
@@ -167,19 +169,19 @@ class LandmarkScorer(
         gains, plain = self.models.plain.precision, min(PLAIN_AXES, self.axes.shape[1] // 2)
         return Likeness(np.pad(gains, (0, self.axes.shape[1] - plain - len(gains))), len(gains), plain)
 
-    def read(self, face: FaceImage) -> Seen:
+    def read(self, face: FaceImage) -> FaceParts:
         textures = self.reader.read(face)
         log_odds = self.occlusions.log_odds(textures)
         visible = log_odds < 0
         if face.hidden is not None:
-            visible &= covered_shares(face, face.hidden) < HIDDEN_SHARE
+            visible &= occluded_shares(face, face.hidden) < HIDDEN_SHARE
         departures = textures - self.site_means
         texture_losses = (
-            beyond(float(log_odds.sum()) / len(Region), *_FILM),
+            beyond(float(log_odds.sum()) / len(Region), *_OVERLAY),
             beyond(coherence(departures), *_STRIPES),
         )
         parts = unit_length(to_parts(self.site_directions.times(departures).reshape(2, SITES, -1)))
-        return Seen(parts, visible, np.minimum(texture_losses, NEARLY_TOO_POOR))
+        return FaceParts(parts, visible, np.minimum(texture_losses, NEARLY_TOO_POOR))
 
     def extract(self, face: FaceImage) -> Floats:
         return self.encode(self.read(face))
@@ -187,15 +189,15 @@ class LandmarkScorer(
     def extract_all(self, faces: Sequence[FaceImage], stage: str, progress: Progress) -> list[Floats]:
         return self._encode_all(map_in_order(self.read, faces, stage, progress))
 
-    def _encode_all(self, read: Sequence[Seen]) -> list[Floats]:
-        """Pattern by pattern, since a new one costs as much as ten faces."""
-        order = sorted(range(len(read)), key=lambda row: read[row].visible.tobytes())
+    def _encode_all(self, faces: Sequence[FaceParts]) -> list[Floats]:
+        """Encode in order of occlusion pattern, since preparing a new pattern costs as much as ten faces."""
+        order = sorted(range(len(faces)), key=lambda row: faces[row].visible.tobytes())
         with threadpool_limits(1):  # the products are small
-            encoded = {row: self.encode(read[row]) for row in order}
-        return [encoded[row] for row in range(len(read))]
+            encoded = {row: self.encode(faces[row]) for row in order}
+        return [encoded[row] for row in range(len(faces))]
 
-    def encode(self, seen: Seen) -> Floats:
-        parts, visible, texture_losses = seen
+    def encode(self, face: FaceParts) -> Floats:
+        parts, visible, texture_losses = face
         encoder = self.models.encoder(visible.tobytes())
         linear, distance = encoder.encode(parts)
         length = encoder.length(linear)
@@ -215,10 +217,10 @@ class LandmarkScorer(
         return float(_REGION_SHARES @ (self.layout.unpack(features).visible < 0.5))
 
     def summarise(self, features: Floats) -> Floats:
-        """The mean of the frames that show most, unless those are few.
+        """The mean of the frames that have the clip's `best_pattern`.
 
-        A mean has less noise than any picture that calibration saw, and strangers would gain by that too.
-        With its `spread`, it scores as its frames do on average.
+        A mean has less noise than the single pictures of the calibration, which would raise impostors' scores
+        too. Subtracting its `spread` makes it score as its frames do on average.
         """
         patterns = self._patterns(features)
         best = best_pattern(patterns)
@@ -261,7 +263,8 @@ class LandmarkScorer(
         lengths, compared = people.log_lengths + person.log_length, coverage > 0
         spreads = people.spreads + person.spread
         if self.axes is None:
-            cues = lengths.clip(0)[:, None]  # with no other cue to check it, a plain face must gain nothing
+            # Without the other cues, a face near the mean must not be favoured.
+            cues = lengths.clip(0)[:, None]
         else:
             hidden = 1 - people.seen.sum(axis=1), 1 - _REGION_SHARES @ person.seen
             nearness = self._likeness.cues(people.profiles, person.profile)
@@ -270,42 +273,45 @@ class LandmarkScorer(
         return RawScores((exact - spreads) * compared, coverage, cues, (steady - spreads) * compared)
 
     def texture_losses(self, face: FaceImage, embedding: Floats | None = None) -> dict[QualityFactor, float]:
-        seen = self.read(face) if embedding is None else self.layout.unpack(embedding)
-        (film, stripes), hidden = seen.texture_losses.tolist(), float(_REGION_SHARES @ (seen.visible < 0.5))
+        measured = self.read(face) if embedding is None else self.layout.unpack(embedding)
+        (overlay, stripes), hidden = (
+            measured.texture_losses.tolist(),
+            float(_REGION_SHARES @ (measured.visible < 0.5)),
+        )
         return {
-            QualityFactor.COVERED: max(film, beyond(hidden, 0, MOST_OCCLUDED)),
+            QualityFactor.COVERED: max(overlay, beyond(hidden, 0, MOST_OCCLUDED)),
             QualityFactor.PATTERNED: stripes,
         }
 
     def traits(self, features: Floats) -> Floats:
-        own = self.layout.unpack(features)
-        return np.array([own.log_length, own.log_noise]).T
+        fields = self.layout.unpack(features)
+        return np.array([fields.log_length, fields.log_noise]).T
 
     def as_kin(
         self, people: Sequence[Sequence[FaceImage]], families: int, random: np.random.Generator
     ) -> list[list[Floats]]:
-        read, broad = (
-            [[*map(self.read, own)] for own in people],
+        measured, broad = (
+            [[*map(self.read, faces)] for faces in people],
             self.model.identity_factors[:, :_BROAD_FACTORS],
         )
-        looks = (
+        offsets = (
             random.standard_normal((families, broad.shape[1]))
             @ broad.T
             * random.uniform(*_KINSHIP, (families, 1))
         )
         return [
             [
-                np.array([self.encode(x._replace(parts=unit_length(x.parts + shared))) for x in own])
-                for own in read
+                np.array([self.encode(x._replace(parts=unit_length(x.parts + shared))) for x in faces])
+                for faces in measured
             ]
-            for shared in looks.reshape(families, PARTS, -1).astype(np.float32)
+            for shared in offsets.reshape(families, PARTS, -1).astype(np.float32)
         ]
 
     def without_condition(self, features: Floats, others: Floats) -> Floats:
         """Subtract the posterior mean of an offset in h that everybody in a condition shares."""
-        theirs = sum(self.pool(row[None]).posterior() for row in others) / (len(others) + CONDITION_PRIOR)
+        shared = sum(self.pool(row[None]).posterior() for row in others) / (len(others) + CONDITION_PRIOR)
         gains = self.models.plain.precision
-        offset = theirs * (1 + 1 / np.maximum(gains, 1e-3))  # as it was before the prior shrank it
+        offset = shared * (1 + 1 / np.maximum(gains, 1e-3))  # as it was before the prior shrank it
         moved = features.copy()
         for row in moved:
             precision = self.pool(row[None]).precision
@@ -321,8 +327,10 @@ class LandmarkScorer(
             [ClaimSide.of(self.models, [self.read(each)[:2] for each in frames]) for frames in side]
             for side in (sessions, [probe])
         ]
-        theirs, own = (flagged(~np.any([sample.visible for sample in side], axis=0)) for side in sides)
-        return part_terms(*sides), (theirs, own)
+        enrolled_hidden, probe_hidden = (
+            flagged(~np.any([sample.visible for sample in side], axis=0)) for side in sides
+        )
+        return part_terms(*sides), (enrolled_hidden, probe_hidden)
 
     def _pooled(self, features: Floats, count: int) -> Statistics:
         total = self.layout.unpack(np.add.reduce(features, dtype=np.float64) / count)

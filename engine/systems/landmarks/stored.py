@@ -1,4 +1,4 @@
-"""The model as its file holds it: what was learned, and the same in the form in which it is used."""
+"""The arrays of a `liv-landmarks` model file: those learned, and those derived for fast scoring."""
 
 from typing import Any
 
@@ -24,12 +24,12 @@ def with_derived(arrays: Arrays) -> Arrays:
 
 
 def derived_arrays(arrays: Arrays) -> Arrays:
-    """They are computed if the file has none."""
+    """The derived arrays of the file, or newly computed ones if it has none."""
     _check_sizes(arrays, PARTS)
-    found = {name.removeprefix(_PREFIX): array for name, array in arrays.items() if name.startswith(_PREFIX)}
-    if found and any(found[name].shape != shape for name, shape in _shapes(arrays).items()):
+    stored = {name.removeprefix(_PREFIX): array for name, array in arrays.items() if name.startswith(_PREFIX)}
+    if stored and any(stored[name].shape != shape for name, shape in _shapes(arrays).items()):
         raise ValueError("the derived arrays and the model differ in size")
-    return found or _derive(arrays)
+    return stored or _derive(arrays)
 
 
 def _shapes(arrays: Arrays) -> dict[str, tuple[int, ...]]:

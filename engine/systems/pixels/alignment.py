@@ -27,9 +27,8 @@ from engine.vision.registration import SQUARE, warp, window_transform
 SPREADS = np.array([2.0, 2.0, 0.08, 0.08])
 """The prior's standard deviations: shifts across and down in the window's pixels, log scale, and radians."""
 
-_CENTRE = (
-    34.5 + 31.5j
-)  # of motion: amid the eyes and the mouth, so that shift, scale and turn hardly interact
+# The centre of motion lies between the eyes and the mouth, so that shift, scale and rotation hardly interact.
+_CENTRE = 34.5 + 31.5j
 _MARGIN = 25  # pixels around the window that the furthest motion may reach
 # The search, in standard deviations of the prior: its grid of starts, the step of its finite differences, the
 # multiples of a Gauss-Newton step that it tries, the move at which it has settled, and its limit.
@@ -37,11 +36,11 @@ _STARTS = 1.2 * np.array(list(product((0, -1, 1), repeat=4)))
 _STEP, _STRIDES, _SETTLED, _FURTHEST = 0.25, np.array([0.5, 1, 2, 3.5]), 0.03, 4.0
 _MOST_ROUNDS = 8
 _LEAST_SEEN = 0.05  # less of a face than this cannot be aligned
-# The sketch takes its residuals for independent, which they are not, so its likelihood is tempered.
+# The sketch treats its correlated residuals as independent, so its likelihood is tempered.
 _TEMPERATURE = 8.0
-# Each trial picture is brought to the contrast of a typical sketch, and a blank one is not blown up.
+# Each trial picture is scaled to a typical sketch's contrast. The floor limits the gain of a blank one.
 _CONTRAST, _LEAST_CONTRAST = np.float32(0.14), np.float32(0.005)
-_COLUMNS_AT_A_TIME = 100  # bounds the memory of their slopes
+_COLUMNS_AT_A_TIME = 100  # limits the memory that their gradients take
 
 
 def _places(side: int) -> np.ndarray:
@@ -77,7 +76,7 @@ def register_moved(
     return picture, mask > 0.05
 
 
-def _slopes(columns: Floats) -> Iterator[Floats]:
+def _motion_gradients(columns: Floats) -> Iterator[Floats]:
     """How (LENGTH, n) pictures change with each part of a small motion."""
     down, across = np.gradient(columns.reshape(*SHAPE, -1).astype(np.float32), axis=(0, 1))
     places = _places(SHAPE[0])[..., None, None]
@@ -87,7 +86,7 @@ def _slopes(columns: Floats) -> Iterator[Floats]:
 
 
 class Registration:
-    """The part of a pixel system that doubts the landmarks."""
+    """The part of a pixel system that infers the error of the landmarks' alignment."""
 
     def __init__(self, sketches: Sketches, model: LinearModel) -> None:
         self._model = model
@@ -96,14 +95,14 @@ class Registration:
     def moved(
         self, face: FaceImage, given: Booleans | None, hidden: Booleans | None, grey: bool
     ) -> tuple[Floats, Pixels, Booleans | None]:
-        """The most probable motion by what is not `hidden`, and the picture and the `given` mask after it."""
+        """The most probable motion, ignoring `hidden` pixels, and the picture and `given` mask after it."""
         motion = self._aligner(grey).peak(face, hidden)
         return motion, *register_moved(face, given, motion)
 
     def over_motions(self, seen: Observation, peak: Floats) -> Marginal:
         assert isinstance(seen.model, LinearModel)
-        slopes = (self._operators @ np.append(1, seen.model.explained(seen.values))).T
-        return integrate_out(seen.model, seen.values, slopes, peak)
+        gradients = (self._operators @ np.append(1, seen.model.explained(seen.values))).T
+        return integrate_out(seen.model, seen.values, gradients, peak)
 
     @cached_property
     def _operators(self) -> Floats:
@@ -112,26 +111,28 @@ class Registration:
         assert isinstance(span, BasisSpan)
         columns = np.column_stack([self._model.mean.astype(np.float32), span.basis])
         blocks = np.array_split(columns, columns.shape[1] // _COLUMNS_AT_A_TIME + 1, axis=1)
-        return np.concatenate([[*map(span.coefficients, _slopes(block))] for block in blocks], axis=2)
+        return np.concatenate(
+            [[*map(span.coefficients, _motion_gradients(block))] for block in blocks], axis=2
+        )
 
 
-class _Visible(NamedTuple):
+class _VisibleSketch(NamedTuple):
     """The sketch at some of its pixels, channel by channel."""
 
     places: np.ndarray
     mean: Floats
-    """Less its own average."""
+    """The mean face, minus its average in each channel."""
     deviation: Floats
     directions: Floats
 
     @classmethod
-    def of(cls, sketch: Sketch, seen: Booleans) -> "_Visible":
-        mean, deviation = (each[seen].T.astype(np.float32) for each in (sketch.mean, sketch.deviation))
-        factors = sketch.factors[seen].swapaxes(0, 1).reshape(-1, sketch.factors.shape[-1])
+    def of(cls, sketch: Sketch, visible: Booleans) -> "_VisibleSketch":
+        mean, deviation = (each[visible].T.astype(np.float32) for each in (sketch.mean, sketch.deviation))
+        factors = sketch.factors[visible].swapaxes(0, 1).reshape(-1, sketch.factors.shape[-1])
         root = np.linalg.cholesky(factors.T @ factors + np.eye(factors.shape[1]))
         directions = (factors @ np.linalg.inv(root).T).astype(np.float32)
         return cls(
-            (_places(SIDE) + _CENTRE)[seen], mean - mean.mean(axis=1, keepdims=True), deviation, directions
+            (_places(SIDE) + _CENTRE)[visible], mean - mean.mean(axis=1, keepdims=True), deviation, directions
         )
 
 
@@ -141,20 +142,24 @@ class _Aligner:
 
     def peak(self, face: FaceImage, hidden: Booleans | None) -> Floats:
         """The most probable motion: the best of a grid, improved by Gauss-Newton steps."""
-        seen = np.ones((SIDE, SIDE), bool)
+        visible = np.ones((SIDE, SIDE), bool)
         if hidden is not None:
-            seen = shrink(maximum_filter(hidden, 5) * 1.0) == 0
-        if seen.mean() < _LEAST_SEEN:
+            visible = shrink(maximum_filter(hidden, 5) * 1.0) == 0
+        if visible.mean() < _LEAST_SEEN:
             return np.zeros(4)
-        part = self._whole if seen.all() else _Visible.of(self.sketch, seen)
+        part = self._whole if visible.all() else _VisibleSketch.of(self.sketch, visible)
         misfit = _Misfit(part, face)
         motion = _STARTS[misfit.costs(_STARTS).argmin()]
         nearby = _STEP * np.vstack([np.zeros(4), np.eye(4), -np.eye(4)])
         for _ in range(_MOST_ROUNDS):
             errors, explained = misfit.parts(motion + nearby)
-            slopes, along = ((rows[1:5] - rows[5:]) / (2 * _STEP) for rows in (errors, explained))
-            curvature = (slopes @ slopes.T - along @ along.T) / _TEMPERATURE + np.eye(4)
-            gradient = (slopes @ errors[0] - along @ explained[0]) / _TEMPERATURE + motion
+            jacobian, explained_jacobian = (
+                (rows[1:5] - rows[5:]) / (2 * _STEP) for rows in (errors, explained)
+            )
+            curvature = (
+                jacobian @ jacobian.T - explained_jacobian @ explained_jacobian.T
+            ) / _TEMPERATURE + np.eye(4)
+            gradient = (jacobian @ errors[0] - explained_jacobian @ explained[0]) / _TEMPERATURE + motion
             steps = np.outer([0, *_STRIDES], np.linalg.solve(curvature, -gradient))
             tried = (motion + steps).clip(-_FURTHEST, _FURTHEST)
             motion, before = tried[misfit.costs(tried).argmin()], motion
@@ -163,21 +168,24 @@ class _Aligner:
         return motion
 
     @cached_property
-    def _whole(self) -> _Visible:
-        return _Visible.of(self.sketch, np.ones((SIDE, SIDE), bool))
+    def _whole(self) -> _VisibleSketch:
+        return _VisibleSketch.of(self.sketch, np.ones((SIDE, SIDE), bool))
 
 
 class _Misfit:
     """How badly the sketch explains the visible part of one face, after each of many motions."""
 
-    def __init__(self, visible: _Visible, face: FaceImage) -> None:
+    def __init__(self, visible: _VisibleSketch, face: FaceImage) -> None:
         self._places, self._mean, self._deviation, self._directions = visible
         transform = window_transform(face, SQUARE) + np.array([[0, 0, _MARGIN]] * 2)
         wide = colour_channels(warp(face.image, transform, *[SHAPE[0] + 2 * _MARGIN] * 2))
         self._canvas = cv2.GaussianBlur(wide[..., : len(self._mean)].astype(np.float32), (0, 0), 0.7)
 
     def parts(self, motions: Floats) -> tuple[Floats, Floats]:
-        """Whitened errors, and what the factors explain of them. Their squares differ by the distance."""
+        """The whitened errors, and their projection on the factors.
+
+        The squared Mahalanobis distance is the difference of their squared norms.
+        """
         factor, shift = _similarity(motions)
         places = (np.outer(factor, self._places) + shift[:, None] + _MARGIN * (1 + 1j)).astype(np.complex64)
         grid = places.view(np.float32).reshape(*places.shape, 2)

@@ -1,4 +1,4 @@
-"""An observation as features: what it says about identity, and what is missing from it."""
+"""Packing an observation as features: its identity statistics, and which pixels are missing."""
 
 from abc import ABC, abstractmethod
 from functools import reduce
@@ -22,7 +22,7 @@ class PixelFeatures(NamedTuple):
     row: Floats
     """The sample, as its model encodes it."""
     precision: Floats
-    """The lower triangle of the sample's own A, or nothing."""
+    """The lower triangle of the sample's precision A. It is empty with `SharedPrecisions`."""
     missing: Floats
     """Numbers of 16 bits: a bit for each hidden pixel, then one for grey."""
 
@@ -46,7 +46,7 @@ class Encoding(ABC):
 
 
 class SharedPrecisions(Encoding):
-    """Faces that miss the same things share a model, which knows their A."""
+    """For faces whose precision A depends only on their missing pixels and colours, and so is not stored."""
 
     def __init__(self, models: MaskedModels) -> None:
         super().__init__(0)
@@ -77,16 +77,16 @@ class SharedPrecisions(Encoding):
 
 
 class OwnPrecisions(Encoding):
-    """Inferred occlusions and motions give each face an A of its own, so its features hold that."""
+    """For inferred occlusions and motions, which give each face a different A. The features store it."""
 
     def __init__(self, size: int) -> None:
         self._triangle = np.tri(size, dtype=bool)
         super().__init__(size * (size + 1) // 2)
 
     def encode(self, seen: Observation) -> Floats:
-        own = seen.statistics
-        precision = own.precision if own.precision.ndim == 2 else np.diag(own.precision)
-        row = np.append(own.linear, own.base)
+        statistics = seen.statistics
+        precision = statistics.precision if statistics.precision.ndim == 2 else np.diag(statistics.precision)
+        row = np.append(statistics.linear, statistics.base)
         return self._layout.pack(PixelFeatures(row, precision[self._triangle], _missing(seen)))
 
     def pool(self, features: Floats) -> Statistics:
@@ -96,7 +96,7 @@ class OwnPrecisions(Encoding):
         return Statistics.of_rows(lower + below.T if below.any() else np.diag(lower).copy(), fields.row)
 
     def summarise(self, features: Floats) -> Floats:
-        """The mean of all frames. It misses what more than half of them miss."""
+        """The mean of all frames. A pixel is missing if it is missing in more than half of them."""
         fields = self._layout.unpack(features)
         mostly = _words(2 * _bits(fields.missing).sum(axis=0) > len(features))
         return self._layout.pack(

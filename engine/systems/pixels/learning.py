@@ -1,4 +1,4 @@
-"""What the training of every pixel system shares."""
+"""The settings and training samples that all pixel systems share."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,6 +1,6 @@
 """Light as a hidden variable: `picture + dark = exp(basis @ a) * evenly lit face`, pixel by pixel.
 
-The basis is built, not learned: the harmonics of a plain head's normals up to order 2, and slow cosines.
+The basis is fixed: spherical harmonics of a generic head's normals up to order 2, and low-frequency cosines.
 """
 
 from dataclasses import dataclass
@@ -13,11 +13,11 @@ from engine.arrays import Booleans, Floats, Pixels
 from engine.systems.pixels.values import SHAPE, USUAL_LEVEL, colour_channels
 from engine.vision.head import Lamp, head_normals
 
-_COSINE_ORDER = 5  # finer cosines would take the features off with the light
+_COSINE_ORDER = 5  # higher orders would remove facial features with the light
 _DARK = 1.0  # one level, so that black has a logarithm
 # The prior of each coefficient is this much wider than a pixel's noise: it matters only under a mask.
 _PRIOR_BREADTH = 0.5
-_RESIDUAL_LIGHT = 0.1  # the standard deviation by which each coefficient is misjudged
+_RESIDUAL_LIGHT = 0.1  # the standard deviation of the error in each estimated coefficient
 # How far people differ along each column of the basis under one light.
 _COMPLEXION = 0.15
 
@@ -38,7 +38,7 @@ def light_basis() -> Floats:
 class Light:
     picture: Pixels
     coefficients: Floats
-    """a: (p,), under a flat prior."""
+    """(p,): the coefficients a of the light, estimated under a flat prior."""
     evened: Floats
     """(70, 70, 3): the face in RGB with this light taken off, the same under any light of the basis."""
 
@@ -46,7 +46,7 @@ class Light:
     def shading(self) -> Floats:
         """(70, 70): the light on each pixel, where 1 is its geometric mean over the face.
 
-        Here the prior is that of real lamps, which leaves the person most of their own shape and complexion.
+        It uses the prior of real lamps, so that little of the person's shape and complexion counts as light.
         """
         prior = np.cov(_lamps()[1][:, 1:].T)
         noisy = prior + _COMPLEXION**2 * np.eye(len(prior))
@@ -65,7 +65,7 @@ class Light:
 
     @property
     def lamp(self) -> Lamp:
-        """The single lamp whose light on the plain head is nearest."""
+        """The single lamp whose light on the generic head is nearest."""
         lamps, coefficients = _lamps()
         return lamps[int(((coefficients - self.coefficients)[:, 1:] ** 2).sum(axis=1).argmin())]
 
@@ -95,8 +95,8 @@ class Lighting:
         return Light(picture, coefficients, evened.clip(0, 255))
 
 
-def light_slopes(mean_face: Floats) -> Floats:
-    """(p, LENGTH): how the mean face changes with one standard deviation of light that was misjudged."""
+def light_gradients(mean_face: Floats) -> Floats:
+    """(p, LENGTH): the change in the mean face for one standard deviation of error in each coefficient."""
     changes = light_basis().T[..., None] * mean_face.reshape(-1, SHAPE[2])
     return _RESIDUAL_LIGHT * changes.reshape(len(changes), -1)
 

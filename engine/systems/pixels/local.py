@@ -20,7 +20,8 @@ from engine.systems.pixels.observer import Observer
 from engine.systems.pixels.scorer import PixelScorer
 from engine.systems.pixels.values import SHAPE, patch_grid
 
-# No entry of a library is one face: each averages this many people, or half of a very small database.
+# So that no library entry is one person's face, each averages at least this many people, or half of the
+# people in a very small database.
 _PEOPLE_IN_AN_ENTRY = 5
 
 
@@ -69,8 +70,8 @@ class PatchScorer(PixelScorer, HasLibrary):
             min_people=min(_PEOPLE_IN_AN_ENTRY, len(set(data.people)) // 2),
             **settings.em_parameters,
         ).fit(samples, data.people, progress=progress)
-        own = singles(weights=fitted.weights_, noise_variance=fitted.noise_variance_)
-        return {"library": fitted.means_.astype(np.float16), **own, **colour}
+        arrays = singles(weights=fitted.weights_, noise_variance=fitted.noise_variance_)
+        return {"library": fitted.means_.astype(np.float16), **arrays, **colour}
 
     @classmethod
     def load(cls, arrays: Arrays, settings: PatchSettings) -> Self:

@@ -13,7 +13,7 @@ from engine.systems.pixels.observation import Observation
 from engine.systems.pixels.values import BRIGHTNESS, SHAPE, USUAL_LEVEL, pixel_values, visible_values
 from engine.vision.face import FaceImage
 
-_REMEMBERED_MASKS = 12  # as many as one person has samples
+_CACHED_MASKS = 12  # as many as one person has samples
 
 
 def checked_mask(face: FaceImage) -> Booleans | None:
@@ -30,11 +30,14 @@ def checked_mask(face: FaceImage) -> Booleans | None:
 
 
 class MaskedModels:
-    """One model with different things integrated out. A new mask costs a factorisation, so a few are kept."""
+    """A model with missing pixels or colours integrated out.
+
+    Each new mask needs a factorisation, so the most recent are cached.
+    """
 
     def __init__(self, whole: LatentModel[Any]) -> None:
         self.whole = whole
-        self._recent = weak_lru_cache(self._without, _REMEMBERED_MASKS)
+        self._recent = weak_lru_cache(self._without, _CACHED_MASKS)
 
     @cached_property
     def _grey(self) -> LatentModel[Any]:
@@ -49,13 +52,13 @@ class MaskedModels:
         return self.of(grey, None).given(self.observed(grey, np.frombuffer(hidden, bool).reshape(SHAPE[:2])))
 
     def observed(self, grey: bool, hidden: Booleans | None) -> Booleans:
-        """Which values are left. Something is missing."""
+        """Which values are observed, for a face that is grey, masked or both."""
         if hidden is None:
             return BRIGHTNESS
         return ~USUAL_LEVEL.under(hidden) & (BRIGHTNESS | (not grey))
 
     def observe(self, picture: Pixels | Floats, hidden: Booleans | None, grey: bool) -> Observation:
-        """A registered picture, as the model of what is left of it sees it."""
+        """The observation of a registered picture, under the model of its visible pixels and colours."""
         if hidden is None:
             values, level, grey = pixel_values(picture, grey=grey)
         else:

@@ -30,7 +30,7 @@ class Observation:
     model: LatentModel[Any]
     """The model of this face: whatever is missing from it is integrated out."""
     level: Canvas
-    """Turns values back into the picture's own colours."""
+    """The canvas that turns values back into the picture's colours."""
     grey: bool
     hidden: Booleans | None = None
     """(70, 70): the pixels that are missing."""
@@ -39,7 +39,7 @@ class Observation:
     over_motions: Marginal | None = None
     """The sum over shifts, scales and rotations. `values` are the picture at the posterior's peak."""
     known: Any = field(default=None, kw_only=True)
-    """Its statistics, if observing it needed them."""
+    """The statistics, if they were already computed while observing the face."""
 
     @cached_property
     def statistics(self) -> Any:
@@ -49,7 +49,7 @@ class Observation:
 
 
 def pooled(observations: Sequence[Observation]) -> Any:
-    """What one or more faces of a person say together."""
+    """The summed identity statistics of one or more faces of a person."""
     return reduce(add, (observation.statistics for observation in observations))
 
 
@@ -59,7 +59,7 @@ class EvidenceMap(NamedTuple):
     cell: int
     """The width of a square in pixels."""
     additive: bool
-    """Whether the squares add up to the ratio of the whole face. If not, each was judged on its own."""
+    """Whether the squares add up to the ratio of the whole face. If not, each is a marginal ratio."""
     side: int = SHAPE[0]
 
     @property

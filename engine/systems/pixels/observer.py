@@ -1,4 +1,4 @@
-"""From a face to what a pixel model sees of it, through whichever parts the system was given."""
+"""From a face to its `Observation`, with optional inference of occlusion, registration and light."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Observer:
-    """Each part makes one more thing about a face a hidden variable."""
+    """Observes faces. Each optional part adds a hidden variable: occlusion, registration or light."""
 
     models: MaskedModels
     knows_colour: bool
@@ -33,7 +33,7 @@ class Observer:
 
     @classmethod
     def load(cls, arrays: Arrays, build: Callable[[], LatentModel[Any]]) -> Self:
-        """Without any parts. Arrays that are unsound fail here, not at first use."""
+        """An observer without optional parts. Invalid arrays raise an error here, not at first use."""
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise ValueError("it holds infinite values")
         if not (arrays["noise_variance"] > 0).all():
@@ -43,30 +43,32 @@ class Observer:
         return cls(MaskedModels(model), bool(arrays["knows_colour"]))
 
     def observe(self, face: FaceImage) -> Observation:
-        picture, given = register(face, SQUARE), checked_mask(face)
+        picture, given_mask = register(face, SQUARE), checked_mask(face)
         searches = self.occlusion or self.registration or self.lighting
-        grey, motion = self._is_grey(picture, given) if searches else not self.knows_colour, None
-        occlusion, hidden = self._occlusion(picture, given, grey)
+        grey, motion = self._is_grey(picture, given_mask) if searches else not self.knows_colour, None
+        occlusion, hidden = self._occlusion(picture, given_mask, grey)
         if self.registration:
-            motion, picture, given = self.registration.moved(face, given, hidden, grey)
-            occlusion, hidden = self._occlusion(picture, given, grey)
+            motion, picture, given_mask = self.registration.moved(face, given_mask, hidden, grey)
+            occlusion, hidden = self._occlusion(picture, given_mask, grey)
         light = self.lighting.estimate(picture, hidden) if self.lighting else None
         if searches:
             grey = grey or self._is_grey(picture, hidden)
-        seen = self.models.observe(light.evened if light else picture, hidden, grey)
+        observation = self.models.observe(light.evened if light else picture, hidden, grey)
         summed = (
-            self.registration.over_motions(seen, motion) if self.registration and motion is not None else None
+            self.registration.over_motions(observation, motion)
+            if self.registration and motion is not None
+            else None
         )
-        return replace(seen, occlusion=occlusion, light=light, over_motions=summed)
+        return replace(observation, occlusion=occlusion, light=light, over_motions=summed)
 
     def _occlusion(
-        self, picture: Pixels, given: Booleans | None, grey: bool
+        self, picture: Pixels, given_mask: Booleans | None, grey: bool
     ) -> "tuple[Occlusion | None, Booleans | None]":
-        """What was found, and all that is to be left out."""
+        """The inferred occlusion, and the mask of all pixels to leave out."""
         if self.occlusion is None:
-            return None, given
-        found = self.occlusion.find(picture, given, grey)
-        return found, found.hidden if found.hidden.any() else None
+            return None, given_mask
+        occlusion = self.occlusion.find(picture, given_mask, grey)
+        return occlusion, occlusion.hidden if occlusion.hidden.any() else None
 
     def _is_grey(self, picture: Pixels, hidden: Booleans | None) -> bool:
         if not self.knows_colour or (hidden is not None and hidden.all()):

@@ -21,13 +21,12 @@ _COLOUR = np.array([0.7, 0.25, 0.25])
 _SLOPE = np.array([0.02, 0.004, 0.004])
 _GRAIN = np.array([0.025, 0.018, 0.018])
 _ROUGHNESS = (1.5, 4.0, 11.0)  # multiples of slope and grain: plastic, cloth, and hair or fingers
-_CONTRASTS = (0.85, 1.3)  # an occluder misleads the levelling, so a face is read at two contrasts
-_USUAL_SPREAD, _LEAST_SPREAD = (
-    0.078,
-    0.006,
-)  # of brightness within its two classes: a typical face, a blank one
-# A rim is traced if an occluder's colour is this far from the skin's, it takes this share of the window, and
-# this share of it has that one colour. A square that the tracing mostly covers stays hidden whole.
+_CONTRASTS = (0.85, 1.3)  # an occluder biases the contrast normalisation, so two contrasts are tried
+# The deviation of brightness within the dark and the light class, for a typical face and for a blank one.
+_USUAL_SPREAD, _LEAST_SPREAD = 0.078, 0.006
+# An occluder's outline is traced if its colour is `_UNLIKE_SKIN` from the skin's, it covers `_LEAST_BLOT` of
+# the window, and `_ONE_COLOUR` of it has that colour. A square stays wholly hidden if more than `_MOSTLY` of
+# it is inside the outline.
 _UNLIKE_SKIN, _LEAST_BLOT, _ONE_COLOUR, _MOSTLY = 0.25, 0.12, 0.7, 0.55
 
 
@@ -38,16 +37,16 @@ def squares(picture: np.ndarray) -> np.ndarray:
 
 
 def by_pixel(regions: np.ndarray) -> np.ndarray:
-    """One value a square, as (70, 70)."""
+    """One value for each square, expanded to (70, 70)."""
     size = SHAPE[0] // GRID
     return regions.reshape(GRID, GRID).repeat(size, axis=0).repeat(size, axis=1)
 
 
 def _levelled(channels: Floats, known: Booleans) -> Floats:
-    """A (70, 70, channels) face about its median, at the usual contrast, and 0 in the known squares.
+    """A (70, 70, channels) face minus its median, at the usual contrast, with 0 in the `known` squares.
 
-    An occluder much darker or brighter than the skin would spoil the standard deviation. So the pixels are
-    parted into the best two classes of brightness, and the spread within those is taken.
+    An occluder much darker or brighter than the skin would inflate the standard deviation. So the pixels are
+    split into two classes of brightness by Otsu's criterion, and the deviation within the classes is used.
     """
     unknown = ~by_pixel(known)
     used = channels[unknown & MIDDLE if (unknown & MIDDLE).any() else unknown]
@@ -61,7 +60,7 @@ def _levelled(channels: Floats, known: Booleans) -> Floats:
 def _outline(face: Floats, occluded: Booleans) -> Booleans:
     """(70, 70): the occluded squares, with a large occluder's rim traced by its colour where that is plain.
 
-    Squares are too coarse there: they take in good pixels, or leave a strip that passes for brows.
+    Squares are too coarse at the rim: they hide good pixels, or leave a strip that is mistaken for brows.
     """
     inside = by_pixel(occluded)
     if not _LEAST_BLOT < occluded.mean() < 1:
@@ -85,7 +84,7 @@ def _grown(regions: Booleans) -> Booleans:
 
 class Occlusion(NamedTuple):
     probability: Floats
-    """(70, 70): of each pixel's square being occluded, given the face and the other squares' states."""
+    """(70, 70): the probability that each pixel's square is occluded, given the other squares' states."""
     hidden: Booleans
     """(70, 70): what to leave out, the given mask included."""
 
@@ -96,7 +95,7 @@ class _Material(NamedTuple):
     log_normaliser: float
 
 
-class _Reading(NamedTuple):
+class _ContrastFit(NamedTuple):
     """A face at one contrast, and the rectangle that explains it best."""
 
     sample: Floats
@@ -121,29 +120,34 @@ class _Finder:
 
     def find(self, picture: Pixels, hidden: Booleans | None) -> Occlusion:
         """The occlusion of a registered face. Squares that `hidden` touches take no part in the search."""
-        given = np.zeros(SHAPE[:2], bool) if hidden is None else hidden
-        known = np.count_nonzero(squares(given), axis=1) > 0
+        given_mask = np.zeros(SHAPE[:2], bool) if hidden is None else hidden
+        known = np.count_nonzero(squares(given_mask), axis=1) > 0
         if known.all():
-            return Occlusion(given * 1.0, given)
+            return Occlusion(given_mask * 1.0, given_mask)
         face = _levelled(colour_channels(picture)[..., : self.sketch.channels], known)
         small = shrink(face)
         occluder = self._occluder_density(small)
-        readings = [self._reading(small, occluder, known, contrast) for contrast in _CONTRASTS]
-        best = max(readings, key=lambda reading: reading.log_joint)
-        found = self._model.infer(best.sample, best.occluder, known, best.start)
-        probability = np.where(by_pixel(known), given, by_pixel(found.probability))
-        return Occlusion(probability, given | _outline(face, found.occluded & ~known))
+        fits = [self._fit_at_contrast(small, occluder, known, contrast) for contrast in _CONTRASTS]
+        best = max(fits, key=lambda fit: fit.log_joint)
+        inferred = self._model.infer(best.sample, best.occluder, known, best.start)
+        probability = np.where(by_pixel(known), given_mask, by_pixel(inferred.probability))
+        return Occlusion(probability, given_mask | _outline(face, inferred.occluded & ~known))
 
-    def _reading(self, small: Floats, occluder: Floats, known: Booleans, contrast: float) -> _Reading:
-        """The face's contrast is searched for. An occluder's density does not depend on it."""
+    def _fit_at_contrast(
+        self, small: Floats, occluder: Floats, known: Booleans, contrast: float
+    ) -> _ContrastFit:
+        """The best occluding rectangle with the face scaled by `contrast`.
+
+        The Jacobian of the scaling is included, so that the occluder's density does not depend on it.
+        """
         sketch = self.sketch
         sample = squares((contrast * small + self._usual - sketch.mean) / sketch.deviation).reshape(
             GRID**2, -1
         )
-        stretch = sample.shape[1] * np.log(contrast)
-        occluder = np.where(known, 0, occluder - stretch)
+        log_jacobian = sample.shape[1] * np.log(contrast)
+        occluder = np.where(known, 0, occluder - log_jacobian)
         start, log_joint = self._model.best_rectangle(sample, occluder, known)
-        return _Reading(sample, occluder, start, log_joint + np.count_nonzero(~known) * stretch)
+        return _ContrastFit(sample, occluder, start, log_joint + np.count_nonzero(~known) * log_jacobian)
 
     @cached_property
     def _usual(self) -> Floats:

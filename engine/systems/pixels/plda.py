@@ -17,7 +17,7 @@ from engine.systems.contract import Option, TrainingSet
 from engine.systems.pixels.alignment import Registration
 from engine.systems.pixels.factors import PLDASettings, learn_pldas, linear_observer
 from engine.systems.pixels.learning import doubles, singles
-from engine.systems.pixels.lighting import Lighting, light_slopes
+from engine.systems.pixels.lighting import Lighting, light_gradients
 from engine.systems.pixels.missing import MaskedModels
 from engine.systems.pixels.observer import Observer
 from engine.systems.pixels.occlusion import OcclusionSearch
@@ -38,14 +38,14 @@ _LIT_ARRAYS = ("lit_mean", "lit_identity_factors", "lit_noise_factors")
 
 @dataclass(frozen=True)
 class InferringSettings(PLDASettings):
-    """Neighbouring residuals are alike. Under a mask, a low floor would read far too much into them."""
+    """A higher noise floor: neighbouring residuals are correlated, and under a mask would be over-counted."""
 
     least_noise: float = inherited(PLDASettings, "least_noise", 0.045)
     least_component_noise: float = inherited(PLDASettings, "least_component_noise", 1.0)
 
 
 class _Parts:
-    """Puts observers together. Each part is built at first use, and shared by all sets of options."""
+    """Builds the observer for each set of options. Each part is built at first use, and then shared."""
 
     def __init__(self, plain: Observer, arrays: Arrays) -> None:
         model = plain.models.whole
@@ -88,7 +88,7 @@ class PLDAScorer(PixelScorer, HasDirections, Infers):
 
     @classmethod
     def learn(cls, data: TrainingSet, settings: InferringSettings, progress: Progress) -> Arrays:
-        """Beside the plain mean, F and G, those of evenly lit faces, within the same basis."""
+        """Learn the plain model, and a second mean, F and G for evenly lit faces in the same basis."""
         arrays = learn_pldas(data, 1, settings, progress)
         lighting = Lighting(arrays["mean"][0].astype(np.float64))
         samples = np.empty((len(data.faces), LENGTH), np.float32)
@@ -99,7 +99,7 @@ class PLDAScorer(PixelScorer, HasDirections, Infers):
         estimator = PLDA(settings.identity_factors, settings.noise_factors, **settings.em_parameters)
         estimator.fit(basis.coordinates(samples), data.people, progress=_without_curve(progress))
         inner = shrunk(estimator.model_, settings.shrinkage)
-        light = basis.coordinates(basis.mean + light_slopes(basis.mean)).T
+        light = basis.coordinates(basis.mean + light_gradients(basis.mean)).T
         lit = basis.lift(replace(inner, noise_factors=np.hstack([inner.noise_factors, light])))
         values = (lit.mean, lit.identity_factors, lit.noise_factors)
         return {**arrays, **singles(**dict(zip(_LIT_ARRAYS, values, strict=True)))}

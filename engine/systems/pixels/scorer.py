@@ -1,4 +1,4 @@
-"""What the latent identity systems on pixels share. Each supplies its model, and may be given parts."""
+"""The base class of the latent identity systems on pixels. Each subclass supplies a model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class PixelTemplate(NamedTuple):
     pool: Pooled
     coverage: float
     bearing: Floats
-    """A unit vector, or 0 if nothing was seen."""
+    """The direction of the identity estimate, as a unit vector, or 0 if nothing was visible."""
 
 
 class PixelTemplates(NamedTuple):
@@ -82,7 +82,10 @@ class PixelScorer(Scorer[PixelTemplate, PixelTemplates], PoolsEvidence, Generati
         )
 
     def score(self, people: PixelTemplates, probe: Floats) -> RawScores:
-        """The cue is a cosine. A Gaussian rejects an unusual picture for everybody, its owner included."""
+        """The raw ratios, with the cosine between the identity estimates as a cue.
+
+        The cue helps with an unusual picture, which a Gaussian model rejects even for the right person.
+        """
         claimed = self.enrol(probe)
         shared, length = people.coverages * claimed.coverage, len(claimed.bearing)
         cues = people.bearings.reshape(-1, length) @ claimed.bearing[:, None] if length else None

@@ -1,4 +1,4 @@
-"""A small copy of a pixel model, whoever the person is, for the searches for occlusion and alignment."""
+"""A low-resolution pixel model with identity marginalised out, for the occlusion and alignment searches."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -12,9 +12,9 @@ from engine.systems.pixels.values import SHAPE
 
 SIDE = 30
 """Three pixels for each square of the occlusion grid."""
-_DIRECTIONS = 96  # a search's time goes with their square
-# Standard deviations: of the least noise and of exposure, for brightness and the two colour differences, and
-# of contrast. They are wide, since an occluder spoils the levelling of a picture.
+_DIRECTIONS = 96  # a search's time grows with the square of this number
+# Standard deviations of the noise floor and of exposure, each for brightness and the two colour differences,
+# and of contrast. They are wide, since an occluder biases a picture's normalisation.
 _LEAST_NOISE = np.array([0.02, 0.018, 0.018])
 _EXPOSURE = np.array([0.2, 0.05, 0.05])
 _CONTRAST = 0.4

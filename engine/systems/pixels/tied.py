@@ -27,7 +27,7 @@ from engine.vision.turning import flow, resample, yaw
 
 _POSE_EDGES = np.array([14.0, 27.0])
 """Degrees of `yaw` at which the next pose begins."""
-_FEWEST_IN_A_POSE = 8  # faces; fewer give no mean worth having
+_FEWEST_IN_A_POSE = 8  # faces; fewer give an unreliable mean
 _MOST_FOR_THE_BASIS = 2000  # faces; more cost memory and change little
 
 
@@ -95,7 +95,7 @@ class TiedScorer(PixelScorer, HasPoses):
 
 
 def _by_pose(samples: Floats, shapes: Floats, person: Integers, turns: int) -> list[_Pose]:
-    """From facing left to facing right. Poses that hardly occur join their neighbours."""
+    """The faces of each pose, from facing left to facing right. Rare poses are merged with neighbours."""
     angles = yaw(shapes)
     steps = np.digitize(np.abs(angles), _POSE_EDGES)
     while turns and np.bincount(np.minimum(steps, turns), minlength=turns + 1).min() < _FEWEST_IN_A_POSE:
@@ -104,12 +104,12 @@ def _by_pose(samples: Floats, shapes: Floats, person: Integers, turns: int) -> l
     flipped = np.array([mirror_points(shape, SQUARE.width) for shape in shapes])
 
     def pose(label: int) -> _Pose:
-        own, twins = labels == label, labels == -label
+        in_pose, twins = labels == label, labels == -label
         mirrored = samples[twins].reshape(-1, *SHAPE)[:, :, ::-1].reshape(-1, LENGTH)
         return _Pose(
-            np.vstack([samples[own], mirrored]),
-            np.concatenate([person[own], person[twins] + person.max() + 1]),
-            np.median(np.vstack([shapes[own], flipped[twins]]), axis=0),
+            np.vstack([samples[in_pose], mirrored]),
+            np.concatenate([person[in_pose], person[twins] + person.max() + 1]),
+            np.median(np.vstack([shapes[in_pose], flipped[twins]]), axis=0),
         )
 
     return [pose(label) for label in range(-turns, turns + 1)]
@@ -166,7 +166,7 @@ class _PoseView(NamedTuple):
     basis: Basis
     """The frontal basis as it lies in this pose, with the pose's own mean and noise."""
     weights: Floats
-    """(n, q): of the columns, for each of the pose's faces."""
+    """(n, q): the weights of the basis's columns for each of the pose's faces."""
 
     @classmethod
     def of(cls, frontal: Basis, pose: _Pose, places: Floats, settings: TiedSettings) -> "_PoseView":
@@ -178,8 +178,8 @@ class _PoseView(NamedTuple):
         return cls(replace(basis, noise_variance=variance), weights)
 
 
-def _in_columns(appearance: PoseModel, basis: Basis, shrinkage: float) -> PoseModel:
+def _in_columns(pose: PoseModel, basis: Basis, shrinkage: float) -> PoseModel:
     """From coordinates to weights of the columns, with the pose's own noise shrunk as the common one was."""
-    turn, covariance = basis.to_columns, appearance.covariance
+    turn, covariance = basis.to_columns, pose.covariance
     covariance = covariance + shrinkage * np.diag(np.diag(covariance))
-    return PoseModel(turn @ appearance.mean, turn @ appearance.factors, turn @ covariance @ turn.T)
+    return PoseModel(turn @ pose.mean, turn @ pose.factors, turn @ covariance @ turn.T)

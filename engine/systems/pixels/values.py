@@ -1,6 +1,6 @@
 """A face as 14,700 numbers: 70 x 70 pixels, each a brightness and two colour differences.
 
-Colour lies apart from brightness so that a grey picture is simply a face whose colour is missing.
+Colour is separate from brightness, so that a grey picture is a face whose colour values are missing.
 """
 
 from dataclasses import dataclass
@@ -20,10 +20,10 @@ BRIGHTNESS: Booleans = np.arange(LENGTH) % 3 == 0
 _FROM_RGB = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]])
 _TO_RGB = 255 * np.linalg.inv(_FROM_RGB)
 MIDDLE: Booleans = np.pad(np.ones((50, 42), bool), ((10, 10), (14, 14)))
-"""The part of the window that is face in any picture. It sets the levels."""
-# What the middle is brought to: the mean and the contrast of a well-exposed face.
+"""The part of the window that is face in any picture. Brightness and contrast are measured on it."""
+# The mean colour and the contrast of a well-exposed face, to which the middle is normalised.
 _USUAL_COLOUR, _USUAL_CONTRAST = np.array([0.55, -0.06, 0.09]), 0.13
-_LEAST_CONTRAST = 0.01  # so that a blank picture's noise is not blown up
+_LEAST_CONTRAST = 0.01  # so that a blank picture's noise is not amplified
 _GREY_TOLERANCE = 2.5 / 255  # the colour that JPEG leaves in a grey picture
 _RIM_WEIGHT = 0.01  # the rim sets the levels only where the middle is hidden
 
@@ -78,19 +78,19 @@ def pixel_values(registered: Pixels | Floats, *, grey: bool = False) -> PixelVal
 def visible_values(
     registered: Pixels | Floats, hidden: Booleans, mean_face: Floats, *, grey: bool = False
 ) -> PixelValues:
-    """`pixel_values` from the visible pixels alone, which are brought to what the mean face has there."""
+    """`pixel_values` for a masked face: the visible pixels are normalised to match the mean face there."""
     channels, usual = colour_channels(registered), mean_face.reshape(SHAPE)
     if hidden.all():
         return PixelValues(channels.ravel(), USUAL_LEVEL, grey)
     weights = np.full(SHAPE[:2], _RIM_WEIGHT)
     weights[MIDDLE] = 1
     weights = weights[~hidden] / weights[~hidden].sum()
-    own, expected = channels[~hidden], usual[~hidden]
-    centre, target = weights @ own, weights @ expected
+    visible, expected = channels[~hidden], usual[~hidden]
+    centre, target = weights @ visible, weights @ expected
     personal = max(_USUAL_CONTRAST**2 - usual[MIDDLE][..., 0].var(), _LEAST_CONTRAST**2)
-    contrast = max(np.sqrt(weights @ (own[:, 0] - centre[0]) ** 2), _LEAST_CONTRAST)
+    contrast = max(np.sqrt(weights @ (visible[:, 0] - centre[0]) ** 2), _LEAST_CONTRAST)
     gain = contrast / np.sqrt(weights @ (expected[:, 0] - target[0]) ** 2 + personal)
-    return _levelled(channels, centre, target, gain, grey or is_grey(own))
+    return _levelled(channels, centre, target, gain, grey or is_grey(visible))
 
 
 def is_grey(channels: Floats) -> bool:
@@ -98,9 +98,9 @@ def is_grey(channels: Floats) -> bool:
 
 
 def _levelled(channels: Floats, centre: Floats, target: Floats, gain: float, grey: bool) -> PixelValues:
-    kept = np.array([1.0, not grey, not grey])
-    values = (channels - centre) * (kept / gain) + target
-    return PixelValues(values.ravel(), Level(gain * kept, kept * (centre - gain * target)), grey)
+    used = np.array([1.0, not grey, not grey])
+    values = (channels - centre) * (used / gain) + target
+    return PixelValues(values.ravel(), Level(gain * used, used * (centre - gain * target)), grey)
 
 
 def patch_grid(size: int) -> Integers:

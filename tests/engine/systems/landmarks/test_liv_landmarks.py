@@ -35,7 +35,7 @@ def dense_evidence(scorer, readings):
     model, values, noises, seen = scorer.model, [], [], []
     signal = model.identity_factors @ model.identity_factors.T
     for parts, visible in readings:
-        noise = np.hstack([model.noise_factors, *scorer.models._cover_factors[~visible]])
+        noise = np.hstack([model.noise_factors, *scorer.models._occlusion_factors[~visible]])
         noises.append(noise @ noise.T + np.diag(model.noise_variance))
         seen.append(own := np.repeat(visible[PART_REGIONS], parts.shape[1]))
         centred, factors = parts.ravel() - model.mean, model.identity_factors[own]
