@@ -1,1 +1,1 @@
-"""What a system can show of itself, as arrays."""
+"""Decompositions, maps and other arrays that show how a system reached its result."""

@@ -1,4 +1,4 @@
-"""What the GMM and the HMMs make of one face's blocks, and of a claim that is made with it."""
+"""The block-by-block alignment and scores of a face under the GMM and HMM baselines."""
 
 from dataclasses import dataclass
 
@@ -16,27 +16,27 @@ class BlockExplanation:
     picture: Pixels
     """The registered face, in grey."""
     codes: Pixels
-    """Its LBP codes, which are all that the model sees."""
+    """The face's LBP codes, which are the model's only input."""
     cells: tuple[Integers, Integers]
-    """For each row of pixels, then each column, the row or column of the observation centred nearest."""
+    """For each pixel row, the row of the nearest block. Then the same for each pixel column."""
     seen: Booleans
-    """(rows, columns)"""
+    """(rows, columns): true for the blocks that are observed."""
     path: Integers | None
-    """(rows, columns, 2): the best main and embedded state, under the client's model or else the world's.
-
-    None where the model has no order."""
+    """(rows, columns, 2): each block's best main and embedded state, under the client model if there is one,
+    else the world model. None for a model with one state.
+    """
     ratios: Floats | None
     """(rows, columns): each observation's log-likelihood ratio, in the best state of either model."""
 
 
 def explain_blocks(scorer: BlockScorer, face: FaceImage, client: BlockClient | None) -> BlockExplanation:
-    """Without a client, nobody is claimed."""
+    """Align a face with the `client` model. Without a client, use the world model and give no ratios."""
     features, world, settings = scorer.extract(face), scorer.world, scorer.settings
     listed, ratios = scorer.unpacked(features), None
-    path, logs = world.listed_alignment(listed, world.mixtures.means)
+    path, world_logs = world.listed_alignment(listed, world.mixtures.means)
     if client is not None:
-        path, own = world.listed_alignment(listed, client.means)
-        ratios = own - logs
+        path, client_logs = world.listed_alignment(listed, client.means)
+        ratios = client_logs - world_logs
     tops, lefts = scorer.corners(settings)
     embedded = settings.embedded if isinstance(settings, P2DHMMSettings) else 1
     return BlockExplanation(

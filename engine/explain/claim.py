@@ -1,4 +1,4 @@
-"""Why a claim got its verdict: what each part of the faces said, and where even odds lie."""
+"""Why a claim got its verdict: each facial part's share of the score, and the score at even odds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,22 +19,23 @@ from engine.systems.system import StackedTemplates, System
 from engine.vision.face import FaceImage
 from engine.vision.regions import Region
 
-_FARTHEST = 1e3  # where a cue decides, the raw score hardly moves the probability, and has no such place
+# the largest shift of the raw score that is tried; where a cue decides, no shift reaches even odds
+_LARGEST_SHIFT = 1e3
 
 
 @dataclass(frozen=True, eq=False)
 class ExplainedClaim:
     verification: Verification
     faces: tuple[FaceImage, FaceImage]
-    """A face of the latest session, and the probe's latest."""
+    """The first face of the latest enrolled session, and the probe's last face."""
     hidden: tuple[tuple[Region, ...], tuple[Region, ...]]
-    """What no sample of each side shows."""
+    """For the enrolled side and the probe, the regions that are occluded in every sample."""
     parts: Floats | None
     """Each part's share of the raw ratio, NaN where left out. None if the system has no parts.
 
     The parts are `sites.PARTS`, or the network's `FEATURES`."""
     blocks: BlockExplanation | None = None
-    """Of the probe's latest face, from a model of blocks."""
+    """The blocks of the probe's last face, if the system is a GMM or HMM."""
 
 
 def explain_claim(
@@ -43,7 +44,7 @@ def explain_claim(
     sessions: Sequence[Sequence[FaceImage]],
     probe: Sequence[FaceImage],
 ) -> ExplainedClaim:
-    """`probe` and each of the `sessions` are the frames of one sample."""
+    """Split a claim's raw score among facial parts. `probe` and each session hold one sample's frames."""
     faces, scorer = (sessions[-1][0], probe[-1]), system.scorer
     hidden: tuple[tuple[Region, ...], tuple[Region, ...]] = (), ()
     if isinstance(scorer, WeighsParts):
@@ -57,13 +58,13 @@ def explain_claim(
     else:
         return ExplainedClaim(verification, faces, hidden, None)
     if (compared := np.isfinite(parts)).any():
-        # The rest belongs to no part: it is what agreeing on an average face is worth.
+        # The remainder rewards agreement on an average face. It belongs to no part, so all share it equally.
         parts += (verification.raw_llr - parts[compared].sum()) / compared.sum()
     return ExplainedClaim(verification, faces, hidden, parts)
 
 
 def _client(system: System, sessions: Sequence[Sequence[FaceImage]]) -> Any:
-    summaries = [system.summarise(Features.joined([*map(system.features, each)])) for each in sessions]
+    summaries = [system.summarise(Features.joined([*map(system.features, session)])) for session in sessions]
     return system.enrol(Features.joined(summaries)).content
 
 
@@ -75,6 +76,10 @@ def even_odds(system: System, person: StackedTemplates, probe: Features) -> floa
         moved = replace(raw, llr=raw.llr + shift, steady=None if raw.steady is None else raw.steady + shift)
         return float(system.calibrate(moved, person, probe).llr[0])
 
-    if not system.calibrated or not np.all(raw.coverage) or not llr(-_FARTHEST) < 0 < llr(_FARTHEST):
+    if (
+        not system.calibrated
+        or not np.all(raw.coverage)
+        or not llr(-_LARGEST_SHIFT) < 0 < llr(_LARGEST_SHIFT)
+    ):
         return None
-    return float(raw.llr[0]) + brentq(llr, -_FARTHEST, _FARTHEST, xtol=1e-4)
+    return float(raw.llr[0]) + brentq(llr, -_LARGEST_SHIFT, _LARGEST_SHIFT, xtol=1e-4)

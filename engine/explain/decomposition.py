@@ -1,6 +1,6 @@
-"""Faces taken apart by a generative model, alone and in pairs.
+"""A generative model's decomposition of faces into signal and noise, singly and in pairs.
 
-Pictures are RGB floats in levels out of 255, unclipped, so that parts add up exactly.
+Pictures are RGB floats on a scale of 0 to 255. They are not clipped, so that the parts add up exactly.
 """
 
 from collections.abc import Sequence
@@ -27,16 +27,16 @@ PART_NAMES = ("Identity signal", "Structured noise", "Residual")
 
 @dataclass(frozen=True, eq=False)
 class Decomposition:
-    """`face = mean + signal + structured + residual`, at the most probable h and w, as flat pictures.
+    """`face = mean + signal + structured + residual`, at the most probable h and w.
 
-    A pixel model's mean is at the brightness, contrast and tint of this picture. A model with a standard
-    light counts the picture's as structured noise. `drawn` and `person` also have the shape, where the model
-    has one.
+    These five are flat pictures, which leave out the face's shape. `drawn` and `person` include the shape, if
+    the model has one. A pixel model's mean takes the brightness, contrast and tint of the input picture. A
+    model that standardises the light counts the picture's lighting as structured noise.
     """
 
     canvas: Canvas
     values: Parts
-    """Each (d,)."""
+    """The mean and the three parts in the model's feature space, each of shape (d,)."""
 
     @cached_property
     def face(self) -> Floats:
@@ -84,7 +84,7 @@ class Decomposition:
         return self.drawn(1)
 
     def drawn(self, parts: int = 3) -> Floats:
-        """The mean with the first so many parts."""
+        """The picture of the mean plus the first `parts` of signal, structured noise and residual."""
         if parts == 0:
             return self.canvas.mean_picture(self.values.mean)
         canvas = self.canvas if parts > 1 else self.canvas.standard
@@ -94,7 +94,7 @@ class Decomposition:
         return self.canvas.moves(self.values.mean, change)
 
     def save(self, path: Path) -> None:
-        """Write the five pictures for `numpy.load`. With a shape, also the person and the shapes."""
+        """Write the five pictures as `.npz`. A model with a shape adds `person` and each part's landmarks."""
         arrays = {name: getattr(self, name) for name in ("face", *Parts._fields)}
         if (mean := self.canvas.landmarks(self.values.mean)) is not None:
             arrays["person"] = picture_pixels(self.person)
@@ -102,7 +102,7 @@ class Decomposition:
             moves = [np.diff(np.asarray(self.moves(part)), axis=0)[0] * side for part in self.values[1:]]
             shapes = [mean * side - 0.5 + sum(moves), mean * side - 0.5, *moves]
             arrays |= {
-                f"{name}_shape": each for name, each in zip(("face", *Parts._fields), shapes, strict=True)
+                f"{name}_shape": shape for name, shape in zip(("face", *Parts._fields), shapes, strict=True)
             }
         with replacing(path, private=True) as scratch, scratch.open("wb") as file:
             np.savez(file, **arrays)
@@ -110,7 +110,7 @@ class Decomposition:
 
 @dataclass(frozen=True, eq=False)
 class ExplainedPair:
-    """Two faces as each hypothesis explains them."""
+    """The decompositions of two faces under the same-person and different-people hypotheses."""
 
     same: tuple[Decomposition, Decomposition]
     different: tuple[Decomposition, Decomposition]
@@ -119,25 +119,25 @@ class ExplainedPair:
     regions: EvidenceMap
 
 
-def split(seen: Observation, identity: Any) -> Decomposition:
+def split(observation: Observation, identity: Any) -> Decomposition:
     """The parts of one face, under the pooled statistics of the faces that share its identity."""
-    mean, signal, structured, residual = seen.model.split(seen.values[None], identity)
-    return Decomposition(seen.level, Parts(mean, signal, structured[0], residual[0]))
+    mean, signal, structured, residual = observation.model.split(observation.values[None], identity)
+    return Decomposition(observation.level, Parts(mean, signal, structured[0], residual[0]))
 
 
-def identity_of(seen: Sequence[Observation], track: Any = None) -> Any:
-    """What faces of one person say together. A `track`'s statistics stand in for the first face."""
+def identity_of(observations: Sequence[Observation], track: Any = None) -> Any:
+    """The pooled identity statistics of one person's faces. Those of a `track` replace the first face's."""
     if track is None:
-        return pooled(seen)
-    return track + pooled(seen[1:]) if seen[1:] else track
+        return pooled(observations)
+    return track + pooled(observations[1:]) if observations[1:] else track
 
 
 def decompose(
     scorer: Generative, face: FaceImage, others: Sequence[FaceImage] = (), track: Any = None
 ) -> Decomposition:
-    """The parts of a face. `others` are further pictures of the person, which help to tell who it is."""
-    seen = [scorer.observe(each) for each in (face, *others)]
-    return split(seen[0], identity_of(seen, track))
+    """Decompose a face. `others` are further pictures of the person, which sharpen the identity estimate."""
+    observations = [scorer.observe(each) for each in (face, *others)]
+    return split(observations[0], identity_of(observations, track))
 
 
 def compare(scorer: Generative, first: FaceImage, second: FaceImage) -> ExplainedPair:
@@ -155,20 +155,21 @@ def compare(scorer: Generative, first: FaceImage, second: FaceImage) -> Explaine
 def transplant(
     scorer: Generative, donor: FaceImage, host: FaceImage, tracks: tuple[Any, Any] = (None, None)
 ) -> tuple[Floats, Decomposition]:
-    """The donor's registered face, and the host's parts with the donor's signal in place of its own.
+    """The donor's registered face, and the host's decomposition with the donor's identity signal.
 
-    Where some of the structured noise has names, the rest counts as residual: it holds much of the host's
-    look. So do its exposure and tint, which are left out too.
+    If the model has named noise directions, such as turn and smile, the unnamed structured noise counts as
+    residual, because it holds much of the host's appearance. The host's exposure and tint are left out for
+    the same reason.
     """
-    giving, taking = scorer.observe(donor), scorer.observe(host)
-    signal = split(giving, identity_of([giving], tracks[0])).values.signal
-    parts = split(taking, identity_of([taking], tracks[1]))
+    donor_observation, host_observation = scorer.observe(donor), scorer.observe(host)
+    signal = split(donor_observation, identity_of([donor_observation], tracks[0])).values.signal
+    parts = split(host_observation, identity_of([host_observation], tracks[1]))
     values = parts.values._replace(signal=signal)
     if isinstance(scorer, NamesNoise):
-        named = scorer.named_part(taking, parts.values.signal)
+        named = scorer.named_part(host_observation, parts.values.signal)
         parts = replace(parts, canvas=parts.canvas.standard)
         values = values._replace(structured=named, residual=values.residual + values.structured - named)
-    return giving.level.picture(giving.values), replace(parts, values=values)
+    return donor_observation.level.picture(donor_observation.values), replace(parts, values=values)
 
 
 def picture_pixels(picture: Floats, gain: float = 1.0, offset: float = 0.0) -> Pixels:

@@ -10,10 +10,11 @@ import numpy as np
 from engine.arrays import Floats, Pixels
 
 _UNSHARP = 0.7  # the amount of an unsharp mask, which keeps thin lines dark
-_BLUR = 1.0  # pixels, against grain
+_BLUR = 1.0  # sigma in pixels, which suppresses noise in the gradients
 _BLACK = 20.0  # levels added before the logarithm, which gives dark and fair skin the same edges
 _FAINTEST_EDGE = 0.005
-_PULL, _LONGEST_MOVE = 18.0, 0.8  # the latter in pixels
+# the gain from gradient to displacement, and the displacement's limit in pixels
+_PULL, _LONGEST_MOVE = 18.0, 0.8
 
 
 def enlarged(picture: Pixels, zoom: int) -> Pixels:

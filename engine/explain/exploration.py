@@ -1,4 +1,4 @@
-"""What a generative model has learned, and faces that it imagines. Pictures are as in `decomposition`."""
+"""What a generative model has learned, and faces drawn from it. Pictures are as in `decomposition`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,21 +26,21 @@ _MIDDLE = len(AMOUNTS) // 2
 _NAMED_AMOUNTS = {TURN: (-30.0, -15.0, 0.0, 15.0, 30.0)} | dict.fromkeys(
     (SMILE, OPENING), (0, 0.75, 1.5, 2.25, 3)
 )
-_PORTRAIT_SPREAD = 0.7  # the far reaches of a Gaussian are not faces
+_PORTRAIT_SPREAD = 0.7  # scales drawn identities, because draws far from the mean do not look like faces
 
 
 class Directions(NamedTuple):
     """The directions along which F or G moves the picture most. Each is one standard deviation long."""
 
     steps: Floats
-    """(at most DIRECTIONS, LENGTH)."""
+    """(at most DIRECTIONS, d): one direction in each row, for a model of d features."""
     variance: Floats
-    """(LENGTH,): of all directions together."""
+    """(d,): each feature's variance, summed over all directions."""
 
 
 @dataclass(frozen=True, eq=False)
 class Learned:
-    """A model, or one component of a mixture. Spreads are maps of standard deviations."""
+    """The parameters of a model or mixture component, as pictures. Spreads are standard deviations."""
 
     weight: float
     mean: Floats
@@ -55,7 +55,7 @@ class Belief:
 
     pictures: int
     draws: Floats
-    """A loop of draws that flow into each other."""
+    """Frames of posterior samples, which form a smooth closed loop."""
     spread: Floats
     """The posterior standard deviation of brightness."""
 
@@ -93,11 +93,14 @@ def learned(scorer: Generative) -> list[Learned]:
     """One entry, or one for each component of a mixture."""
     level, model = scorer.average().level, scorer.model
 
-    def entry(weight: float, one: Any) -> Learned:
-        noise = _directions(one)[1] if isinstance(one, LinearModel) else None
+    def entry(weight: float, component: Any) -> Learned:
+        noise = _directions(component)[1] if isinstance(component, LinearModel) else None
         structured = level.spread(noise.variance) if noise and len(noise.steps) else None
-        signal, residual = level.spread(one.signal_variance(one.prior)), level.spread(one.noise_variance)
-        return Learned(weight, level.picture(one.mean), signal, structured, residual)
+        signal, residual = (
+            level.spread(component.signal_variance(component.prior)),
+            level.spread(component.noise_variance),
+        )
+        return Learned(weight, level.picture(component.mean), signal, structured, residual)
 
     if isinstance(model, MixtureModel | TiedModel):
         return [entry(*pair) for pair in zip(np.exp(model.log_weights), model.components, strict=True)]
@@ -108,12 +111,12 @@ def beliefs(
     scorer: Generative, faces: Sequence[FaceImage], counts: Sequence[int], frames: int, track: Any = None
 ) -> list[Belief]:
     """The posterior after the first `count` faces, for each count. All use the same random numbers."""
-    seen, model = [scorer.observe(face) for face in faces], scorer.model
+    observations, model = [scorer.observe(face) for face in faces], scorer.model
     normals = _normal_loop(model.draw_size, frames)
-    level = seen[0].level.standard
+    level = observations[0].level.standard
 
     def belief(count: int) -> Belief:
-        identity = identity_of(seen[:count], track) if count else model.prior
+        identity = identity_of(observations[:count], track) if count else model.prior
         draws = model.mean + model.draw_signals(identity, normals)
         return Belief(count, level.picture(draws), level.spread(model.signal_variance(identity)))
 
@@ -128,17 +131,20 @@ def _normal_loop(size: int, frames: int) -> Floats:
 
 
 class Variations(NamedTuple):
-    """Two rows of five faces. A row's direction is None where it was drawn at random."""
+    """Five people, and five pictures of one of them.
+
+    `identity` and `noise` are the direction that each row varies along, or None if it was drawn at random.
+    """
 
     people: Floats
     pictures: Floats
-    """Of the person in the middle of `people`."""
+    """Pictures of the person in the middle of `people`."""
     identity: int | None
     noise: int | None
     counts: tuple[int, int]
     """How many directions of identity and of noise the model has."""
     amounts: Sequence[float]
-    """Of the noise in each picture: standard deviations, or degrees if `turned`."""
+    """The amount of noise in each picture, in standard deviations, or in degrees if `turned`."""
     turned: bool
 
 
@@ -150,22 +156,22 @@ def variations(
     seed: int = 0,
     track: Any = None,
 ) -> Variations:
-    """The person of the faces, or the mean, moved along one direction of identity and one of noise.
+    """The person in `faces`, or the mean face, moved along one direction of identity and one of noise.
 
-    For None, or a direction that the model lacks, the row is drawn from the model. Where some of the noise
-    has names, only that is used, and drawn identities keep nearer the mean.
+    For None, or a direction that the model lacks, the row is drawn at random from the model. If the model has
+    named noise directions, only those are used, and drawn identities stay nearer the mean.
     """
     named, faces = scorer if isinstance(scorer, NamesNoise) else None, () if identity is None else faces
-    seen = [scorer.observe(face) for face in faces] or [scorer.average()]
-    pool = identity_of(seen, track) if faces else scorer.model.prior
-    steps = _steps(scorer, pool)
+    observations = [scorer.observe(face) for face in faces] or [scorer.average()]
+    statistics = identity_of(observations, track) if faces else scorer.model.prior
+    steps = _steps(scorer, statistics)
     identity, noise = (
-        None if each is None or each >= len(own) else each
-        for each, own in zip((identity, noise), steps, strict=True)
+        None if direction is None or direction >= len(available) else direction
+        for direction, available in zip((identity, noise), steps, strict=True)
     )
     random = np.random.default_rng(seed)
     drawn = [scorer.model.draw_person(len(AMOUNTS), random) for _ in AMOUNTS if None in (identity, noise)]
-    person = scorer.model.mean + (split(seen[0], pool).values.signal if faces else 0)
+    person = scorer.model.mean + (split(observations[0], statistics).values.signal if faces else 0)
     if identity is None:
         people = np.array([each.mean + (_PORTRAIT_SPREAD if named else 1) * each.signal for each in drawn])
         people[_MIDDLE] = person if faces else people[_MIDDLE]
@@ -182,7 +188,7 @@ def variations(
     turned = False
     if named and noise == TURN:
         changes, turned = np.array([named.turned(yaw) for yaw in amounts]), True
-    people, pictures = map(seen[0].level.standard.picture, (people, people[_MIDDLE] + changes))
+    people, pictures = map(observations[0].level.standard.picture, (people, people[_MIDDLE] + changes))
     return Variations(people, pictures, identity, noise, (len(steps[0]), len(steps[1])), amounts, turned)
 
 
@@ -201,9 +207,11 @@ def _steps(scorer: Generative, identity: Any) -> tuple[Floats, Floats]:
 
 
 def mosaic(scorer: HasLibrary, face: FaceImage | None) -> Mosaic:
-    """Of a face, or of the mean."""
-    seen, model = scorer.average() if face is None else scorer.observe(face), scorer.model
+    """The patch model's library, and the entry that each patch of `face` selects. None is the mean face."""
+    observation, model = scorer.average() if face is None else scorer.observe(face), scorer.model
     assert isinstance(model, PatchModel)
     places = model.patch_of.reshape(SHAPE)[..., 0]
-    chosen = seen.statistics.log_posterior.argmax(axis=1)[places]
-    return Mosaic(split(seen, seen.statistics), seen.level.picture(model.library), places, chosen)
+    chosen = observation.statistics.log_posterior.argmax(axis=1)[places]
+    return Mosaic(
+        split(observation, observation.statistics), observation.level.picture(model.library), places, chosen
+    )

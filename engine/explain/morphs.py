@@ -1,4 +1,4 @@
-"""The morphs from one person to another, and the stretch in which one picture passes for both."""
+"""The morphs from one person to another, and the range of weights that is accepted as both people."""
 
 from functools import lru_cache
 
@@ -10,18 +10,18 @@ from engine.vision.localiser import Localiser
 from engine.vision.morphing import morph
 
 WEIGHTS = np.arange(11) / 10
-"""The second person's shares at which a path is traced."""
+"""The second person's weights at which the morphs are scored."""
 
 
 @lru_cache(maxsize=len(WEIGHTS) + 4)
 def located_morph(first: FaceImage, second: FaceImage, weight: float) -> FaceImage:
-    """Its landmarks are fitted afresh, as they would be in a picture that was handed in."""
+    """A morph whose landmarks are fitted afresh, as those of a submitted picture would be."""
     image = morph(first, second, weight)
     return FaceImage(image, Localiser.shipped().refit(image, first.points).points)
 
 
 def stretch_of_both(log_odds: Floats, bound: float) -> tuple[float, float] | None:
-    """The longest run of weights in which both rows of (2, weights) reach the bound, to a hundredth."""
+    """The longest range of weights, to 0.01, in which both rows of the (2, weights) odds reach `bound`."""
     fine = np.arange(101) / 100
     both = np.min([np.interp(fine, WEIGHTS, row) for row in log_odds], axis=0) >= bound
     runs = np.flatnonzero(np.diff(both, prepend=False, append=False)).reshape(-1, 2)

@@ -1,4 +1,4 @@
-"""What BNFace's network makes of one face, and of a claim that is made with it."""
+"""The inference of BNFace's Bayesian network on one face, and each feature's share of a claim's score."""
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ _CONTEXT = 0.25  # pupil distances of the face that are shown beyond the blocks
 @dataclass(frozen=True, eq=False)
 class NetworkExplanation:
     features: Floats
-    """Of the face without its hidden features, ready to be scored."""
+    """The face's feature vector, with the hidden features marked as unobserved, ready to be scored."""
     picture: Pixels
     """The registered face, in grey."""
     boxes: Integers
@@ -32,11 +32,11 @@ class NetworkExplanation:
     seen: Booleans
     """(6,): false for a feature that is hidden, masked or out of the frame."""
     blocks: Pixels
-    """(6, side, side): what the DCT coefficients keep of each unshifted block."""
+    """(6, side, side): each unshifted block, reconstructed from its DCT coefficients."""
     implied: Pixels
-    """(6, side, side): the block that the seen features lead the network to expect."""
+    """(6, side, side): the blocks that the network expects, given the observed features."""
     posteriors: Mapping[str, Floats]
-    """Of each hidden node, for the unshifted blocks: under the client's network, or else the world's."""
+    """Each hidden node's posterior for the unshifted blocks, under the client, or else the world."""
     shares: Floats | None
     """(6,): each feature's part of the raw log-likelihood ratio."""
 
@@ -44,7 +44,7 @@ class NetworkExplanation:
 def explain_network(
     scorer: BNFaceScorer, face: FaceImage, client: NetworkClient | None, hidden: Set[int]
 ) -> NetworkExplanation:
-    """`hidden` numbers the features that are to be marginalised out. Without a client, nobody is claimed."""
+    """`hidden` holds the indices of features to marginalise out. Without a client, there are no shares."""
     located, side = locate_features(face, scorer.settings, _CONTEXT), scorer.settings.block
     seen = located.seen & [feature not in hidden for feature in range(len(FEATURES))]
     x, network = observe(located, scorer.settings), scorer.world if client is None else client.network

@@ -1,6 +1,6 @@
-"""What any system looks at: how far its score falls when one square of the face is painted over.
+"""Occlusion sensitivity: how far any system's score falls when one square of the face is painted over.
 
-The square is flat and of the face's mean colour. The system is not told of it, and the landmarks stay.
+The square has the face's mean colour. The system is given no mask, and the landmarks are not refitted.
 """
 
 from dataclasses import dataclass, replace
@@ -45,7 +45,7 @@ class OcclusionMap:
 
 
 def occlusion_map(system: System, face: FaceImage, claimed: Template, side: int) -> OcclusionMap:
-    """Squares of `side` pixels of `HEAD`, which overlap by about half."""
+    """Slide a square of `side` pixels over the `HEAD` window, in steps of about half its side."""
     starts = np.linspace(0, HEAD.width - side, round(2 * HEAD.width / side) - 1).round().astype(int).tolist()
     corners, person, colour = list(product(starts, starts)), system.stack([claimed]), _mean_colour(face)
     whole = system.score(person, system.features(face))
@@ -55,7 +55,7 @@ def occlusion_map(system: System, face: FaceImage, claimed: Template, side: int)
 
 
 def with_square(face: FaceImage, corner: tuple[int, int], side: int) -> Pixels:
-    """The face in `HEAD`, as the system was shown it."""
+    """The face in the `HEAD` window, with one square painted over."""
     return register(_painted(face, corner, side, _mean_colour(face)), HEAD)
 
 
@@ -68,7 +68,7 @@ def _painted(face: FaceImage, corner: tuple[int, int], side: int, colour: Floats
     square[corner[0] : corner[0] + side, corner[1] : corner[1] + side] = 1
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     size = face.image.shape[1::-1]
-    cover = np.asarray(cv2.warpAffine(square, window_transform(face, HEAD), size, flags=flags), np.float32)
+    mask = np.asarray(cv2.warpAffine(square, window_transform(face, HEAD), size, flags=flags), np.float32)
     levels = face.image.astype(np.float32)
-    share = cover if face.image.ndim == 2 else cover[..., None]
-    return replace(face, image=picture_pixels(levels + share * (colour - levels)))
+    opacity = mask if face.image.ndim == 2 else mask[..., None]
+    return replace(face, image=picture_pixels(levels + opacity * (colour - levels)))

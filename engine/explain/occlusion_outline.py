@@ -1,4 +1,4 @@
-"""The outline of a cover, from the regions of a face that were found covered."""
+"""A pixel mask of an occlusion, traced from the facial regions that were found to be occluded."""
 
 from collections.abc import Sequence
 
@@ -12,26 +12,26 @@ from engine.vision.regions import Region, outline
 from engine.vision.registration import SQUARE, register, transform_points, window_transform
 
 _ROUNDS = 3
-_RIM = 2  # pixels that resampling mixes with the cover
-_OVERHANG = 6  # pixels by which a cover may reach into a region that still counts as seen
+_RIM = 2  # pixels that resampling mixes with the occlusion
+_OVERHANG = 6  # pixels by which an occlusion may reach into a region that still counts as visible
 _LEAST_SHARE = 0.3
 _LAB_WEIGHTS = np.array([0.25, 1, 1])  # sunlight and shadow change the lightness of skin, more than its hue
 _UNLIKE_SKIN = 12
 
 
 def covered_pixels(face: FaceImage, regions: Sequence[Region]) -> Booleans:
-    """(70, 70): what GrabCut takes for the cover, starting from these regions against the others.
+    """(70, 70): the occlusion as segmented by GrabCut, seeded with `regions` against the other regions.
 
-    Where that is too little of them, as for a hand of the skin's colour, the regions are taken whole.
+    If GrabCut selects too little of `regions`, as for a skin-coloured hand, they are included whole.
     """
     points = transform_points(face.points, window_transform(face, SQUARE))
-    covered, visible = (
+    occluded, visible = (
         _filled(points, [r for r in Region if (r in regions) == kind]) for kind in (True, False)
     )
-    if not covered.any() or not visible.any():
-        return covered
+    if not occluded.any() or not visible.any():
+        return occluded
     pixels = np.atleast_3d(register(face, SQUARE)) * np.ones(3, np.uint8)
-    start = covered | _of_its_colour(pixels, covered, visible)
+    start = occluded | _spread_by_colour(pixels, occluded, visible)
     surely_face = visible & ~binary_dilation(start, iterations=_OVERHANG)
     if not surely_face.any():
         return start
@@ -41,20 +41,20 @@ def covered_pixels(face: FaceImage, regions: Sequence[Region]) -> Booleans:
         pixels, labels, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), _ROUNDS, cv2.GC_INIT_WITH_MASK
     )
     traced = binary_opening(labels == cv2.GC_PR_FGD)
-    traced = binary_propagation(traced & binary_erosion(covered), mask=traced)
-    if traced[covered].mean() < _LEAST_SHARE:
-        traced |= covered
+    traced = binary_propagation(traced & binary_erosion(occluded), mask=traced)
+    if traced[occluded].mean() < _LEAST_SHARE:
+        traced |= occluded
     return binary_dilation(traced, iterations=_RIM)
 
 
-def _of_its_colour(pixels: Pixels, covered: Booleans, visible: Booleans) -> Booleans:
-    """Where a cover that is plainly unlike the skin runs on, beyond the regions that were found."""
+def _spread_by_colour(pixels: Pixels, occluded: Booleans, visible: Booleans) -> Booleans:
+    """The connected pixels of the occluder's colour, if that is clearly unlike the skin."""
     colours = cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab) * _LAB_WEIGHTS
     from_skin = np.linalg.norm(colours - np.median(colours[visible], axis=0), axis=2)
-    unlike = covered & (from_skin >= np.median(from_skin[covered]))
-    from_cover = np.linalg.norm(colours - np.median(colours[unlike], axis=0), axis=2)
-    alike = binary_opening((from_cover < 0.7 * from_skin) & (from_skin > _UNLIKE_SKIN))
-    return binary_propagation(alike & covered, mask=alike)
+    unlike = occluded & (from_skin >= np.median(from_skin[occluded]))
+    from_occluder = np.linalg.norm(colours - np.median(colours[unlike], axis=0), axis=2)
+    alike = binary_opening((from_occluder < 0.7 * from_skin) & (from_skin > _UNLIKE_SKIN))
+    return binary_propagation(alike & occluded, mask=alike)
 
 
 def _filled(points: Floats, regions: Sequence[Region]) -> Booleans:

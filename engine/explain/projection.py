@@ -1,4 +1,4 @@
-"""What Eigenfaces and Fisherfaces keep of a face."""
+"""A face's projection onto the subspace of Eigenfaces or Fisherfaces, and its reconstruction."""
 
 from dataclasses import dataclass
 
@@ -17,10 +17,10 @@ class ProjectionExplanation:
     picture: Pixels
     """The registered face, in grey."""
     seen: Pixels
-    """What is projected: its LBP codes, or its grey levels at one contrast."""
+    """The input to the projection: the face's LBP codes, or its contrast-normalised grey levels."""
     coordinates: Floats
     reconstruction: Pixels
-    """That, rebuilt from the mean and some of the directions."""
+    """That input, rebuilt from the mean and the leading directions."""
     kept: float
     """The share of the face's squared distance from the mean that the reconstruction keeps."""
 
@@ -33,7 +33,7 @@ def basis_pictures(space: Subspace) -> tuple[Pixels, Floats]:
 def explain_projection(
     scorer: SubspaceScorer, space: Subspace, face: FaceImage, directions: int
 ) -> ProjectionExplanation:
-    """Rebuild the face from the first `directions` of the scorer's own space, or of its textbook one."""
+    """Rebuild the face from the first `directions` of `space`: the scorer's, or its grey-level version."""
     seen = (portrait(face, scorer.settings) if space is scorer.space else grey_portrait(face)).ravel()
     coordinates = space.project(seen)
     rebuilt = space.reconstruct(coordinates[:directions])
