@@ -17,7 +17,7 @@ from engine import FaceImage, Localiser, Occasion, load_system
 from engine.evaluation.measures.verification import Trials
 from engine.parallel import map_in_order
 from engine.progress import silent
-from engine.training.calibration_trials import fitted_to, judged
+from engine.training.calibration_trials import fitted_to, score_panels
 from engine.training.rebuild import features_of_panels
 from engine.vision.augmentation.damage import DAMAGE
 from engine.vision.scheme import JAW, pupil_distance
@@ -146,7 +146,9 @@ def by_group(system, galleries, probes, table):
 
 
 def in_room(system, panels, room, treated, claims, data):
-    system, meetings = judged(system, [panel for name, panel in panels.items() if not name.startswith(room)])
+    system, meetings = score_panels(
+        system, [panel for name, panel in panels.items() if not name.startswith(room)]
+    )
     without = fitted_to(system, meetings)
     plain = figures(pooled(without, claims["plain"]))
     yield Result("Cllr", plain["cllr"], "")

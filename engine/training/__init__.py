@@ -1,1 +1,1 @@
-"""Learning and then calibrating, for a user's database and for the shipped models alike."""
+"""Training and calibration of systems, both on a user's database and for the shipped models."""

@@ -1,4 +1,4 @@
-"""Fitting the parts of a calibration, by the least Cllr."""
+"""Fitting the parts of a calibration by minimising Cllr."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,10 +9,10 @@ from engine.arrays import Booleans, Floats
 from engine.errors import InputError
 from engine.systems.calibration import CalibrationTrials, Doubt, Familiar, ScoreMap
 
-_RIDGE = 1e-4  # keeps the fit finite when the trials separate completely, and at 0 what never varies
+_RIDGE = 1e-4  # keeps the fit finite when the trials separate completely, and a constant input's weight at 0
 _KNOTS = (0.1, 0.4, 0.7, 0.9)  # quantiles of the scores
-_LEAST_SLOPE = 0.02  # a higher score always counts for something, so that the curve keeps the ranking
-_LEAST_SPREAD = 0.02  # of a trait, which is a logarithm
+_LEAST_SLOPE = 0.02  # keeps the curve strictly increasing, so that it preserves the ranking
+_LEAST_SPREAD = 0.02  # a floor on the standard deviation of a trait, which is a logarithm
 _FALSE_FOR_EACH_TRUE = 4
 
 
@@ -20,34 +20,38 @@ class Claims(NamedTuple):
     trials: CalibrationTrials
     genuine: Booleans
     weight: float = 1.0
-    """Half goes to the true claims, and half to the false."""
+    """The total weight of these claims, split equally between genuine and impostor claims."""
 
     def against_lookalikes(self, among: int) -> "Claims":
-        """With only the false claims that score highest, one `among` so many."""
+        """Keep the genuine claims, and the highest-scoring 1 / `among` of the impostor claims."""
         scores = self.trials.scores
         kept = self.genuine | (scores >= np.quantile(scores[~self.genuine], 1 - 1 / among))
         return Claims(self.trials.take(kept), self.genuine[kept], self.weight)
 
     def thinned(self) -> "Claims":
-        """With false claims at even steps of their rank. All of them would add time and change nothing."""
-        false = np.flatnonzero(~self.genuine)
-        count = min(len(false), _FALSE_FOR_EACH_TRUE * int(self.genuine.sum()))
-        ranks = ((np.arange(count) + 0.5) * len(false) / count).astype(int)
+        """Subsample the impostor claims at even steps of rank. More would add time and not change the fit."""
+        impostors = np.flatnonzero(~self.genuine)
+        count = min(len(impostors), _FALSE_FOR_EACH_TRUE * int(self.genuine.sum()))
+        ranks = ((np.arange(count) + 0.5) * len(impostors) / count).astype(int)
         kept = self.genuine.copy()
-        kept[false[self.trials.scores[false].argsort()[ranks]]] = True
+        kept[impostors[self.trials.scores[impostors].argsort()[ranks]]] = True
         return Claims(self.trials.take(kept), self.genuine[kept], self.weight)
 
 
 class Prior(NamedTuple):
-    """What is assumed before the claims speak."""
+    """The regularisation of a calibration fit."""
 
     ridge: float = _RIDGE
     least_doubt: float = 0.0
-    """The lowest rate at which trust falls with a flaw."""
+    """A lower bound on the rate at which a quality loss shrinks the log ratio."""
 
     @classmethod
     def for_one_database(cls, people: int) -> "Prior":
-        """A few people cannot settle the cues' weights, and one place cannot show what a flaw costs."""
+        """Stronger regularisation, for one small database.
+
+        A few people cannot determine the cues' weights, and one condition cannot show the cost of poor
+        quality.
+        """
         return cls(max(0.3 / people, _RIDGE), 1.5)
 
 
@@ -57,7 +61,10 @@ BROAD = Prior()
 def fit_map(
     groups: Sequence[Claims], curved: bool, doubt: Doubt | None = None, prior: Prior = BROAD
 ) -> tuple[ScoreMap, Doubt]:
-    """Without a `doubt`, that is fitted too."""
+    """Fit the map from scores to log ratios. The quality rates `doubt` are fitted too, unless given.
+
+    If `curved`, the map is piecewise linear in the score, and otherwise linear.
+    """
     from scipy.optimize import minimize
     from scipy.special import expit
 
@@ -73,33 +80,35 @@ def fit_map(
         np.unique(np.quantile(trials.scores, _KNOTS, weights=share, method="inverted_cdf")).tolist() * curved
     )
     measures = np.column_stack([trials.ramps(knots), trials.cues])
-    # Centred and scaled for the optimiser. The offset, which coverage multiplies too, takes the centre back.
+    # Centred and scaled for the optimiser. The offset, which coverage also multiplies, absorbs the centre.
     centre = share @ measures / max(share @ trials.coverage, 1e-9)
     measures = measures - trials.coverage[:, None] * centre
     spread = np.sqrt(share @ measures**2)
     spread = np.where(spread > 1e-9, spread, 1.0)
     terms = np.column_stack([measures / spread, trials.coverage, trials.coverage[:, None] * trials.counts])
-    width, flaws, given = len(spread), trials.quality_losses.shape[-1], doubt or Doubt()
+    width, n_factors, initial = len(spread), trials.quality_losses.shape[-1], doubt or Doubt()
     shared, worse = trials.quality_losses.swapaxes(0, 1)
-    edges = np.cumsum([width + 3, 2, flaws])
-    # The overall offset is free, and an exponent needs a firmer hand than a weight.
-    ridge = prior.ridge * np.concatenate([np.ones(width), [0, 1, 1, 10, 10], np.full(2 * flaws, 0.1)])
+    edges = np.cumsum([width + 3, 2, n_factors])
+    # The overall offset is not penalised, and the exponents need stronger regularisation than the weights.
+    ridge = prior.ridge * np.concatenate([np.ones(width), [0, 1, 1, 10, 10], np.full(2 * n_factors, 0.1)])
 
     def cost(parameters: Floats) -> tuple[float, Floats]:
         weights, growth, for_claim, against_claim = np.split(parameters, edges)
-        plain = terms @ weights
+        unscaled = terms @ weights
         gain = np.exp(trials.counts @ growth) * Doubt(for_claim.tolist(), against_claim.tolist()).trust(
-            trials.quality_losses, plain
+            trials.quality_losses, unscaled
         )
-        llr = gain * plain
-        pull = -sign * share * expit(-sign * llr)
-        rates = -(pull * llr.clip(min=0)) @ shared, -(pull * llr.clip(max=0)) @ worse
-        gradient = np.concatenate([(pull * gain) @ terms, (pull * llr) @ trials.counts, *rates])
+        llr = gain * unscaled
+        llr_gradient = -sign * share * expit(-sign * llr)
+        rates = -(llr_gradient * llr.clip(min=0)) @ shared, -(llr_gradient * llr.clip(max=0)) @ worse
+        gradient = np.concatenate(
+            [(llr_gradient * gain) @ terms, (llr_gradient * llr) @ trials.counts, *rates]
+        )
         return float(
             share @ np.logaddexp(0, -sign * llr) + ridge @ parameters**2 / 2
         ), gradient + ridge * parameters
 
-    rates, ramps = [*given.for_claim, *given.against_claim], len(knots) + 1
+    rates, ramps = [*initial.for_claim, *initial.against_claim], len(knots) + 1
     bounds = [
         *[(_LEAST_SLOPE, None)] * ramps,
         *[(None, None)] * (width - ramps + 3),
@@ -119,7 +128,7 @@ def fit_map(
 
 
 def fit_familiar(traits: Floats) -> Familiar:
-    """From the (n, k) traits of faces as they came."""
+    """Fit a Gaussian to the (n, k) traits of undamaged faces, for detecting unusual ones."""
     if not traits.size:
         return Familiar()
     centre = traits.mean(axis=0, dtype=np.float64)

@@ -1,4 +1,4 @@
-"""What can be trained, with its settings, and what a model file says about itself."""
+"""The kinds of model that can be trained, their settings, and the user's model files."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class ModelSummary:
     card: Card
     settings: Mapping[str, Any]
     explanations: Mapping[str, str]
-    """Of the settings."""
+    """A sentence about each setting."""
     parameters: int
     size: int
     fingerprint: str
@@ -68,7 +68,7 @@ def delete_model(path: Path) -> None:
 
 
 def own_model_path(name: str) -> Path:
-    """Where the user's model of this name is kept."""
+    """The path of the user's model of this name. Raises `InputError` for an unusable or reserved name."""
     name = name.strip().removesuffix(SUFFIX)
     if (
         not 0 < len(name) <= 60

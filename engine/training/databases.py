@@ -19,7 +19,7 @@ from engine.training.learning import check_trainable
 from engine.training.recipe import HeldOut, Recipe, Trained
 
 FEWEST_TO_SPLIT = 8
-"""With fewer people than this who have several pictures, a folder of people is all used for training."""
+"""If fewer people than this have several pictures, all of a folder of people is used for training."""
 
 _SAME_CONDITION = "They come from the same database, so expect more impostors to pass in another room."
 
@@ -32,7 +32,7 @@ class TrainingDatabase:
     root: Path | None = None
     localisation: Localisation = AUTOMATIC
     seed: int = 0
-    """Deals a folder of people into training, dev and eval, as an evaluation with this seed does."""
+    """Splits a folder of people into training, dev and eval, as an evaluation with this seed does."""
     everybody: bool = False
     """Train on the dev and eval people too."""
 
@@ -40,7 +40,7 @@ class TrainingDatabase:
 def train_on_database(
     name: str, database: TrainingDatabase, settings: Any = None, progress: Progress = silent
 ) -> ModelFile:
-    """Train, calibrate if there is anybody to calibrate on, and write both down in the card."""
+    """Train a system, calibrate it if there are held-out people, and record both steps in its card."""
     check_trainable(name)
     with collecting_remarks() as remarks:
         title, train, dev = divide(database)
@@ -74,8 +74,8 @@ def divide(database: TrainingDatabase) -> tuple[str, Sequence[ListedPicture], Se
             raise InputError(
                 f"{path} has no folders of pictures. Give one folder per person, or a protocol folder."
             )
-        if database.everybody or sum(len(own) > 1 for own in people.values()) < FEWEST_TO_SPLIT:
-            return path.resolve().name, [sample for own in people.values() for sample in own], []
+        if database.everybody or sum(len(pictures) > 1 for pictures in people.values()) < FEWEST_TO_SPLIT:
+            return path.resolve().name, [sample for pictures in people.values() for sample in pictures], []
     protocol = open_database(path, database.root, database.seed)
     tested = [sample for group in protocol.groups.values() for sample in group.samples]
     train = _distinct([*protocol.train, *(tested if database.everybody else ())])
@@ -101,7 +101,7 @@ def _calibration_sentence(trained: Trained) -> str:
 def _held_out(
     train: Sequence[ListedPicture], dev: Sequence[ListedPicture], localisation: Localisation
 ) -> Iterator[HeldOut]:
-    """Whom to calibrate on, best first."""
+    """The sets of people to calibrate on, in order of preference."""
     if dev:
         yield HeldOut([dev], localisation, f"dev people, who took no part in training. {_SAME_CONDITION}")
     if att.samples_installed() and not _holds_att_faces(train):
@@ -120,9 +120,9 @@ def _att_samples(people: Sequence[str]) -> list[ListedPicture]:
 
 def _holds_att_faces(train: Sequence[ListedPicture]) -> bool:
     """Whether any training picture is a copy of one that calibration would use."""
-    theirs = {sample.path.read_bytes() for sample in _att_samples(att.TRAINING_PEOPLE)}
+    att_files = {sample.path.read_bytes() for sample in _att_samples(att.TRAINING_PEOPLE)}
     return any(
-        sample.path.suffix.lower() == ".pgm" and sample.path.read_bytes() in theirs for sample in train
+        sample.path.suffix.lower() == ".pgm" and sample.path.read_bytes() in att_files for sample in train
     )
 
 

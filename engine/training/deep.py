@@ -30,8 +30,9 @@ from engine.vision.features.dlib_file import is_dlib_network
 from engine.vision.features.networks import Convention, read_convention
 
 LARGEST_BYTES = 1 << 30
-_RESNET_BYTES = 22_466_066  # a changed number among its weights breaks nothing that reading would notice
-_PICTURES_EACH = 3  # a studio's further pictures of a person add little to an embedding's covariances
+# a file of this size with another checksum is corrupt, which parsing would not detect
+_RESNET_BYTES = 22_466_066
+_PICTURES_EACH = 3  # further studio pictures of a person add little to an embedding's covariances
 _WHAT_RUNS = "Choose an ONNX face model that takes 112x112 colour pictures, or dlib's ResNet."
 RESNET_TERMS = (
     "For dlib_face_recognition_resnet_model_v1, which Davis King trained and released into the public "
@@ -40,12 +41,12 @@ RESNET_TERMS = (
 
 
 class UnclearConvention(InputError):
-    """An ONNX network does not show which range of pixels it expects, so the user has to say."""
+    """The pixel range that an ONNX network expects cannot be inferred, so the user has to give it."""
 
 
 @dataclass(frozen=True)
 class Status:
-    """What `liv-deep` runs on at present."""
+    """The weights that `liv-deep` currently uses, and the state of their model."""
 
     chosen: Chosen | None
     remedy: str | None
@@ -71,7 +72,7 @@ def status() -> Status:
 
 
 def choose_weights(path: Path, convention: Convention | None = None, progress: Progress = silent) -> Status:
-    """Make a file's network the one that `liv-deep` uses. If it cannot be run, nothing changes."""
+    """Make `liv-deep` use the network in this file. If the network cannot be run, nothing changes."""
     progress(ProgressStep("Checking the weights", 0, 0))
     weights, length = _adopt(path, convention)
     progress(ProgressStep("Checking the weights", 1, 1))
@@ -105,9 +106,9 @@ def download_weights(published: Published, progress: Progress = silent) -> Statu
 def learn_weights_model(
     source: TrainingDatabase | str | None = None, gallery: Path | None = None, progress: Progress = silent
 ) -> Status:
-    """Learn the chosen weights' PLDA from some people, calibrate it on others, and keep it.
+    """Train a PLDA for the chosen weights, calibrate it on other people, and save it.
 
-    They are those of a database, of one of `deep_data.SOURCES` by name, or else of the best public one.
+    `source` is a database, a name in `deep_data.SOURCES`, or None for the best installed public database.
     """
     weights = require_chosen().weights
     if weights == DLIB_RESNET:
@@ -124,7 +125,7 @@ def learn_weights_model(
 
 
 def resnet_learner(weights_file: Path) -> Learner:
-    """For the shipped model, whichever weights the user has chosen."""
+    """The learner of the shipped model, which uses dlib's ResNet whichever weights the user has chosen."""
     weights, _ = _adopt(weights_file, None)
     if weights != DLIB_RESNET:
         raise InputError(
@@ -137,11 +138,11 @@ def a_few_each(pictures: Sequence[ListedPicture]) -> list[ListedPicture]:
     people: dict[str, list[ListedPicture]] = defaultdict(list)
     for index in np.random.default_rng(0).permutation(len(pictures)):
         people[pictures[index].subject].append(pictures[index])
-    return [picture for own in people.values() for picture in own[:_PICTURES_EACH]]
+    return [picture for shuffled in people.values() for picture in shuffled[:_PICTURES_EACH]]
 
 
 def _adopt(path: Path, convention: Convention | None) -> tuple[Weights, int]:
-    """Keep a copy of weights that run, and return them with the length of their embedding."""
+    """Store a copy of the weights if they run. Returns them with the length of their embedding."""
     content = _content(path)
     sha256 = hashlib.sha256(content).hexdigest()
     weights = Weights(_convention(path, content, sha256, convention), sha256)
@@ -156,7 +157,7 @@ def _adopt(path: Path, convention: Convention | None) -> tuple[Weights, int]:
 
 
 def _convention(path: Path, content: bytes, sha256: str, given: Convention | None) -> Convention:
-    """The user's word, the network's own, or else the one that these weights were used with before."""
+    """The input convention: as given, else as read from the network, else as previously used."""
     altered = is_dlib_network(content) and len(content) == _RESNET_BYTES and sha256 != DLIB_RESNET.sha256
     if altered and given is not Convention.DLIB:
         raise ModelError(
@@ -166,21 +167,21 @@ def _convention(path: Path, content: bytes, sha256: str, given: Convention | Non
     if given is not None and not is_dlib_network(content):
         return given
     try:
-        if shown := read_convention(content):
-            return shown
+        if inferred := read_convention(content):
+            return inferred
     except ModelError as error:
         raise ModelError(f"{path}: {error} {_WHAT_RUNS}") from error
     used = [each for each in Convention if Weights(each, sha256).model_path.is_file()]
     if len(used) != 1:
         raise UnclearConvention(
             f"{path} does not show which range of pixel values and order of colours it expects, and the "
-            "wrong ones cost accuracy. Its publisher's example code will tell."
+            "wrong ones cost accuracy. Look them up in its publisher's example code."
         )
     return used[0]
 
 
 def _content(path: Path) -> bytes:
-    """dlib's weights are published compressed, and may be given so."""
+    """The bytes of a weights file. A `.bz2` file, as dlib publishes them, is decompressed."""
     note_inputs(path)
     try:
         with bz2.open(path) if path.suffix.lower() == ".bz2" else path.open("rb") as file:
@@ -190,6 +191,6 @@ def _content(path: Path) -> bytes:
         raise InputError(f"Cannot read {path}: {reason}. Check the path, or download it again.") from error
     if not 0 < len(content) <= LARGEST_BYTES:
         raise InputError(
-            f"{path} is empty or larger than 1 GB, so it is no face network. Choose another file."
+            f"{path} is empty or larger than 1 GB, so it is not a face network. Choose another file."
         )
     return content

@@ -1,4 +1,4 @@
-"""The data at hand for learning the PLDA and calibration of a user's weights, best first."""
+"""The data on which the PLDA and calibration for a user's network weights can be trained."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -19,37 +19,40 @@ from engine.training.databases import TrainingDatabase, train_on_database
 from engine.training.learning import train_system
 
 FEWEST_ENROLLED = 20
-"""People with two sessions. Half of fewer would give calibration under a hundred pairs of impostors."""
-_PUBLIC = "london", "samples"  # the gallery's people agreed to be recognised, and not to be learned from
+"""The fewest people with two sessions. Half calibrate, and fewer would give under 100 impostor pairs."""
+# the gallery is used only on request: its people consented to recognition, not to training
+_PUBLIC = "london", "samples"
 _MOST_PEOPLE, _MOST_SESSIONS = 1000, 10  # their faces are held in memory
 
 
 class LearningSource(NamedTuple):
-    lack: Callable[[Path | None], str | None]
-    """Why it cannot be used, given the gallery's path."""
+    why_unusable: Callable[[Path | None], str | None]
+    """From the gallery's path to the reason why this source cannot be used, or None if it can."""
     train: Callable[[Path | None, Progress], ModelFile]
 
 
 def train_on_best(gallery: Path | None, only: str | None, progress: Progress) -> ModelFile:
-    """On the first public one of `SOURCES` that serves, or `only` on one. The card says which, and why."""
+    """Train on the source named `only`, or the first usable public one. The card notes any skipped."""
     passed_over: list[str] = []
     for name in [only] if only else _PUBLIC:
-        if (lack := SOURCES[name].lack(gallery)) is None:
+        if (reason := SOURCES[name].why_unusable(gallery)) is None:
             model = SOURCES[name].train(gallery, progress)
             return replace(model, card=replace(model.card, data=[*model.card.data, *passed_over]))
-        passed_over.append(lack)
+        passed_over.append(reason)
     raise InputError(" ".join(["There is nothing to learn from.", *passed_over, "Or name a database."]))
 
 
 def _sessions(gallery: Gallery) -> list[list[int]]:
-    """For each person who has several sessions, one sample of each: a clip's frames are too alike."""
+    """For each person with several sessions, one sample id from each, since a clip's frames are too alike."""
     people: dict[str, dict[str | int, int]] = {}
     for record in gallery.records():
         people.setdefault(record.person, {}).setdefault(record.session or record.id, record.id)
-    return [list(own.values())[:_MOST_SESSIONS] for own in people.values() if len(own) > 1][:_MOST_PEOPLE]
+    return [list(sessions.values())[:_MOST_SESSIONS] for sessions in people.values() if len(sessions) > 1][
+        :_MOST_PEOPLE
+    ]
 
 
-def _gallery_lack(path: Path | None) -> str | None:
+def _gallery_unusable(path: Path | None) -> str | None:
     with Gallery(path) as gallery:
         count = len(_sessions(gallery))
     if count >= FEWEST_ENROLLED:
@@ -76,7 +79,7 @@ def _train_on_gallery(path: Path | None, progress: Progress) -> ModelFile:
     return system.with_card(replace(system.card, data=facts, terms=terms)).model
 
 
-def _london_lack(_gallery: Path | None) -> str | None:
+def _london_unusable(_gallery: Path | None) -> str | None:
     whole = all(original.path.is_file() for original in london.originals())
     return None if whole else "The London faces, which are in colour, are not downloaded (File menu)."
 
@@ -87,11 +90,11 @@ def _train_on_london(_gallery: Path | None, progress: Progress) -> ModelFile:
 
 
 SOURCES = {
-    "gallery": LearningSource(_gallery_lack, _train_on_gallery),
-    "london": LearningSource(_london_lack, _train_on_london),
+    "gallery": LearningSource(_gallery_unusable, _train_on_gallery),
+    "london": LearningSource(_london_unusable, _train_on_london),
     "samples": LearningSource(
         lambda _: None if samples.samples_installed() else "The sample faces are not installed.",
         lambda _, progress: train_on_database(SYSTEM, TrainingDatabase(), progress=progress),
     ),
 }
-"""The user's own camera and people, then a hundred people in colour, then forty in grey."""
+"""Best first: the user's camera and people, a hundred people in colour, and forty in grey."""

@@ -14,7 +14,7 @@ from engine.settings import check_ranges, settings_from
 from engine.systems.contract import Scorer, TrainingSet
 from engine.systems.registry import scorer_class
 from engine.systems.system import System
-from engine.training.seen import having_seen
+from engine.training.seen import with_fingerprints
 
 Learner = Callable[[TrainingSet, Any, Progress], Arrays]
 
@@ -29,7 +29,7 @@ class AcquiredSet(TrainingSet):
 def training_set(
     samples: Sequence[ListedPicture], localisation: Localisation = AUTOMATIC, progress: Progress = silent
 ) -> AcquiredSet:
-    """The samples that gave a face."""
+    """Acquire the samples' faces, leaving out the pictures in which none is found."""
     faces = acquire([sample.path for sample in samples], localisation, progress)
     require_some(faces)
     found = [place for place in range(len(faces)) if place not in faces.failures]
@@ -57,12 +57,12 @@ def train_system(
     check_ranges(settings)
     if len(data.faces) != len(data.people):
         raise InputError(
-            f"There are {len(data.faces)} faces but {len(data.people)} names. Give one name a face."
+            f"There are {len(data.faces)} faces but {len(data.people)} names. Give one name for each face."
         )
     people = len(set(data.people))
     if people < 2:
         raise InputError("Training needs at least two people, to learn how people differ. Add more people.")
     arrays = (learner or scorer.learn)(data, settings, progress)
     card = Card(scorer.summary, [f"Trained on {len(data.faces)} faces of {people} people."])
-    card = having_seen(card, "training", data.faces)
+    card = with_fingerprints(card, "training", data.faces)
     return System.of(ModelFile(name, arrays, dataclasses.asdict(settings), card), scorer)

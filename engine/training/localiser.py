@@ -57,7 +57,7 @@ class Annotations:
     path: Path
     root: Path | None = None
     landmarks: Path | None = None
-    """A CSV, dlib's XML or a folder of `.pts` files. Without one, those lie beside the pictures."""
+    """A CSV, dlib's XML or a folder of `.pts` files. If None, `.pts` files lie beside the pictures."""
     negatives: Path | None = None
     """A folder of pictures without faces."""
 
@@ -70,8 +70,10 @@ def train_on_annotations(
     held_out: Collection[Path] = (),
 ) -> ModelFile:
     annotated, title = annotated_faces(annotations), annotations.path.resolve().name
-    scenery = annotations.negatives
-    listed = [] if scenery is None else list_pictures(scenery, recursive=True, unread_too=True)
+    negatives_folder = annotations.negatives
+    listed = (
+        [] if negatives_folder is None else list_pictures(negatives_folder, recursive=True, unread_too=True)
+    )
     unread = _unreadable([*(face.path for face in annotated), *listed], progress)
     annotated = [face for face in annotated if face.path not in held_out and face.path not in unread]
     negatives = [path for path in listed if path not in unread]
@@ -83,10 +85,10 @@ def train_on_annotations(
         facts.append(f"Pictures that cannot be read were left out: {name_some([p.name for p in unread])}.")
     if sparse := len(annotated) - len(faces):
         facts.append(f"Left out for lack of half their landmarks: {sparse} of the {len(annotated)} faces.")
-    if scenery is not None:
+    if negatives_folder is not None:
         if not negatives:
-            raise InputError(f"{scenery} holds no pictures. Choose a folder of faceless pictures.")
-        facts.append(f"{len(negatives)} pictures without faces, from {scenery.resolve().name}.")
+            raise InputError(f"{negatives_folder} holds no pictures. Choose a folder of faceless pictures.")
+        facts.append(f"{len(negatives)} pictures without faces, from {negatives_folder.resolve().name}.")
     card = Card(data=facts, terms=[f"The terms of {title} apply to this model."])
     part = PARTS[kind]
     return part.train(faces, negatives, settings or part.settings_class(), card=card, progress=progress)
@@ -109,7 +111,7 @@ def annotated_faces(annotations: Annotations) -> list[AnnotatedImage]:
         if path.suffix.lower() != ".xml" or origin is not None:
             raise InputError(f"{path} is a file. Give a folder of pictures, or dlib's XML by itself.")
         origin = path
-    given = open_landmarks(origin)
+    landmarks = open_landmarks(origin)
     if path.is_dir() and is_protocol_folder(path):
         listed = read_protocol_folder(path, annotations.root or path).train
         people = {
@@ -117,8 +119,8 @@ def annotated_faces(annotations: Annotations) -> list[AnnotatedImage]:
         }
     else:
         folder = (annotations.root or path.parent) if path.is_file() else path
-        if path.is_file() and annotations.root is None and isinstance(given, DlibDataset):
-            pictures = given.pictures()
+        if path.is_file() and annotations.root is None and isinstance(landmarks, DlibDataset):
+            pictures = landmarks.pictures()
         else:
             pictures = list_pictures(folder, recursive=True)
         people = {each: "" if each.parent == folder else str(each.parent) for each in pictures}
@@ -130,7 +132,7 @@ def annotated_faces(annotations: Annotations) -> list[AnnotatedImage]:
     faces = [
         AnnotatedImage(picture, points, person)
         for picture, person in people.items()
-        for points in given.faces(picture)
+        for points in landmarks.faces(picture)
     ]
     if not faces:
         wanted = f"has landmarks in {origin}" if origin else "has a .pts file beside it"

@@ -17,7 +17,7 @@ from engine.training import deep
 from engine.training.calibration_trials import PanelFeatures, calibrated_on
 from engine.training.localiser import PARTS
 from engine.training.recipe import Recipe
-from engine.training.seen import having_seen
+from engine.training.seen import with_fingerprints
 from engine.training.sources import (
     CALIBRATION_TERMS,
     LFW_TERMS,
@@ -29,12 +29,13 @@ from engine.training.sources import (
 from engine.vision.augmentation.damage import DAMAGE
 
 MODELS = (*PARTS, *SCORERS)
-"""In the order of training: each needs the localiser that comes before it."""
+"""In the order of training: the systems need the detector and the shape model."""
 ACROSS_DAYS = {
     **dict.fromkeys(("liv-landmarks", "liv-deep", "liv-appearance"), ("lfw-days", "cfp-days")),
     "fisherfaces": ("lfw-days",),
 }
 """The protocols whose training people a system learns from besides MUCT's."""
+# Every n-th LFW training picture is taken from the colour copy.
 _COLOUR_EVERY = {"liv-deep": 2, "liv-appearance": 1}
 _CALIBRATION_FACTS = (
     "Calibrated on the dev people of the London set, Georgia Tech, MUCT, lfw-days and cfp-days, and on the "
@@ -48,11 +49,11 @@ class Rebuild:
     figures: Callable[[System, TrainingSources, Progress], dict[str, str]]
     """Measures a system for its card."""
     dlib_weights: Path | None = None
-    """Without them, the model of the pretrained network is left as it is."""
+    """dlib's ResNet weights. Without them, `liv-deep` is not rebuilt."""
     progress: Progress = silent
 
     def run(self, names: Sequence[str], written: Callable[[Path], None]) -> None:
-        """Replace the named shipped models, or all of them, with default settings and so a seed of 0."""
+        """Rebuild the named shipped models, or all if none is named, with default settings and seed 0."""
         if unknown := set(names).difference(MODELS):
             raise InputError(
                 f"No model called {min(unknown)!r} is shipped. Choose from: {', '.join(MODELS)}."
@@ -70,16 +71,16 @@ class Rebuild:
         people = len({face.person for face in faces})
         data = [f"Trained on {len(faces):,} pictures of MUCT's {people} training people."]
         wild = self.sources.annotated_in_the_wild()
-        for database, own in wild.items():
-            faces += own
-            data.append(f"{len(own)} faces of {database}, with iBUG's landmarks carried over to ours.")
+        for database, annotated in wild.items():
+            faces += annotated
+            data.append(f"{len(annotated)} faces of {database}, with iBUG's landmarks carried over to ours.")
         data.append(f"{len(negatives)} pictures without faces.")
         card = Card(data=data, terms=[MUCT_TERMS, *([WILD_TERMS] if wild else []), NEGATIVES_TERMS])
         return PARTS[name].train(faces, negatives, card=card, progress=self.progress)
 
     def _system(self, name: str) -> System:
         pictures, learner = list(self.sources.training), None
-        terms, whose = [MUCT_TERMS, LFW_TERMS, *CALIBRATION_TERMS], "muct-light"
+        terms, protocols = [MUCT_TERMS, LFW_TERMS, *CALIBRATION_TERMS], "muct-light"
         if name == deep.SYSTEM and self.dlib_weights:
             pictures, learner = deep.a_few_each(pictures), deep.resnet_learner(self.dlib_weights)
             terms = [deep.RESNET_TERMS, *terms]
@@ -88,13 +89,13 @@ class Rebuild:
                 *self.sources.across_days(ACROSS_DAYS[name], _COLOUR_EVERY.get(name, 0)),
                 *pictures,
             ]
-            whose = f"{', '.join(ACROSS_DAYS[name])} and {whose}"
+            protocols = f"{', '.join(ACROSS_DAYS[name])} and {protocols}"
         system = Recipe(name, learner=learner).train(pictures, [], progress=self.progress).system
-        facts = [*system.card.data, f"They are the training people of {whose}, with automatic landmarks."]
+        facts = [*system.card.data, f"They are the training people of {protocols}, with automatic landmarks."]
         return self.calibrated(system.with_card(replace(system.card, data=facts, terms=terms)))
 
     def calibrated(self, system: System) -> System:
-        """For every combination of options, each on its own, and measured for the card."""
+        """Calibrate the system separately for every combination of options, and add the card's figures."""
         panels = list(self.sources.panels.values())
         offered = [option.name for option in system.scorer.offered_options]
         for count in range(len(offered), -1, -1):
@@ -103,7 +104,9 @@ class Rebuild:
                 system = calibrated_on(
                     system, [*features_of_panels(system, self.sources, self.progress).values()]
                 )
-        card = having_seen(system.card, "calibration", (face for each in panels for face in each.data.faces))
+        card = with_fingerprints(
+            system.card, "calibration", (face for each in panels for face in each.data.faces)
+        )
         figures = self.figures(system, self.sources, self.progress)
         return system.with_card(replace(card, data=[*card.data, *_CALIBRATION_FACTS], figures=figures))
 
@@ -111,7 +114,11 @@ class Rebuild:
 def features_of_panels(
     system: System, sources: TrainingSources, progress: Progress = silent
 ) -> dict[str, PanelFeatures]:
-    """Cues have more to learn than a lone score has, and the options that search a face are slow."""
+    """The features of every calibration panel.
+
+    A system with cues has more calibration weights to fit, so it gets more damage. Among the others, one
+    with options switched on gets the least, because the options search over each face and are slow.
+    """
     thorough = isinstance(system.scorer, ComparesLikeness)
     rounds, groups = (len(DAMAGE), None) if thorough else (1, 2) if system.options else (len(DAMAGE) // 2, 4)
     return {

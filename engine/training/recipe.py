@@ -1,4 +1,4 @@
-"""Learn, then calibrate: the one way, for a user's database, an evaluation and the shipped models."""
+"""The procedure of training and then calibrating, shared by `liv train`, evaluations and rebuilds."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -26,7 +26,7 @@ class HeldOut(NamedTuple):
     conditions: Sequence[Sequence[ListedPicture]]
     localisation: Localisation = AUTOMATIC
     words: str = ""
-    """Who they are, for the card."""
+    """A description of these people, for the card."""
     method: Callable[[System, Sequence[TrainingSet], Progress], System] = calibrate
 
 
@@ -35,7 +35,7 @@ class Trained:
     system: System
     data: AcquiredSet
     held_out: HeldOut | None = None
-    """Those whom it was calibrated on."""
+    """The people on whom the system was calibrated, if any."""
     held_out_people: int = 0
     refusal: str = ""
     """Why calibration failed, if it did."""
@@ -46,9 +46,9 @@ class Recipe:
     kind: str
     settings: Any = None
     options: Sequence[str] = ()
-    """Those to calibrate and return the system with."""
+    """The options with which the system is calibrated and returned."""
     learner: Learner | None = None
-    """In place of the scorer's own `learn`."""
+    """Replaces the scorer's `learn`."""
 
     def train(
         self,
@@ -58,9 +58,9 @@ class Recipe:
         progress: Progress = silent,
         checkpoints: Path | None = None,
     ) -> Trained:
-        """Learn from `pictures`, and calibrate on the first of `held_out` that allows it.
+        """Train on `pictures`, and calibrate on the first of `held_out` for which calibration succeeds.
 
-        A model that an interrupted run left in the folder of `checkpoints` is not learned again.
+        If an interrupted run left the trained model in the folder `checkpoints`, it is loaded from there.
         """
         if self.learner is None:
             check_trainable(self.kind)
@@ -77,11 +77,11 @@ class Recipe:
 
     def _learned(self, data: AcquiredSet, progress: Progress, checkpoints: Path | None) -> System:
         key = digest(self.kind, self.settings, data.faces.keys, data.people)
-        if kept := checkpoints and checkpoints / f"{key}{SUFFIX}":
+        if checkpoint := checkpoints and checkpoints / f"{key}{SUFFIX}":
             with suppress(ModelError):
-                return load_system(kept)
+                return load_system(checkpoint)
         system = train_system(self.kind, data, self.settings, progress, self.learner)
-        if kept:
+        if checkpoint:
             with suppress(StorageError):
-                system.save(kept)
+                system.save(checkpoint)
         return system

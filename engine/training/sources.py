@@ -45,7 +45,7 @@ CALIBRATION_TERMS = (
 )
 _ROOTS = {"lfw-days": "lfw", "cfp-days": "cfp", "georgia-tech": "georgia_tech"}
 _MOST_PEOPLE = 160
-# Rooms and days weigh about the same, and the two views of one set share its weight.
+# Panels with shared and with varied conditions weigh about the same. Two copies of a set share its weight.
 _WEIGHTS = {"london-side": 0.3, "lfw": 2.0, "lfw-colour": 2.0, "cfp": 3.0}
 
 
@@ -71,7 +71,7 @@ class TrainingSources:
         if protocol == "orl":
             return samples.sample_folder()
         if protocol in _ROOTS:
-            return self._given(_ROOTS[protocol])
+            return self._required_folder(_ROOTS[protocol])
         return self.data / "london" if protocol == "london" else self.muct
 
     @cached_property
@@ -88,22 +88,22 @@ class TrainingSources:
         ]
 
     def annotated_in_the_wild(self) -> dict[str, list[AnnotatedImage]]:
-        """By database, for those that are given."""
-        found = {}
-        for name, folder, kept in (("Helen", self.helen, -HELEN_FOR_REPORTS), ("AFW", self.afw, None)):
+        """The annotated faces of Helen and AFW by database name, for those whose folders are given."""
+        annotated = {}
+        for name, folder, end in (("Helen", self.helen, -HELEN_FOR_REPORTS), ("AFW", self.afw, None)):
             if folder is not None:
-                pictures = sorted(list_pictures(folder), key=lambda path: path.name)[:kept]
-                found[name] = [
+                pictures = sorted(list_pictures(folder), key=lambda path: path.name)[:end]
+                annotated[name] = [
                     AnnotatedImage(path, from_ibug(np.loadtxt(path.with_suffix(".pts")) - 1))
                     for path in pictures
                 ]
-        return found
+        return annotated
 
     def negatives(self) -> list[Path]:
         return list_pictures(self.data / "negatives")
 
     def across_days(self, protocols: Sequence[str], colour_every: int) -> list[ListedPicture]:
-        """Their training pictures. Every so many of LFW's come from its coloured copy, or none for 0."""
+        """The protocols' training pictures. Every `colour_every`-th of LFW's is in colour, or none for 0."""
         return [
             self._in_colour(each)
             if colour_every and name == "lfw-days" and not (row + 1) % colour_every
@@ -114,7 +114,7 @@ class TrainingSources:
 
     @cached_property
     def panels(self) -> dict[str, Panel]:
-        """People whom no shipped model trains on, and on whom no headline figure is reported."""
+        """The calibration panels, whose people are used for no training and no headline figure."""
 
         def dev(*protocols: str) -> list[ListedPicture]:
             listed = (each for name in protocols for each in self.protocol(name).groups["dev"].samples)
@@ -123,32 +123,36 @@ class TrainingSources:
         london = {each.subject for each in dev("london")}
         turned = [
             ListedPicture(path, path.name[:3], path.name)
-            for path in sorted(self._given("london_side").glob("neutral_*3quarter/*.jpg"))
+            for path in sorted(self._required_folder("london_side").glob("neutral_*3quarter/*.jpg"))
             if path.name[:3] in london
         ]
-        rooms = {
+        shared_condition = {
             "london": dev("london"),
             "london-side": [*dev("london"), *turned],
             "georgia-tech": dev("georgia-tech"),
             "orl": self.protocol("orl").train,
             "muct": dev("muct-light"),
         }
-        days = {
+        varied_conditions = {
             "lfw": dev("lfw-days"),
             "lfw-colour": [*map(self._in_colour, dev("lfw-days"))],
             "cfp": dev("cfp-days"),
         }
         return {
-            name: Panel(training_set(pictures), name in days, seed, _MOST_PEOPLE, _WEIGHTS.get(name, 1.0))
-            for seed, (name, pictures) in enumerate((rooms | days).items())
+            name: Panel(
+                training_set(pictures), name in varied_conditions, seed, _MOST_PEOPLE, _WEIGHTS.get(name, 1.0)
+            )
+            for seed, (name, pictures) in enumerate((shared_condition | varied_conditions).items())
         }
 
     def _in_colour(self, picture: ListedPicture) -> ListedPicture:
-        return replace(picture, path=self._given("lfw_colour") / picture.path.parent.name / picture.path.name)
+        return replace(
+            picture, path=self._required_folder("lfw_colour") / picture.path.parent.name / picture.path.name
+        )
 
-    def _given(self, name: str) -> Path:
+    def _required_folder(self, name: str) -> Path:
         if (folder := getattr(self, name)) is None:
             raise InputError(
-                f"The systems need a further database. Give its folder with --{name.replace('_', '-')}."
+                f"The systems need another database. Give its folder with --{name.replace('_', '-')}."
             )
         return Path(folder)

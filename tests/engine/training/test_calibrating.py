@@ -8,7 +8,7 @@ from engine.files.databases.samples import DEV_PEOPLE
 from engine.systems.calibration import CalibrationTrials
 from engine.systems.contract import RawScores, TrainingSet
 from engine.training.calibration_fit import Claims
-from engine.training.calibration_trials import Case, Judged, PanelFeatures, calibrated_on, fitted_to
+from engine.training.calibration_trials import Case, PanelFeatures, ScoredClaims, calibrated_on, fitted_to
 from engine.training.panels import Panel
 from engine.training.seen import fingerprints, seen_among
 from engine.vision.augmentation.camera import through_webcam
@@ -51,12 +51,12 @@ def test_one_class_whose_damage_raises_every_score_is_not_outvoted_by_the_others
 
     def meeting(case, lift):
         scores = RawScores(random.normal(8 * genuine + lift))
-        return Judged(False, case, "", Claims(CalibrationTrials.of(scores, np.ones(400), 1), genuine))
+        return ScoredClaims(False, case, "", Claims(CalibrationTrials.of(scores, np.ones(400), 1), genuine))
 
     usual, spectacles = [meeting(Case.PLAIN, 0) for _ in range(200)], meeting(Case.SHARED, 6)
 
-    def accepted(meetings):
-        calibration = fitted_to(load_system("eigenfaces"), meetings).calibration
+    def accepted(claim_groups):
+        calibration = fitted_to(load_system("eigenfaces"), claim_groups).calibration
         return np.mean(calibration.anywhere.apply(spectacles.claims.trials)[~genuine] > np.log(9) + 1e-9)
 
     assert accepted([*usual, spectacles._replace(case=Case.PLAIN)]) > 0.1
