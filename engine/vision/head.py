@@ -1,4 +1,4 @@
-"""A plain head in the square window, built from an ellipsoid and a few bumps, and how light falls on it."""
+"""A generic 3D head in the square window, made of an ellipsoid and a few bumps, and its shading."""
 
 from functools import cache
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.norms import unit_length
-from engine.vision.registration import OWN_FRAME, SQUARE
+from engine.vision.registration import FACE_FRAME, SQUARE
 
 # Distance from the middle column, row, half width, half height and depth, in pixels.
 _BUMPS = (
@@ -35,13 +35,13 @@ class Lamp(NamedTuple):
 
 
 def head_depth(places: Floats) -> Floats:
-    """How far the head stands out at (..., 2) places of a face's own frame, in pupil distances."""
-    x, y = np.moveaxis(places - [0, OWN_FRAME.eye_row], -1, 0) * SQUARE.pupil_distance
+    """The head's depth at (..., 2) positions in `FACE_FRAME`. Both are in pupil distances."""
+    x, y = np.moveaxis(places - [0, FACE_FRAME.eye_row], -1, 0) * SQUARE.pupil_distance
     return _depth(x + (SQUARE.width - 1) / 2, y + SQUARE.eye_row) / SQUARE.pupil_distance
 
 
 def _depth(x: Floats, y: Floats) -> Floats:
-    """All in pixels of the window."""
+    """The head's depth at (x, y). All three are in pixels of the square window."""
     side = np.abs(x - (SQUARE.width - 1) / 2)
     depth = 38 * np.sqrt(np.logaddexp(0, 8 * (1 - (side / 37) ** 2 - ((y - 28) / 62) ** 2)) / 8)
     for centre, row, width, height, size in _BUMPS:

@@ -1,4 +1,4 @@
-"""iBUG's 68 landmarks, which 300-W and dlib use, carried over to ours."""
+"""Converting iBUG's 68 landmarks, which 300-W and dlib use, to the XM2VTS scheme used here."""
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -7,11 +7,12 @@ from engine.arrays import Floats
 from engine.vision import scheme
 
 SHARED = {27: 36, 29: 39, 34: 42, 32: 45, 48: 48, 54: 54, 51: 51, 57: 57, 67: 30}
-"""The points that both schemes define alike: ours, then theirs."""
+"""The points that both schemes define alike, from our index to iBUG's."""
 
 _LID = 1.5
-# A curve through their points, and how many of those steps along it each of ours lies. The places are the
-# medians of where our shape model puts its points on Helen's training faces, made symmetric.
+# Each entry is a curve through some iBUG points, and the position along it of each of our points, in steps
+# between iBUG points. The positions are the medians of our shape model's fits to Helen's training faces, made
+# symmetric.
 _CURVES = (
     (range(17), dict(zip(scheme.JAW, np.linspace(0, 16, 15), strict=True))),
     (range(17, 22), {21: 0.3, 22: 1.65, 23: 2.8}),
@@ -28,8 +29,8 @@ _CURVES = (
 )
 
 
-def _carrying_weights() -> Floats:
-    """(68, 68): each row gives one of our points from theirs, or is 0."""
+def _conversion_weights() -> Floats:
+    """(68, 68): each row gives one of our points from iBUG's, or is 0 if it has no counterpart."""
     weights = np.zeros((scheme.POINT_COUNT,) * 2)
     for theirs, ours in _CURVES:
         spline = CubicSpline(np.arange(len(theirs)), np.eye(len(theirs)), bc_type="natural")
@@ -39,14 +40,14 @@ def _carrying_weights() -> Floats:
     return weights.round(9)
 
 
-_WEIGHTS = _carrying_weights()
+_WEIGHTS = _conversion_weights()
 
 
 def from_ibug(points: Floats) -> Floats:
-    """Our (68, 2) points. Those that lie on none of their curves, or that need a NaN of theirs, are NaN."""
-    carried = _WEIGHTS @ np.nan_to_num(points)
-    carried[~_WEIGHTS.any(axis=1) | ((_WEIGHTS != 0) @ np.isnan(points).any(axis=1))] = np.nan
-    return carried.astype(np.float32)
+    """Convert (68, 2) iBUG points. A point is NaN if it has no counterpart, or depends on a NaN input."""
+    converted = _WEIGHTS @ np.nan_to_num(points)
+    converted[~_WEIGHTS.any(axis=1) | ((_WEIGHTS != 0) @ np.isnan(points).any(axis=1))] = np.nan
+    return converted.astype(np.float32)
 
 
 def is_ibug(points: Floats) -> bool:

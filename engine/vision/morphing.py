@@ -1,4 +1,4 @@
-"""A morph of two faces: shapes and colours blended by their landmarks, inside the first one's head."""
+"""Face morphs: two faces' shapes and colours are blended by their landmarks, inside the first head."""
 
 import cv2
 import numpy as np
@@ -14,26 +14,53 @@ from engine.vision.triangles import sources
 
 # In pupil distances.
 _REACH = 2.2  # from the middle of the face to where the first picture stays as it is
-_FOREHEAD = 0.3  # above the brows is blended too
+_FOREHEAD = 0.3  # the height above the brows that is blended too
 _FEATHER = 0.07
 
 
 def morph(first: FaceImage, second: FaceImage, weight: float = 0.5) -> Pixels:
-    """The first picture, with a face in which the second has the share `weight`.
+    """Blend the second face into the first picture.
 
-    Hair, background and the mean colour of the skin stay the first one's. For the full resolution, give
-    whole pictures, as `FaceImage(image, face.points)`.
+    The hair, the background and the mean skin colour stay those of the first picture.
+
+    Parameters
+    ----------
+    first, second : FaceImage
+        The two faces. For full resolution, give whole pictures, as `FaceImage(image, face.points)`.
+    weight : float, default 0.5
+        The second face's share of the shape and texture, from 0 to 1.
+
+    Returns
+    -------
+    ndarray of uint8
+        The morph, with the shape of `first.image`.
+
+    Raises
+    ------
+    InputError
+        If `weight` is not between 0 and 1.
+
+    Examples
+    --------
+    >>> from engine import FaceImage, Localiser, morph, read_image, sample_folder
+    >>> images = [read_image(sample_folder() / name / "1.pgm") for name in ("s3", "s7")]
+    >>> faces = [FaceImage(image, Localiser.shipped().locate(image)[0].points) for image in images]
+    >>> morph(*faces, weight=0.5).shape
+    (112, 92, 3)
     """
+
     if not 0 <= weight <= 1:
         raise InputError(f"The weight is {weight:g}. Give the second face's share, from 0 to 1.")
-    own, other = face_pose(first), face_pose(second)
-    ours, theirs = to_complex(first.points), to_complex(second.points)
-    scale, factor = abs(own.factor), own.factor / other.factor
+    first_pose, second_pose = face_pose(first), face_pose(second)
+    first_shape, second_shape = to_complex(first.points), to_complex(second.points)
+    scale, factor = abs(first_pose.factor), first_pose.factor / second_pose.factor
     side = 2 * int(_REACH * scale) + 1
-    corner = np.round(ours.mean()) - side // 2 * (1 + 1j)
+    corner = np.round(first_shape.mean()) - side // 2 * (1 + 1j)
     steps = np.linspace(0, side - 1, 5)
     frame = corner + np.array([x + 1j * y for x in steps for y in steps if {x, y} & {0, side - 1}])
-    blended = ours + weight * (factor * (theirs - theirs.mean()) + ours.mean() - ours)
+    blended = first_shape + weight * (
+        factor * (second_shape - second_shape.mean()) + first_shape.mean() - first_shape
+    )
     target = to_points(np.append(blended, frame) - corner)
     triangles = Delaunay(target).simplices.astype(np.int64)
 
@@ -42,10 +69,10 @@ def morph(first: FaceImage, second: FaceImage, weight: float = 0.5) -> Pixels:
         moved = cv2.remap(image, places[..., 0], places[..., 1], cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
         return np.asarray(moved, np.float32)
 
-    head = warped(first.image, np.append(ours, frame))
-    their_frame = (frame - ours.mean()) / factor + theirs.mean()
-    face = warped(antialiased(second.image, abs(factor)), np.append(theirs, their_frame))
-    brows = blended[[*LEFT_BROW, *RIGHT_BROW]] - 1j * _FOREHEAD * own.factor
+    head = warped(first.image, np.append(first_shape, frame))
+    second_frame = (frame - first_shape.mean()) / factor + second_shape.mean()
+    face = warped(antialiased(second.image, abs(factor)), np.append(second_shape, second_frame))
+    brows = blended[[*LEFT_BROW, *RIGHT_BROW]] - 1j * _FOREHEAD * first_pose.factor
     mask = _feathered_hull(to_points(np.append(blended, brows) - corner), side, _FEATHER * scale)
     face *= (head * mask).sum(axis=(0, 1)) / np.maximum((face * mask).sum(axis=(0, 1)), 1e-6)
     square = np.rint(head + weight * mask * (face - head)).clip(0, 255).astype(np.uint8)

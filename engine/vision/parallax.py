@@ -1,7 +1,7 @@
-"""How the patches of a face move between two views of it, and how surely each move is known.
+"""Optical flow of facial patches between two views of a face, with the uncertainty of each move.
 
-Landmarks only say where to look. The shape model has learned real heads and sees depth in a print too, so
-the moves are measured in the pictures, by Lucas and Kanade's method.
+Landmarks only say where to look. The shape model was trained on real heads and infers depth in a print too,
+so the moves are measured in the pictures, by Lucas and Kanade's method.
 """
 
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ from engine.vision.shape_space import ShapeSpace
 from engine.vision.splines import spline_weights
 
 RESOLUTION, SIDE = 32, 96
-"""A view's pixels to the pupil distance, and across."""
+"""A view's pixels per pupil distance, and its side in pixels."""
 SITES = np.array(
     [
         (x, y)
@@ -41,15 +41,16 @@ _OFFSETS = np.mgrid[-_RADIUS : _RADIUS + 1, -_RADIUS : _RADIUS + 1][::-1].reshap
 _EDGE = SIDE - 1.001
 _WINDOW = np.outer(*[np.exp(-((np.arange(-_RADIUS, _RADIUS + 1) / 3.5) ** 2) / 2)] * 2).ravel()
 _WINDOW /= _WINDOW.sum()
-_INDEPENDENT_SAMPLES = 6.0  # in a patch: its pixels share their noise
+_INDEPENDENT_SAMPLES = 6.0  # the effective number in a patch, whose pixels have correlated noise
 _LEAST_CORRELATION = 0.6  # below it, a patch is hidden in one view or matched to something else
-_LEAST_ERROR = 0.002  # pupil distances: of interpolation and compression, however sharp the patch
-_GREATEST_ERROR = 0.05  # a move that is less sure is only where the search began
+# pupil distances; interpolation and compression cause this error in even the sharpest patch
+_LEAST_ERROR = 0.002
+_GREATEST_ERROR = 0.05  # pupil distances; a less certain move only reflects where the search began
 
 
 @dataclass(frozen=True, eq=False)
 class FaceView:
-    """A face, upright and at one size."""
+    """A grey view of a face, upright and at a standard size."""
 
     grey: Floats
     points: Floats
@@ -76,23 +77,23 @@ class FaceView:
 
     @cached_property
     def bands(self) -> tuple[Floats, Floats]:
-        """The coarse and the fine detail, without the shading."""
+        """Two band-pass images without the shading: the coarse detail and the fine detail."""
         fine, coarse, shading = (cv2.GaussianBlur(self.grey, (0, 0), sigma) for sigma in (0.7, 1.5, 4))
         return np.asarray(coarse - shading, np.float32), np.asarray(fine - shading, np.float32)
 
 
 @dataclass(frozen=True, eq=False)
 class Flow:
-    """In pupil distances, from the middle of the face."""
+    """The patches' moves between two views. Positions are in pupil distances from the middle of the face."""
 
     first: FaceView
     second: FaceView
     places: Floats
-    """(sites, 2): in the first view."""
+    """(sites, 2): the patches' positions in the first view."""
     moves: Floats
-    """(sites, 2): from there to the second, less the shift, roll and zoom of the whole face."""
+    """(sites, 2): the moves to the second view, less the shift, roll and zoom of the whole face."""
     weights: Floats
-    """(sites, 2, 2): each move's axes of error as rows, over its deviation along them. Zero if not found."""
+    """(sites, 2, 2): each move's error axes as rows, divided by their standard deviations. 0 if unmatched."""
 
     @property
     def whitening(self) -> Floats:
@@ -103,7 +104,7 @@ class Flow:
 
     @property
     def stretch(self) -> complex:
-        """The change in how a wide lens draws the face out, away from the middle of the picture."""
+        """The change between the views in the radial stretch that a wide lens gives an off-centre face."""
         return self.second.offset**2 - self.first.offset**2
 
 
@@ -123,11 +124,11 @@ def measure_flow(first: FaceView, second: FaceView) -> Flow:
     coarse, correlations, _ = match(0, design @ affine, 3)
     votes = correlations.clip(0.1)[:, None] ** 4
     affine = np.linalg.lstsq(votes * design, votes * coarse, rcond=None)[0]
-    # One start suits a print and the other a head. The pictures choose.
+    # One starting point suits a flat print and the other a head. Each patch keeps the better match.
     as_flat, as_solid = match(1, design @ affine, 4), match(1, (coarse + second.sites) / 2, 4)
     better = as_solid[1] > as_flat[1]
-    found, correlations, structure = as_flat
-    found[better], correlations[better], structure[better] = (each[better] for each in as_solid)
+    matched, correlations, structure = as_flat
+    matched[better], correlations[better], structure[better] = (each[better] for each in as_solid)
 
     strengths, axes = np.linalg.eigh(structure)
     trust = ((correlations - _LEAST_CORRELATION) / (1 - _LEAST_CORRELATION)).clip(0)
@@ -135,13 +136,13 @@ def measure_flow(first: FaceView, second: FaceView) -> Flow:
     strengths = strengths.clip(0) * sharpness[:, None]
     strengths /= 1 + strengths * _LEAST_ERROR**2
     weights = axes.transpose(0, 2, 1) * np.sqrt(strengths * (strengths > _GREATEST_ERROR**-2))[..., None]
-    start, end = (to_complex(each - (SIDE - 1) / 2) / RESOLUTION for each in (places, found))
+    start, end = (to_complex(each - (SIDE - 1) / 2) / RESOLUTION for each in (places, matched))
     moves = Pose.between(start, end).undo(end) - start
     return Flow(first, second, to_points(start).astype(float), to_points(moves).astype(float), weights)
 
 
 def covariance_between(places: Floats, others: Floats, length: float) -> Floats:
-    """(places, others): of a field of unit variance that is smooth over `length`."""
+    """(places, others): the squared-exponential covariance, with unit variance and scale `length`."""
     return np.exp(-(np.abs(to_complex(places)[:, None] - to_complex(others)) ** 2) / (2 * length**2))
 
 
@@ -149,8 +150,8 @@ def covariance_between(places: Floats, others: Floats, length: float) -> Floats:
 def _site_weights() -> Floats:
     """(sites, inner landmarks): a thin-plate spline from the mean face to any other."""
     mean = ShapeSpace.shipped().mean
-    own = to_points(face_pose(FaceImage(np.zeros((1, 1), np.uint8), mean)).undo(to_complex(mean)))[_INNER]
-    return spline_weights(own, SITES, smoothing=0.05)
+    frontal = to_points(face_pose(FaceImage(np.zeros((1, 1), np.uint8), mean)).undo(to_complex(mean)))[_INNER]
+    return spline_weights(frontal, SITES, smoothing=0.05)
 
 
 @kernel
@@ -174,23 +175,26 @@ def _sample(image: Floats, x: float, y: float, offsets: Floats, window: Floats, 
 
 @kernel
 def _gradients(patch: Floats, window: Floats, gradients: Floats) -> None:
-    """Fill (2, samples), less what a change of brightness or contrast could explain."""
+    """Fill the (2, samples) gradients, less the part that a change of brightness or contrast explains."""
     side = 2 * _RADIUS + 1
     for axis in range(2):
         mean = along = 0.0
-        step, own = side if axis else 1, gradients[axis]
-        ahead, inner = patch[2 * step :], own[step:]
+        step, gradient = side if axis else 1, gradients[axis]
+        ahead, inner = patch[2 * step :], gradient[step:]
         for index in range(len(ahead)):
             inner[index] = (ahead[index] - patch[index]) / 2
         for line in range(side):  # its ends have one neighbour each
             first = line if axis else line * side
             last = first + (side - 1) * step
-            own[first], own[last] = patch[first + step] - patch[first], patch[last] - patch[last - step]
+            gradient[first], gradient[last] = (
+                patch[first + step] - patch[first],
+                patch[last] - patch[last - step],
+            )
         for index in range(len(patch)):
-            mean += window[index] * own[index]
-            along += window[index] * own[index] * patch[index]
+            mean += window[index] * gradient[index]
+            along += window[index] * gradient[index] * patch[index]
         for index in range(len(patch)):
-            own[index] -= mean + along * patch[index]
+            gradient[index] -= mean + along * patch[index]
 
 
 @kernel
@@ -212,25 +216,35 @@ def _match(
     steps: int,
     window: Floats,
     work: Floats,
-    found: Floats,
+    matched: Floats,
     correlations: Floats,
     structure: Floats,
 ) -> None:
     """Where each patch of `first` lies in `second`, its correlation there, and its structure tensor.
 
     The tensor multiplies one view's gradients by the other's, so that noise does not pass for texture.
-    `offsets` are those of a patch's samples in each view, and `linear` takes a step to the second.
+    `offsets` are those of a patch's samples in each view, and `linear` maps a step into the second view.
     """
-    template, patch, ours, theirs = work[0, 0], work[0, 1], work[1], work[2]
+    template, patch, template_gradients, patch_gradients = work[0, 0], work[0, 1], work[1], work[2]
     upright, slanted = offsets[0], offsets[1]
     for site in range(len(places)):
         _sample(first, places[site, 0], places[site, 1], upright, window, template)
-        _gradients(template, window, ours)
-        xx, yy = _inner(ours[0], ours[0], window) + 1e-3, _inner(ours[1], ours[1], window) + 1e-3
-        xy, x, y = _inner(ours[0], ours[1], window), starts[site, 0], starts[site, 1]
+        _gradients(template, window, template_gradients)
+        xx, yy = (
+            _inner(template_gradients[0], template_gradients[0], window) + 1e-3,
+            _inner(template_gradients[1], template_gradients[1], window) + 1e-3,
+        )
+        xy, x, y = (
+            _inner(template_gradients[0], template_gradients[1], window),
+            starts[site, 0],
+            starts[site, 1],
+        )
         _sample(second, x, y, slanted, window, patch)
         for _ in range(steps):
-            pull_x, pull_y = _inner(ours[0], patch, window), _inner(ours[1], patch, window)
+            pull_x, pull_y = (
+                _inner(template_gradients[0], patch, window),
+                _inner(template_gradients[1], patch, window),
+            )
             scale = -1 / ((xx * yy - xy * xy) * max(_inner(template, patch, window), 0.5))
             across, down = scale * (yy * pull_x - xy * pull_y), scale * (xx * pull_y - xy * pull_x)
             length = np.sqrt(across * across + down * down)
@@ -239,9 +253,11 @@ def _match(
             x += (linear[0, 0] * across + linear[0, 1] * down) / max(length, 1.0)
             y += (linear[1, 0] * across + linear[1, 1] * down) / max(length, 1.0)
             _sample(second, x, y, slanted, window, patch)
-        _gradients(patch, window, theirs)
-        found[site, 0], found[site, 1], correlations[site] = x, y, _inner(template, patch, window)
+        _gradients(patch, window, patch_gradients)
+        matched[site, 0], matched[site, 1], correlations[site] = x, y, _inner(template, patch, window)
         for a in range(2):
             for b in range(2):
-                crossed = _inner(ours[a], theirs[b], window) + _inner(ours[b], theirs[a], window)
+                crossed = _inner(template_gradients[a], patch_gradients[b], window) + _inner(
+                    template_gradients[b], patch_gradients[a], window
+                )
                 structure[site, a, b] = crossed / 2

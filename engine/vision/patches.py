@@ -16,7 +16,7 @@ _LONGEST_STEP = 1.5  # in pixels of the level that is sampled; more would alias
 
 
 class FacePatches:
-    """The surroundings of a face, halved as often as needed. Beyond the picture's edge, the edge repeats."""
+    """A lazily built pyramid of the picture around a face. Beyond the picture's edge, the edge repeats."""
 
     def __init__(self, image: Pixels, around: Pose) -> None:
         reach = _REACH * around.scale
@@ -28,26 +28,26 @@ class FacePatches:
         bottom = max(int(around.centre.imag + reach), top) + 1
         self._corner = complex(left, top)
         self._levels = [to_grey(image[top:bottom, left:right])]
-        self._exact: dict[int, Floats] = {}
+        self._float_levels: dict[int, Floats] = {}
         self._softened = False
 
     def softened(self) -> Self:
-        """The same surroundings, with the noise blurred out of every view."""
+        """A copy whose views are blurred, to suppress sensor noise."""
         other = copy.copy(self)
-        other._exact, other._softened = {}, True
+        other._float_levels, other._softened = {}, True
         return other
 
     def mirrored(self) -> Self:
-        """The same surroundings, in a picture whose x is the negative of this one's."""
+        """A copy that views the mirrored picture, in which x becomes -x."""
         other, level = copy.copy(self), self._levels[0]
         other._corner = -(self._corner + level.shape[1] - 1).conjugate()
-        other._levels, other._exact = [np.ascontiguousarray(level[:, ::-1])], {}
+        other._levels, other._float_levels = [np.ascontiguousarray(level[:, ::-1])], {}
         return other
 
     def view(self, pose: Pose, resolution: float, side: int, width: int | None = None) -> Floats:
-        """(side, side), centred on the pose, with `resolution` pixels to its unit.
+        """A (side, side) view centred on the pose, with `resolution` pixels per unit of the pose.
 
-        A `width` carries it on to the right.
+        A larger `width` extends the view to the right.
         """
         step = pose.factor / resolution
         level = max(math.ceil(math.log2(abs(step) / _LONGEST_STEP)), 0)
@@ -64,9 +64,9 @@ class FacePatches:
     def _level(self, level: int) -> Floats:
         while len(self._levels) <= level:
             self._levels.append(np.asarray(cv2.pyrDown(self._levels[-1]), np.uint8))
-        if level not in self._exact:
-            exact = self._levels[level].astype(np.float32)
-            self._exact[level] = (
-                np.asarray(cv2.GaussianBlur(exact, (5, 5), 1), np.float32) if self._softened else exact
+        if level not in self._float_levels:
+            floats = self._levels[level].astype(np.float32)
+            self._float_levels[level] = (
+                np.asarray(cv2.GaussianBlur(floats, (5, 5), 1), np.float32) if self._softened else floats
             )
-        return self._exact[level]
+        return self._float_levels[level]

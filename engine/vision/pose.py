@@ -23,7 +23,7 @@ _BOX_WEIGHTS = np.linalg.pinv(np.vander(_BOX_ANCHORS, 2)) @ _BOX_TARGETS[:, _BOX
 
 
 def to_complex(points: Floats) -> Complex:
-    """(..., 2) to (...)."""
+    """Points of shape (..., 2) as complex numbers of shape (...)."""
     return np.ascontiguousarray(points, np.float64).view(np.complex128)[..., 0]
 
 
@@ -47,7 +47,7 @@ class Pose(NamedTuple):
 
     @classmethod
     def of_box(cls, shape: Complex) -> Self:
-        """The frame of the box around a face: its unit is the pupil distance, evened out over turns."""
+        """The pose of the face's box. Its unit is a pupil distance that changes little as the head turns."""
         factor, centre = (_BOX_WEIGHTS @ shape[_BOX_POINTS]).tolist()
         return cls(factor or 1e-6, centre)
 

@@ -1,4 +1,4 @@
-"""How well a picture shows a face: the one scale on which enrolment, calibration and the verdict judge it."""
+"""Face image quality, on the one scale that enrolment, calibration and verdicts all use."""
 
 import math
 from enum import Enum
@@ -21,12 +21,12 @@ _BLURS_DOWN, _BLURS_ACROSS = (
 )
 _LIPS = np.array(scheme.OUTER_LIPS)
 MARKED, NEARLY_TOO_POOR, TOO_POOR = 0.35, 0.75, 1.0
-"""A shortfall that is worth a word, one that makes every system doubt, and the most that enrolment allows."""
+"""Levels of quality loss: worth reporting, lowering every system's confidence, and enrolment's limit."""
 MOST_OCCLUDED = 0.9
 
 
 class QualityFactor(Enum):
-    """Each name is a word of the commands' JSON."""
+    """A way in which a face can be poor. The members' names appear in the commands' JSON."""
 
     SMALL = "the face is small"
     BLURRED = "the face is blurred"
@@ -47,7 +47,7 @@ class Quality(NamedTuple):
     shadow: float
     median: float
     highlight: float
-    """Light is judged by this 95th percentile, since a mean would hold dark skin against a well-lit face."""
+    """The 95th percentile of brightness. It measures the light, since a mean would penalise dark skin."""
     pose: Floats
     """Turn, nod, mouth width and mouth opening, in pupil distances."""
 
@@ -65,18 +65,16 @@ class Quality(NamedTuple):
         )
 
     def quality_losses(self, covered: float = 0.0) -> dict[QualityFactor, float]:
-        """Each is 0 for none of a flaw and `TOO_POOR` at its limit. The share `covered` is hidden.
+        """Each factor's loss: 0 for none and `TOO_POOR` at its limit. `covered` is the occluded share.
 
-        Only a calibration can tell what is unusual, so here nothing is.
+        The loss for `UNUSUAL` is always 0 here, because only a calibration can measure it.
         """
         return {
             QualityFactor.SMALL: beyond(math.log(self.pupil_distance + 1e-3), math.log(32), math.log(16)),
-            QualityFactor.BLURRED: beyond(
-                self.sharpness, 0.36, 0.235
-            ),  # a Gaussian of 8% of the pupil distance
-            QualityFactor.TURNED: beyond(
-                abs(float(self.pose[0])), 0.2, 0.45
-            ),  # the nose is nearly under one eye
+            # The limit of sharpness is that of a Gaussian blur of 8% of the pupil distance.
+            QualityFactor.BLURRED: beyond(self.sharpness, 0.36, 0.235),
+            # At the limit of the turn, the nose is nearly under one eye.
+            QualityFactor.TURNED: beyond(abs(float(self.pose[0])), 0.2, 0.45),
             QualityFactor.DARK: beyond(math.log(self.highlight + 1), math.log(81), math.log(37)),
             QualityFactor.WASHED_OUT: beyond(self.median, 230, 250),
             QualityFactor.PATTERNED: beyond(self.sharpness, 0.54, 0.9),
@@ -86,11 +84,12 @@ class Quality(NamedTuple):
 
     @property
     def score(self) -> float:
-        """From 0 to 1: sharpness, less for every shortfall. It ranks faces, and is no probability."""
+        """From 0 to 1: sharpness, reduced by every quality loss. It ranks faces, and is not a probability."""
         return min(self.sharpness / 0.54, 1.0) * math.exp(-sum(self.quality_losses().values()))
 
 
 def beyond(value: float, fine: float, limit: float) -> float:
+    """A quality loss that rises linearly from 0 at `fine` to 1 at `limit`, and is capped at 3."""
     return min(max((value - fine) / (limit - fine), 0.0), 3.0)
 
 

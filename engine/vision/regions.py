@@ -52,7 +52,7 @@ def outline(region: Region, points: Floats) -> Floats:
 
 
 def in_words(regions: Collection[Region]) -> str:
-    """As in "the eyes, nose and left cheek"."""
+    """The regions as a phrase, such as "the eyes, nose and left cheek"."""
     names = []
     for region in sorted(regions):
         if region == region.mirrored or region.mirrored not in regions:

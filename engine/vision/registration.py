@@ -29,11 +29,11 @@ class Window:
 
 
 SQUARE = Window(70, 70, 32.0, 20.0)
-"""The colour faces of the latent identity models."""
+"""The window of the latent identity models' colour faces."""
 PORTRAIT = Window(64, 80, 33.0, 25.0)
-"""The grey faces of BNFace's baselines."""
-OWN_FRAME = Window(1, 1, 1.0, -0.45)
-"""Pupil distances from the middle of the face."""
+"""The window of the grey faces that BNFace's baselines use."""
+FACE_FRAME = Window(1, 1, 1.0, -0.45)
+"""The face's frame: coordinates in pupil distances from the middle of the face."""
 
 
 def to_grey(image: Pixels) -> Pixels:
@@ -49,7 +49,7 @@ def window_transform(face: FaceImage, window: Window) -> Floats:
 
 
 def _to_window(points: Floats, window: Window) -> Pose:
-    """In Python's own numbers, which for three anchors are quicker than arrays."""
+    """The least-squares similarity to the window. Python scalars are faster than arrays for three anchors."""
     anchors = [complex(x, y) for x, y in (_ANCHOR_WEIGHTS @ points).tolist()]
     middle = sum(anchors) / len(anchors)
     centred = [(anchor - middle).conjugate() for anchor in anchors]
@@ -60,11 +60,11 @@ def _to_window(points: Floats, window: Window) -> Pose:
 
 
 def face_pose(face: FaceImage) -> Pose:
-    """From the face's own frame to its picture: pupil distances from the middle of the face.
+    """The map from `FACE_FRAME` to the face's picture.
 
-    By the landmarks even for an aligned picture, whose window would stretch it.
+    It uses the landmarks even for an aligned picture, which `window_transform` would stretch.
     """
-    to_face = _to_window(face.points, OWN_FRAME)
+    to_face = _to_window(face.points, FACE_FRAME)
     factor = 1 / (to_face.factor or 1e-6)
     return Pose(factor, -factor * to_face.centre)
 
@@ -74,7 +74,7 @@ def transform_points(points: Floats, transform: Floats) -> Floats:
 
 
 def antialiased(image: Pixels, scale: float) -> Pixels:
-    """Blurred as much as resampling at this scale needs."""
+    """Blur the picture enough to resample it at `scale` without aliasing."""
     if scale >= 0.85:
         return image
     return np.asarray(cv2.GaussianBlur(image, (0, 0), 0.4 * np.sqrt(max(scale, 0.02) ** -2 - 1)), np.uint8)
@@ -94,7 +94,7 @@ def register(face: FaceImage, window: Window, *, grey: bool = False) -> Pixels:
 
 
 def as_aligned(image: Pixels, mean_shape: Floats) -> FaceImage:
-    """Take a picture as a registered face, with the mean shape's landmarks where that puts them."""
+    """Treat a picture as an already registered face, and give it the mean shape's landmarks."""
     in_square = transform_points(mean_shape, window_transform(FaceImage(image, mean_shape), SQUARE))
     stretch = np.array([image.shape[1] / SQUARE.width, image.shape[0] / SQUARE.height])
     return FaceImage(image, ((in_square + 0.5) * stretch - 0.5).astype(np.float32), aligned=True)

@@ -1,4 +1,4 @@
-"""A fit, iteration by iteration."""
+"""Replaying a landmark fit, iteration by iteration."""
 
 from dataclasses import dataclass
 

@@ -50,7 +50,7 @@ Mix = Sequence[int] | Mapping[int, float]
 
 
 def mean_weights(places: Sequence[Mix]) -> Floats:
-    """(places, 68): times the landmarks, it gives those places."""
+    """(places, 68): a matrix that gives these places when multiplied by the landmarks."""
     weights = np.zeros((len(places), POINT_COUNT))
     for row, mix in zip(weights, places, strict=True):
         np.add.at(row, list(mix), list(mix.values()) if isinstance(mix, Mapping) else 1 / len(mix))

@@ -28,7 +28,7 @@ class ShapeSpace:
 
     @classmethod
     def learn(cls, shapes: Complex, mode_count: int, limit: float) -> Self:
-        """From (samples, 68) shapes in any poses."""
+        """Learn the model from (samples, 68) shapes in any poses."""
         centred = shapes - shapes.mean(axis=1, keepdims=True)
         unit = centred / np.linalg.norm(centred, axis=1, keepdims=True)
         # The full Procrustes mean is the leading eigenvector of the complex scatter matrix.
@@ -63,7 +63,7 @@ class ShapeSpace:
         return self.mean + ((coefficients * self.deviations[:count]) @ self.modes[:count]).reshape(-1, 2)
 
     def coefficients(self, points: Floats) -> Floats:
-        """In standard deviations, whatever the pose of `points`."""
+        """The modes' coefficients for (68, 2) points in any pose, in standard deviations."""
         shape = to_complex(points)
         return (
             self.modes @ (self.pose(shape).undo(shape) - self.mean_shape).view(np.float64) / self.deviations
@@ -91,7 +91,7 @@ class ShapeSpace:
         return pose.apply(self.mean_shape + limited.dot(modes).view(np.complex128))
 
     def completed(self, shape: Complex) -> Complex:
-        """With each landmark that is NaN where the others suggest."""
+        """Fill in the NaN landmarks with their conditional mean, given the others."""
         given = np.flatnonzero(np.isfinite(shape))
         start = Pose.between(self.mean_shape[given], shape[given]).apply(self.mean_shape)
         return shape if len(given) == len(shape) else self.pull(start, given, shape[given])
@@ -128,7 +128,7 @@ class ShapeSpace:
 
     @cached_property
     def _covariance(self) -> Floats:
-        """Of the modes, and of a little freedom in position, size and tilt."""
+        """The landmarks' covariance: that of the modes, plus a little freedom in position, size and tilt."""
         ones = np.ones_like(self.mean_shape)
         rigid = 0.02 * np.array([ones, 1j * ones, self.mean_shape, 1j * self.mean_shape]).view(np.float64)
         return self._scaled_modes.T @ self._scaled_modes + rigid.T @ rigid

@@ -6,10 +6,10 @@ from engine.arrays import Floats
 
 
 def spline_weights(knots: Floats, places: Floats, smoothing: float) -> Floats:
-    """(places, knots): times the values at the (n, 2) knots, it gives the spline at the (m, 2) places."""
+    """(m, n): the matrix from values at the (n, 2) knots to the spline's values at the (m, 2) places."""
     count = len(knots)
-    own = _basis(knots, knots)
-    system = np.vstack([own, np.pad(own[:, count:].T, ((0, 0), (0, 3)))])
+    at_knots = _basis(knots, knots)
+    system = np.vstack([at_knots, np.pad(at_knots[:, count:].T, ((0, 0), (0, 3)))])
     system[range(count), range(count)] += smoothing
     return _basis(places, knots) @ np.linalg.inv(system)[:, :count]
 

@@ -1,4 +1,4 @@
-"""Piecewise affine warps between two placings of one mesh."""
+"""Piecewise affine warps between two positions of one triangle mesh."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""How far a head is turned, and the warp between the pictures of two turns."""
+"""Estimating a head's yaw, and warping pictures from one yaw to another."""
 
 import numpy as np
 
@@ -21,15 +21,15 @@ def yaw(shapes: Floats) -> Floats:
 
 
 def face_yaw(points: Floats) -> float:
-    """The same for (68, 2) landmarks anywhere in a picture."""
+    """The yaw in degrees of (68, 2) landmarks anywhere in a picture."""
     face = FaceImage(np.zeros((1, 1), np.uint8), points)
     return float(yaw(transform_points(points, window_transform(face, SQUARE))))
 
 
-def flow(own: Floats, other: Floats) -> Floats:
-    """(70, 70, 2): where each pixel of a face with one shape lies in a face with the other."""
+def flow(shape: Floats, other: Floats) -> Floats:
+    """(70, 70, 2): where each pixel of a face with `shape` lies in a face with the `other` shape."""
     pixels = np.indices((SQUARE.height, SQUARE.width), np.float64)[::-1].transpose(1, 2, 0)
-    moves = spline_weights(own, pixels.reshape(-1, 2), _STIFFNESS) @ (other - own)
+    moves = spline_weights(shape, pixels.reshape(-1, 2), _STIFFNESS) @ (other - shape)
     return pixels + moves.reshape(pixels.shape)
 
 

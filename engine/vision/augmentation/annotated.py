@@ -20,7 +20,8 @@ CROP_SIDE = 216
 CROP_POSE = Pose(52.0, (1 + 1j) * (CROP_SIDE - 1) / 2)
 """Where the face's box lies in a crop."""
 FEWEST_FACES = 5
-_ENOUGH_WHOLE = 200  # shapes to learn from where a missing landmark lies; with fewer, the shipped model says
+# complete shapes needed to learn to fill in landmarks; with fewer, the shipped shape space is used
+_ENOUGH_WHOLE = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +51,14 @@ class Example:
 
     @property
     def mouth_opening(self) -> float:
-        """In pupil distances."""
+        """The gap between the lips, in pupil distances."""
         return (
             float(abs(np.subtract(*self.shape[list(scheme.MOUTH_OPENING)]))) / Pose.of_box(self.shape).scale
         )
 
     @classmethod
     def cropped(cls, image: Pixels, shape: Complex, person: str = "") -> "Example":
-        """Upright, with the face's box at `CROP_POSE`."""
+        """Crop a face so that it is upright, with its box at `CROP_POSE`."""
         to_crop = Pose.between(shape, CROP_POSE.apply(Pose.of_box(shape).undo(shape)))
         return cls(warp(to_grey(image), to_crop.matrix(), CROP_SIDE, CROP_SIDE), to_crop.apply(shape), person)
 
@@ -71,7 +72,7 @@ class Example:
 
 
 def load_examples(faces: Sequence[AnnotatedImage], progress: Progress) -> list[Example]:
-    """Crop every face to `CROP_POSE`, with missing landmarks where the others suggest."""
+    """Crop every face to `CROP_POSE`, and estimate its missing landmarks from the others."""
     examples = []
     for done, (face, shape) in enumerate(zip(faces, _completed_shapes(faces), strict=True)):
         progress(ProgressStep("Reading faces", done, len(faces)))
@@ -97,10 +98,12 @@ def _completed_shapes(faces: Sequence[AnnotatedImage]) -> list[Complex]:
 def _checked_shape(face: AnnotatedImage) -> Complex:
     if np.shape(face.points) != (scheme.POINT_COUNT, 2):
         raise InputError(
-            f"{face.path} has {len(face.points)} landmarks. Give it XM2VTS's {scheme.POINT_COUNT}."
+            f"{face.path} has {len(face.points)} landmarks. Give the {scheme.POINT_COUNT} points of XM2VTS."
         )
     shape = to_complex(face.points)
-    seen = shape[np.isfinite(shape)]
-    if len(seen) < scheme.POINT_COUNT // 2 or seen.std() < 2:
-        raise InputError(f"Most landmarks of {face.path} are hidden or coincide. Mend them or leave it out.")
+    known = shape[np.isfinite(shape)]
+    if len(known) < scheme.POINT_COUNT // 2 or known.std() < 2:
+        raise InputError(
+            f"Most landmarks of {face.path} are missing or coincide. Correct them or leave it out."
+        )
     return shape

@@ -23,7 +23,7 @@ _LETTERS = list(string.ascii_letters + string.digits + "  OO00oo--==..")
 
 
 class Backgrounds:
-    """An endless supply of views of a few pictures."""
+    """A source of random crops from photographs and rendered pictures without faces."""
 
     def __init__(self, photographs: Sequence[Path], random: np.random.Generator, progress: Progress) -> None:
         self._pictures = []
@@ -54,7 +54,7 @@ class Backgrounds:
 
 
 def stencilled(face: FaceImage, random: np.random.Generator) -> Pixels:
-    """A grey face as a print in two flat inks, as on a shirt: laid out like a face, and not one."""
+    """A grey face thresholded to two flat inks, as on a printed shirt, for use as a hard negative."""
     unit = scheme.pupil_distance(face.points)
     rough = face.image + random.uniform(0, 120) * random.standard_normal(face.image.shape, np.float32)
     soft = cv2.GaussianBlur(rough, (0, 0), unit * random.uniform(0.02, 0.06))

@@ -1,4 +1,4 @@
-"""The one simulated camera: another size, light, lens, sensor and codec. Pictures are grey or RGB."""
+"""A simulated camera, which changes resolution, light, focus, noise and compression, in grey or RGB."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ _SMALLEST_SIDE = 8
 
 
 def through_webcam(face: FaceImage, webcam: int, random: np.random.Generator) -> FaceImage:
-    """The seed `webcam` chooses a camera and its light. Exposure, balance and distance drift by `random`."""
+    """Simulate a webcam. The seed `webcam` fixes camera and light; `random` varies each picture a little."""
     shared, (smallest, largest) = np.random.default_rng(webcam), WEBCAM_PUPIL_DISTANCES
     gains = shared.normal(0, 0.06, 3) + random.normal(0, 0.012, 3)
     coloured = face.image.ndim == 3 and bool(np.ptp(face.image[::16, ::16], axis=2).any())
@@ -30,7 +30,10 @@ def filmed(
     pupil_distances: tuple[float, float],
     grain: np.random.Generator | None = None,
 ) -> FaceImage:
-    """The face under another light, through a camera that leaves it about this many pixels. Never larger."""
+    """Relight and record the face, reduced to a pupil distance drawn from `pupil_distances`, in pixels.
+
+    The picture is never enlarged. `grain` is as in `recorded`.
+    """
     wanted = np.exp(random.uniform(*np.log(pupil_distances)))
     before = np.array(face.image.shape[1::-1])
     factor = min(wanted / max(scheme.pupil_distance(face.points), 1.0), 1.0)
@@ -41,9 +44,9 @@ def filmed(
 
 
 def recorded(image: Pixels, random: np.random.Generator, grain: np.random.Generator | None = None) -> Pixels:
-    """Perhaps defocus or shake, perhaps sharpening, sensor noise, a webcam's smoothing of skin, and JPEG.
+    """Apply a random selection of blur, sharpening, sensor noise, skin smoothing and JPEG compression.
 
-    The noise comes from `grain` if that is given, so that several pictures can share the other choices.
+    The noise is drawn from `grain` if that is given, so that several pictures can share the other choices.
     """
     result: np.ndarray = image
     if (optics := random.random()) < 0.5:

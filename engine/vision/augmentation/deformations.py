@@ -1,4 +1,4 @@
-"""Changes to an upright training crop that make a new face of it. The landmarks follow."""
+"""Augmentations of an upright training crop, such as glasses or an open mouth. The landmarks move too."""
 
 from dataclasses import replace
 
@@ -111,7 +111,7 @@ def with_open_mouth(face: Example, random: np.random.Generator) -> Example:
 
 
 def with_wider_mouth(face: Example, random: np.random.Generator) -> Example:
-    """Stretch what shows between parted lips, so that teeth and tongue are real. The chin drops with it."""
+    """Open a parted mouth further by stretching its inside, which keeps real teeth. The chin drops too."""
     top, bottom = np.sort(face.shape[list(scheme.MOUTH_OPENING)].imag)
     if bottom - top < 0.08 * _UNIT:
         return face
@@ -125,13 +125,13 @@ def with_wider_mouth(face: Example, random: np.random.Generator) -> Example:
 
 
 def reshaped(face: Example, random: np.random.Generator) -> Example:
-    """Another build, expression, head turn and tilt, through one smooth displacement of the picture."""
+    """Vary the face's shape, expression, turn and tilt, through one smooth displacement of the picture."""
     centres, widths, pushes = _bumps(face.shape, random)
     tilt = np.exp(1j * random.normal(0, 0.2))
     stretch = complex(random.normal(0, 0.035), random.normal(0, 0.02))
 
     def source_of(points: Complex) -> Complex:
-        """Where in the old picture the untilted new picture takes these points from."""
+        """The positions in the old picture of these points of the new picture, before it is tilted."""
         offsets = points[..., None] - centres
         weights = np.exp((offsets.real**2 + offsets.imag**2) * (-0.5 / widths**2))
         return points - weights @ pushes - stretch * (points - CROP_POSE.centre).conj()

@@ -1,4 +1,4 @@
-"""Things in front of a face: a region of the square window of `registration`, filled with a material."""
+"""Simulated occlusions. Each is a region of the 70 x 70 registered window, filled with a material."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,8 +15,9 @@ from engine.vision.pose import Complex, to_complex, to_points
 from engine.vision.registration import SQUARE, register, transform_points, window_transform
 
 _CHEEKS = (slice(30, 40), slice(14, 56))
-_WEAVE, _RIM = 128, 29  # pixels across which patterns and drawings run, and how far beyond the window
-_FINGER = 8.25  # pixels of the window across a finger
+# the side of the canvas for patterns and drawings, and its margin beyond the window, in pixels
+_CANVAS_SIDE, _CANVAS_MARGIN = 128, 29
+_FINGER = 8.25  # a finger's width, in pixels of the window
 
 Region = Callable[[Floats, Floats], Booleans]
 Material = Callable[[Floats, Floats, Floats, np.random.Generator], Floats]
@@ -35,7 +36,7 @@ class Occluder:
         return cv2.dilate(self.region(x, y).astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
 
     def hides(self, face: FaceImage) -> Booleans:
-        """(68,): which of the face's landmarks lie behind it."""
+        """(68,): which of the face's landmarks the occluder hides."""
         return self.region(*transform_points(face.points, window_transform(face, SQUARE)).T)
 
     def painted(self, face: FaceImage, random: np.random.Generator) -> FaceImage:
@@ -73,44 +74,44 @@ def _hand(x: Floats, y: Floats, angle: float = 0.315) -> Booleans:
 
 def _fingers(x: Floats, y: Floats, skin: Floats, random: np.random.Generator, angle: float = 0.315) -> Floats:
     gaps = np.cos((_turned(x, y, angle)[1] - 28) * np.pi / _FINGER) ** 8
-    return np.outer(np.exp(0.08 * _clouds(x, y, 8, random)) * (1 - 0.3 * gaps), skin)
+    return np.outer(np.exp(0.08 * _smooth_noise(x, y, 8, random)) * (1 - 0.3 * gaps), skin)
 
 
 def _dark_glass(x: Floats, y: Floats, skin: Floats, random: np.random.Generator) -> Floats:
     return np.outer(
-        np.exp(0.35 * _clouds(x, y, 8, random)), random.uniform(15, 40) + random.uniform(0, 12, 3)
+        np.exp(0.35 * _smooth_noise(x, y, 8, random)), random.uniform(15, 40) + random.uniform(0, 12, 3)
     )
 
 
 def _cloth(x: Floats, y: Floats, skin: Floats, random: np.random.Generator) -> Floats:
-    folds = 0.15 * _clouds(x, y, 8, random) + 0.1 * _clouds(x, y, 40, random)
+    folds = 0.15 * _smooth_noise(x, y, 8, random) + 0.1 * _smooth_noise(x, y, 40, random)
     return np.outer(np.exp(folds), random.uniform(25, 220, 3))
 
 
 def _pleated(x: Floats, y: Floats, skin: Floats, random: np.random.Generator) -> Floats:
-    """White, blue, black or any colour, from quite flat to folded and shaded."""
+    """A surgical mask's material: white, blue, black or a random colour, from flat to pleated."""
     colour = random.choice(
         np.vstack([(235, 235, 235), (150, 195, 225), (30, 30, 35), random.uniform(20, 240, 3)])
     )
     pleats = np.sin((y + (x - 34.5) ** 2 * random.uniform(-0.008, 0.008)) * random.uniform(0.5, 1.1)) ** 3
-    relief = random.uniform(0, 0.15) * pleats + 0.12 * _clouds(x, y, 8, random) - ((x - 34.5) / 70) ** 2
+    relief = random.uniform(0, 0.15) * pleats + 0.12 * _smooth_noise(x, y, 8, random) - ((x - 34.5) / 70) ** 2
     return np.outer(np.exp(relief * max(random.uniform(-0.3, 1.2), 0)), colour * random.uniform(0.7, 1.1))
 
 
-def _anything(x: Floats, y: Floats, skin: Floats, random: np.random.Generator) -> Floats:
-    """Unequal detail each way makes stripes, strands and folds."""
+def _random_material(x: Floats, y: Floats, skin: Floats, random: np.random.Generator) -> Floats:
+    """Skin or a random colour, with anisotropic noise that looks like stripes, strands or folds."""
     details = np.exp(random.uniform(1, 4.5, (2, 2))).astype(int)
-    shading = sum(random.uniform(0, 0.25) * _clouds(x, y, detail, random) for detail in details)
+    shading = sum(random.uniform(0, 0.25) * _smooth_noise(x, y, detail, random) for detail in details)
     return np.outer(
         np.exp(shading), skin if random.random() < 0.3 else random.uniform(10, 220) + random.normal(0, 15, 3)
     )
 
 
-def _clouds(x: Floats, y: Floats, detail: int | np.ndarray, random: np.random.Generator) -> Floats:
+def _smooth_noise(x: Floats, y: Floats, detail: int | np.ndarray, random: np.random.Generator) -> Floats:
     """Smooth noise of about unit variance."""
     knots = random.standard_normal(np.broadcast_to(detail, 2))
-    field = cv2.resize(knots, (_WEAVE, _WEAVE), interpolation=cv2.INTER_CUBIC)
-    rows, columns = ((axis + _RIM).astype(int).clip(0, _WEAVE - 1) for axis in (y, x))
+    field = cv2.resize(knots, (_CANVAS_SIDE, _CANVAS_SIDE), interpolation=cv2.INTER_CUBIC)
+    rows, columns = ((axis + _CANVAS_MARGIN).astype(int).clip(0, _CANVAS_SIDE - 1) for axis in (y, x))
     return np.asarray(field[rows, columns], np.float64)
 
 
@@ -120,11 +121,11 @@ OCCLUDERS = {
     "hand": Occluder(_hand, _fingers),
     "side": Occluder(lambda x, y: x < 23, _cloth),
 }
-"""To show and to measure with. The sunglasses take a quarter of the window, and the others a third."""
+"""Fixed occluders for demonstrations and tests. Sunglasses hide a quarter of the window, others a third."""
 
 
 def random_occluder(face: FaceImage, random: np.random.Generator) -> Occluder:
-    """For training: something over the lower face, a hand, dark glasses, or an oval that may be anything."""
+    """A training occluder: something over the lower face, a hand, dark glasses, or a random oval."""
     kinds = (lower_occluder, _random_hand, _random_glasses, _oval)
     return kinds[random.choice(len(kinds), p=[0.33, 0.27, 0.07, 0.33])](face, random)
 
@@ -153,12 +154,14 @@ def lower_occluder(face: FaceImage, random: np.random.Generator) -> Occluder:
     for corner, ear in ((outline[0], jaw[0]), (outline[-1], jaw[-1]))[: 2 * (random.random() < 0.5)]:
         drawing.stroke(corner, ear + 4j, 1)
     return Occluder(
-        drawing.covers, _pleated if random.random() < 0.75 else _anything, max(random.uniform(-2, 3), 0)
+        drawing.covers,
+        _pleated if random.random() < 0.75 else _random_material,
+        max(random.uniform(-2, 3), 0),
     )
 
 
 def spectacles(random: np.random.Generator) -> Occluder:
-    """A dark frame without lenses, from round to square and from wire to horn."""
+    """A dark spectacle frame without lenses, from round to square and from thin to thick."""
     width, height, rim, squareness, row = random.uniform((12.5, 8, 0.5, 2, 19), (15.5, 12.5, 1.9, 6, 23))
 
     def region(x: Floats, y: Floats) -> Booleans:
@@ -178,7 +181,7 @@ class _Drawing:
     _FINE = 3
 
     def __init__(self) -> None:
-        self._canvas = np.zeros((self._FINE * _WEAVE,) * 2, np.uint8)
+        self._canvas = np.zeros((self._FINE * _CANVAS_SIDE,) * 2, np.uint8)
 
     def polygon(self, points: Complex) -> None:
         cv2.fillPoly(self._canvas, [self._placed(points)], 1)
@@ -190,16 +193,17 @@ class _Drawing:
 
     def covers(self, x: Floats, y: Floats) -> Booleans:
         rows, columns = (
-            ((axis + _RIM) * self._FINE).astype(int).clip(0, len(self._canvas) - 1) for axis in (y, x)
+            ((axis + _CANVAS_MARGIN) * self._FINE).astype(int).clip(0, len(self._canvas) - 1)
+            for axis in (y, x)
         )
         return self._canvas[rows, columns] > 0
 
     def _placed(self, points: Complex) -> np.ndarray:
-        return ((to_points(points) + _RIM) * self._FINE).astype(np.int32)
+        return ((to_points(points) + _CANVAS_MARGIN) * self._FINE).astype(np.int32)
 
 
 def _random_hand(face: FaceImage, random: np.random.Generator, near: Floats | None = None) -> Occluder:
-    """A palm and an arm, with fingers that are together or spread, and that point anywhere but down."""
+    """A palm and an arm, with fingers together or spread, pointing in any direction but down."""
     tip = complex(*(random.uniform((0, 15), (70, 80)) if near is None else near + random.normal(0, 6, 2)))
     angle, spread, drawing = random.uniform(-3.4, 0.3), random.uniform(0, 0.5) ** 2, _Drawing()
     along = np.exp(1j * angle)
@@ -227,7 +231,7 @@ def _oval(face: FaceImage, random: np.random.Generator) -> Occluder:
         along, across = _turned(x - centre[0], y - centre[1], angle)
         return (along / length) ** 2 + (across / width) ** 2 < 1
 
-    return Occluder(region, _anything)
+    return Occluder(region, _random_material)
 
 
 def occluder_mask(name: str) -> Booleans:
@@ -242,7 +246,7 @@ def stroke_mask(start: tuple[float, float], end: tuple[float, float], radius: in
 
 
 def occluded(face: FaceImage, name: str, seed: int = 0, *, declared: bool = False) -> FaceImage:
-    """The face behind one of `OCCLUDERS`. If `declared`, `hidden` says where."""
+    """The face behind one of `OCCLUDERS`. If `declared`, the result's `hidden` holds the occluder's mask."""
     painted = _named(name).painted(face, np.random.default_rng(seed))
     return replace(painted, hidden=occluder_mask(name)) if declared else painted
 

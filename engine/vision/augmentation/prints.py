@@ -1,4 +1,4 @@
-"""A printed face that a hand turns before a simulated webcam. Lengths are in pupil distances of the face."""
+"""Simulated print attacks: a printed face turned by hand before a webcam. Lengths are in pupil distances."""
 
 from collections.abc import Callable, Iterator
 
@@ -18,7 +18,7 @@ FRAME_RATE = 30
 _FOCAL_LENGTH = 550.0  # pixels: 60 degrees across a frame of 640
 _HALF_SHEET = 1.7, 2.3
 _RAY_SPACING = 4  # pixels
-_WALL = 120
+_WALL = 120  # the background's grey level
 
 
 def flat_sheet(x: Floats, y: Floats) -> Floats:
@@ -46,16 +46,16 @@ def turned_by_hand(
     size: tuple[int, int] = (640, 480),
     left: int = 0,
 ) -> Iterator[Pixels]:
-    """The frames of a smooth turn between two angles, about an axis that is roughly upright.
+    """The frames of a smooth turn between two angles, about a roughly vertical axis.
 
-    The hand drifts and trembles. Place, light, a sheen that follows the turn, and the camera are random.
-    The columns before `left` are cut off.
+    The hand drifts and trembles. The position, the light, the glare and the camera are random. The first
+    `left` columns of each frame are cut off.
     """
     count = round(seconds * FRAME_RATE)
     pixels = float(np.exp(random.uniform(*np.log(WEBCAM_PUPIL_DISTANCES))))
     texture = FaceImage(antialiased(face.image, pixels / face_pose(face).scale), face.points)
     progress = np.clip(np.linspace(-0.2, 1.2, count), 0, 1)
-    eased = progress**3 * (10 - 15 * progress + 6 * progress**2)  # the least jerk, as a hand moves
+    eased = progress**3 * (10 - 15 * progress + 6 * progress**2)  # a minimum-jerk path, as a hand moves
     angles = np.radians(degrees[0] + (degrees[1] - degrees[0]) * eased)
     lean, lamp, sheen = random.normal(0, 0.2), random.normal(0, 0.5), random.uniform(0, 30)
     turns = angles[:, None] * [np.sin(lean), np.cos(lean), 0] + np.radians(2) * _wobble(random, count)
@@ -73,7 +73,7 @@ def turned_by_hand(
 
 
 def _wobble(random: np.random.Generator, count: int) -> Floats:
-    """(count, 3), of about unit size: a slow drift, and a tremor of 8 to 10 Hz."""
+    """(count, 3): a slow drift plus a tremor of 8 to 10 Hz, with an amplitude of about 1."""
     hertz = random.uniform([0.1, 0.5, 8], [0.4, 1.5, 10], (3, 3))
     phases = np.arange(count)[:, None, None] / FRAME_RATE * hertz + random.random((3, 3))
     return np.sin(2 * np.pi * phases) @ [1.2, 0.4, 0.04]

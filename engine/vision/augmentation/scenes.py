@@ -1,4 +1,4 @@
-"""Untidy scenes made from tidy training crops: other faces, backgrounds, lights and cameras."""
+"""Training scenes: copies of the annotated crops with random deformations, backgrounds and cameras."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -34,12 +34,12 @@ _DEFORMATIONS = (
 )
 
 
-class Occluding(NamedTuple):
+class OcclusionRule(NamedTuple):
     chance: float
     choose: Callable[[FaceImage, np.random.Generator], Occluder]
 
 
-_NOW_AND_THEN = Occluding(0.3, random_occluder)
+_OCCASIONAL = OcclusionRule(0.3, random_occluder)
 
 
 def make_scenes(
@@ -48,11 +48,11 @@ def make_scenes(
     backgrounds: Backgrounds,
     random: np.random.Generator,
     progress: Progress,
-    occlusion: Occluding = _NOW_AND_THEN,
+    occlusion: OcclusionRule = _OCCASIONAL,
 ) -> list[Example]:
-    """`count` scenes. A person's share of them grows with the square root of the number of their pictures.
+    """Make `count` scenes. A person's share grows with the square root of their number of pictures.
 
-    Wide open mouths are rare in photographs and common in speech, so they get more than their share.
+    Wide-open mouths are rare in photographs and common in speech, so they are oversampled.
     """
     pictures = Counter(face.person for face in faces)
     shares = [pictures[face.person] ** -0.5 * (1 + (face.mouth_opening / _WIDE_OPEN) ** 2) for face in faces]
@@ -66,13 +66,13 @@ def make_scenes(
 
 
 def _scene(
-    face: Example, backgrounds: Backgrounds, occlusion: Occluding, random: np.random.Generator
+    face: Example, backgrounds: Backgrounds, occlusion: OcclusionRule, random: np.random.Generator
 ) -> Example:
     face = face.mirrored() if random.random() < 0.5 else face
     for chance, deform in _DEFORMATIONS:
         face = deform(face, random) if random.random() < chance else face
     if random.random() < 0.35:
-        face = _before_another_background(face, backgrounds, random)
+        face = _with_new_background(face, backgrounds, random)
     if random.random() < occlusion.chance:
         occluder = occlusion.choose(plain := face.as_face(), random)
         face = replace(face, image=occluder.painted(plain, random).image, hidden=occluder.hides(plain))
@@ -80,8 +80,8 @@ def _scene(
         face = _at_the_edge(face, random)
     if random.random() < 0.2:
         return face
-    seen = filmed(face.as_face(), random, _PUPIL_DISTANCES)
-    return replace(face, image=seen.image, shape=to_complex(seen.points))
+    recording = filmed(face.as_face(), random, _PUPIL_DISTANCES)
+    return replace(face, image=recording.image, shape=to_complex(recording.points))
 
 
 def _soft_mask(outlines: Sequence[Complex], softness: int) -> Floats:
@@ -102,9 +102,7 @@ def _texture(backgrounds: Backgrounds, random: np.random.Generator, shade: float
     )
 
 
-def _before_another_background(
-    face: Example, backgrounds: Backgrounds, random: np.random.Generator
-) -> Example:
+def _with_new_background(face: Example, backgrounds: Backgrounds, random: np.random.Generator) -> Example:
     jaw = face.shape[: len(scheme.JAW)]
     middle, across = (jaw[0] + jaw[-1]) / 2, (jaw[-1] - jaw[0]) / 2
     crown = middle + across * (np.exp(-1j * np.linspace(0, np.pi, 9)) - 1j * random.uniform(0, 0.5))

@@ -1,4 +1,4 @@
-"""The same person on another day, before another camera: for teaching a model what is not identity."""
+"""Simulated within-person variation, which teaches a model which changes are not identity."""
 
 from dataclasses import replace
 
@@ -18,11 +18,11 @@ _DEFORMATIONS = (
     (0.25, deformations.with_open_mouth),
     (0.25, deformations.with_glasses),
 )
-_SLIP = 0.012  # pupil distances by which a fit misses each landmark, and all of them together
+_SLIP = 0.012  # the standard deviation of the landmark errors, in pupil distances
 
 
 def deformed(face: FaceImage, random: np.random.Generator) -> FaceImage:
-    """In grey, perhaps blinking, speaking or wearing glasses."""
+    """A grey crop of the face, randomly with lowered eyelids, an open mouth or glasses."""
     example = Example.cropped(face.image, to_complex(face.points))
     for chance, deform in _DEFORMATIONS:
         example = deform(example, random) if random.random() < chance else example
@@ -30,12 +30,12 @@ def deformed(face: FaceImage, random: np.random.Generator) -> FaceImage:
 
 
 def refilmed(face: FaceImage, random: np.random.Generator) -> FaceImage:
-    """As a webcam sees it, and loosely fitted."""
+    """The face through a simulated webcam, with small landmark errors."""
     return loosely_fitted(filmed(face, random, WEBCAM_PUPIL_DISTANCES), random, _SLIP)
 
 
 def loosely_fitted(face: FaceImage, random: np.random.Generator, slips: Floats | float) -> FaceImage:
-    """With each landmark off by about its slip, in pupil distances, and all of them together by as much."""
+    """Add an error to each landmark, and one common to all. `slips` is their size, in pupil distances."""
     moves = (random.standard_normal(face.points.shape) + random.standard_normal(2)) * np.reshape(
         slips, (-1, 1)
     )

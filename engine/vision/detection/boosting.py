@@ -20,7 +20,7 @@ from engine.vision.patches import FacePatches
 from engine.vision.pose import BOX_SIDE, Pose
 
 _RESOLUTION = census.WINDOW / BOX_SIDE
-_HITS_PER_LEVEL = 60  # so that no one picture fills a round
+_HITS_PER_LEVEL = 60  # so that no single picture supplies most of a round's negatives
 _FEWEST_NEGATIVES = 50
 
 
@@ -54,10 +54,10 @@ SCREEN = CascadeKind(screen.LAYOUT, _RESOLUTION / 2, screen.codes, _scan_screen,
 
 @dataclass
 class _Windows:
-    """Training windows that the cascade so far lets through."""
+    """The training windows that the cascade so far accepts."""
 
     codes: Integers
-    """(sites, windows)."""
+    """(sites, windows): each window's code at every site."""
     scores: Floats
 
     @classmethod
@@ -74,7 +74,7 @@ class _Windows:
 
 
 class Booster:
-    """Learns to pass the faces of `scenes` when they have about this `tilt`."""
+    """Trains one cascade to accept the faces of `scenes` when they are rotated by about `tilt` radians."""
 
     def __init__(
         self,
@@ -92,16 +92,18 @@ class Booster:
         people = sorted({scene.person for scene in scenes})
         held_out = set(random.permutation(people)[: len(people) // 8].tolist())
         self._faces = self._face_windows([scene for scene in scenes if scene.person not in held_out])
-        self._checks = self._face_windows([scene for scene in scenes if scene.person in held_out] or scenes)
-        self._check_count = len(self._checks.scores)
-        self._others = _Windows.of(kind, [])
+        self._validation = self._face_windows(
+            [scene for scene in scenes if scene.person in held_out] or scenes
+        )
+        self._validation_count = len(self._validation.scores)
+        self._negatives = _Windows.of(kind, [])
         self._sites: list[int] = []
         self._tables: list[Floats] = []
         self._thresholds: list[float] = []
 
     @property
     def kept_share(self) -> float:
-        return float(np.isfinite(self._checks.scores).mean())
+        return float(np.isfinite(self._validation.scores).mean())
 
     def cascade(self) -> Cascade:
         tables = np.array(self._tables, np.float32).reshape(-1, self._kind.layout.codes)
@@ -111,25 +113,24 @@ class Booster:
         groups = self._settings.tables // GROUP
         while (done := len(self._thresholds)) < groups:
             self._add_negatives(searches)
-            if done and len(self._others.scores) < _FEWEST_NEGATIVES:
+            if done and len(self._negatives.scores) < _FEWEST_NEGATIVES:
                 return
             for _ in range(min(max(done // 2, 1), 16, groups - done)):
-                self._report()
+                self._report_progress()
                 for _ in range(GROUP):
                     self._add_table()
                 self._add_threshold(groups)
             self._faces.keep(np.isfinite(self._faces.scores))
-            self._others.keep(np.isfinite(self._others.scores))
+            self._negatives.keep(np.isfinite(self._negatives.scores))
 
-    def _report(self) -> None:
+    def _report_progress(self) -> None:
         self._progress(ProgressStep("Boosting", len(self._tables), self._settings.tables))
 
     def _face_windows(self, scenes: Sequence[Example]) -> _Windows:
-        """Each is as far off as the nearest window of a scan can be."""
+        """Positive windows, each misaligned by as much as the nearest window of a scan can be."""
         windows, slack = [], 0.55 * STRIDE / _RESOLUTION
-        most_hidden = 0.35 + np.median(
-            [scene.occluded for scene in scenes]
-        )  # beyond the usual for this cascade
+        # Scenes that are much more occluded than is usual for this cascade are left out.
+        most_hidden = 0.35 + np.median([scene.occluded for scene in scenes])
         for done, scene in enumerate(scenes):
             if done % 100 == 0:
                 self._progress(ProgressStep("Cutting windows", done, len(scenes)))
@@ -144,21 +145,21 @@ class Booster:
         return _Windows.of(self._kind, windows)
 
     def _window(self, patches: FacePatches, pose: Pose) -> Pixels:
-        """As sharp as a pyramid's first level, or as soft as its later ones."""
+        """Cut a window, blurred at random between a pyramid's sharp first level and its softer later ones."""
         side, blur = self._kind.layout.window, self._random.uniform(0.2, 1.2)
         view = cv2.GaussianBlur(patches.view(pose, 2 * self._kind.resolution, 2 * side), (5, 5), blur)
         return (cv2.resize(view, (side, side), interpolation=cv2.INTER_AREA) + 0.5).astype(np.uint8)
 
     def _add_negatives(self, searches: int) -> None:
         """Search new pictures for windows that the cascade still takes for faces."""
-        cascade, wanted = self.cascade(), len(self._faces.scores) // 2 - len(self._others.scores)
+        cascade, wanted = self.cascade(), len(self._faces.scores) // 2 - len(self._negatives.scores)
         windows: list[Pixels] = []
         scores, side = [], self._kind.layout.window
         for search in range(searches):
             if len(windows) >= wanted:
                 break
             if search % 20 == 0:
-                self._report()
+                self._report_progress()
             for level in pyramid.levels(self._picture_without_a_face(), side - 2 * MARGIN):
                 padded = pyramid.with_margin(level, MARGIN)
                 corners, sums = self._kind.scan(padded, cascade)
@@ -167,8 +168,8 @@ class Booster:
                     windows.append(padded[top : top + side, left : left + side].copy())
                     scores.append(sums[hit])
         found = _Windows.of(self._kind, windows, np.array(scores, np.float32))
-        self._others = _Windows(
-            np.hstack([self._others.codes, found.codes]), np.hstack([self._others.scores, found.scores])
+        self._negatives = _Windows(
+            np.hstack([self._negatives.codes, found.codes]), np.hstack([self._negatives.scores, found.scores])
         )
 
     def _picture_without_a_face(self) -> Pixels:
@@ -186,30 +187,34 @@ class Booster:
         return np.asarray(cv2.resize(view, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
 
     def _add_table(self) -> None:
-        tries = self._settings.candidates * (4 if len(self._tables) < 32 else 1)  # every window meets these
+        # every window passes through the first tables, so more sites are tried for them
+        tries = self._settings.candidates * (4 if len(self._tables) < 32 else 1)
         candidates = self._random.permutation(len(self._all_sites))[:tries]
         codes = self._kind.layout.codes
-        faces, others = (
+        faces, negatives = (
             _weigh_codes(windows.codes, candidates, _weights(windows.scores, sign), codes)
-            for windows, sign in ((self._faces, 1), (self._others, -1))
+            for windows, sign in ((self._faces, 1), (self._negatives, -1))
         )
-        tables = (faces - others) / (faces + others + 0.15 / codes + 4 / len(self._faces.scores))
-        best = int((tables * (faces - others)).sum(axis=1).argmax())
+        tables = (faces - negatives) / (faces + negatives + 0.15 / codes + 4 / len(self._faces.scores))
+        best = int((tables * (faces - negatives)).sum(axis=1).argmax())
         rate = max(self._settings.learning_rate, 1 - len(self._tables) / 48)
         table = self._kind.rounded(rate * tables[best]).astype(np.float32)
         self._sites.append(int(candidates[best]))
         self._tables.append(table)
-        for windows in (self._faces, self._checks, self._others):
+        for windows in (self._faces, self._validation, self._negatives):
             windows.scores += table[windows.codes[candidates[best]]]
 
     def _add_threshold(self, groups: int) -> None:
-        """Spend the allowed misses early, where they buy the most speed. A dropped window scores -inf."""
+        """Add a rejection threshold. Most of the miss rate is spent early, where it saves the most time.
+
+        A rejected window's score becomes -inf.
+        """
         spent = self._settings.miss_rate * ((len(self._thresholds) + 1) / groups) ** 0.35
-        ranked = np.sort(self._checks.scores)
-        rank = max(int(spent * self._check_count), int(np.isinf(ranked).sum()))
+        ranked = np.sort(self._validation.scores)
+        rank = max(int(spent * self._validation_count), int(np.isinf(ranked).sum()))
         threshold = min(float(ranked[rank]), float(np.median(self._faces.scores))) - 1e-3
         self._thresholds.append(threshold)
-        for windows in (self._faces, self._checks, self._others):
+        for windows in (self._faces, self._validation, self._negatives):
             windows.scores[windows.scores < threshold] = -np.inf
 
 
@@ -229,7 +234,7 @@ def _weigh_codes(codes: Integers, candidates: Integers, weights: Floats, count: 
     """(candidates, count): the total weight of the windows that have each code at each site."""
     totals = np.zeros((len(candidates), count), np.float32)
     for index in range(len(candidates)):
-        seen, total = codes[candidates[index]], totals[index]
+        site_codes, total = codes[candidates[index]], totals[index]
         for window in range(len(weights)):
-            total[seen[window]] += weights[window]
+            total[site_codes[window]] += weights[window]
     return totals

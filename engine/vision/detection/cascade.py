@@ -11,7 +11,7 @@ from engine.arrays import Floats, Integers
 from engine.files.model_file import Arrays
 
 GROUP = 4
-"""Tables between one chance of rejection and the next."""
+"""The number of tables between two rejection thresholds."""
 BYTE_UNIT = 1 / 32
 _STORED_TYPES = {"sites": np.uint8, "tables": np.float16, "thresholds": np.float32}
 
@@ -33,7 +33,7 @@ class Layout(NamedTuple):
         return known & (places <= self.window - np.take(self.spans, planes, mode="clip"))
 
     def corners(self, shape: tuple[int, ...], stride: int) -> Integers:
-        """Of a picture's windows. A corner is the flat index of the top left pixel."""
+        """The corners of all windows in a picture of `shape`, as flat indices of their top left pixels."""
         tops, lefts = (np.arange(0, length - self.window + 1, stride) for length in shape)
         return np.add.outer(shape[1] * tops, lefts).ravel()
 
@@ -49,13 +49,13 @@ class Cascade:
     sites: Integers
     """(tables, 3): plane, row and column in the window."""
     tables: Floats
-    """(tables, codes)."""
+    """(tables, codes): the score of each code."""
     thresholds: Floats
     """(tables / GROUP,): a window whose running score is below one of these is dropped."""
 
     @classmethod
     def read(cls, arrays: Arrays, prefix: str, layout: Layout) -> "Cascade":
-        """Checks everything that a scan takes on trust."""
+        """Read a cascade from a model's arrays, and validate it, since the scan checks no bounds."""
         sites, tables, thresholds = (
             arrays[prefix + name].astype(kind, order="C")
             for name, kind in zip(_STORED_TYPES, (np.int64, np.float32, np.float32), strict=True)
@@ -72,18 +72,18 @@ class Cascade:
         return cls(sites, tables, thresholds)
 
     def arrays(self, prefix: str) -> Arrays:
-        """For a model file. Tables are trained in half precision, so nothing is lost."""
+        """The arrays for a model file. Tables are trained in half precision, so nothing is lost."""
         return {prefix + name: getattr(self, name).astype(kind) for name, kind in _STORED_TYPES.items()}
 
     def first_half(self, slack: float = 0.0) -> "Cascade":
-        """It lets many more windows through, and more still with its thresholds lower by `slack`."""
+        """A more lenient cascade: the first half of the tables, with the thresholds lowered by `slack`."""
         groups = (len(self.thresholds) + 1) // 2
         return Cascade(
             self.sites[: groups * GROUP], self.tables[: groups * GROUP], self.thresholds[:groups] - slack
         )
 
     @cached_property
-    def in_words(self) -> tuple[float, Integers, Integers]:
+    def as_int32(self) -> tuple[float, Integers, Integers]:
         """A unit, and the tables and thresholds as 32-bit multiples of it. No score can overflow."""
         unit = float(np.abs(self.tables).max(axis=1).sum() + np.abs(self.thresholds).sum() + 1) / 2**30
         tables, thresholds = (
@@ -92,12 +92,12 @@ class Cascade:
         return unit, tables, thresholds
 
     @cached_property
-    def in_bytes(self) -> tuple[Integers, Integers]:
+    def as_int8(self) -> tuple[Integers, Integers]:
         """The tables in 8 bits and the thresholds in 16, as multiples of `BYTE_UNIT`."""
         thresholds = np.ceil(self.thresholds / BYTE_UNIT).clip(-(2**14), 2**14)
         return np.rint(rounded_to_bytes(self.tables) / BYTE_UNIT).astype(np.int8), thresholds.astype(np.int16)
 
 
 def rounded_to_bytes(table: Floats) -> Floats:
-    """To values of which a group's sum fits in 8 bits."""
+    """Round a table to multiples of `BYTE_UNIT`, clipped so that a group's sum fits in 8 bits."""
     return np.rint(table / BYTE_UNIT).clip(-(127 // GROUP), 127 // GROUP) * BYTE_UNIT

@@ -1,7 +1,7 @@
-"""The parts of a pyramid that the census cascades check: cells of windows, each cut out as a turned tile.
+"""The parts of a pyramid that the census cascades check: cells of windows, cut out as rotated tiles.
 
-For each level and tilt, the windows lie on a lattice that is turned by the tilt. It is divided into square
-cells, so that no window is checked twice.
+For each level and tilt, the windows lie on a lattice that is rotated by the tilt. The lattice is divided into
+square cells, so that no window is checked twice.
 """
 
 import math
@@ -17,20 +17,21 @@ from engine.vision.detection.census import WINDOW
 from engine.vision.pose import Complex
 
 TILTS = (0.0, -0.56, 0.56)
-"""In radians. The cascade itself bears about 0.3 either way."""
+"""In radians. The cascade itself tolerates about 0.3 either way."""
 CELL = 8
 TILE = CELL + WINDOW
 REACH = math.ceil(TILE / math.sqrt(2)) + 1
 """The margin that a level needs for a tile whose middle lies on its edge."""
 
 _TURNS = np.exp(1j * np.array(TILTS))
-_NEIGHBOURS = 0.5 * np.array([-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j])  # near its edge, the next cell counts too
+# a window near a cell's edge selects the next cell too
+_NEIGHBOURS = 0.5 * np.array([-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j])
 _FIELDS = (256, len(TILTS), 2**24, 2**24)  # a cell as one number: level, tilt, row and column
 _ORIGIN = 2**23 * (1 + 1j)
 
 
 class SearchCells(NamedTuple):
-    """Each (cells,), in the order of their levels."""
+    """Cells to search, as arrays of shape (cells,), sorted by pyramid level."""
 
     levels: Integers
     tilts: Integers
@@ -57,7 +58,7 @@ class SearchCells(NamedTuple):
             yield SearchCells(self.levels[part], self.tilts[part], self.middles[part])
 
     def tiles(self, pyramid: Sequence[Pixels]) -> Pixels:
-        """(cells * TILE, TILE): one below the other, from levels that have a margin of `REACH`."""
+        """(cells * TILE, TILE): the cells' tiles, stacked vertically. The levels need a margin of `REACH`."""
         tiles, (neighbours, weights) = np.empty((len(self.levels), TILE * TILE), np.uint8), _stencils()
         heights, widths = np.array([level.shape for level in pyramid])[self.levels].T
         tops = np.minimum(self.middles.imag.clip(0), heights - 2 * REACH - 1)
@@ -78,9 +79,11 @@ class SearchCells(NamedTuple):
         return tiles.reshape(-1, TILE)
 
     def corners(self, stride: int) -> Integers:
-        """Of all the cells' windows, as flat indices into `tiles`."""
-        own = np.arange(0, CELL, stride)
-        return np.add.outer(TILE * TILE * np.arange(len(self.levels)), np.add.outer(TILE * own, own)).ravel()
+        """The corners of all the cells' windows, as flat indices into `tiles`."""
+        offsets = np.arange(0, CELL, stride)
+        return np.add.outer(
+            TILE * TILE * np.arange(len(self.levels)), np.add.outer(TILE * offsets, offsets)
+        ).ravel()
 
     def windows(self, corners: Integers) -> tuple[Integers, Complex, Complex]:
         """The levels, turns and centres of the windows at these corners."""
@@ -91,8 +94,11 @@ class SearchCells(NamedTuple):
 
 @cache
 def _stencils() -> tuple[Integers, Integers]:
-    """For each tilt and pixel of a tile: the row and column of its upper left neighbour in the level, from
-    `REACH` above and left of the tile's middle, and the weights of its four neighbours in 256ths."""
+    """The bilinear interpolation of a rotated tile, for each tilt and each pixel of the tile.
+
+    Returns the row and column of the pixel's upper left neighbour in the level, counted from `REACH` above
+    and left of the tile's middle, and the weights of its four neighbours in 256ths.
+    """
     axis = np.arange(TILE) - TILE // 2
     places = np.outer(_TURNS, np.add.outer(1j * axis, axis))
     whole, (down, across) = np.divmod([places.imag, places.real], 1)

@@ -27,15 +27,15 @@ def codes(image: Pixels) -> Integers:
 
 
 def _block_sums(pixels: Integers) -> Integers:
-    """Of the 2x2 block at each pixel. Like the codes, they wrap round from one row to the next."""
+    """The flattened sums of the 2x2 block at each pixel. Like the codes, they wrap from row to row."""
     flat, width = pixels.ravel(), pixels.shape[1]
     pairs = flat[:-1] + flat[1:]
     return pairs[:-width] + pairs[width:]
 
 
 def scan(planes: Integers, cascade: Cascade, corners: Integers) -> tuple[Integers, Floats]:
-    """Of the windows at these corners, those that pass every threshold, and their scores."""
-    unit, tables, thresholds = cascade.in_words
+    """The corners and scores of those windows at `corners` that pass every threshold."""
+    unit, tables, thresholds = cascade.as_int32
     corners, scores = corners.astype(np.uint32), np.zeros(len(corners), np.int32)
     offsets = cascade.sites.dot((planes[0].size, planes.shape[2], 1)).view(np.uint64)
     count = _scan(planes.ravel(), offsets, tables, thresholds, corners, scores)
@@ -44,7 +44,7 @@ def scan(planes: Integers, cascade: Cascade, corners: Integers) -> tuple[Integer
 
 @kernel
 def _census(sums: Integers, count: int, across: int, down: int, codes: Integers) -> None:
-    """The picture is one long row, so that this is one loop over vectors of 16-bit integers."""
+    """The picture is treated as one long row, so that the loop vectorises over 16-bit integers."""
     right, below = np.uint64(across), np.uint64(down)
     for i in range(np.uint64(count)):
         middle, last = i + below, i + below + below
@@ -71,7 +71,7 @@ def _scan(
     corners: Integers,
     scores: Integers,
 ) -> np.int64:
-    """All windows go through each group of tables together. Returns how many are left."""
+    """Run all windows through one group of tables at a time. Returns the number that pass every group."""
     alive = np.uint64(len(corners))
     for group in range(len(thresholds)):
         a, one = np.uint64(GROUP * group), np.uint64(1)

@@ -1,4 +1,4 @@
-"""The face detector: a quick screen proposes places, scales and tilts, and census cascades check them."""
+"""The face detector: a fast screen proposes positions, scales and tilts, and census cascades check them."""
 
 import cmath
 import copy
@@ -31,11 +31,13 @@ UPRIGHT = (0.0,)
 
 _PREFIXES = ("", "masked.")
 _SCREEN_PREFIXES = dict(zip(TILTS, ("screen.upright.", "screen.left.", "screen.right."), strict=True))
-_CASCADE_WEIGHTS = (1.0, 0.3)  # half a face says less, about where a face is too
+# the masked cascade sees half a face, so it is less sure of presence and position
+_CASCADE_WEIGHTS = (1.0, 0.3)
 _SCREEN_MARGIN = 4
-_SCREEN_SLACK = 0.4  # in a lenient search, the screen should not be what loses a faint face
+# lowers the screen's thresholds in a lenient search, so that faint faces reach the cascades
+_SCREEN_SLACK = 0.4
 _CELLS_AT_ONCE = 128  # their codes stay in the processor's cache
-_PIXELS_FOR_THREADS = 300_000  # a smaller pyramid is searched before threads have started
+_PIXELS_FOR_THREADS = 300_000  # for a smaller picture, starting threads takes longer than the search
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Detection:
 
 
 class Detector:
-    """Immutable, and safe to share between threads."""
+    """Finds candidate faces in a picture. Immutable, and safe to share between threads."""
 
     def __init__(self, file: ModelFile) -> None:
         self.file, arrays = file, file.arrays
@@ -65,13 +67,13 @@ class Detector:
                 for prefix in _PREFIXES
                 if not prefix or f"{prefix}tables" in arrays
             ]
-            """One for open faces, and perhaps one for faces whose lower half is hidden."""
+            """One cascade for unoccluded faces, and optionally one for faces whose lower half is hidden."""
             self.screens = {
                 tilt: Cascade.read(arrays, prefix, screen.LAYOUT)
                 for tilt, prefix in _SCREEN_PREFIXES.items()
                 if f"{prefix}tables" in arrays
             }
-            """By tilt. Without one, the census cascades check every window."""
+            """The screen for each tilt. Without screens, the census cascades check every window."""
         except (KeyError, ValueError) as error:
             raise ModelError(
                 f"This {file.kind} model holds no usable face detector. Choose or train another."
@@ -84,7 +86,7 @@ class Detector:
 
     @cached_property
     def lenient(self) -> "Detector":
-        """The first half of each cascade, which lets many more windows through."""
+        """A detector with only the first half of each cascade, which accepts many more windows."""
         other = copy.copy(self)
         other.cascades = [each.first_half() for each in self.cascades]
         other.screens = {tilt: each.first_half(_SCREEN_SLACK) for tilt, each in self.screens.items()}
@@ -92,7 +94,7 @@ class Detector:
 
     @property
     def for_open_faces(self) -> "Detector":
-        """Quicker, and blind to most masked faces."""
+        """A detector without the masked cascade. It is faster, and misses most masked faces."""
         other = copy.copy(self)
         other.cascades = self.cascades[:1]
         return other
@@ -105,7 +107,7 @@ class Detector:
         stride: int = STRIDE,
         largest_face: float = math.inf,
     ) -> list[Detection]:
-        """Candidate faces, strongest first. The cascade is lenient: `Localiser` weeds out the false ones."""
+        """Candidate faces, strongest first. They include false alarms, which `Localiser` rejects."""
         factor = WINDOW / max(smallest_face, WINDOW / 2)
         if min(image.shape[:2]) * factor < WINDOW - 2 * MARGIN:
             return []
@@ -114,14 +116,14 @@ class Detector:
         count = sum(smallest_face * SCALE_STEP ** (n - 1) < largest_face for n in range(len(levels) - OCTAVE))
         if count == 0:
             return []
-        each = map if base.size < _PIXELS_FOR_THREADS else map_on_cores
-        hits = each(partial(self._screened, tilts=tilts), levels[OCTAVE : OCTAVE + count])
+        map_over = map if base.size < _PIXELS_FOR_THREADS else map_on_cores
+        hits = map_over(partial(self._screened, tilts=tilts), levels[OCTAVE : OCTAVE + count])
         batches = _cells_of([*hits], tilts).batches(_CELLS_AT_ONCE)
         padded = [pyramid.with_margin(level, REACH) for level in levels[:count]]
-        found = [*each(partial(self._checked, padded, stride=stride), batches)]
-        if not found:
+        checked = [*map_over(partial(self._checked, padded, stride=stride), batches)]
+        if not checked:
             return []
-        numbers, turns, centres, margins = map(np.concatenate, zip(*found, strict=True))
+        numbers, turns, centres, margins = map(np.concatenate, zip(*checked, strict=True))
         steps = SCALE_STEP**numbers / factor
         centres, (height, width) = (centres + 0.5 + 0.5j) * steps, image.shape[:2]
         from_edge = np.min([centres.real, centres.imag, width - centres.real, height - centres.imag], axis=0)
@@ -170,8 +172,8 @@ def detector_arrays(cascades: Sequence[Cascade], screens: Sequence[Cascade]) -> 
 
 
 def _cells_of(screened: Sequence[tuple[int, Sequence[Integers]]], tilts: Sequence[float]) -> SearchCells:
-    """From what the screen found in each level, the cells of the levels an octave finer."""
-    hits = [each for _, own in screened for each in own]
+    """The cells to check for the screen's hits. They lie one octave finer than the screened levels."""
+    hits = [corners for _, by_tilt in screened for corners in by_tilt]
     levels, searched = np.divmod(np.repeat(np.arange(len(hits)), [*map(len, hits)]), len(tilts))
     top, left = np.divmod(np.concatenate(hits), np.array([width for width, _ in screened])[levels])
     centres = (left + 1j * top + (1 + 1j) * (screen.WINDOW / 2 - _SCREEN_MARGIN)) * SCALE_STEP**OCTAVE
@@ -179,7 +181,7 @@ def _cells_of(screened: Sequence[tuple[int, Sequence[Integers]]], tilts: Sequenc
 
 
 def _merged(factors: Complex, centres: Complex, margins: Floats) -> list[Detection]:
-    """The means of groups of windows, weighted by their margins."""
+    """Merge overlapping windows into detections, by their mean weighted by their margins."""
     order = np.argsort(-margins, kind="stable")
     factors, centres, margins = factors[order], centres[order], margins[order]
     groups = np.full(len(factors), -1)
@@ -195,7 +197,7 @@ def _merged(factors: Complex, centres: Complex, margins: Floats) -> list[Detecti
 
 @kernel
 def _group(scales: Floats, xs: Floats, ys: Floats, groups: Integers) -> None:
-    """The strongest window without a group starts one, and takes those of about its place and size."""
+    """Greedy grouping: the strongest ungrouped window collects those of similar position and size."""
     count = 0
     for first in range(len(groups)):
         if groups[first] >= 0:

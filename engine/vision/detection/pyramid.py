@@ -1,4 +1,4 @@
-"""A picture at every scale. One pyramid serves all tilts, and both the screen and the census cascades."""
+"""The image pyramid. One pyramid serves all tilts, and both the screen and the census cascades."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from engine.arrays import Pixels
 
 SCALE_STEP = 1.19
 OCTAVE = 4
-"""The levels between one and that of half its size."""
+"""The number of levels over which the size halves."""
 
 
 def levels(image: Pixels, shortest: int) -> Iterator[Pixels]:
@@ -20,14 +20,14 @@ def levels(image: Pixels, shortest: int) -> Iterator[Pixels]:
 
 
 def with_margin(level: Pixels, margin: int) -> Pixels:
-    """The edge repeated, for faces that the frame cuts."""
+    """Pad a level by repeating its edge, for faces that the frame cuts."""
     return np.asarray(
         cv2.copyMakeBorder(level, margin, margin, margin, margin, cv2.BORDER_REPLICATE), np.uint8
     )
 
 
 def reduced(grey: np.ndarray, factor: float) -> Pixels:
-    """At `factor` times its size. Halving first is the fast way."""
+    """Resize by `factor`, halving first for speed."""
     while factor < 0.7:
         grey, factor = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), 2 * factor
     return np.asarray(cv2.resize(grey, None, fx=factor, fy=factor), np.uint8)

@@ -1,7 +1,8 @@
-"""The screen: cascades that rule out most of a picture before the census cascades see it.
+"""The screen: fast cascades that rule out most of a picture before the census cascades see it.
 
-It works at half their resolution, on codes of four bits. A table of sixteen bytes fits a vector register, so
-one byte shuffle looks up sixteen windows. Each tilt has a cascade of its own on the same upright codes.
+The screen works at half the census resolution, on codes of four bits. A table of sixteen bytes fits a vector
+register, so one byte shuffle looks up sixteen windows. Each tilt has a separate cascade on the same upright
+codes.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,7 +18,7 @@ from engine.kernels import kernel
 from engine.vision.detection.cascade import GROUP, Cascade, Layout
 
 WINDOW = 14
-"""A face's box is 12 pixels. The rest holds the corners of a tilted one."""
+"""The window's side in pixels. A face's box takes 12, and the rest holds the corners of a tilted box."""
 # For each plane and bit, the two pixels that are compared. 21 is two rows down and one to the right.
 COMPARISONS = np.array(
     [
@@ -52,14 +53,14 @@ def scan(image: Pixels, cascades: Sequence[Cascade]) -> Iterator[tuple[Integers,
     flat, (height, width) = _padded_codes(image).ravel(), image.shape
     scores = np.empty(_BLOCK, np.int16)
     for cascade in cascades:
-        (tables, thresholds), found = cascade.in_bytes, np.empty((2, image.size), np.int32)
+        (tables, thresholds), hits = cascade.as_int8, np.empty((2, image.size), np.int32)
         offsets = np.empty(len(tables), np.int64)
-        count = _scan(flat, height, width, cascade.sites, tables, thresholds, offsets, scores, found)
-        yield found[0, :count].copy(), found[1, :count]
+        count = _scan(flat, height, width, cascade.sites, tables, thresholds, offsets, scores, hits)
+        yield hits[0, :count].copy(), hits[1, :count]
 
 
 def _padded_codes(image: Pixels) -> Integers:
-    """With a spare plane, since the last block reads beyond the last window."""
+    """The flattened codes with a spare plane, since the last block reads beyond the last window."""
     planes = np.zeros((len(COMPARISONS) + 1, image.size), np.uint8)
     _compare_pixels(image.ravel(), _ROWS * image.shape[1] + _COLUMNS, planes)
     return planes
@@ -85,7 +86,7 @@ def _scan(
     thresholds: Integers,
     offsets: Integers,
     scores: Integers,
-    found: Integers,
+    hits: Integers,
 ) -> int:
     """The picture is one long row. Windows that wrap round its edge are scored too, and then ignored."""
     for table in range(len(sites)):
@@ -99,7 +100,7 @@ def _scan(
             for lane in range(len(scores)):
                 corner, score = start + lane, scores[lane] if len(thresholds) else 0
                 if score != _DROPPED and corner < corners and corner % width <= width - WINDOW:
-                    found[0, count], found[1, count] = corner, score
+                    hits[0, count], hits[1, count] = corner, score
                     count += 1
     return count
 
@@ -108,11 +109,11 @@ def _scan(
 def _add_group(
     _: Any, scores: Any, codes: Any, start: Any, offsets: Any, tables: Any, first: Any, threshold: Any
 ) -> Any:
-    """Add a group of tables, from number `first` on, to the scores of the block of windows at `start`. The
-    group of table 0 starts them afresh. Drops those below the threshold, and returns whether any is left.
+    """Add the group of tables that begins at `first` to the scores of the block of windows at `start`.
 
-    Numba does not vectorise a look-up, so this is LLVM's own code, which suits any processor: LLVM turns
-    sixteen look-ups in one vector into a byte shuffle where there is one.
+    The first group resets the scores. Windows below the threshold are dropped, and the result is whether any
+    remain. Numba does not vectorise a look-up, so this is written in portable LLVM IR: LLVM turns sixteen
+    look-ups in one vector into a byte shuffle on processors that have one.
     """
     index, lanes = ir.IntType(64), LAYOUT.codes
     small, wide = (ir.VectorType(ir.IntType(bits), lanes) for bits in (8, 16))

@@ -12,20 +12,20 @@ from engine.progress import Progress, silent
 from engine.vision.augmentation.annotated import AnnotatedImage, Example, load_examples
 from engine.vision.augmentation.backgrounds import Backgrounds
 from engine.vision.augmentation.occluders import lower_occluder, random_occluder
-from engine.vision.augmentation.scenes import Occluding, make_scenes
+from engine.vision.augmentation.scenes import OcclusionRule, make_scenes
 from engine.vision.detection.boosting import CENSUS, SCREEN, Booster
 from engine.vision.detection.cascade import Cascade
 from engine.vision.detection.detector import TILTS, detector_arrays
 from engine.vision.detection.settings import DetectorSettings
 
-# One cascade that had to pass both kinds of face would drop the masked ones first, as its hardest. Each has a
-# name, a share of the work, a factor on the miss rate, and occluders. Half a face is easier to imitate, so
-# its cascade is the stricter.
+# A single cascade would reject masked faces first, as its hardest positives, so there are two. Each has a
+# name, a share of the work, a factor on the miss rate, and occluders. Backgrounds resemble half a face more
+# often, so the masked cascade is the stricter.
 _CASCADES = (
-    ("open", 1.0, 1.0, Occluding(0.15, random_occluder)),
-    ("masked", 0.6, 2.5, Occluding(1.0, lower_occluder)),
+    ("open", 1.0, 1.0, OcclusionRule(0.15, random_occluder)),
+    ("masked", 0.6, 2.5, OcclusionRule(1.0, lower_occluder)),
 )
-_SCREEN_SCENES = 20_000  # its tables are small, so more would teach it nothing
+_SCREEN_SCENES = 20_000  # the screen's tables are small, so more scenes would not improve it
 _SCREEN_TABLES, _SCREEN_RATE = 512, 0.7
 _DIMMED_SHARE = 0.08  # comparisons of single pixels suffer more from noise than the census does
 
@@ -43,16 +43,18 @@ def train_detector(
     random = np.random.default_rng(settings.seed)
     examples = load_examples(faces, progress)
     backgrounds = Backgrounds(negatives, random, progress)
-    cascades, kept, all_scenes = [], {}, []
+    cascades, pass_rates, all_scenes = [], {}, []
     for name, share, strictness, occluding in _CASCADES:
         count = math.ceil(share * settings.scenes_per_face * len(examples))
         scenes = make_scenes(examples, count, backgrounds, random, progress, occluding)
-        own = replace(settings, miss_rate=min(strictness * settings.miss_rate, 0.5))
-        booster = Booster(CENSUS, scenes, backgrounds, own, random, progress)
+        cascade_settings = replace(settings, miss_rate=min(strictness * settings.miss_rate, 0.5))
+        booster = Booster(CENSUS, scenes, backgrounds, cascade_settings, random, progress)
         booster.run(searches=math.ceil(share * settings.searches_per_face * len(examples)))
         cascades.append(booster.cascade())
         all_scenes += scenes
-        kept[f"Windows of {name} faces kept, of people held out of boosting"] = f"{booster.kept_share:.1%}"
+        pass_rates[f"Windows of {name} faces kept, of people held out of boosting"] = (
+            f"{booster.kept_share:.1%}"
+        )
     scenes = all_scenes[:: math.ceil(len(all_scenes) / _SCREEN_SCENES)]
     searches = math.ceil(settings.searches_per_face * len(examples))
     screens = [
@@ -66,7 +68,7 @@ def train_detector(
     )
     card = card or Card()
     figures, arrays = (
-        {**kept, **card.figures},
+        {**pass_rates, **card.figures},
         detector_arrays(cascades, screens),
     )
     return ModelFile(
@@ -83,11 +85,14 @@ def train_screen(
     random: np.random.Generator,
     progress: Progress,
 ) -> Cascade:
-    """For open and masked faces alike. A face has many windows, and one that passes is enough."""
+    """Train one screen for both open and masked faces.
+
+    Its miss rate can be higher, because a face has many windows and only one needs to pass.
+    """
     tables, miss_rate = min(settings.tables, _SCREEN_TABLES), min(1.4 * settings.miss_rate, 0.5)
-    own = replace(settings, tables=tables, miss_rate=miss_rate, learning_rate=_SCREEN_RATE)
+    screen_settings = replace(settings, tables=tables, miss_rate=miss_rate, learning_rate=_SCREEN_RATE)
     scenes = [_dimmed(scene, random) if random.random() < _DIMMED_SHARE else scene for scene in scenes]
-    booster = Booster(SCREEN, scenes, backgrounds, own, random, progress, tilt)
+    booster = Booster(SCREEN, scenes, backgrounds, screen_settings, random, progress, tilt)
     booster.run(searches)
     return booster.cascade()
 

@@ -1,1 +1,1 @@
-"""Numbers that are read off a picture."""
+"""Image features: DCT blocks, LBP codes, gradient histograms and network embeddings."""

@@ -45,8 +45,8 @@ def inverse_dct(coefficients: Floats, size: int) -> Floats:
 def dct_mod2(image: Floats, tops: Integers, lefts: Integers, size: int, count: int) -> Floats:
     """(rows, columns, count + 3): DCTmod2 features of the blocks on a grid of corners.
 
-    The first three coefficients give way to their horizontal, then vertical, differences between the blocks
-    half a block to either side. At the picture's edge the nearest whole block stands in.
+    The first three coefficients are replaced by their horizontal, then vertical, differences between the
+    blocks half a block to either side. At the picture's edge the nearest whole block is used.
     """
     rows, columns = image.shape[0] - size + 1, image.shape[1] - size + 1
     windows = sliding_window_view(image, (size, size)).reshape(rows * columns, -1)

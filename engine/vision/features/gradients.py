@@ -1,6 +1,6 @@
 """Histograms of gradient directions around landmarks: the features of the regression cascade.
 
-They vary smoothly with position and with noise, which binary codes do not, so a still face stays still.
+Unlike binary codes, they vary smoothly with position and noise, so a still face's landmarks do not jitter.
 """
 
 import numpy as np
@@ -15,13 +15,16 @@ CELLS = 4  # each way; a cell is 4 pixels wide
 LENGTH = CELLS * CELLS * DIRECTIONS
 
 _FACE_SPAN = 2.7  # pupil distances that hold all the landmarks
-_REACH = 2 * CELLS + 2  # the 2x2 blocks of one landmark, each way, with those that its cells are pooled from
+_REACH = 2 * CELLS + 2  # the 2x2 blocks along each axis that one landmark's cells are pooled from
 _LANES = 16  # a row is a whole number of vectors, so that no loop ends in scalar steps
 _ZERO, _ONE, _TWO, _ROOT_TWO, _POOLING_GAIN = map(np.float32, (0, 1, 2, 2**0.5, 1 / 16))
 
 
 def describe(patches: FacePatches, pose: Pose, upright: Complex, resolution: float) -> Floats:
-    """(landmarks, LENGTH) for landmarks in the frame of `pose`, at `resolution` pixels a pupil distance."""
+    """(landmarks, LENGTH): a histogram at each landmark, at `resolution` pixels per pupil distance.
+
+    `upright` holds the landmarks in the frame of `pose`.
+    """
     blocks = int(_FACE_SPAN * resolution / 2) + 2 * CELLS
     width = -(-2 * blocks // _LANES) * _LANES
     view = patches.view(pose, resolution, 2 * blocks + 2, width + 2)
@@ -75,7 +78,7 @@ def _sample_cells(energy: Floats, places: Floats, lines: Floats, histograms: Flo
     `places` holds the x and y of each landmark's first cell, in blocks. Along each axis, four taps pool the
     blocks by (1, 2, 1) and interpolate at once.
     """
-    everything = _ZERO
+    face_energy = _ZERO
     for point in range(len(histograms)):
         left, top = np.uint64(places[2 * point]), np.uint64(places[2 * point + 1])
         x, y = np.float32(places[2 * point] - left), np.float32(places[2 * point + 1] - top)
@@ -96,9 +99,9 @@ def _sample_cells(energy: Floats, places: Floats, lines: Floats, histograms: Flo
             for i in range(CELLS * DIRECTIONS):
                 value = lines[1, i + i // DIRECTIONS * DIRECTIONS]
                 histograms[point, row * CELLS * DIRECTIONS + i] = value
-                everything += value
-    # A floor tied to the whole face's contrast keeps the noise of flat skin from being blown up.
-    floor = np.float32(0.15 * everything / len(histograms) + 1.0)
+                face_energy += value
+    # A floor proportional to the whole face's contrast keeps noise on flat skin from being amplified.
+    floor = np.float32(0.15 * face_energy / len(histograms) + 1.0)
     for point in range(len(histograms)):
         total = floor
         for i in range(histograms.shape[1]):

@@ -8,7 +8,7 @@ from engine.arrays import Floats, Pixels
 
 NEIGHBOURS = 8
 UNIFORM = np.array([(code ^ (code >> 1 | (code & 1) << 7)).bit_count() <= 2 for code in range(256)])
-"""By code: whether it has at most two changes around its circle."""
+"""For each code, whether it has at most two transitions around its circle."""
 # Interpolating between equal pixels can round to just below them.
 _TIE = 1e-3
 

@@ -21,7 +21,7 @@ from engine.vision.registration import warp
 from engine.vision.scheme import LEFT_PUPIL, NOSE_TIP, RIGHT_PUPIL
 
 _ONNX_SIZE = 112
-# Where each kind of network was trained to find our landmarks, as x + iy in pixels of its input.
+# Where each kind of network expects our landmarks, by landmark index, as x + iy in pixels of its input.
 _ONNX_PLACES = {
     LEFT_PUPIL: 38.2946 + 51.6963j,
     RIGHT_PUPIL: 73.5318 + 51.5014j,
@@ -62,12 +62,12 @@ _RANGES = {
 
 
 def read_convention(content: bytes) -> Convention | None:
-    """What the network itself says, or None if it leaves that open. A file's name says nothing."""
+    """The input convention that the network's contents imply, or None if they leave it open."""
     if is_dlib_network(content):
         return Convention.DLIB
     expected = onnx_range.expected_range(content)
     if expected == onnx_range.CENTRED and onnx_range.interface(content).gives_length:
-        return None  # as AdaFace does, some of whose releases take BGR and some RGB
+        return None  # AdaFace also outputs a length, and some of its releases take BGR and some RGB
     return next((convention for convention, each in _RANGES.items() if each == expected), None)
 
 
@@ -82,7 +82,7 @@ def network_input(face: FaceImage, convention: Convention) -> Pixels:
 
 
 class EmbeddingNetwork:
-    """Any thread may use it. The weights are read at the first face."""
+    """A pretrained face network. Any thread may use it. The weights are loaded at the first use."""
 
     def __init__(self, path: Path, convention: Convention) -> None:
         self._path, self._convention = path, convention
@@ -102,7 +102,7 @@ class EmbeddingNetwork:
     def embed_all(
         self, faces: Sequence[FaceImage], progress: Progress = silent, *, mirror: bool = False
     ) -> Floats:
-        """(n, length), on every core."""
+        """(n, length): the faces' embeddings, computed on all cores."""
 
         def embed(row: int) -> Floats:
             return self.embed(faces[row], mirror=mirror)
@@ -123,7 +123,9 @@ class EmbeddingNetwork:
             reason = str(getattr(error, "err", None) or error).strip().splitlines()[0][:200]
             raise ModelError(f"The network cannot be run ({reason}).") from error
         if output.size != max(output.shape, default=0) or not 8 <= output.size <= 2048:
-            raise ModelError(f"The network's output has shape {output.shape}, which is no face embedding.")
+            raise ModelError(
+                f"The network's output has shape {output.shape}, which is not that of a face embedding."
+            )
         if not np.isfinite(output).all():
             raise ModelError("The network's output is not finite.")
         return unit_length(output.ravel())
@@ -135,16 +137,19 @@ class EmbeddingNetwork:
         interface = onnx_range.interface(content)
         channels_last = interface.input_shape[-1:] == (3,)
         wanted = (_ONNX_SIZE, _ONNX_SIZE, 3) if channels_last else (3, _ONNX_SIZE, _ONNX_SIZE)
-        if any(size not in (0, own) for size, own in zip(interface.input_shape[1:], wanted, strict=False)):
+        if any(
+            size not in (0, expected)
+            for size, expected in zip(interface.input_shape[1:], wanted, strict=False)
+        ):
             raise ModelError(f"The network takes an input of shape {interface.input_shape[1:]}.")
         # From bytes, since OpenCV cannot open every Unicode path on Windows.
-        graph, turn = cv2.dnn.readNetFromONNX(np.frombuffer(content, np.uint8)), threading.Lock()
+        graph, lock = cv2.dnn.readNetFromONNX(np.frombuffer(content, np.uint8)), threading.Lock()
         low, high = _RANGES[self._convention]
         scale, bgr = (high - low) / 255, self._convention is Convention.ADAFACE
 
         def forward(picture: Pixels) -> Floats:
             blob = cv2.dnn.blobFromImage(picture, scale, mean=(-low / scale,) * 3, swapRB=bgr)
-            with turn:
+            with lock:
                 graph.setInput(np.ascontiguousarray(blob.transpose(0, 2, 3, 1)) if channels_last else blob)
                 return np.array(graph.forward(interface.output), np.float32)
 

@@ -1,8 +1,8 @@
-"""The range of pixel values that an ONNX network expects, read from what it does to its input.
+"""Inferring the range of pixel values that an ONNX network expects.
 
-The input is followed through the arithmetic with constants that comes before the first learned layer. Such
-arithmetic is there to bring pixels near -1 to 1, so it tells which range it starts from. Without any, the
-first layer's weights tell whether they are meant for values of that size.
+The input is followed through any arithmetic with constants before the first learned layer. Such arithmetic
+maps pixels to about -1 to 1, so it reveals the input range. If there is none, the size of the first layer's
+weights shows whether they expect values from -1 to 1.
 """
 
 from collections import defaultdict
@@ -24,41 +24,41 @@ BYTES, UNIT, CENTRED = (0.0, 255.0), (0.0, 1.0), (-1.0, 1.0)
 _ARITHMETIC = {"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Div": np.divide}
 _KEEPS_RANGE = {"Identity", "Cast", "Transpose", "Reshape", "Flatten", "Pad", "Resize", "AveragePool"}
 _LEARNED = {"Conv", "Gemm", "MatMul"}
-# Standardised pixels reach about 2.6, and a first layer for them has filters of a length near 1. One for
-# bytes has filters 128 times shorter, but so may one that weight decay has worn down: that is left open.
+# Standardised pixels reach about 2.6, and a first layer for them has filters of a norm near 1. A layer for
+# bytes has filters 128 times smaller, but so may one shrunk by weight decay, so small filters decide nothing.
 _WIDEST, _NARROWEST, _SHORTEST_FILTER = 6.0, 0.9, 0.05
 
 
 class Interface(NamedTuple):
     input_shape: tuple[int, ...]
-    """With 0 for a size that is left open."""
+    """The input's dimensions, with 0 for a dynamic one."""
     output: str
-    """The name of the first."""
+    """The name of the first output."""
     gives_length: bool
-    """Whether one number comes out beside the embedding."""
+    """Whether the network also outputs one number, the embedding's norm."""
 
 
 def expected_range(content: bytes) -> Range | None:
     """`BYTES`, `UNIT` or `CENTRED`, or None if the network leaves it open."""
-    with _explained(), np.errstate(all="ignore"):
+    with _as_model_error(), np.errstate(all="ignore"):
         return _Graph(content).expected_range()
 
 
 def interface(content: bytes) -> Interface:
-    with _explained():
+    with _as_model_error():
         graph = _Graph(content)
         first, *others = graph.outputs
         return Interface(_shape(graph.input), first.name, any(_shape(each)[-1:] == (1,) for each in others))
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _as_model_error() -> Iterator[None]:
     from google.protobuf.message import DecodeError
 
     try:
         yield
     except (DecodeError, ValueError, IndexError, TypeError, StopIteration) as error:
-        raise ModelError("It is no ONNX network, or it is damaged.") from error
+        raise ModelError("It is not an ONNX network, or it is damaged.") from error
 
 
 class _Graph:
@@ -93,7 +93,7 @@ class _Graph:
         return None if np.allclose(ends, untouched) else _range_brought_near_zero(ends)
 
     def _filter_length(self, node: "NodeProto", weights: Floats | None) -> float:
-        """The root mean square over the filters, with a batch normalisation that follows folded in."""
+        """The RMS norm of the layer's filters, with any following batch normalisation folded in."""
         if weights is None:
             return 0.0
         filters = weights.T if node.op_type == "MatMul" else weights
@@ -106,7 +106,7 @@ class _Graph:
         return float(np.sqrt(squares.mean()))
 
     def _values(self, name: str) -> Floats | None:
-        """Of a constant tensor of real numbers. One that is stored in another file is never opened."""
+        """The values of a constant float tensor, else None. Tensors in external files are never opened."""
         from onnx import TensorProto, numpy_helper
 
         tensor, reals = self._tensors.get(name), (TensorProto.FLOAT16, TensorProto.FLOAT, TensorProto.DOUBLE)
@@ -117,12 +117,12 @@ class _Graph:
 
 
 def _shape(value: "ValueInfoProto") -> tuple[int, ...]:
-    """With 0 for a size that is left open, for which some exporters write -1."""
+    """A tensor's dimensions, with 0 for a dynamic one, for which some exporters write -1."""
     return tuple(max(size.dim_value, 0) for size in value.type.tensor_type.shape.dim)
 
 
 def _range_brought_near_zero(ends: Floats) -> Range | None:
-    """From the (3, 2) ends of the three ranges, as the arithmetic leaves them."""
+    """The input range that the arithmetic maps near zero, given the (3, 2) mapped ends of all three."""
     widths, offsets = np.ptp(ends, axis=1), np.abs(ends.mean(axis=1))
     centred = offsets < widths / 4
     if centred[0] or _NARROWEST <= widths[0] <= _WIDEST:

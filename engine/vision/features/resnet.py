@@ -31,10 +31,10 @@ _MOST_HALVINGS = 4  # after which a map is 2 across, and too small for another
 
 
 class Convolution(NamedTuple):
-    """A row of the kernel's table."""
+    """One convolution's row in the table that the kernel reads."""
 
     start: int
-    """Of its matrix among the parameters. Its biases follow."""
+    """The offset of its matrix in the parameter array. Its biases follow the matrix."""
     filters: int
     side: int
     stride: int
@@ -45,7 +45,7 @@ class ResNet:
     """Immutable, so any number of threads may run it at once."""
 
     def __init__(self, content: bytes) -> None:
-        """From the bytes of a `.dat` file."""
+        """`content` is the bytes of a `.dat` file."""
         stored = read_dlib_network(content)
         layers = stored.layers
         plan = "".join(_LETTERS[layer.kind] for layer in layers)
@@ -70,27 +70,27 @@ class ResNet:
 
 
 def _fits(layers: list[StoredLayer], plan: str) -> bool:
-    """Whether every layer takes what the one before it gives. The kernel checks no bounds."""
+    """Whether each layer's shape matches the output of the one before. The kernel checks no bounds."""
     channels = 3
     for place, (layer, letter) in enumerate(zip(layers, plan, strict=True)):
         if letter == "c":
             halves = plan.startswith("cnrcna", place)
             side, stride, padding = (7, 2, 0) if place == 0 else (3, 2, 0) if halves else (3, 1, 1)
-            sound = layer.geometry == (side, side, stride, stride, padding, padding)
-            sound &= layer.weights.shape[1:] == (channels, side, side) and len(layer.weights) >= channels
+            valid = layer.geometry == (side, side, stride, stride, padding, padding)
+            valid &= layer.weights.shape[1:] == (channels, side, side) and len(layer.weights) >= channels
             channels = len(layer.weights)
         elif letter in "nf":
-            sound = len(layer.weights) == channels
+            valid = len(layer.weights) == channels
         else:
             average = _WHOLE_POOL if place == len(plan) - 2 else _SHORTCUT_POOL
-            sound = layer.geometry == {"m": _MAX_POOL, "a": average}.get(letter, ())
-        if not sound:
+            valid = layer.geometry == {"m": _MAX_POOL, "a": average}.get(letter, ())
+        if not valid:
             return False
     return plan.count("a+") <= _MOST_HALVINGS
 
 
 def _folded(convolution: StoredLayer, affine: StoredLayer) -> Floats:
-    """The matrix and then the biases of both layers in one."""
+    """Fold an affine layer into the convolution before it. Returns the flat matrix, then the biases."""
     matrix = convolution.weights.transpose(2, 3, 1, 0) * affine.weights
     return np.concatenate([matrix.ravel(), convolution.biases * affine.weights + affine.biases])
 
@@ -151,7 +151,7 @@ def _rectify(maps: Floats) -> None:
 
 @kernel
 def _rectified_maximum(maps: Floats) -> Floats:
-    """Over squares of three, two apart."""
+    """ReLU and max pooling, over 3 x 3 squares with a stride of 2."""
     across = (len(maps) - 3) // 2 + 1
     result = np.zeros((across, across, maps.shape[2]), np.float32)
     for y in range(across):

@@ -42,13 +42,14 @@ def site_positions(points: Floats) -> Floats:
 
 
 def site_histograms(face: FaceImage) -> Floats:
-    """(2 views, SITES, scales, cells, CODES): square roots of shares.
+    """(2 views, SITES, scales, cells, CODES): square roots of the normalised LBP histograms.
 
-    A pixel votes with its local contrast, so flat skin, where a camera's noise decides the code, says little.
+    Each pixel's vote is weighted by its local contrast, so flat skin, where noise decides the code, counts
+    little.
     """
     grey, positions = to_grey(face.image), site_positions(face.points)
     counts = np.empty((2, SITES, len(PUPIL_DISTANCES), CELLS * CELLS, CODES), np.float32)
-    # By the landmarks even for an aligned picture, which these wider windows would stretch.
+    # Use the landmarks even for an aligned picture, which these wider windows would stretch.
     to_unit = window_transform(FaceImage(face.image, face.points), Window(1, 1, 1.0, 0.0))
     for scale, distance in enumerate(PUPIL_DISTANCES):
         width, height = 3 * distance, round(3.3 * distance)

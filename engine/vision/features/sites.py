@@ -1,4 +1,4 @@
-"""The texture of a face around 49 places, both as it is seen and turned to the front.
+"""The texture of a face at 49 sites, both in the original view and warped to a frontal view.
 
 A site on the right of the face is read as a left one of the mirrored picture, so one model serves both.
 """
@@ -29,10 +29,10 @@ _MIDDLE: dict[Region, tuple[scheme.Mix, ...]] = {
     Region.MOUTH: ((51,), (57,), (57, 7), (7,)),
 }
 _LEFT_REGIONS, _MIDDLE_REGIONS = (
-    [key for key, own in half.items() for _ in own] for half in (_LEFT, _MIDDLE)
+    [key for key, sites in half.items() for _ in sites] for half in (_LEFT, _MIDDLE)
 )
 _LEFT_WEIGHTS, _MIDDLE_WEIGHTS = (
-    scheme.mean_weights([site for own in half.values() for site in own]) for half in (_LEFT, _MIDDLE)
+    scheme.mean_weights([site for sites in half.values() for site in sites]) for half in (_LEFT, _MIDDLE)
 )
 
 SIDE_SITES = len(_LEFT_REGIONS)
@@ -40,14 +40,14 @@ SITES = SIDE_SITES + len(_MIDDLE_REGIONS)
 """The sites of one view: the left ones, then those on the middle line."""
 PART_REGIONS = np.array([*_LEFT_REGIONS, *(each.mirrored for each in _LEFT_REGIONS), *_MIDDLE_REGIONS])
 PARTS = len(PART_REGIONS)
-"""The left sites, the right sites, then the middle ones."""
+"""The number of parts: the left sites, the right sites, then the middle ones."""
 PART_WEIGHTS = np.vstack([_LEFT_WEIGHTS, _LEFT_WEIGHTS[:, list(scheme.MIRROR)], _MIDDLE_WEIGHTS])
-"""Times the landmarks, it gives the parts' positions."""
+"""(PARTS, 68): multiplied by the landmarks, it gives the parts' positions."""
 VIEWS = np.array([np.r_[:SIDE_SITES, 2 * SIDE_SITES : PARTS], np.r_[SIDE_SITES:PARTS]])
 """(2, SITES): the part that each site of the plain and of the mirrored view reads."""
 
 # In pixels between the pupils.
-SEEN_RESOLUTIONS = (48, 34, 24, 16, 11)
+ORIGINAL_RESOLUTIONS = (48, 34, 24, 16, 11)
 FRONTAL_RESOLUTIONS = (48, 34, 24, 16)
 _SHADE_RESOLUTION, _SHADE_CELLS = 10, 5
 _SPAN = 3.5  # pupil distances across the frontal view
@@ -56,11 +56,11 @@ _STIFFNESS = 0.02  # of the warp, which would otherwise follow every slip of a l
 _SIDE = round(_SPAN * FRONTAL_RESOLUTIONS[0])
 _FRONTAL = Pose(FRONTAL_RESOLUTIONS[0], (1 + 1j) * (_SIDE - 1) / 2)
 
-SCALES = len(SEEN_RESOLUTIONS) + len(FRONTAL_RESOLUTIONS)
+SCALES = len(ORIGINAL_RESOLUTIONS) + len(FRONTAL_RESOLUTIONS)
 
 
 def _mirrored_order() -> np.ndarray:
-    """Mirroring a picture only rearranges a histogram, and mirroring it again puts it back."""
+    """The permutation that turns a gradient histogram into its mirror image's. It is its own inverse."""
     turned = (gradients.DIRECTIONS // 2 - np.arange(gradients.DIRECTIONS)) % gradients.DIRECTIONS
     cells = np.arange(gradients.LENGTH).reshape(-1, gradients.CELLS, gradients.DIRECTIONS)
     return cells[:, ::-1, turned].ravel()
@@ -74,7 +74,7 @@ _SHADE_SIDE = round(_SPAN * _SHADE_RESOLUTION)
 
 
 class SiteReader:
-    """`frontal` is the (68, 2) shape that faces are turned to, in the frame of `face_pose`."""
+    """Extracts the sites' features. `frontal` is the (68, 2) target shape, in the frame of `face_pose`."""
 
     def __init__(self, frontal: Floats) -> None:
         self.frontal = frontal
@@ -86,19 +86,22 @@ class SiteReader:
         self._spline = spline_weights(frontal, self._nodes.astype(np.float32), _STIFFNESS)
 
     def read(self, face: FaceImage) -> tuple[Floats, Floats]:
-        """(SCALES, PARTS, gradients.LENGTH) histograms, none mirrored, and (2 views, SITES, cells) shades."""
+        """The unmirrored histograms (SCALES, PARTS, gradients.LENGTH), and shades (2 views, SITES, cells)."""
         pose = face_pose(face)
-        seen, shape = FacePatches(face.image, pose), pose.undo(to_complex(face.points))
-        frontal = self._turned_to_front(seen.view(pose, _FRONTAL.scale, _SIDE), shape)
+        original, shape = FacePatches(face.image, pose), pose.undo(to_complex(face.points))
+        frontal = self._turned_to_front(original.view(pose, _FRONTAL.scale, _SIDE), shape)
         sites = PART_WEIGHTS @ shape
         histograms = [
-            *(gradients.describe(seen, pose, sites, each) for each in SEEN_RESOLUTIONS),
-            *(gradients.describe(frontal, _FRONTAL, self._sites, each) for each in FRONTAL_RESOLUTIONS),
+            *(gradients.describe(original, pose, sites, resolution) for resolution in ORIGINAL_RESOLUTIONS),
+            *(
+                gradients.describe(frontal, _FRONTAL, self._sites, resolution)
+                for resolution in FRONTAL_RESOLUTIONS
+            ),
         ]
         return np.array(histograms), self._shades(frontal).take(_SHADES_BY_VIEW)
 
     def _turned_to_front(self, view: Floats, shape: Complex) -> FacePatches:
-        """By a thin-plate spline through the landmarks, which also closes the mouth."""
+        """Warp to the frontal shape by a thin-plate spline, which also closes the mouth."""
         places = self._spline @ shape.view(np.float64).reshape(-1, 2)
         moves = ((places - self._nodes) * _FRONTAL.scale).astype(np.float32).reshape(_NODES, _NODES, 2)
         flags = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
@@ -106,7 +109,7 @@ class SiteReader:
         return FacePatches(np.asarray(cv2.convertScaleAbs(turned), np.uint8), _FRONTAL)
 
     def _shades(self, frontal: FacePatches) -> Floats:
-        """How light each spot is against the face as a whole: gradients do not tell dark brows from fair."""
+        """Log brightness around each site, less the median. Gradients cannot tell dark brows from fair."""
         view = np.log(frontal.view(_FRONTAL, _SHADE_RESOLUTION, _SHADE_SIDE) + 8)
         shades = np.asarray(cv2.remap(view, self._shade_places, None, cv2.INTER_LINEAR), np.float32)
         return 0.25 * (shades - np.sort(shades, axis=None)[shades.size // 2])  # the median of an odd number

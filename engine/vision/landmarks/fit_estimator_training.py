@@ -1,4 +1,4 @@
-"""Training the judge, on fits of new scenes, fits that went astray, and fits of things that are not faces."""
+"""Training the fit estimator, on good fits, failed fits, and fits to pictures without faces."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,19 +13,21 @@ from engine.vision.augmentation.backgrounds import Backgrounds, stencilled
 from engine.vision.augmentation.camera import recorded
 from engine.vision.detection.detector import UPRIGHT, Detector
 from engine.vision.landmarks.local_models import WHOLE_FACE, LocalNetwork, advance
-from engine.vision.landmarks.network_training import Learner, Widths
-from engine.vision.landmarks.trials import FitTrial, Practice
+from engine.vision.landmarks.network_training import NetworkTrainer, Widths
+from engine.vision.landmarks.trials import FitSimulator, FitTrial
 from engine.vision.patches import FacePatches
 from engine.vision.pose import BOX_EYES, Pose
 from engine.vision.scheme import POINT_COUNT
 
-_RESOLUTION = 24.0  # what the smallest useful face has
-# The linear units are the appearance by which a tracker knows a face again.
+_RESOLUTION = 24.0  # pixels per pupil distance, as in the smallest useful face
+# The local linear units are the appearance features by which a tracker recognises a face again.
 _WIDTHS = Widths(local_linear=24, local_rectified=12, hidden_linear=8, hidden_rectified=104)
-_ON_THE_FACE, _OFF_THE_FACE = 0.15, 0.25  # errors, in pupil distances, that the judge learns to tell apart
+# errors in pupil distances: a fit below the first is a positive, above the second a negative
+_ON_THE_FACE, _OFF_THE_FACE = 0.15, 0.25
 _EPOCHS, _DECAY = 10, 0.1
 _LOGISTIC = np.r_[True, False, False, [True] * POINT_COUNT, [False] * POINT_COUNT]
-# The share is small beside a log error, and all the landmarks together count about as much as the whole face.
+# The occluded share is small beside a log error, so it is weighted up. The outputs for all the landmarks
+# together weigh about as much as those for the whole face.
 _LOSS_WEIGHTS = np.r_[2, 1, 5, [0.1] * POINT_COUNT, [0.02] * POINT_COUNT].astype(np.float32)
 
 
@@ -34,44 +36,44 @@ def train_fit_estimator(
     scenes: Sequence[Example],
     backgrounds: Backgrounds,
     detector: Detector,
-    practice: Practice,
+    simulator: FitSimulator,
 ) -> LocalNetwork:
-    """The judge learns to refuse what `detector` finds in the backgrounds."""
-    trials = [practice.start(scene) for scene in scenes]
-    trials += [practice.start(scene, wildness=4) for scene in scenes[::3]]
-    trials += _false_alarms(backgrounds, detector, len(scenes), practice)
+    """Train the fit estimator. What `detector` finds in the backgrounds serves as negative examples."""
+    trials = [simulator.start(scene) for scene in scenes]
+    trials += [simulator.start(scene, error_scale=4) for scene in scenes[::3]]
+    trials += _false_alarms(backgrounds, detector, len(scenes), simulator)
     trials += [
-        FitTrial(stencilled(scene.as_face(), practice.random), practice.start(scene).shape, None)
+        FitTrial(stencilled(scene.as_face(), simulator.random), simulator.start(scene).shape, None)
         for scene in scenes[::6]
     ]
-    for trial in practice.reporting(trials, "Trying fits"):
-        patches = FacePatches(trial.image, practice.space.pose(trial.shape))
+    for trial in simulator.with_progress(trials, "Trying fits"):
+        patches = FacePatches(trial.image, simulator.space.pose(trial.shape))
         for stage in stages:
-            moved = advance(stage, patches, practice.space.pose(trial.shape), trial.shape)
-            trial.shape = practice.space.constrain(moved)
+            moved = advance(stage, patches, simulator.space.pose(trial.shape), trial.shape)
+            trial.shape = simulator.space.constrain(moved)
     rough = [replace(trial) for trial in trials[::4]]
-    practice.shake(rough, 0.06)
+    simulator.perturb(rough, 0.06)
     trials += rough
     targets = np.array([_targets(trial) for trial in trials], np.float32)
 
-    def slopes(outputs: Floats, rows: Integers) -> Floats:
+    def loss_gradients(outputs: Floats, rows: Integers) -> Floats:
         outputs[:, _LOGISTIC] = expit(outputs[:, _LOGISTIC])
         return np.nan_to_num(outputs - targets[rows]) * _LOSS_WEIGHTS
 
     means = np.nan_to_num(targets).sum(axis=0) / np.maximum(np.isfinite(targets).sum(axis=0), 1)
-    inputs = practice.inputs(trials, _RESOLUTION, "Looking at fits")
-    learner = Learner(inputs, _WIDTHS, means * ~_LOGISTIC, practice.random, keep_components=True)
-    learner.fit(
-        slopes,
+    inputs = simulator.inputs(trials, _RESOLUTION, "Looking at fits")
+    trainer = NetworkTrainer(inputs, _WIDTHS, means * ~_LOGISTIC, simulator.random, freeze_components=True)
+    trainer.fit(
+        loss_gradients,
         _EPOCHS,
         _DECAY,
-        lambda *count: practice.progress(ProgressStep("Learning to judge fits", *count)),
+        lambda *count: simulator.progress(ProgressStep("Learning to judge fits", *count)),
     )
-    return learner.network()
+    return trainer.network()
 
 
 def _targets(trial: FitTrial) -> Floats:
-    """In the order of `assess`. NaN is ignored."""
+    """The target outputs for one trial, in the order that `assess` reads. NaN targets are ignored."""
     targets, error = np.full(WHOLE_FACE + 2 * POINT_COUNT, np.nan), trial.error()
     targets[0] = 1 if error < _ON_THE_FACE else 0 if error > _OFF_THE_FACE else np.nan
     if error < 2 * _OFF_THE_FACE:
@@ -83,14 +85,14 @@ def _targets(trial: FitTrial) -> Floats:
 
 
 def _false_alarms(
-    backgrounds: Backgrounds, detector: Detector, count: int, practice: Practice
+    backgrounds: Backgrounds, detector: Detector, count: int, simulator: FitSimulator
 ) -> list[FitTrial]:
-    """The strongest of a shortened cascade, which raises more, and a random place in each picture."""
-    random, trials, lenient = practice.random, list[FitTrial](), detector.lenient
+    """Negative trials: the lenient detector's strongest hits, and a random position in each picture."""
+    random, trials, lenient = simulator.random, list[FitTrial](), detector.lenient
     while len(trials) < count:
-        practice.progress(ProgressStep("Collecting false alarms", len(trials), count))
+        simulator.progress(ProgressStep("Collecting false alarms", len(trials), count))
         picture = recorded(backgrounds.view(random, 384, (0.6, 2.0)), random)
         poses = [Pose(random.uniform(16, 60), complex(*random.uniform(60, 324, 2)))]
-        poses += [found.pose for found in lenient.detect(picture, 32, UPRIGHT, stride=1)[:10]]
-        trials += [FitTrial(picture, practice.space.at_eyes(pose.apply(BOX_EYES)), None) for pose in poses]
+        poses += [hit.pose for hit in lenient.detect(picture, 32, UPRIGHT, stride=1)[:10]]
+        trials += [FitTrial(picture, simulator.space.at_eyes(pose.apply(BOX_EYES)), None) for pose in poses]
     return trials

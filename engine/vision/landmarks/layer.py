@@ -16,20 +16,20 @@ class Layer:
         self._halves = np.array(weights, np.float16, order="C").view(np.int16)
         self._offsets, self._floors = offsets.astype(np.float32), floors.astype(np.float32)
 
-    def apply(self, inputs: Floats, room: int = 0) -> Floats:
-        """The outputs of one group after another, each from its own row of (groups, inputs) float32 values.
+    def apply(self, inputs: Floats, spare: int = 0) -> Floats:
+        """Apply the layer to (groups, inputs) float32 values. Returns the groups' outputs, concatenated.
 
-        `room` more values follow them, for the caller to fill.
+        The result has `spare` more elements at its end, for the caller to fill.
         """
         groups, _, length = self._halves.shape
-        outputs = np.empty(len(self._offsets) + room, np.float32)
+        outputs = np.empty(len(self._offsets) + spare, np.float32)
         _apply(self._halves, self._offsets, self._floors, inputs.reshape(groups, length), outputs)
         return outputs
 
 
 @kernel
 def _apply(halves: Integers, offsets: Floats, floors: Floats, inputs: Floats, outputs: Floats) -> None:
-    """Two distant rows at a time, which memory delivers faster than one."""
+    """Two rows far apart are read at a time, which uses more of the memory bandwidth than one."""
     groups, rows, length = halves.shape
     for group in range(groups):
         for one in range((rows + 1) // 2):
@@ -45,6 +45,5 @@ def _apply(halves: Integers, offsets: Floats, floors: Floats, inputs: Floats, ou
 
 @kernel
 def _single(half: np.int16) -> np.float32:
-    """Numba has no half precision, so sign, exponent and fraction are moved to their places in single
-    precision. A subnormal number comes out up to 2^-15 too large."""
+    """Convert the bits of a float16, which Numba lacks. A subnormal comes out up to 2^-15 too large."""
     return np.int32((np.int32(half) << 13 & 0x8FFFE000) + 0x38000000).view(np.float32)

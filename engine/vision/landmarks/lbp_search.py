@@ -34,7 +34,7 @@ class CodedView:
         self._to_picture = Pose(step, pose.centre - step * (1 + 1j) * (side - 1) / 2)
 
     def histograms(self, shape: Complex) -> Floats:
-        """(landmarks, LENGTH)."""
+        """(landmarks, LENGTH): the histograms of the four squares at each landmark."""
         histograms = np.empty((len(shape), LENGTH), np.float32)
         for (x, y), counts in zip(self._nearest(shape).tolist(), histograms, strict=True):
             _count(self._bins, x, y, counts)

@@ -1,4 +1,4 @@
-"""What a fit asks of the picture: a step of regression, and the judgement of a finished fit."""
+"""The networks that read the picture around the landmarks: the regression stages and the fit estimator."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,17 +12,17 @@ from engine.vision.landmarks.layer import Layer
 from engine.vision.patches import FacePatches
 from engine.vision.pose import Complex, Pose
 
-# A fit, or one landmark, that is off by this many pupil distances counts half as much as a perfect one.
+# The error, in pupil distances, at which a fit's quality or a landmark's confidence is halved.
 _TOLERATED_ERROR = 0.1
 SHAPE_GAIN = 2.0
 """Brings the landmarks' positions to the scale of the other features."""
 WHOLE_FACE = 3
-"""A judge's first outputs: the log-odds of a face, the log error and the occluded share."""
+"""The number of the fit estimator's first outputs: a face's log-odds, the log error, the occluded share."""
 
 
 @dataclass(frozen=True, eq=False)
 class LocalFeatures:
-    """Gradient histograms at one resolution, each landmark's through a small layer of its own, and the shape.
+    """A network's input: each landmark's gradient histogram through a small local layer, and the shape.
 
     With the shape among its features, a network learns how far to trust the picture against the prior.
     """
@@ -33,12 +33,12 @@ class LocalFeatures:
     means: Floats
     """(landmarks * (components + 2),)."""
     linear: int
-    """Each landmark's first components are linear. The others are rectified, so they can fall silent."""
+    """How many of each landmark's components are linear. The others are rectified."""
 
     def of(self, patches: FacePatches, pose: Pose, shape: Complex) -> Floats:
         upright = pose.undo(shape)
         histograms, places = gradients.describe(patches, pose, upright, self.resolution), 2 * len(shape)
-        features = self._layer.apply(histograms, room=places)
+        features = self._layer.apply(histograms, spare=places)
         features[-places:] = SHAPE_GAIN * upright.view(np.float64) - self.means[-places:]
         return features
 
@@ -74,12 +74,12 @@ class LocalNetwork:
 
 
 def floors(units: int, linear: int) -> Floats:
-    """What each unit of a layer cannot fall below."""
+    """Each unit's lower bound: -inf for the first `linear` units, and 0 for the rectified ones."""
     return np.where(np.arange(units) < linear, -np.inf, 0).astype(np.float32)
 
 
 def advance(stage: LocalNetwork, patches: FacePatches, pose: Pose, shape: Complex) -> Complex:
-    """A stage's outputs are the way to the truth: x0, y0, x1 and so on, in the face's own frame."""
+    """Move the shape by one regression stage, whose outputs are x0, y0, x1, ... in the face's frame."""
     return shape + pose.factor * stage.outputs(stage.features.of(patches, pose, shape)).view(np.complex64)
 
 
@@ -89,34 +89,38 @@ class FitAssessment(NamedTuple):
     error: float
     """The expected mean error of the inner landmarks, in pupil distances."""
     occluded: float
-    """The expected share of them that are hidden, or outside the picture."""
+    """The expected share of the inner landmarks that are occluded or outside the picture."""
     appearance: Floats
     """(landmarks, components): a unit vector for each landmark."""
     confidences: Floats
-    """(landmarks,): the probability that each shows, lowered if it is probably misplaced."""
+    """(landmarks,): the probability that each is visible, lowered if it is probably misplaced."""
 
     def likeness(self, other: "FitAssessment") -> float:
-        """The median cosine over the landmarks. A passing hand changes a few, and another person all."""
+        """The median cosine between the landmarks' appearances. A hand changes a few, another person all."""
         return float(np.sort(np.vecdot(self.appearance, other.appearance))[len(self.appearance) // 2])
 
     @property
     def quality(self) -> float:
-        """Of what shows. A face that is mostly hidden is poor too."""
-        return self.presence * (1 - self.occluded**2) * _exactness(self.error)
+        """From 0 to 1: the presence, reduced by landmark error and by heavy occlusion."""
+        return self.presence * (1 - self.occluded**2) * _accuracy(self.error)
 
 
 def assess(fit_estimator: LocalNetwork, patches: FacePatches, pose: Pose, shape: Complex) -> FitAssessment:
-    """After `WHOLE_FACE`, a judge may give each landmark's log-odds of showing, then their log errors."""
+    """Run the fit estimator on a shape.
+
+    After the first `WHOLE_FACE` outputs, it may give each landmark's log-odds of being visible, and then
+    their log errors.
+    """
     features = fit_estimator.features.of(patches, pose, shape)
     outputs = fit_estimator.outputs(features)
-    chances, errors = (1 + np.tanh(outputs / 2)) / 2, np.exp(np.minimum(outputs, 3))
-    presence, error, occluded = float(chances[0]), float(errors[1]), min(max(float(outputs[2]), 0), 1)
+    probabilities, errors = (1 + np.tanh(outputs / 2)) / 2, np.exp(np.minimum(outputs, 3))
+    presence, error, occluded = float(probabilities[0]), float(errors[1]), min(max(float(outputs[2]), 0), 1)
     if len(outputs) > WHOLE_FACE:
-        confidences = chances[WHOLE_FACE : -len(shape)] * _exactness(errors[-len(shape) :])
+        confidences = probabilities[WHOLE_FACE : -len(shape)] * _accuracy(errors[-len(shape) :])
     else:
-        confidences = np.full(len(shape), (1 - occluded) * _exactness(error), np.float32)
+        confidences = np.full(len(shape), (1 - occluded) * _accuracy(error), np.float32)
     return FitAssessment(presence, error, occluded, fit_estimator.features.appearance(features), confidences)
 
 
-def _exactness(error: Any) -> Any:
+def _accuracy(error: Any) -> Any:
     return 1 / (1 + (error / _TOLERATED_ERROR) ** 4)

@@ -29,7 +29,7 @@ from engine.vision.shape_space import ShapeSpace
 
 _SURE_PRESENCE = 0.9
 OUTLINE_MODES = 4
-"""The modes that a whole fit takes from the frame before. Finer ones would let errors build up."""
+"""How many modes a full fit takes over from the previous frame. More would let errors build up."""
 _FOLLOW_STAGES, _FOLLOW_MODES = slice(-3, None, 2), 12
 _LONGEST_FOLLOW = 0.1  # pupil distances, beyond which the fine stages do not see
 _SEARCH_MODES = (4, 10, 20)  # the search's proposals are noisy, so it frees the modes gradually
@@ -61,7 +61,7 @@ class Fit:
 
 
 class ShapeModel:
-    """Immutable, and safe to share between threads."""
+    """Fits 68 landmarks from a starting shape. Immutable, and safe to share between threads."""
 
     def __init__(self, file: ModelFile) -> None:
         self.file = file
@@ -79,7 +79,7 @@ class ShapeModel:
 
     @property
     def refines(self) -> bool:
-        """Whether its fine stages learned to start from a finished fit, as no model of format 1 did."""
+        """Whether the fine stages were trained to start from a finished fit. False for format 1 models."""
         return len(self.fit_estimator.offsets) > WHOLE_FACE
 
     def fit(
@@ -94,7 +94,7 @@ class ShapeModel:
         steps = self._regress if method is Method.REGRESSION else self._search
         for shape in steps(patches, shapes):
             shapes.append(self._pinned(shape, pinned))
-        return Fit(tuple(shapes), self._judged(patches, shapes[-1]))
+        return Fit(tuple(shapes), self._assessed(patches, shapes[-1]))
 
     def follow(self, patches: FacePatches, start: Complex) -> Fit | None:
         """A quick fit from the last frame's shape, or None if the face has moved too far for that."""
@@ -103,21 +103,21 @@ class ShapeModel:
             shapes.append(self._advanced(stage, patches, shapes[-1]))
             if np.abs(shapes[-1] - start).mean() > _LONGEST_FOLLOW * pose.scale:
                 return None
-        return Fit(tuple(shapes), self._judged(patches, shapes[-1]))
+        return Fit(tuple(shapes), self._assessed(patches, shapes[-1]))
 
     def polished(self, patches: FacePatches, fit: Fit) -> Fit:
-        """The finest stages again, also on the mirror image. Their errors differ, so the mean is better."""
+        """Rerun the two finest stages on the face and its mirror image, and average to reduce the error."""
         plain, mirrored, flipped = fit.shape, _mirrored(fit.shape), patches.mirrored()
         for stage in self.stages[-2:]:
             plain, mirrored = self._advanced(stage, patches, plain), self._advanced(stage, flipped, mirrored)
         shape = (plain + _mirrored(mirrored)) / 2
-        return Fit((*fit.shapes, shape), self._judged(patches, shape))
+        return Fit((*fit.shapes, shape), self._assessed(patches, shape))
 
     def _advanced(self, stage: LocalNetwork, patches: FacePatches, shape: Complex) -> Complex:
         return self.space.constrain(advance(stage, patches, self.space.pose(shape), shape))
 
-    def _judged(self, patches: FacePatches, shape: Complex) -> FitAssessment:
-        """The sensor noise of a dark room makes the judge doubt a face, so a doubt gets a softer look."""
+    def _assessed(self, patches: FacePatches, shape: Complex) -> FitAssessment:
+        """Assess a fit. Sensor noise lowers the presence, so a doubtful fit is assessed again, blurred."""
         pose = self.space.pose(shape)
         first = assess(self.fit_estimator, patches, pose, shape)
         if first.presence >= _SURE_PRESENCE:
@@ -150,7 +150,7 @@ def _mirrored(shape: Complex) -> Complex:
 def packed(
     space: ShapeSpace, stages: Sequence[LocalNetwork], fit_estimator: LocalNetwork, search_models: Floats
 ) -> Arrays:
-    """The arrays of a model file: in half precision, but for the small ones."""
+    """The arrays of a model file: large ones in half precision. The fit estimator is stored as "judge"."""
     parts = {
         "space": space,
         "judge": fit_estimator,
@@ -192,18 +192,18 @@ def _unpacked(arrays: Arrays) -> tuple[ShapeSpace, list[LocalNetwork], LocalNetw
         )
 
     def network(name: str, *lengths: int) -> LocalNetwork:
-        """One whose outputs have one of these lengths."""
-        seen, offsets = features(name), read(f"{name}.offsets", -1)
+        """Read a network whose number of outputs must be one of `lengths`."""
+        inputs, offsets = features(name), read(f"{name}.offsets", -1)
         if len(offsets) not in lengths:
             raise ValueError(f"{name} has {len(offsets)} outputs")
         if f"{name}.hidden_weights" not in arrays:  # a plain linear map
-            weights = read(f"{name}.weights", len(offsets), len(seen.means))
+            weights = read(f"{name}.weights", len(offsets), len(inputs.means))
             return LocalNetwork(
-                seen, weights, offsets, len(offsets), np.eye(len(offsets), dtype="f4"), 0 * offsets
+                inputs, weights, offsets, len(offsets), np.eye(len(offsets), dtype="f4"), 0 * offsets
             )
-        hidden = read(f"{name}.hidden_weights", -1, len(seen.means), precision=np.float16)
+        hidden = read(f"{name}.hidden_weights", -1, len(inputs.means), precision=np.float16)
         first = hidden, read(f"{name}.hidden_offsets", len(hidden)), int(arrays.get(f"{name}.linear", 0))
-        return LocalNetwork(seen, *first, read(f"{name}.weights", len(offsets), len(hidden)), offsets)
+        return LocalNetwork(inputs, *first, read(f"{name}.weights", len(offsets), len(hidden)), offsets)
 
     modes = read("space.modes", -1, 2 * POINT_COUNT)
     deviations, limit = read("space.deviations", len(modes)), float(read("space.limit"))

@@ -1,4 +1,4 @@
-"""Training the shape model: the shape space, the regression cascade, the judge and the LBP models."""
+"""Training the shape model: the shape space, regression stages, fit estimator and LBP models."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -19,19 +19,19 @@ from engine.vision.features import gradients
 from engine.vision.landmarks import lbp_search
 from engine.vision.landmarks.fit_estimator_training import train_fit_estimator
 from engine.vision.landmarks.local_models import LocalNetwork
-from engine.vision.landmarks.network_training import KEPT, Learner, Widths
+from engine.vision.landmarks.network_training import PCA_COMPONENTS, NetworkTrainer, Widths
 from engine.vision.landmarks.shape_model import packed
-from engine.vision.landmarks.trials import FitTrial, Practice
+from engine.vision.landmarks.trials import FitSimulator, FitTrial
 from engine.vision.patches import FacePatches
 from engine.vision.shape_space import ShapeSpace
 
-# What a landmark's error counts for. The jaw's points may slide along it, and the lips move most. One that is
-# missing from the annotation is only an estimate, and a hidden one can only be guessed.
+# The weight of each landmark's error. The jaw's points may slide along it, and the lips move most. Landmarks
+# that are missing from the annotation, or occluded, are only estimates and weigh less.
 _POINT_WEIGHTS = np.ones(scheme.POINT_COUNT, np.float32)
 _POINT_WEIGHTS[list(scheme.JAW)], _POINT_WEIGHTS[[*scheme.MOUTH_OPENING, 51, 57]] = 0.4, 2.5
 _MISSING_WEIGHT, _HIDDEN_WEIGHT = 0.15, 0.4
-_SOFT_ERROR = 0.015  # pupil distances below which an error counts by its square: annotators differ by as much
-_SWAPPED = 0.4  # of the trials start a stage with another trial's error
+_SOFT_ERROR = 0.015  # the loss is quadratic below this error in pupil distances, by which annotators differ
+_SWAPPED = 0.4  # the share of trials that start a stage with another trial's error
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,9 @@ def train_shape_model(
     card: Card | None = None,
     progress: Progress = silent,
 ) -> ModelFile:
-    """Train on annotated faces. `card` credits the data.
+    """Train a shape model on annotated faces. `card` credits the data.
 
-    The judge learns to refuse what `detector` (by default the shipped one) finds in the `negatives`.
+    The fit estimator learns to reject what `detector` (by default the shipped one) finds in `negatives`.
     """
     settings = settings or ShapeSettings()
     random = np.random.default_rng(settings.seed)
@@ -72,10 +72,12 @@ def train_shape_model(
     backgrounds = Backgrounds(negatives, random, progress)
     scenes = make_scenes(examples, settings.scenes_per_face * len(examples), backgrounds, random, progress)
     space = ShapeSpace.learn(np.array([scene.shape for scene in scenes]), settings.modes, settings.limit)
-    practice = Practice(space, random, progress)
-    stages, error = train_stages(scenes, settings, practice)
+    simulator = FitSimulator(space, random, progress)
+    stages, error = train_stages(scenes, settings, simulator)
     scenes = make_scenes(examples, max(len(scenes) // 3, len(examples)), backgrounds, random, progress)
-    fit_estimator = train_fit_estimator(stages, scenes, backgrounds, detector or Detector.shipped(), practice)
+    fit_estimator = train_fit_estimator(
+        stages, scenes, backgrounds, detector or Detector.shipped(), simulator
+    )
     arrays = packed(space, stages, fit_estimator, _search_models(examples, space, progress))
     summary = (
         f"An Active Shape Model of {scheme.POINT_COUNT} landmarks and {space.mode_count} modes, with "
@@ -90,30 +92,30 @@ def train_shape_model(
 
 
 def train_stages(
-    scenes: Sequence[Example], settings: ShapeSettings, practice: Practice
+    scenes: Sequence[Example], settings: ShapeSettings, simulator: FitSimulator
 ) -> tuple[list[LocalNetwork], float]:
     """Each stage learns from the errors that the ones before it leave. Also returns the last mean error."""
     scenes = [*scenes] * settings.starts_per_scene
-    trials, stages = [practice.start(scene) for scene in scenes], list[LocalNetwork]()
+    trials, stages = [simulator.start(scene) for scene in scenes], list[LocalNetwork]()
     truths = np.array([scene.shape for scene in scenes])
     weights = _POINT_WEIGHTS * np.where([scene.known for scene in scenes], 1, _MISSING_WEIGHT)
     weights *= np.where([scene.hidden for scene in scenes], _HIDDEN_WEIGHT, 1)
     for resolution in np.geomspace(settings.coarsest, settings.finest, settings.stages).astype(np.float32):
         if stages:
-            _swap_errors(trials, truths, practice)
-            practice.shake(trials, 0.4 / resolution)
+            _swap_errors(trials, truths, simulator)
+            simulator.perturb(trials, 0.4 / resolution)
         name = f"Regression stage {len(stages) + 1} of {settings.stages}"
-        stages.append(_train_stage(trials, truths, weights, float(resolution), settings, practice, name))
+        stages.append(_train_stage(trials, truths, weights, float(resolution), settings, simulator, name))
     return stages, float(np.mean([trial.error() for trial in trials]))
 
 
-def _swap_errors(trials: Sequence[FitTrial], truths: np.ndarray, practice: Practice) -> None:
-    """A face's own errors shrink faster than a stranger's will, so some faces take those of another."""
-    factors = np.array([practice.space.pose(truth).factor for truth in truths])[:, None]
+def _swap_errors(trials: Sequence[FitTrial], truths: np.ndarray, simulator: FitSimulator) -> None:
+    """Errors on training faces shrink faster than on new ones, so some trials take another's error."""
+    factors = np.array([simulator.space.pose(truth).factor for truth in truths])[:, None]
     errors = ([trial.shape for trial in trials] - truths) / factors
-    swapped = truths + factors * practice.random.permutation(errors)
-    for row in np.flatnonzero(practice.random.random(len(trials)) < _SWAPPED).tolist():
-        trials[row].shape = practice.space.constrain(swapped[row])
+    swapped = truths + factors * simulator.random.permutation(errors)
+    for row in np.flatnonzero(simulator.random.random(len(trials)) < _SWAPPED).tolist():
+        trials[row].shape = simulator.space.constrain(swapped[row])
 
 
 def _train_stage(
@@ -122,34 +124,36 @@ def _train_stage(
     weights: Floats,
     resolution: float,
     settings: ShapeSettings,
-    practice: Practice,
+    simulator: FitSimulator,
     name: str,
 ) -> LocalNetwork:
     """Learn one stage, and move the trials by it."""
-    factors = np.array([practice.space.pose(trial.shape).factor for trial in trials])[:, None]
-    ways = (truths - [trial.shape for trial in trials]) / factors
-    unit = float(np.median(np.abs(ways)))
-    ways = (ways / unit).astype(np.complex64)
+    factors = np.array([simulator.space.pose(trial.shape).factor for trial in trials])[:, None]
+    targets = (truths - [trial.shape for trial in trials]) / factors
+    unit = float(np.median(np.abs(targets)))
+    targets = (targets / unit).astype(np.complex64)
 
-    def slopes(outputs: Floats, rows: Integers) -> Floats:
-        misses = outputs.view(np.complex64) - ways[rows]
-        return (misses * (weights[rows] / np.hypot(np.abs(misses), _SOFT_ERROR / unit))).view(np.float64)
+    def loss_gradients(outputs: Floats, rows: Integers) -> Floats:
+        residuals = outputs.view(np.complex64) - targets[rows]
+        return (residuals * (weights[rows] / np.hypot(np.abs(residuals), _SOFT_ERROR / unit))).view(
+            np.float64
+        )
 
     # Coarse patches overlap so much that fewer features of each will do.
     local = int(np.ceil(settings.components * min(resolution / settings.finest, 1) ** 0.5))
-    linear, straight = min(local // 3, KEPT), settings.hidden // 3
-    widths = Widths(linear, local - linear, straight, settings.hidden - straight)
-    inputs = practice.inputs(trials, resolution, name)
-    learner = Learner(inputs, widths, np.zeros(2 * scheme.POINT_COUNT), practice.random)
-    learner.fit(
-        slopes,
+    linear, hidden_linear = min(local // 3, PCA_COMPONENTS), settings.hidden // 3
+    widths = Widths(linear, local - linear, hidden_linear, settings.hidden - hidden_linear)
+    inputs = simulator.inputs(trials, resolution, name)
+    trainer = NetworkTrainer(inputs, widths, np.zeros(2 * scheme.POINT_COUNT), simulator.random)
+    trainer.fit(
+        loss_gradients,
         settings.epochs,
         settings.ridge,
-        lambda *count: practice.progress(ProgressStep(f"{name}: learning", *count)),
+        lambda *count: simulator.progress(ProgressStep(f"{name}: learning", *count)),
     )
-    for trial, step in zip(trials, learner.outputs().view(np.complex64) * factors * unit, strict=True):
-        trial.shape = practice.space.constrain(trial.shape + step)
-    return learner.network(unit)
+    for trial, step in zip(trials, trainer.outputs().view(np.complex64) * factors * unit, strict=True):
+        trial.shape = simulator.space.constrain(trial.shape + step)
+    return trainer.network(unit)
 
 
 def _search_models(examples: Sequence[Example], space: ShapeSpace, progress: Progress) -> Floats:

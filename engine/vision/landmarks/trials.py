@@ -1,4 +1,4 @@
-"""Fits in progress on training scenes: where they start, and what a network sees of them."""
+"""Simulated fits on training scenes: their starting shapes, and the network inputs at their current ones."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,40 +17,42 @@ from engine.vision.pose import BOX_EYES, Complex, Pose, to_complex, to_points
 from engine.vision.shape_space import ShapeSpace
 
 _PCA_SAMPLES = 3000  # many times a histogram's length
-_DETECTED, _TRACKED = 0.5, 0.35  # shares of the starts; the others are earlier fits that are tried again
+_DETECTED, _TRACKED = 0.5, 0.35  # the shares of starts as from a detector and a tracker; the rest are refits
 
 
 @dataclass
 class FitTrial:
-    """Without a `truth` the picture shows no face."""
+    """A fit in progress. `truth` is None if the picture shows no face."""
 
     image: Pixels
     shape: Complex
     truth: Example | None
 
     def errors(self) -> Floats:
-        """(68,), in pupil distances."""
+        """(68,): each landmark's error, in pupil distances."""
         if self.truth is None:
             return np.full(scheme.POINT_COUNT, np.inf)
         return np.abs(self.shape - self.truth.shape) / Pose.of_box(self.truth.shape).scale
 
     def error(self) -> float:
-        """The mean over the inner landmarks that show."""
+        """The mean error of the visible inner landmarks."""
         shown = [point for point in scheme.ME17 if self.truth is None or not self.truth.hidden[point]]
         return float(self.errors()[shown or list(scheme.ME17)].mean())
 
 
 @dataclass(frozen=True, eq=False)
-class Practice:
+class FitSimulator:
+    """Makes and perturbs the trials on which the regression stages and the fit estimator are trained."""
+
     space: ShapeSpace
     random: np.random.Generator
     progress: Progress
 
-    def start(self, scene: Example, wildness: float = 1) -> FitTrial:
-        """From a detector's mean shape, a tracker's earlier outline, or a whole earlier fit."""
+    def start(self, scene: Example, error_scale: float = 1) -> FitTrial:
+        """A trial that starts as from a detector, a tracker's last outline, or a full earlier fit."""
         random, space = self.random, self.space
-        if (kind := random.random()) > _DETECTED + _TRACKED and wildness == 1:
-            self.shake([trial := FitTrial(scene.image, scene.shape, scene)], 0.1)
+        if (kind := random.random()) > _DETECTED + _TRACKED and error_scale == 1:
+            self.perturb([trial := FitTrial(scene.image, scene.shape, scene)], 0.1)
             return trial
         if kind < _DETECTED:
             start = space.at_eyes(Pose.of_box(scene.shape).apply(BOX_EYES))
@@ -59,11 +61,11 @@ class Practice:
             earlier = space.shape(outline + random.random() * random.standard_normal(len(outline)))
             start = space.pose(scene.shape).apply(to_complex(earlier))
         pose = space.pose(start)
-        across, down, zoom, turn = random.normal(0, wildness * random.uniform(0.3, 1.4), 4)
+        across, down, zoom, turn = random.normal(0, error_scale * random.uniform(0.3, 1.4), 4)
         moved = pose.moved(0.11 * complex(across, down), np.exp(0.08 * np.clip(zoom, -6, 6)), 0.15 * turn)
         return FitTrial(scene.image, moved.apply(pose.undo(start)), scene)
 
-    def shake(self, trials: Sequence[FitTrial], size: float) -> None:
+    def perturb(self, trials: Sequence[FitTrial], size: float) -> None:
         """Add errors of pose and shape, of up to about `size` pupil distances."""
         for trial in trials:
             noise = self.random.standard_normal(self.space.mode_count + 4) * size * self.random.random()
@@ -78,7 +80,7 @@ class Practice:
         components = Components.learn(resolution, histograms, self.space.mean)
         return components.inputs(self._views(trials, resolution, stage), len(trials))
 
-    def reporting(self, trials: Sequence[FitTrial], stage: str) -> Iterator[FitTrial]:
+    def with_progress(self, trials: Sequence[FitTrial], stage: str) -> Iterator[FitTrial]:
         for done, trial in enumerate(trials):
             if done % 200 == 0:
                 self.progress(ProgressStep(stage, done, len(trials)))
@@ -87,7 +89,7 @@ class Practice:
     def _views(
         self, trials: Sequence[FitTrial], resolution: float, stage: str
     ) -> Iterator[tuple[Floats, Complex]]:
-        for trial in self.reporting(trials, stage):
+        for trial in self.with_progress(trials, stage):
             pose = self.space.pose(trial.shape)
             upright = pose.undo(trial.shape)
             yield gradients.describe(FacePatches(trial.image, pose), pose, upright, resolution), upright

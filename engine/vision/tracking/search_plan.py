@@ -14,15 +14,15 @@ from engine.vision.registration import to_grey
 _SMALLEST_FACE = 48
 _FACES_ACROSS = 14
 _WATCHFUL_FRAMES = 90  # for how long a lost face is looked for in every frame
-_FRAMES_PER_SWEEP = 15  # at other times: the whole frame, at one tilt
-_FRAMES_PER_GLANCE = 5  # and upright, wherever the picture has changed
+_FRAMES_PER_SWEEP = 15  # otherwise the whole frame is searched this often, at one tilt
+_FRAMES_PER_GLANCE = 5  # and the changed region is searched this often, for upright faces
 _BLOCK = 8
 _CHANGE = 12  # in grey levels of a block's mean, which sensor noise does not reach
 _MARGIN = 2  # blocks
 
 
 class SearchPlan:
-    """For one run of frames of one size. `candidates` is called about thirty times a second."""
+    """Schedules detection for a video of one frame size. Call `candidates` about thirty times a second."""
 
     def __init__(self, detector: Detector) -> None:
         self._detector, self._quick_detector = detector, detector.for_open_faces
@@ -31,7 +31,9 @@ class SearchPlan:
         self._blocks: np.ndarray | None = None
 
     def candidates(self, image: Pixels, *, urgent: bool, empty: bool) -> list[Detection]:
-        """`urgent`: a face has just been lost. `empty`: no face is in view."""
+        """Search this frame, if it is due. `urgent` means a face was just lost, and `empty` that none is in
+        view.
+        """
         self._frame += 1
         height, width = image.shape[:2]
         smallest = min(max(math.sqrt(height * width) / _FACES_ACROSS, _SMALLEST_FACE), height / 2, width / 2)

@@ -1,4 +1,4 @@
-"""A filter for landmarks that lets motion through at once and holds noise back."""
+"""An adaptive filter for landmarks, which suppresses jitter without delaying real motion."""
 
 import numpy as np
 
@@ -18,10 +18,10 @@ _RESTING_GAIN = 0.15
 
 
 def smoothed(shown: Complex, measured: Complex, pupil_distance: float) -> Complex:
-    """Move what was `shown` towards what is now `measured`.
+    """Move the previously `shown` landmarks towards the newly `measured` ones.
 
-    The shift, the turn and zoom, and each part's own change pass by gains of their own, so a moving head
-    does not unleash the noise of its shape, and a talking mouth does not shake the eyes.
+    The shift, the rotation and zoom, and each facial part's deformation have separate gains. So a moving head
+    does not let shape noise through, and a talking mouth does not shake the eyes.
     """
     centre = complex(shown[_INNER].mean())
     motion = Pose.between(shown[_INNER] - centre, measured[_INNER] - centre)

@@ -20,7 +20,7 @@ from engine.vision.pose import Complex, Pose
 from engine.vision.tracking.search_plan import SearchPlan
 from engine.vision.tracking.smoothing import smoothed
 
-_KEPT_PRESENCE = 0.3  # a face that is being followed gets the benefit of the doubt
+_TRACKED_PRESENCE = 0.3  # a face that is already tracked needs less presence than a new one
 _SURE_QUALITY = 0.8  # below it, a quick fit may be drifting, so all stages start again from the outline
 _SAME_APPEARANCE = 0.88  # the least likeness of one face in neighbouring frames
 _LONGEST_ABSENCE = 5  # frames after which a lost face is forgotten
@@ -34,7 +34,7 @@ class _Track:
     fit: Fit
     shown: Complex
     score: float
-    """The detector's, when it was first found."""
+    """The detector's score when the face was first found."""
     velocity: complex = 0
     absence: int = 0
 
@@ -52,10 +52,10 @@ class _Track:
 
 
 class Tracker:
-    """One for each video, used by one thread.
+    """Tracks the faces of one video. Use it from one thread.
 
-    A face keeps its track number while it is followed, and through a few frames out of sight. It gets a
-    new one when it comes back later, or when its appearance jumps, as at a cut to someone else.
+    A face keeps its track number while it is followed, and through a few frames out of sight. It gets a new
+    one when it comes back later, or when its appearance jumps, as at a cut to someone else.
     """
 
     def __init__(self, localiser: Localiser, max_faces: int = 4) -> None:
@@ -81,7 +81,7 @@ class Tracker:
         lost = self._follow(image)
         if len(self._visible()) < self.max_faces and (lost or self._frame % pace == 0):
             candidates = self._plan.candidates(image, urgent=lost, empty=not self._visible())
-            self._try(image, candidates, thorough=fresh or lost)
+            self._try_candidates(image, candidates, thorough=fresh or lost)
         self._tracks = [track for track in self._tracks if track.absence <= _LONGEST_ABSENCE]
         self._frame += 1
         return largest_first(as_face(track.fit, track.shown, track.number) for track in self._visible())
@@ -118,12 +118,12 @@ class Tracker:
         fit = self.localiser.fit(image, start + track.velocity * (track.absence + 1))
         if track.absence or self._continues(track, fit, image):
             return fit
-        return self.localiser.fit(image, start)  # perhaps it stopped short
+        return self.localiser.fit(image, start)  # the face may have stopped moving
 
     def _continues(self, track: _Track, fit: Fit, image: Pixels) -> bool:
-        return is_face(fit, image, _KEPT_PRESENCE) and track.likeness(fit) >= _SAME_APPEARANCE
+        return is_face(fit, image, _TRACKED_PRESENCE) and track.likeness(fit) >= _SAME_APPEARANCE
 
-    def _try(self, image: Pixels, candidates: list[Detection], thorough: bool) -> None:
+    def _try_candidates(self, image: Pixels, candidates: list[Detection], thorough: bool) -> None:
         """Adopt the candidates that prove to be new faces. Unless `thorough`, try only the strongest."""
         visible = self._visible()
         self._refused = [] if thorough else [entry for entry in self._refused if entry[0] > self._frame]

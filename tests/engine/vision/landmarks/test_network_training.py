@@ -3,7 +3,7 @@ import pytest
 
 from engine.vision.features import gradients
 from engine.vision.landmarks import local_models
-from engine.vision.landmarks.network_training import Components, Learner, Widths
+from engine.vision.landmarks.network_training import Components, NetworkTrainer, Widths
 from engine.vision.pose import Pose, to_points
 
 SAMPLES, OUTPUTS = 90, 3
@@ -20,11 +20,11 @@ def views():
 def learner(views):
     components = Components.learn(20.0, views[0], to_points(views[1].mean(axis=0)))
     inputs = components.inputs(zip(*views, strict=True), SAMPLES)
-    return Learner(inputs, Widths(2, 3, 2, 6), np.zeros(OUTPUTS), np.random.default_rng(1))
+    return NetworkTrainer(inputs, Widths(2, 3, 2, 6), np.zeros(OUTPUTS), np.random.default_rng(1))
 
 
 @pytest.mark.parametrize("layer", range(6))
-def test_the_slopes_are_those_of_finite_differences(learner, layer):
+def test_the_gradients_are_those_of_finite_differences(learner, layer):
     rows, random = np.arange(SAMPLES), np.random.default_rng(2)
     targets, losses = random.normal(size=(SAMPLES, OUTPUTS)), []
 
@@ -32,16 +32,16 @@ def test_the_slopes_are_those_of_finite_differences(learner, layer):
         losses.append(((outputs - targets) ** 2).sum() / 2 / SAMPLES)
         return outputs - targets
 
-    def slopes():
+    def backward():
         learner._random = np.random.default_rng(3)  # the same landmarks are dropped each time
-        return learner._slopes(rows, squared_error)
+        return learner._backward(rows, squared_error)
 
-    slope = slopes()[layer]
-    step = 3e-3 * slope / np.linalg.norm(slope)
+    gradient = backward()[layer]
+    step = 3e-3 * gradient / np.linalg.norm(gradient)
     for sign in (1, -2):
         learner._parameters[layer] += sign * step
-        slopes()
-    assert (losses[1] - losses[2]) / 2 == pytest.approx((slope * step).sum(), rel=0.03)
+        backward()
+    assert (losses[1] - losses[2]) / 2 == pytest.approx((gradient * step).sum(), rel=0.03)
 
 
 def test_the_stored_network_is_the_one_that_was_learned(learner, views, monkeypatch):
