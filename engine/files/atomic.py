@@ -14,7 +14,7 @@ from engine.files.privacy import in_own_folders, make_folder, make_private
 from engine.files.scratch import abandoned, is_scratch, remove, scratch_path
 
 _PLAN = ".replaces.json"
-"""In a scratch folder that is complete: the files that must go before its own move in."""
+"""The file that marks a scratch folder as complete. It lists the old files to delete before the move."""
 
 
 @contextmanager
@@ -22,17 +22,17 @@ def replacing(path: Path, *, private: bool = False, tidy_first: bool = True) -> 
     """Yield a scratch file with the same suffix, which takes the place of `path` if the block succeeds.
 
     A `private` file is readable by its owner alone, as is every file in our data and cache folders.
-    Tidying lists the folder, which a cache cannot afford.
+    `tidy_first` removes abandoned scratch files. That lists the folder, which is too slow for a large cache.
     """
-    with _explained(path):
+    with _translating_errors(path):
         _check_replaceable(path)
         make_folder(path.parent)
-        own = in_own_folders(path.parent)
+        in_own_folder = in_own_folders(path.parent)
         if tidy_first:
             tidy(path.parent)
         with scratch_path(path.parent, path.suffix) as scratch:
-            scratch.touch(mode=0o600 if private or own else 0o666, exist_ok=False)
-            if private and not own:
+            scratch.touch(mode=0o600 if private or in_own_folder else 0o666, exist_ok=False)
+            if private and not in_own_folder:
                 make_private(scratch)
             yield scratch
             with scratch.open("rb+") as written:
@@ -47,12 +47,13 @@ def write_bytes(path: Path, content: bytes, *, private: bool = False) -> None:
 
 @contextmanager
 def replacing_folder(folder: Path, outdated: Iterable[Path] = ()) -> Iterator[Path]:
-    """Yield a scratch folder, whose files all take their places in `folder` together if the block succeeds.
+    """Yield a scratch folder, whose files all move into `folder` together if the block succeeds.
 
-    The `outdated` files, which are an earlier run's and lie below `folder`, go, and so do the subfolders that
-    this leaves empty. All other files stay, and `folder` remains the one that a shell may stand in.
+    The `outdated` files, left below `folder` by an earlier run, are deleted, and so are subfolders that
+    become empty. All other files stay. `folder` itself is not replaced, since it may be a shell's working
+    folder.
     """
-    with _explained(folder):
+    with _translating_errors(folder):
         real = Path(os.path.realpath(folder))
         make_folder(real)
         tidy(real)
@@ -70,14 +71,14 @@ def replacing_folder(folder: Path, outdated: Iterable[Path] = ()) -> Iterator[Pa
 
 
 def tidy(folder: Path) -> None:
-    """Clear away what a killed program left, and complete a replacement that it had begun."""
-    for left in abandoned(folder):
+    """Remove the scratch files of killed programs, and complete any replacement that they had begun."""
+    for leftover in abandoned(folder):
         with suppress(OSError, ValueError):
-            if sys.platform != "win32" and left.lstat().st_uid not in (os.getuid(), folder.stat().st_uid):
+            if sys.platform != "win32" and leftover.lstat().st_uid not in (os.getuid(), folder.stat().st_uid):
                 continue  # in a shared folder, somebody else's plan must not move this user's files
-            if (left / _PLAN).exists():
-                _complete(left, folder)
-            remove(left)
+            if (leftover / _PLAN).exists():
+                _complete(leftover, folder)
+            remove(leftover)
 
 
 def _check_replaceable(path: Path) -> None:
@@ -92,11 +93,14 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def _move_in(staged: Path, folder: Path, old: Sequence[Path]) -> None:
-    """File by file. Old and new never stand together, and after a kill `tidy` goes on from where it was."""
-    for name in _files_in(staged):  # whatever can fail should do so while the old files are whole
+    """Delete the `old` files, then move the staged ones in, so that old and new files never mix.
+
+    The plan is written first, so that `tidy` can finish the job if the program is killed.
+    """
+    for name in _files_in(staged):  # try the steps that can fail while the old files are intact
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
     for name in old:
-        with suppress(FileNotFoundError):  # a link that leads nowhere
+        with suppress(FileNotFoundError):  # a dangling link
             (folder / name).open("rb+").close()
     write_bytes(staged / _PLAN, json.dumps([name.as_posix() for name in old]).encode())
     try:
@@ -107,6 +111,7 @@ def _move_in(staged: Path, folder: Path, old: Sequence[Path]) -> None:
 
 
 def _complete(staged: Path, folder: Path) -> None:
+    """Carry out the staged folder's plan. This may safely be repeated after an interruption."""
     for name in map(Path, json.loads((staged / _PLAN).read_bytes())):
         if not name.anchor and ".." not in name.parts:
             (folder / name).unlink(missing_ok=True)
@@ -121,7 +126,8 @@ def _complete(staged: Path, folder: Path) -> None:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _translating_errors(path: Path) -> Iterator[None]:
+    """Turn an `OSError` into a `StorageError` that names a remedy."""
     try:
         yield
     except OSError as error:

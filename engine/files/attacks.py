@@ -21,12 +21,13 @@ _NO_ATTACK = (*MISSING, "nan", "-", "bonafide", "bona_fide", "bona-fide", "real"
 
 
 def attack_rows(types: Column) -> Booleans:
+    """Which rows of a column of attack types name an attack."""
     keys = name_keys(labels := types.labels.tolist())
     return np.array([keys[label] not in _NO_ATTACK for label in labels], bool)[types.codes]
 
 
 def attacks_set_aside(path: Path, scores: ScoreSet) -> ScoreSet:
-    """From all the rows of a recogniser's score file."""
+    """Move the attack rows of a recogniser's score file out of the trials, into `ScoreSet.attacks`."""
     if PROBE_ATTACK_TYPE not in scores.columns:
         return scores
     attacking = attack_rows(scores.columns[PROBE_ATTACK_TYPE])
@@ -48,8 +49,11 @@ def attacks_set_aside(path: Path, scores: ScoreSet) -> ScoreSet:
     return replace(bona_fide.take(~attacking), attacks=attacks).noting(*notes)
 
 
-def as_a_detectors(path: Path, scores: ScoreSet) -> ScoreSet:
-    """From all the rows of a file with `BONA_FIDE`. An attack that has no type gets one."""
+def as_detector_scores(path: Path, scores: ScoreSet) -> ScoreSet:
+    """Read the rows of a file with the column `BONA_FIDE` as an attack detector's scores.
+
+    An attack without a type gets the type `UNNAMED`.
+    """
     types = scores.columns.get(ATTACK_TYPE) or _constant("", len(scores))
     typed, labels = attack_rows(types), types.labels.tolist()
     if (clash := typed & scores.genuine).any():
@@ -67,18 +71,19 @@ def as_a_detectors(path: Path, scores: ScoreSet) -> ScoreSet:
 
 
 def of_classes(impostor: ArrayLike, genuine: ArrayLike, attack: ArrayLike = ()) -> ScoreSet:
+    """Make a score set from arrays of impostor, genuine and attack scores."""
     attacks = ScoreSet.of((), attack)
     typed = replace(attacks, columns={PROBE_ATTACK_TYPE: _constant(UNNAMED, len(attacks))})
     return replace(ScoreSet.of(impostor, genuine), attacks=typed if len(attacks) else None)
 
 
 def with_attack_rows(scores: ScoreSet) -> ScoreSet:
-    """All the rows of a score file again. A column that one kind of row lacks is empty there."""
+    """Join the attack rows to the trials again. A column that one kind of row lacks is empty there."""
     if scores.attacks is None:
         return scores
     parts, names = (scores, scores.attacks), {**scores.columns, PROBE_ATTACK_TYPE: None}
-    filled = ({name: each.columns.get(name) or _constant("", len(each)) for name in names} for each in parts)
-    return ScoreSet.joined([replace(each, columns=own) for each, own in zip(parts, filled, strict=True)])
+    filled = ({name: part.columns.get(name) or _constant("", len(part)) for name in names} for part in parts)
+    return ScoreSet.joined([replace(part, columns=full) for part, full in zip(parts, filled, strict=True)])
 
 
 def _constant(text: str, count: int) -> Column:

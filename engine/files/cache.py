@@ -1,4 +1,4 @@
-"""Arrays on disk under the hash of what they were computed from. Any entry may vanish at any time."""
+"""A disk cache of arrays, keyed by a hash of their inputs. Any entry may be deleted at any time."""
 
 import hashlib
 import os
@@ -22,7 +22,10 @@ VERSION = 2
 """Part of the folder's name, so that versions never read each other's entries."""
 LIMIT_BYTES = 8 << 30
 _CONTENTS = "contents digest"
-"""Of the key and the arrays' names. A zip has a checksum for each array, and none for their list."""
+"""The array that holds a digest of the key and the arrays' names.
+
+A zip has a checksum for each array, but none for the list of arrays.
+"""
 
 Entry = Mapping[str, NDArray[Any]]
 
@@ -46,7 +49,7 @@ def _root(version: int = VERSION) -> Path:
 
 @dataclass(frozen=True)
 class Cache:
-    """Any number of threads and processes may share one."""
+    """A folder of entries, which any number of threads and processes may share."""
 
     folder: Path
 
@@ -69,7 +72,7 @@ class Cache:
         return entry
 
     def put(self, key: str, entry: Mapping[str, Any]) -> None:
-        """On a full or read-only disk the work goes on without its cache."""
+        """Store an entry. A full or read-only disk is ignored, so that the work continues uncached."""
         with suppress(StorageError), replacing(self.folder / f"{key}.npz", tidy_first=False) as scratch:
             np.savez(scratch, **{**entry, _CONTENTS: digest(key, *sorted(entry))})
 
@@ -78,7 +81,7 @@ class Cache:
 
 
 def erase() -> None:
-    """Remove every version's entries. They are keyed by content, so nothing says whose face one holds."""
+    """Remove every version's entries. Keys are hashes, so one person's entries cannot be singled out."""
     for root in cache_folder().glob("evaluation-*"):
         shutil.rmtree(root, ignore_errors=True)
 
@@ -94,9 +97,9 @@ def trim(limit: int = LIMIT_BYTES) -> None:
         with suppress(OSError):
             status = path.stat()
             entries.append((status.st_mtime_ns, status.st_size, path))
-    kept = 0
+    total_bytes = 0
     for _, size, path in sorted(entries, reverse=True):
-        kept += size
-        if kept > limit:
+        total_bytes += size
+        if total_bytes > limit:
             with suppress(OSError):
                 path.unlink()

@@ -17,9 +17,9 @@ class DownloadError(LivError):
 
 
 def fetch(url: str, sha256: str, target: Path, on_bytes: Callable[[int, int], object]) -> None:
-    """Leave the file at `target`, whole and checked, or leave nothing. A sound copy is not fetched again.
+    """Download a file to `target` if its checksum is right, and otherwise write nothing.
 
-    `on_bytes(done, total)` cancels the download by raising `Cancelled`.
+    An intact copy is not fetched again. `on_bytes(done, total)` cancels the download by raising `Cancelled`.
     """
     with suppress(OSError):
         if hashlib.sha256(target.read_bytes()).hexdigest() == sha256:

@@ -1,8 +1,8 @@
-"""No output takes the place of an input.
+"""Protection against writing an output over an input.
 
-A command names its arguments here, a dialog the files that the user chose, and a reader those that it found
-in a folder or a list. `atomic` asks before it replaces anything. Files are compared by identity, which sees
-through links, letter case and other spellings of a path.
+Commands register their arguments here, dialogs the files that the user chose, and readers the files that they
+read. `atomic` calls `refuse_inputs` before it replaces anything. Files are compared by identity, so links,
+letter case and other spellings of a path make no difference.
 """
 
 import os
@@ -17,15 +17,15 @@ from engine.files.privacy import in_own_folders
 
 
 @dataclass
-class _Uses:
+class _FileUses:
     arguments: list[str]
-    """Inputs and outputs alike. A file that stands here twice cannot be just one output."""
+    """A command's inputs and outputs. A file that is named twice is not just a single output."""
     chosen: set[str] = field(default_factory=set)
     read: set[str] = field(default_factory=set)
     updated: set[Path] = field(default_factory=set)
 
 
-_uses: _Uses | None = None
+_uses: _FileUses | None = None
 
 
 @contextmanager
@@ -33,11 +33,11 @@ def guarding(arguments: Iterable[str | Path] = ()) -> Iterator[None]:
     """Guard the inputs that any thread notes in the block, and the paths among a command's `arguments`."""
     global _uses
     outer = _uses
-    _uses = own = _Uses([os.fspath(path) for path in arguments])
+    _uses = inner = _FileUses([os.fspath(path) for path in arguments])
     try:
         yield
     finally:
-        if _uses is own:
+        if _uses is inner:
             _uses = outer
 
 
@@ -52,14 +52,14 @@ def noted_inputs() -> list[str]:
 
 
 def note_output(path: Path) -> None:
-    """The user has chosen to write here, so it is not the program that updates a file of its own."""
+    """Record an output that the user chose, so that it is guarded even in the program's own folders."""
     if _uses is not None:
         _uses.chosen.add(os.fspath(path))
 
 
 @contextmanager
 def updating(path: Path) -> Iterator[None]:
-    """For a document that the user has opened in order to change it, and now saves."""
+    """Allow the block to replace an input: a document that the user opened for editing and now saves."""
     updated = set() if _uses is None else _uses.updated
     updated.add(path)
     try:
@@ -76,7 +76,7 @@ def refuse_inputs(*targets: Path) -> None:
             continue
         named = [path for path in uses.arguments if _identity(path) == identity]
         chosen = named or any(_identity(path) == identity for path in uses.chosen.copy())
-        if not chosen and _is_own(target):
+        if not chosen and _belongs_to_program(target):
             continue
         if len(named) > 1:
             raise InputError(
@@ -91,7 +91,7 @@ def refuse_inputs(*targets: Path) -> None:
 
 
 def _identity(path: str | Path) -> object:
-    """None if there is no such file. Some network drives number no file, and leave only its real path."""
+    """A file's device and inode, or None if it is missing. Without inodes (network drives), its real path."""
     with suppress(OSError, ValueError):
         real = os.path.realpath(path)
         status = Path(real).stat()
@@ -99,6 +99,6 @@ def _identity(path: str | Path) -> object:
     return None
 
 
-def _is_own(path: Path) -> bool:
-    """The program reads its settings, caches and models, and then updates them."""
+def _belongs_to_program(path: Path) -> bool:
+    """Whether this is one of the program's settings, caches or models, which it may read and then update."""
     return in_own_folders(path) or path.resolve().is_relative_to(resources_folder())

@@ -25,12 +25,12 @@ def shipped_model(name: str) -> Path:
 
 
 def data_folder() -> Path:
-    """Galleries, trained models and logs. The folder may not exist yet."""
+    """The folder for galleries, trained models and logs. It may not exist yet."""
     home = os.environ.get("LIV_HOME")
     return Path(home) / "data" if home else platformdirs.user_data_path(_APPLICATION, appauthor=False)
 
 
 def cache_folder() -> Path:
-    """What can be computed or downloaded again. The folder may not exist yet."""
+    """The folder for what can be computed or downloaded again. It may not exist yet."""
     home = os.environ.get("LIV_HOME")
     return Path(home) / "cache" if home else platformdirs.user_cache_path(_APPLICATION, appauthor=False)

@@ -24,9 +24,9 @@ FORMAT_VERSION = 3
 SUFFIX = ".livmodel"
 MAX_UNPACKED_BYTES = 4 << 30
 DERIVED = "derived."
-"""Begins the name of an array that follows from the others, and is stored only to save time in loading."""
+"""The prefix of arrays that can be computed from the others, and are stored only to speed up loading."""
 _DESCRIPTION = "model.json"
-_WORTH_DEFLATING = 0.75  # weights shrink by a tenth, and inflating them takes longer than reading them
+_WORTH_DEFLATING = 0.75  # size ratio; weights shrink by only a tenth, and are quicker to read uncompressed
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -40,7 +40,7 @@ class Card:
     terms: list[str] = field(default_factory=list)
     figures: dict[str, str] = field(default_factory=dict)
     pictures: dict[str, str] = field(default_factory=dict, repr=False)
-    """Fingerprints of the faces of "training" and of "calibration", as `training.seen` writes them."""
+    """Fingerprints of the "training" and "calibration" faces, from `training.face_fingerprints`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ class ModelFile:
     def save(self, path: Path, *, private: bool = True) -> None:
         """Write whole or not at all. Equal models give equal bytes.
 
-        A model can draw the people whom it learned from, so by default only its owner may read it.
+        A model can reconstruct faces of its training people, so by default only its owner may read it.
         """
         description = {
             "format": FORMAT,
@@ -130,14 +130,14 @@ def _unpack(archive: zipfile.ZipFile, path: Path) -> ModelFile:
         )
     return ModelFile(
         kind=str(description["kind"]),
-        arrays={name: _sound_array(archive, name) for name in description["arrays"]},
+        arrays={name: _array_without_nan(archive, name) for name in description["arrays"]},
         settings=dict(description["settings"]),
         card=Card(**description["card"]),
         extras=dict(description["extras"]),
     )
 
 
-def _sound_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
+def _array_without_nan(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
     array = read_array(archive, name)
     if array.dtype.kind == "f" and _holds_nan(array):
         raise ValueError(f"{name} holds NaN")

@@ -1,4 +1,4 @@
-"""Keeping files and folders from the computer's other users."""
+"""Making files and folders unreadable to the computer's other users."""
 
 import getpass
 import os
@@ -10,11 +10,11 @@ from pathlib import Path
 from engine.files.locations import cache_folder, data_folder
 
 _MARK = ".private"
-"""Says that a folder on Windows has its access list. Setting that again would visit every file below it."""
+"""A file that marks a Windows folder as already private. Setting its access list visits every file."""
 
 
 def make_private(path: Path) -> None:
-    """Leave it to its owner alone, on file systems that have permissions. Call it before it holds faces."""
+    """Restrict a path to its owner, where the file system allows. Call this before storing faces there."""
     with suppress(OSError):
         if sys.platform == "win32":  # where a file has its folder's access list, whatever its mode
             user = "\\".join(filter(None, [os.environ.get("USERDOMAIN"), getpass.getuser()]))
@@ -37,13 +37,14 @@ def protect_own_folders() -> None:
 
 
 def in_own_folders(path: Path) -> bool:
+    """Whether a path lies in the program's data folder or cache folder."""
     real = Path(os.path.realpath(path))
-    return any(real.is_relative_to(os.path.realpath(own)) for own in (data_folder(), cache_folder()))
+    return any(real.is_relative_to(os.path.realpath(folder)) for folder in (data_folder(), cache_folder()))
 
 
 def make_folder(folder: Path, *, private: bool = False) -> None:
-    """With its parents. Our data and cache folders are private before anything is stored in them."""
-    own = in_own_folders(folder)
-    folder.mkdir(0o700 if own or private else 0o777, parents=True, exist_ok=True)
-    if own:
+    """Make a folder with its parents. The data and cache folders are made private before they are used."""
+    in_own_folder = in_own_folders(folder)
+    folder.mkdir(0o700 if in_own_folder or private else 0o777, parents=True, exist_ok=True)
+    if in_own_folder:
         protect_own_folders()

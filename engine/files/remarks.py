@@ -1,4 +1,4 @@
-"""What a reader has to tell the user of a file, collected for the result that several files make."""
+"""Collecting the notes that file readers make for the user, so that they can be attached to the result."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ _collected: ContextVar[list[str]] = ContextVar("remarks")
 
 @contextmanager
 def collecting_remarks() -> Iterator[list[str]]:
-    """Those that this thread makes within the block, each once. A block around this one gets them too."""
+    """Yield a list that collects this thread's remarks, without repeats. An outer block gets them too."""
     token = _collected.set(remarks := list[str]())
     try:
         yield remarks

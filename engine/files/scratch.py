@@ -1,6 +1,6 @@
-"""Hidden places for what is still being written. A killed program's are cleared away by the next one.
+"""Hidden scratch files and folders for unfinished writes. Those of a killed program are removed later.
 
-Each has a lock file, which its writer holds. The system lets go of it however the writer ends.
+Each has a lock file, which its writer holds. The operating system releases the lock however the writer ends.
 """
 
 import os
@@ -20,7 +20,7 @@ _STEM = re.compile(r"\.partial-[0-9a-f]{12}")
 
 @contextmanager
 def scratch_path(folder: Path, suffix: str = "") -> Iterator[Path]:
-    """A free name in the folder. The file or folder that has it when the block ends is removed."""
+    """Yield an unused path in the folder, and remove whatever is at that path when the block ends."""
     stem = f".partial-{secrets.token_hex(6)}"
     with ExitStack() as stack:
         stack.callback(remove, folder / f"{stem}-lock")
@@ -35,7 +35,7 @@ def is_scratch(name: str) -> bool:
 
 
 def abandoned(folder: Path) -> Iterator[Path]:
-    """What killed programs have left in a folder."""
+    """The scratch files and folders that killed programs have left in a folder."""
     with suppress(OSError):
         for name in os.listdir(folder):  # noqa: PTH208 (a Path for each of many files is slow)
             stem = _STEM.match(name)
@@ -52,7 +52,7 @@ def remove(path: Path) -> None:
 
 
 def _lock(path: Path) -> "BaseFileLock":
-    """Without `fallback_to_soft`, the lock of a killed program never lasts."""
+    """An operating-system lock. A soft lock is never used, since it would outlast a killed program."""
     from filelock import FileLock  # slow to import
 
     return FileLock(path, fallback_to_soft=False)

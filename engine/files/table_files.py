@@ -1,4 +1,4 @@
-"""Every form in which a table is saved, as text. The suffix chooses the library that reads a file."""
+"""Opening a table of any supported format as text. The suffix selects the library that converts it to CSV."""
 
 import csv
 import gzip
@@ -21,7 +21,7 @@ from engine.files.remarks import remark
 
 _LISTS = (list, np.ndarray)
 _PANDAS_INDEX = "__index_level_0__"
-_KINDS = {
+_KINDS_BY_SIGNATURE = {
     (b"%PDF",): "a PDF document",
     (b"PK\3\4",): "a zip archive, as an .xlsx, .ods, .npz, .docx or PyTorch file is",
     (b"\xd0\xcf\x11\xe0",): "an Office file of the old kind, as an .xls or a locked workbook is",
@@ -40,7 +40,7 @@ _KINDS = {
 }
 
 _Converted = tuple[bytes, int]
-"""CSV, and the number of its first line: 0 where that has names which the file keeps apart from its rows."""
+"""CSV, and the number of its first line: 0 if that is a header made from names stored apart, else 1."""
 
 
 class TableFile:
@@ -49,7 +49,14 @@ class TableFile:
         self.is_text = suffix not in _CONVERTERS
         on_disk = self.is_text and path.suffix.lower() != ".gz"  # millions of rows are read in blocks
         content = read_bytes(path)
-        kind = next((f" It is {kind}." for marks, kind in _KINDS.items() if content.startswith(marks)), "")
+        kind = next(
+            (
+                f" It is {kind}."
+                for signatures, kind in _KINDS_BY_SIGNATURE.items()
+                if content.startswith(signatures)
+            ),
+            "",
+        )
         if self.is_text and kind:
             raise InputError(f"Cannot read {path}.{kind} Give text, CSV or {', '.join(_CONVERTERS)}.")
         try:
@@ -59,12 +66,14 @@ class TableFile:
         self.size = len(content)
         self._content = None if on_disk else content
         detected = chardet.detect(content, max_bytes=len(content) + 1)
-        if (found := detected["encoding"]) is None and "octet" not in (form := str(detected["mime_type"])):
-            raise InputError(f"Cannot read {path}. It is of the type {form}, and no table.")
-        self._encoding = "utf-8" if found in ("ascii", None) else str(found)
+        if (encoding := detected["encoding"]) is None and "octet" not in (
+            mime_type := str(detected["mime_type"])
+        ):
+            raise InputError(f"Cannot read {path}. It is of the type {mime_type}, and no table.")
+        self._encoding = "utf-8" if encoding in ("ascii", None) else str(encoding)
         if not self._encoding.lower().startswith("utf"):
             remedy = "That is a guess: check its accents, or save it as CSV UTF-8."
-            remark(f"Warning: {path.name} is not in UTF-8, and was read as {found}. {remedy}")
+            remark(f"Warning: {path.name} is not in UTF-8, and was read as {encoding}. {remedy}")
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
@@ -90,14 +99,14 @@ def read_bytes(path: Path) -> bytes:
 def matlab_variables(content: bytes) -> dict[str, Any]:
     from scipy.io.matlab import MatlabOpaque, loadmat
 
-    held = loadmat(io.BytesIO(content), simplify_cells=True)
-    if any(isinstance(value, MatlabOpaque) for value in held.values()):
+    variables = loadmat(io.BytesIO(content), simplify_cells=True)
+    if any(isinstance(value, MatlabOpaque) for value in variables.values()):
         raise ValueError("it holds a table or string object. Save it with writetable, or as plain arrays")
-    return {name: value for name, value in held.items() if not name.startswith("__")}
+    return {name: value for name, value in variables.items() if not name.startswith("__")}
 
 
 def _spreadsheet(content: bytes) -> _Converted:
-    """Of several sheets, those that are hidden or hold only remarks are passed over."""
+    """Convert the one visible sheet. Sheets of one row or column are ignored if a larger one exists."""
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -112,7 +121,7 @@ def _spreadsheet(content: bytes) -> _Converted:
 
 
 def _parquet(content: bytes) -> _Converted:
-    """pandas' index comes first, as in its CSV. Columns of lists are no part of a table."""
+    """Convert with pandas' index first, as in pandas' CSV. Nested columns, such as lists, are dropped."""
     from pyarrow import csv, parquet
 
     table, text = parquet.ParquetFile(pa.BufferReader(content)).read(), io.BytesIO()
@@ -122,16 +131,16 @@ def _parquet(content: bytes) -> _Converted:
     return text.getvalue(), 0
 
 
-def _of_values(held: Any) -> _Converted:
-    """From rows, records or columns, as JSON and MATLAB hold them."""
-    held = held.tolist() if isinstance(held, np.ndarray) else held
-    if isinstance(held, list):
-        if not all(isinstance(row, dict) for row in held):
-            return _csv(row if isinstance(row, _LISTS) else [row] for row in held), 1
-        names = list(dict.fromkeys(name for row in held for name in row))
-        return _csv([names, *([row.get(name) for name in names] for row in held)]), 0
-    parts: dict[str, Any] = {name: part for name, part in dict(held).items() if isinstance(part, _LISTS)}
-    parts = parts or {name: part for name, part in held.items() if isinstance(part, dict)}
+def _of_values(data: Any) -> _Converted:
+    """Convert the rows, records or columns that a JSON or MATLAB file holds."""
+    data = data.tolist() if isinstance(data, np.ndarray) else data
+    if isinstance(data, list):
+        if not all(isinstance(row, dict) for row in data):
+            return _csv(row if isinstance(row, _LISTS) else [row] for row in data), 1
+        names = list(dict.fromkeys(name for row in data for name in row))
+        return _csv([names, *([row.get(name) for name in names] for row in data)]), 0
+    parts: dict[str, Any] = {name: part for name, part in dict(data).items() if isinstance(part, _LISTS)}
+    parts = parts or {name: part for name, part in data.items() if isinstance(part, dict)}
     if {"columns", "data"} <= parts.keys():  # pandas' "split"
         return _csv([parts["columns"], *parts["data"]]), 0
     if len(parts) == 1:
@@ -151,7 +160,7 @@ def _of_values(held: Any) -> _Converted:
 
 
 def _json_lines(content: bytes) -> _Converted:
-    """As one list, in which a fault keeps its line."""
+    """Parse the lines as one JSON list, keeping the line breaks so that an error names the right line."""
     lines = (line.strip() and b"," + line for line in content.removeprefix(BOM_UTF8).splitlines())
     return _of_values(json.loads(b"[0%s]" % b"\n".join(lines))[1:])
 
@@ -162,7 +171,7 @@ def as_csv(rows: Iterable[Iterable[Any]]) -> str:
 
 
 def _csv(rows: Iterable[Iterable[Any]]) -> bytes:
-    """Spreadsheets and MATLAB hold whole numbers, such as ids, as floats."""
+    """Encode rows as CSV. Whole floats lose their ".0", since spreadsheets and MATLAB store ids as floats."""
     cells = ([int(x) if isinstance(x, float) and x.is_integer() else x for x in row] for row in rows)
     return as_csv(cells).encode(errors="replace")
 
@@ -175,4 +184,4 @@ _CONVERTERS: dict[str, Callable[[bytes], _Converted]] = {
     ".mat": lambda content: _of_values(matlab_variables(content)),
 }
 TABLE_PATTERNS = " ".join(f"*{suffix}" for suffix in (".csv", ".tsv", ".txt", ".gz", *_CONVERTERS))
-"""For a file dialog."""
+"""The name patterns of tables, for a file dialog."""

@@ -1,4 +1,4 @@
-"""The one parser of tables: text to columns of cells, by Arrow's CSV reader."""
+"""Parsing the text of a table into columns of cells, with Arrow's CSV reader."""
 
 import re
 import unicodedata
@@ -21,7 +21,7 @@ Row = tuple[int, list[str]]
 
 
 class Rows(NamedTuple):
-    """Of one width."""
+    """Rows of equal width, stored as columns, with each row's line number."""
 
     lines: Integers
     columns: list[pa.Array]
@@ -31,16 +31,16 @@ class Rows(NamedTuple):
         return self if kept.all() else Rows(self.lines[kept], [each.filter(kept) for each in self.columns])
 
     def has_width(self, width: int) -> bool:
-        """Any further cells must be empty."""
+        """Whether the rows have at least `width` cells, and all further cells are empty."""
         return len(self.columns) >= width and bool(self.equal([""] * len(self.columns), width).all())
 
     def equal(self, cells: Sequence[str], start: int = 0) -> Booleans:
         """Which rows have these cells, from column `start` on."""
-        found = np.ones(len(self.lines), bool)
+        matching = np.ones(len(self.lines), bool)
         for column, cell in zip(self.columns[start:], cells, strict=False):
-            if found.any():
-                found &= pc.equal(column, cell).to_numpy(zero_copy_only=False)
-        return found
+            if matching.any():
+                matching &= pc.equal(column, cell).to_numpy(zero_copy_only=False)
+        return matching
 
     def listed(self) -> list[Row]:
         cells = zip(*(column.tolist() for column in self.columns), strict=True)
@@ -48,11 +48,12 @@ class Rows(NamedTuple):
 
 
 def split_rows(text: str, separator: str, first_line: int) -> tuple[list[Rows], str, int]:
-    """Whole lines as rows by their widths, without comments and empty rows. " " stands for any white space.
+    """Parse whole lines into one `Rows` for each width, without comments and empty rows.
 
-    Also gives the text as it was parsed, with each row on one line, and its number of lines.
+    A `separator` of " " stands for any white space. Also returns the text as it was parsed, with each row on
+    one line, and its number of lines.
     """
-    text = unicodedata.normalize("NFC", text).replace("\ufeff", "")  # macOS writes accents apart
+    text = unicodedata.normalize("NFC", text).replace("\ufeff", "")  # macOS decomposes accents
     text = text if text.endswith("\n") else text.rstrip("\x1a") + "\n"
     spaces = np.frombuffer(text.encode() if separator == " " else b"x", np.uint8) <= ord(" ")
     if separator == " " and ("\t" in text or spaces[0] or (spaces[1:] & spaces[:-1]).any()):
@@ -62,10 +63,11 @@ def split_rows(text: str, separator: str, first_line: int) -> tuple[list[Rows], 
         text = text.replace("\n ", "\n").replace(" \n", "\n").lstrip(" ")
     quoted = '"' in text
     if ("#" in text and re.search(f"(?m)^{COMMENT}", text)) or (quoted and separator != " " and ' "' in text):
-        text = _row_by_row(text, separator)
-    parts = _parsed(text + "\n" * quoted, separator, first_line)  # an open quote takes the further line too
+        text = _one_line_per_row(text, separator)
+    # An unclosed quote swallows the extra line, which the count of rows then reveals.
+    parts = _parsed(text + "\n" * quoted, separator, first_line)
     if quoted and sum(len(part.lines) for part in parts) != text.count("\n") + 1:
-        parts = _parsed((text := _row_by_row(text, separator)) + "\n", separator, first_line)
+        parts = _parsed((text := _one_line_per_row(text, separator)) + "\n", separator, first_line)
     if not text.isascii() or any(space in text for space in f" \t{CELL_BREAK}" if space != separator):
         for _, columns in parts:
             mended = (pc.replace_substring(each, CELL_BREAK, "\n") for each in columns)
@@ -74,8 +76,11 @@ def split_rows(text: str, separator: str, first_line: int) -> tuple[list[Rows], 
     return [part.without(part.equal([""] * len(part.columns))) for part in parts], text, count
 
 
-def _row_by_row(text: str, separator: str) -> str:
-    """Without comments and stray quotes. Blank lines follow a row that had several, so numbers stay true."""
+def _one_line_per_row(text: str, separator: str) -> str:
+    """Put each row on one line, and remove comments and stray quotes.
+
+    Blank lines are added after a row that spanned several lines, so that line numbers stay correct.
+    """
     edge = rf"(?![^{separator}\n])"
     cell = rf'(?<![^{separator}\n]) *(?:("(?:[^"]|"")*+") *{edge}|("[^"\n]*")|")'
     text = re.sub(f"(?m)^{COMMENT}|{cell}", lambda at: (at[1] or at[2] or "").replace("\n", CELL_BREAK), text)
@@ -83,15 +88,15 @@ def _row_by_row(text: str, separator: str) -> str:
 
 
 def _parsed(text: str, separator: str, first_line: int, width: int = 0) -> list[Rows]:
-    """Arrow takes one width at a time, and hands back the rows of any other."""
+    """Parse one `Rows` for each width. Arrow reads one width at a time, so other rows are parsed again."""
     others: dict[int, dict[int, str]] = {}
 
     def set_aside(row: csv.InvalidRow) -> str:
         others.setdefault(row.actual_columns, {})[row.number - 1] = row.text
         return "skip"
 
-    usual = text[text.rfind("\n", 0, len(text) // 2) + 1 : text.find("\n", len(text) // 2)]
-    names = [str(place) for place in range(width or re.sub(r'"[^"]*"', "", usual).count(separator) + 1)]
+    middle_line = text[text.rfind("\n", 0, len(text) // 2) + 1 : text.find("\n", len(text) // 2)]
+    names = [str(place) for place in range(width or re.sub(r'"[^"]*"', "", middle_line).count(separator) + 1)]
     content, quote = text.encode(), '"' in text and '"'
     parsing = csv.ParseOptions(delimiter=separator, quote_char=quote, ignore_empty_lines=False)
     parsing.invalid_row_handler = set_aside

@@ -1,6 +1,6 @@
-"""Tables as people save them: in any common form and separator, with titles, comments and blank rows.
+"""Reading tables in any common format and with any separator, allowing for titles, comments and blank rows.
 
-Every other line is a row, or an error that names it.
+Any other line must be a valid row, or else an error names the line.
 """
 
 import re
@@ -36,12 +36,12 @@ class TableLayout:
     separator: str
     width: int
     first_line: int
-    """Of the rows."""
+    """The line number of the first row, below any titles and header."""
     header: tuple[str, ...] = ()
 
 
 class Table(TableFile):
-    """A file's first rows under each separator, from which its layout is found, and then all its rows."""
+    """A table file. `heads` holds its first rows as split by each separator, for finding the layout."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
@@ -52,19 +52,21 @@ class Table(TableFile):
                 filled += bool(line.strip(_BLANK) and not re.match(COMMENT, line))
                 if filled >= (_HEAD_LINES if len(start) < _HEAD_CHARACTERS else 8):
                     break
-        self.heads = {each: self.ragged(each, start) for each in (_SEPARATORS if self.is_text else ",")}
+        self.heads = {
+            separator: self.ragged(separator, start) for separator in (_SEPARATORS if self.is_text else ",")
+        }
 
     def ragged(self, separator: str, text: str) -> list[Row]:
-        """Rows of any widths, from the file's `text` or its start."""
+        """Split the file's `text`, or the start of it, into rows that may differ in width."""
         return _listed(split_rows(text, separator, self.first_line)[0])
 
     def head_rows(self, layout: TableLayout) -> dict[int, list[str]]:
-        """Those that have the layout's width, by their lines."""
+        """The first rows that have the layout's width, by line number."""
         rows = {line: without_empty_end(cells, layout.width) for line, cells in self.heads[layout.separator]}
         return {line: cells for line, cells in rows.items() if len(cells) == layout.width}
 
     def above(self, layout: TableLayout) -> list[Row]:
-        """The titles and the header."""
+        """The lines above the first row: any titles, and the header."""
         head = self.heads[layout.separator]
         return [(line, without_empty_end(cells)) for line, cells in head if line < layout.first_line]
 
@@ -76,14 +78,17 @@ class Table(TableFile):
             for line, cells in head
             if fits(names := tuple(map(column_name, without_empty_end(cells))))
         )
-        return min(layouts, key=lambda each: (each.first_line, each.separator == " "), default=None)
+        return min(layouts, key=lambda layout: (layout.first_line, layout.separator == " "), default=None)
 
     def check_header(self, layout: TableLayout) -> None:
         for name in (name for name in layout.header if name and layout.header.count(name) > 1):
             raise line_error(self.path, layout.first_line - 1, f"two columns are called {name}. Rename one.")
 
     def likeliest_layout(self, worth: Callable[[list[str], str], int]) -> TableLayout | None:
-        """The separator and width under which the lines' cells are `worth` most, from the first such line."""
+        """The separator and width whose lines score highest in total under `worth(cells, separator)`.
+
+        The rows start at the first line that scores above 0 in that layout. None if no line does.
+        """
         totals: Counter[tuple[str, int]] = Counter()
         firsts: dict[tuple[str, int], int] = {}
         for separator, head in self.heads.items():
@@ -97,7 +102,7 @@ class Table(TableFile):
     def blocks(self, layout: TableLayout, progress: Progress = silent) -> Iterator[Rows]:
         """The rows, a few megabytes at a time."""
         line, width, megabytes = self.first_line, layout.width, max(self.size >> 20, 1)
-        header = self.above(layout)[-1][1] if layout.header else None  # files that were joined repeat it
+        header = self.above(layout)[-1][1] if layout.header else None  # concatenated files repeat it
         with self.open() as file, ThreadPoolExecutor(2) as pool:
             parsed = (pool.submit(split_rows, text, layout.separator, 0) for text in _whole_rows(file, width))
             for block, _ in pairwise(chain(parsed, [None])):  # the next block is parsed meanwhile
@@ -107,7 +112,7 @@ class Table(TableFile):
                 doubtful = CELL_BREAK in text or ("#" in text and re.search(r"(?m)^\s*#", text))
                 if doubtful or len(parts) > 1 or not all(part.has_width(width) for part in parts):
                     lines = dict(enumerate(text.split("\n"), line))
-                    rows = {n: self._checked(n, lines[n], cells, layout) for n, cells in _listed(parts)}
+                    rows = {n: self._checked_cells(n, lines[n], cells, layout) for n, cells in _listed(parts)}
                     kept = [number for number, cells in rows.items() if cells]
                     columns = [pa.array([rows[n][at] for n in kept], pa.string()) for at in range(width)]
                     parts = [Rows(np.array(kept), columns)] if kept else []
@@ -127,8 +132,8 @@ class Table(TableFile):
         rows = (row for block in self.blocks(layout) for row in block.listed())
         return [(line, dict(zip(layout.header, cells, strict=True))) for line, cells in rows]
 
-    def _checked(self, number: int, line: str, cells: list[str], layout: TableLayout) -> list[str]:
-        """The cells of a row, or none for a remark. Raises for any other line."""
+    def _checked_cells(self, number: int, line: str, cells: list[str], layout: TableLayout) -> list[str]:
+        """The cells of a row, or an empty list for a comment. Raises for any other line."""
         width, cells = layout.width, without_empty_end(cells, layout.width)
         if len(cells) != width and layout.separator == "\t" and len(line.split()) == width:
             cells = line.split()  # tabs and spaces are often mixed
@@ -149,6 +154,7 @@ class Table(TableFile):
 
 
 def _whole_rows(file: TextIO, width: int) -> Iterator[str]:
+    """Read blocks of text that end at a line break outside quotes, giving up on an overlong cell."""
     while text := file.read(_BLOCK_CHARACTERS * (1 + width // 300)) + file.readline():
         quotes, end = text.count('"') if '"' in text else 0, len(text) + _LONGEST_CELL
         while quotes % 2 and len(text) < end and (more := file.readline()):
@@ -191,7 +197,7 @@ def parse_number(cell: str) -> float | None:
 
 
 class NumberReader:
-    """Reads the numbers of one file, and refuses to guess where "1,234" stands among decimal points."""
+    """Reads the numbers of one file. It refuses mixed decimal marks, which make "1,234" ambiguous."""
 
     def __init__(self, path: Path, what: str) -> None:
         self._path, self._what = path, what

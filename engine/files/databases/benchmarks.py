@@ -1,6 +1,6 @@
-"""Published benchmarks, in the files and folders that they come in.
+"""Readers for published benchmarks, in the files and folders in which they are distributed.
 
-Their papers report on all pairs, so all is dev. LFW alone is also halved into dev and eval.
+Their papers report on all pairs, so all pairs form the dev group. Only LFW is halved into dev and eval.
 """
 
 from collections import Counter
@@ -17,20 +17,20 @@ from engine.files.databases.pairs import FOLDS, PairList, consecutive_folds, hal
 from engine.files.databases.protocol import Protocol
 from engine.files.media.images import is_picture, subfolders
 from engine.files.names import first_spellings
-from engine.files.scores.labels import meaning
+from engine.files.scores.labels import label_meaning
 from engine.files.scores.score_set import FOLD
 from engine.files.table_rows import Row
 from engine.files.tables import Table, line_error
 
 Reader = Callable[[Path | None], Protocol]
-"""From the user's root, if any."""
+"""Reads a protocol, given the folder that the user named as the pictures' root, or None."""
 _MOST_TITLES = 4
-_LARGEST_LIST = 4 << 20  # bytes; ten times the longest, and still quick to look into
+_LARGEST_LIST = 4 << 20  # bytes; ten times the longest benchmark list, and still quick to inspect
 _PICTURE_FOLDERS = ("", "aligned images", "images")  # of CALFW and CPLFW
 
 
 def benchmark_reader(path: Path) -> Reader | None:
-    """None for any other database, and for scores."""
+    """The reader for the benchmark at `path`, or None for any other database and for a score file."""
     if lists := ijb.lists_of(path):
         return partial(ijb.read_ijb, *lists)
     if path.is_dir():
@@ -49,26 +49,27 @@ def benchmark_reader(path: Path) -> Reader | None:
 
 
 def _list_reader(table: Table) -> Reader | None:
+    """Recognise a benchmark's list of pairs by its first rows."""
     head = _rows(table, whole=False)
     if table.path.name.lower().partition(".")[0].endswith("_ann") and any(
         len(cells) == 3 and sum(is_picture(Path(cell)) for cell in cells) == 2 and _has_label(cells)
         for _, cells in head
     ):
-        return partial(_annotated, table)
+        return partial(_insightface_list, table)
     if any(len(cells) <= 2 and all(map(str.isdecimal, cells)) for _, cells in head[:_MOST_TITLES]) and any(
         _is_lfw_row(cells) for _, cells in head
     ):
         return partial(_lfw, table)
     if 2 * sum(_is_half_a_pair(cells) for _, cells in head) > len(head):
-        return partial(_two_lines, table)
+        return partial(_calfw_or_cplfw, table)
     if 2 * sum(_is_lfw_row(cells) for _, cells in head) > len(head):
         widths = {len(cells) for _, cells in _rows(table) if _is_lfw_row(cells)}
-        return partial(_headless, table) if widths == {3, 4} else None
+        return partial(_rfw_list, table) if widths == {3, 4} else None
     return None
 
 
 def _rows(table: Table, *, whole: bool = True) -> list[Row]:
-    """These lists have rows of several widths, and no spaces in their names."""
+    """The rows under the separator that splits most. Widths may vary, and names contain no spaces."""
 
     def splits(separator: str) -> int:
         return sum(len(cells) - 1 for _, cells in table.heads[separator] if not cells[0].endswith((",", ";")))
@@ -81,7 +82,7 @@ def _rows(table: Table, *, whole: bool = True) -> list[Row]:
 
 
 def _below_titles(rows: Sequence[Row], fits: Callable[[Sequence[str]], bool]) -> Sequence[Row]:
-    """A line with a number of its own, or a picture, may be a damaged row, and is no title."""
+    """Drop the leading titles. A short line with a number or a picture may be a damaged row, so it stays."""
     for place, (_, cells) in enumerate(rows):
         if fits(cells) or (len(cells) <= 4 and any(c.isdecimal() or is_picture(Path(c)) for c in cells)):
             return rows[place:]
@@ -89,12 +90,13 @@ def _below_titles(rows: Sequence[Row], fits: Callable[[Sequence[str]], bool]) ->
 
 
 def _is_lfw_row(cells: Sequence[str]) -> bool:
+    """Whether a row is `name n1 n2` (genuine) or `name1 n1 name2 n2` (impostor)."""
     numbers = cells[1:] if len(cells) == 3 else cells[1::2]
     return len(cells) in (3, 4) and all(map(str.isdecimal, numbers))
 
 
 def _has_label(cells: Sequence[str]) -> bool:
-    return any(meaning(cell) is not None for cell in cells)
+    return any(label_meaning(cell) is not None for cell in cells)
 
 
 def _is_half_a_pair(cells: Sequence[str]) -> bool:
@@ -102,13 +104,16 @@ def _is_half_a_pair(cells: Sequence[str]) -> bool:
 
 
 def _finder(pairs: PairList, *folders: Path) -> Callable[[str], Path]:
-    """In the first folder that has the first picture, or else in the first of all."""
+    """A function that finds pictures in the first folder that has the first picture, else in `folders[0]`."""
     finders = [PictureFinder(folder) for folder in folders]
     return next((each for each in finders if each.find(pairs.first[0]).is_file()), finders[0]).find
 
 
 def _folds_by_kind(genuine: Sequence[bool]) -> list[str]:
-    """Where equal runs of the two kinds take turns, each turn is a fold. Else each kind is cut into ten."""
+    """Each pair's fold, inferred from the order of genuine and impostor pairs.
+
+    If equal runs of the two kinds alternate, each two runs are a fold. Otherwise each kind is cut into ten.
+    """
     runs = [len(list(run)) for _, run in groupby(genuine)]
     regular = len(set(runs)) == 1 and len(runs) % 2 == 0 and 2 < len(runs) <= 2 * FOLDS
     count = len(runs) // 2 if regular else FOLDS
@@ -117,7 +122,7 @@ def _folds_by_kind(genuine: Sequence[bool]) -> list[str]:
 
 
 def _numbered_pairs(path: Path, rows: Sequence[Row], folder: str = "") -> PairList:
-    """From LFW's rows, with the folds that their order gives."""
+    """Read rows in LFW's form, and infer the folds from their order."""
     sides: tuple[list[str], list[str]] = ([], [])
     people = {}
     for line, row in rows:
@@ -140,17 +145,19 @@ def _numbered_pairs(path: Path, rows: Sequence[Row], folder: str = "") -> PairLi
 
 
 def _lfw(table: Table, root: Path | None) -> Protocol:
-    """Its first line has the number of folds, and of the pairs of each kind in one."""
+    """Read LFW's list, whose header gives the number of folds and of the pairs of each kind in a fold."""
     path, rows = table.path, _rows(table)
     start = next(
         place for place, (_, cells) in enumerate(rows) if len(cells) <= 2 and all(map(str.isdecimal, cells))
     )
-    (folds, each), rows = [1, *map(int, rows[start][1])][-2:], rows[start + 1 :]
-    if not rows or len(rows) != 2 * folds * each:
-        raise InputError(f"{path} announces {2 * folds * each} pairs and has {len(rows)}. Use a whole copy.")
+    (folds, per_kind), rows = [1, *map(int, rows[start][1])][-2:], rows[start + 1 :]
+    if not rows or len(rows) != 2 * folds * per_kind:
+        raise InputError(
+            f"{path} announces {2 * folds * per_kind} pairs and has {len(rows)}. Use a whole copy."
+        )
     for place, (line, row) in enumerate(rows):
-        if len(row) != 3 + place // each % 2:
-            form = "name1 n1 name2 n2" if place // each % 2 else "name n1 n2"
+        if len(row) != 3 + place // per_kind % 2:
+            form = "name1 n1 name2 n2" if place // per_kind % 2 else "name n1 n2"
             raise line_error(
                 path, line, f'this part of the fold has rows of the form "{form}". Mend the line.'
             )
@@ -160,8 +167,8 @@ def _lfw(table: Table, root: Path | None) -> Protocol:
     return replace(pairs.protocol(f"LFW {path.stem}", find, halves(pairs.columns[FOLD])), benchmark="LFW")
 
 
-def _headless(table: Table, root: Path | None) -> Protocol:
-    """One of RFW's lists, `txts/African/African_pairs.txt` for the pictures in `data/African`."""
+def _rfw_list(table: Table, root: Path | None) -> Protocol:
+    """Read one of RFW's lists, such as `txts/African/African_pairs.txt` for the folder `data/African`."""
     path = table.path.absolute()
     pairs = _numbered_pairs(table.path, _below_titles(_rows(table), _is_lfw_row))
     race = path.stem.removesuffix("_pairs")
@@ -171,7 +178,7 @@ def _headless(table: Table, root: Path | None) -> Protocol:
 
 
 def _rfw(lists: Sequence[Path], root: Path | None) -> Protocol:
-    """All its lists together, with the column `race`."""
+    """Read all of RFW's lists as one protocol, with the column `race`."""
     parts = {
         path.parent.name: _numbered_pairs(path, _rows(Table(path)), f"{path.parent.name}/") for path in lists
     }
@@ -189,26 +196,22 @@ def _rfw(lists: Sequence[Path], root: Path | None) -> Protocol:
     return replace(whole.protocol("RFW", _finder(whole, home / "data", home)), benchmark="RFW")
 
 
-def _two_lines(table: Table, root: Path | None) -> Protocol:
-    """CALFW and CPLFW: a pair is two lines of `file number`: 0 for impostors, else 1 or the fold."""
+def _calfw_or_cplfw(table: Table, root: Path | None) -> Protocol:
+    """Read CALFW or CPLFW. A pair is two lines of `file number`: 0 for impostors, else 1 or the fold."""
     path, rows = table.path, _below_titles(_rows(table), _is_half_a_pair)
-    other_list = "If the numbers are people, add the header path,subject_id."
+    hint = "If the numbers are people, add the header path,subject_id."
     for place, (line, cells) in enumerate(rows):
-        twin = rows[min(place ^ 1, len(rows) - 1)][1]
-        if not _is_half_a_pair(cells) or place ^ 1 == len(rows) or (place % 2 and twin[1] != cells[1]):
-            raise line_error(
-                path, line, f'a pair is two lines of "file number", with one number. {other_list}'
-            )
+        partner = rows[min(place ^ 1, len(rows) - 1)][1]
+        if not _is_half_a_pair(cells) or place ^ 1 == len(rows) or (place % 2 and partner[1] != cells[1]):
+            raise line_error(path, line, f'a pair is two lines of "file number", with one number. {hint}')
     numbers = [int(cells[1]) for _, cells in rows[::2]]
     genuine, sizes = [number > 0 for number in numbers], Counter(filter(None, numbers))
     folds = _folds_by_kind(genuine)
     if len(sizes) > 1:
         if 2 * sum(genuine) != len(genuine):
-            raise InputError(
-                f"{path} has folds of genuine pairs, but not as many impostor pairs. {other_list}"
-            )
-        theirs = iter(sorted(sizes.elements()))
-        folds = [str(number or next(theirs)) for number in numbers]
+            raise InputError(f"{path} has folds of genuine pairs, but not as many impostor pairs. {hint}")
+        impostor_folds = iter(sorted(sizes.elements()))
+        folds = [str(number or next(impostor_folds)) for number in numbers]
     pairs = PairList(
         [cells[0] for _, cells in rows[::2]], [cells[0] for _, cells in rows[1::2]], genuine, {FOLD: folds}
     )
@@ -216,8 +219,8 @@ def _two_lines(table: Table, root: Path | None) -> Protocol:
     return replace(pairs.protocol(path.stem, find), benchmark="CALFW or CPLFW", faces="central")
 
 
-def _annotated(table: Table, root: Path | None) -> Protocol:
-    """InsightFace's `label picture picture`, in ten consecutive folds."""
+def _insightface_list(table: Table, root: Path | None) -> Protocol:
+    """Read InsightFace's rows of `label picture picture`, in ten consecutive folds."""
     pairs, notes = labelled_pairs(table)
     pairs = replace(pairs, columns={FOLD: consecutive_folds(len(pairs.genuine)), **pairs.columns})
     protocol = pairs.protocol(table.path.stem, PictureFinder(root or table.path.parent).find)
@@ -225,11 +228,11 @@ def _annotated(table: Table, root: Path | None) -> Protocol:
 
 
 def _cfp(split: Path, root: Path | None) -> Protocol:
-    """`Split/FF` or `Split/FP`, whose folds hold the pictures' numbers in the lists two folders up."""
-    home, kind = split.resolve().parents[1], split.resolve().name.upper()
+    """Read CFP's `Split/FF` or `Split/FP`. Its folds refer by number to picture lists two folders up."""
+    lists_folder, kind = split.resolve().parents[1], split.resolve().name.upper()
     if kind not in ("FF", "FP"):
-        raise InputError(f"{split} has CFP's folds. Call it FF or FP, which says whose numbers they hold.")
-    keys = [_cfp_pictures(home / f"Pair_list_{view}.txt") for view in kind]
+        raise InputError(f"{split} has CFP's folds. Call it FF or FP, to say which lists its numbers index.")
+    keys = [_cfp_pictures(lists_folder / f"Pair_list_{view}.txt") for view in kind]
     first, second, genuine, folds = [], [], [], []
     for fold in (each for each in subfolders(split) if each.name.isdecimal()):
         files = {file: _rows(Table(file)) for file in (fold / "same.txt", fold / "diff.txt")}
@@ -250,23 +253,23 @@ def _cfp(split: Path, root: Path | None) -> Protocol:
                 genuine.append(file.stem == "same")
                 folds.append(str(int(fold.name)))
     people = {key: key.partition("/")[0] for key in (*first, *second)}
-    start = root or home.parent
+    start = root or lists_folder.parent
     images = next((each for each in (start / "Data/Images", start / "Images") if each.is_dir()), start)
-    homes = {
+    folder_by_person = {
         each.name: part
         for part in (images / "train", images / "test")
         if part.is_dir()
         for each in subfolders(part)
     }
-    finders = {folder: PictureFinder(folder) for folder in (images, *homes.values())}
+    finders = {folder: PictureFinder(folder) for folder in (images, *folder_by_person.values())}
     protocol = PairList(first, second, genuine, {FOLD: folds}, people).protocol(
-        f"CFP-{kind}", lambda key: finders[homes.get(people[key], images)].find(key)
+        f"CFP-{kind}", lambda key: finders[folder_by_person.get(people[key], images)].find(key)
     )
     return replace(protocol, benchmark="CFP")
 
 
 def _cfp_pictures(path: Path) -> dict[str, str]:
-    """By number, as in `001/frontal/01.jpg`."""
+    """Map each number in one of CFP's picture lists to a path such as `001/frontal/01.jpg`."""
     return {
         cells[0]: "/".join(cells[-1].replace("\\", "/").split("/")[-3:]) for _, cells in _rows(Table(path))
     }

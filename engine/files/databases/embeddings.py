@@ -1,6 +1,6 @@
 """A user's own vectors for the pictures of a database: an `.npz` with the arrays `paths` and `vectors`.
 
-For a list of pairs or IJB, an `.npy` of vectors in the list's order will do.
+For a list of pairs or IJB, an `.npy` of vectors in the list's order is accepted too.
 """
 
 import zipfile
@@ -19,7 +19,7 @@ from engine.files.databases.protocol import name_some
 from engine.files.npy import read_array
 from engine.files.scores.matrices import read_named_arrays
 
-_HOW = "Write it with np.savez(file, paths=np.array(paths, dtype=str), vectors=vectors)."
+_REMEDY = "Write it with np.savez(file, paths=np.array(paths, dtype=str), vectors=vectors)."
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,23 +27,23 @@ class Embeddings:
     file: Path
     paths: Sequence[str]
     vectors: Floats
-    """(n, d)."""
+    """One row for each path, shape (n, d)."""
 
     def of(self, keys: Sequence[str]) -> tuple[dict[str, Floats], dict[str, str]]:
-        """The vector of each listed picture, and why the others have none.
+        """The vector of each listed picture by its key, and the reason for each key that has none.
 
-        The file's paths may differ from the list's in their extension, and may start further up.
+        The file's paths may differ from the list's in their extension, and may have extra leading folders.
         """
         wanted = {bare_key(key) for key in keys}
-        found: dict[str, list[tuple[int, int]]] = {}
+        matches_by_key: dict[str, list[tuple[int, int]]] = {}
         for row, path in enumerate(self.paths):
             parts = bare_key(path).split("/")
             endings = ((depth, "/".join(parts[depth:])) for depth in range(len(parts)))
             if match := next((each for each in endings if each[1] in wanted), None):
-                found.setdefault(match[1], []).append((match[0], row))
+                matches_by_key.setdefault(match[1], []).append((match[0], row))
         vectors, failures = {}, {}
         for key in keys:
-            if (vector := self._only(key, found.get(bare_key(key), []))) is None:
+            if (vector := self._matching_vector(key, matches_by_key.get(bare_key(key), []))) is None:
                 failures[key] = f"{self.file.name} has no vector for it."
             elif not np.isfinite(vector).all() or not vector.any():
                 failures[key] = f"Its vector in {self.file.name} is zero or not finite."
@@ -56,8 +56,8 @@ class Embeddings:
             )
         return vectors, failures
 
-    def _only(self, key: str, matches: Sequence[tuple[int, int]]) -> Floats | None:
-        """`matches` are how many folders further up a path starts, and its row."""
+    def _matching_vector(self, key: str, matches: Sequence[tuple[int, int]]) -> Floats | None:
+        """The vector of the closest match, or None. Each match is (extra leading folders, row)."""
         exact = [row for _, row in matches if self.paths[row] == key]
         rows = exact or [row for depth, row in matches if not depth] or [row for _, row in matches]
         if any(
@@ -75,11 +75,11 @@ def holds_embeddings(file: Path) -> bool:
 
 
 def read_embeddings(file: Path, order: Sequence[str] = ()) -> Embeddings:
-    """`order` has the key of each row of an `.npy`."""
+    """Read an `.npz`, or an `.npy` whose rows belong to the picture keys in `order`."""
     if file.suffix.lower() != ".npy":
         return _checked(file, *_with_paths(file))
     if not order:
-        raise InputError(f"{file} has no paths, which only a list of pairs or IJB can do without. {_HOW}")
+        raise InputError(f"{file} has no paths, which only a list of pairs or IJB can do without. {_REMEDY}")
     vectors, places = read_named_arrays(file, "vectors")["vectors"], {key: n for n, key in enumerate(order)}
     if vectors.shape[:1] != (len(order),):
         raise InputError(
@@ -94,7 +94,7 @@ def _with_paths(file: Path) -> tuple[list[str], Floats]:
         with zipfile.ZipFile(file) as archive:
             names = [name.removesuffix(".npy") for name in archive.namelist()]
             if not {"paths", "vectors"} <= set(names):
-                raise InputError(f"{file} needs paths and vectors, and has {name_some(names, 6)}. {_HOW}")
+                raise InputError(f"{file} needs paths and vectors, and has {name_some(names, 6)}. {_REMEDY}")
             paths, vectors = read_array(archive, "paths"), read_array(archive, "vectors")
             texts = [
                 each.decode() if isinstance(each, bytes) else str(each) for each in paths.ravel().tolist()
@@ -105,7 +105,7 @@ def _with_paths(file: Path) -> tuple[list[str], Floats]:
         raise InputError(f"Cannot read {file}: {error.strerror or error}. Check the path.") from error
     except (ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(
-            f"{file} is no .npz of plain arrays ({error}); pickles are never read. {_HOW}"
+            f"{file} is not an .npz of plain arrays ({error}); pickles are never read. {_REMEDY}"
         ) from error
     return texts, vectors
 

@@ -17,11 +17,11 @@ from engine.files.tables import Table, line_error
 from engine.progress import silent
 
 _MEMBERS, _PAIRS = "*tid_mid*", "*pair_label*"
-_ROW = "a row has a file, and the numbers of its template and its medium. Mend the line."
+_BAD_ROW = "a row has a file, and the numbers of its template and its medium. Mend the line."
 
 
 def lists_of(path: Path) -> tuple[Path, Path] | None:
-    """The members and the pairs, from either file, from `meta`, or from the folder that holds that."""
+    """IJB's lists of template members and of pairs, given either file, `meta`, or the parent of `meta`."""
     if path.is_file() and not (path.match(_MEMBERS) or path.match(_PAIRS)):
         return None
     for folder in [path.parent] if path.is_file() else [path, path / "meta"]:
@@ -34,13 +34,13 @@ def lists_of(path: Path) -> tuple[Path, Path] | None:
 
 
 def read_ijb(members: Path, pairs: Path, root: Path | None) -> Protocol:
-    """Templates that genuine pairs join are one person."""
+    """Read the protocol. The lists name no people, so templates linked by genuine pairs are one person."""
     rows, home = _members(members), root or members.absolute().parent.parent
     finder = PictureFinder(home / "loose_crop" if (home / "loose_crop").is_dir() else root or members.parent)
     ids = Column.of([template for _, template, _ in rows])
     form = key_form(Table(pairs))
     if form.width != 3:
-        raise InputError(f"{pairs} is no list of IJB's pairs. Give rows of two templates and a label.")
+        raise InputError(f"{pairs} is not a list of IJB's pairs. Give rows of two templates and a label.")
     cells = Cells(form, None, form.places, silent)
     genuine, sides = read_labels(cells.texts[2], cells.error), [cells.texts[0], cells.texts[1]]
     first, second = (side.codes_in(ids) for side in sides)
@@ -53,7 +53,7 @@ def read_ijb(members: Path, pairs: Path, root: Path | None) -> Protocol:
     samples: list[list[ListedPicture]] = [[] for _ in names]
     for (key, _, medium), place in zip(rows, ids.codes.tolist(), strict=True):
         samples[place].append(ListedPicture(finder.find(key), names[owners[place]], key, medium=medium))
-    templates = [ListedTemplate(name, tuple(own)) for name, own in zip(names, samples, strict=True)]
+    templates = [ListedTemplate(name, tuple(pictures)) for name, pictures in zip(names, samples, strict=True)]
     listed = (Column.of(side.labels.tolist()).codes_in(ids) for side in sides)
     enrolled, probes = (tuple(templates[place] for place in places) for places in listed)
     group = Group(enrolled, probes, np.column_stack([side.codes for side in sides]), labels=genuine)
@@ -62,19 +62,19 @@ def read_ijb(members: Path, pairs: Path, root: Path | None) -> Protocol:
 
 
 def _members(path: Path) -> list[list[str]]:
-    """Below any title and header, which have no number as their template."""
+    """The rows of (file, template, medium), below any title and header."""
     table = Table(path)
-    found = table.likeliest_layout(lambda cells, _: len(cells) == 3 and any(map(str.isdecimal, cells[1:])))
-    if found is None:
+    layout = table.likeliest_layout(lambda cells, _: len(cells) == 3 and any(map(str.isdecimal, cells[1:])))
+    if layout is None:
         raise InputError(
-            f"{path} is no list of IJB's pictures. Give rows of a file, its template and its medium."
+            f"{path} is not a list of IJB's pictures. Give rows of a file, its template and its medium."
         )
-    for line, cells in table.above(found):
+    for line, cells in table.above(layout):
         if any(is_picture(Path(cell)) for cell in cells):
-            raise line_error(path, line, _ROW)
-    rows = [row for block in table.blocks(found) for row in block.listed()]
+            raise line_error(path, line, _BAD_ROW)
+    rows = [row for block in table.blocks(layout) for row in block.listed()]
     numbered = [at for at in (1, 2) if sum(cells[at].isdecimal() for _, cells in rows) > 0.9 * len(rows)]
     for line, cells in rows:
         if not all(cells) or not all(cells[at].isdecimal() for at in numbered):
-            raise line_error(path, line, _ROW)
+            raise line_error(path, line, _BAD_ROW)
     return [cells for _, cells in rows]

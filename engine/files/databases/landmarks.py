@@ -104,6 +104,7 @@ def _parts(box: ElementTree.Element, where: str) -> dict[int, list[float]]:
 
 
 def _with_gaps(points: Floats) -> Floats:
+    """Replace each point that is not finite, or is implausibly far away, with NaN."""
     return np.where((np.abs(points) < _FARTHEST).all(axis=1, keepdims=True), points, np.nan).astype(
         np.float32
     )

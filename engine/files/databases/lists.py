@@ -31,7 +31,7 @@ _PAIR_COLUMNS = ("enroll_template_id", "probe_template_id")
 _TRAINING_LIST = "train/for_background_model"
 _SIDES = ("for_enrolling", "for_probing")
 
-_Listed = list[tuple[int, str, ListedPicture]]
+_ListedRows = list[tuple[int, str, ListedPicture]]
 """Each row's line, template and sample."""
 
 
@@ -42,17 +42,23 @@ def is_protocol_folder(path: Path) -> bool:
 def read_protocol_folder(folder: Path, root: Path) -> Protocol:
     pictures = PictureFinder(root)
     names = ["dev", "eval"] if any((folder / "eval").glob("for_*.*")) else ["dev"]
-    files = {name: [_saved(folder / name / side) for side in _SIDES] for name in names}
-    lists = {file: _read_samples(file, pictures, _TEMPLATE_COLUMNS) for own in files.values() for file in own}
-    training = _saved(folder / _TRAINING_LIST)
+    files = {name: [_list_file(folder / name / side) for side in _SIDES] for name in names}
+    lists = {
+        file: _read_samples(file, pictures, _TEMPLATE_COLUMNS)
+        for side_files in files.values()
+        for file in side_files
+    }
+    training = _list_file(folder / _TRAINING_LIST)
     lists[training] = _read_samples(training, pictures, _SAMPLE_COLUMNS) if training.is_file() else []
     spelling, notes = spelled_alike(folder, [sample for rows in lists.values() for _, _, sample in rows])
     for rows in lists.values():
-        rows[:] = [(line, id_, replace(each, subject=spelling[each.subject])) for line, id_, each in rows]
+        rows[:] = [
+            (line, id_, replace(picture, subject=spelling[picture.subject])) for line, id_, picture in rows
+        ]
     groups, attacks = dict[str, Group](), dict[str, Group]()
-    for name, own in files.items():
-        whole = _group(folder / name, *(_templates(file, lists[file]) for file in own))
-        groups[name], attacked = _apart_from_attacks(own[1], whole)
+    for name, side_files in files.items():
+        whole = _group(folder / name, *(_templates(file, lists[file]) for file in side_files))
+        groups[name], attacked = _apart_from_attacks(side_files[1], whole)
         attacks |= {name: attacked} if attacked else {}
     is_muct = re.fullmatch(r"i\d{3}[q-z][a-e]-[fm][gn]", groups["dev"].samples[0].path.stem)
     notes += ("Warning: MUCT has one session a person, so its error rates are optimistic.",) * bool(is_muct)
@@ -60,8 +66,8 @@ def read_protocol_folder(folder: Path, root: Path) -> Protocol:
     return Protocol(folder.resolve().name, train, groups, notes, attacks=attacks)
 
 
-def _saved(stem: Path) -> Path:
-    """The list of this name, in whichever form it was saved. CSV comes first."""
+def _list_file(stem: Path) -> Path:
+    """The list file with this stem, in whichever format it was saved. CSV takes precedence."""
     usual = stem.with_suffix(".csv")
     others = [] if usual.is_file() else sorted(stem.parent.glob(f"{stem.name}.*"))
     if len(others) > 1:
@@ -70,7 +76,7 @@ def _saved(stem: Path) -> Path:
 
 
 def bare_key(listed: str) -> str:
-    """A picture's path without what differs between two lists that mean the same one."""
+    """A listed path in normal form, without its picture extension, for matching it between lists."""
     plain = unicodedata.normalize("NFC", listed.strip().replace("\\", "/").replace("\xa0", " ")).removeprefix(
         "./"
     )
@@ -121,7 +127,7 @@ def read_rows(path: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, s
     return rows
 
 
-def _read_samples(path: Path, pictures: PictureFinder, columns: Sequence[str]) -> _Listed:
+def _read_samples(path: Path, pictures: PictureFinder, columns: Sequence[str]) -> _ListedRows:
     listed = []
     for line, row in read_rows(path, columns):
         metadata = {name: value for name, value in row.items() if name and name not in _TEMPLATE_COLUMNS}
@@ -130,23 +136,26 @@ def _read_samples(path: Path, pictures: PictureFinder, columns: Sequence[str]) -
     return listed
 
 
-def _templates(path: Path, listed: _Listed) -> tuple[ListedTemplate, ...]:
-    """Templates whose ids differ in case are one, unless they are of different people."""
+def _templates(path: Path, listed: _ListedRows) -> tuple[ListedTemplate, ...]:
+    """Group the rows into templates.
+
+    Ids that differ only in case are merged, unless their subjects differ.
+    """
     templates: dict[str, list[ListedPicture]] = {}
     exact, loose = (first_spellings((row[1] for row in listed), keep_case=keep) for keep in (True, False))
     firsts: dict[tuple[str, str], str] = {}
-    for line, given, sample in listed:
-        name = firsts.setdefault((loose[given], sample.subject), exact[given])
+    for line, template_id, sample in listed:
+        name = firsts.setdefault((loose[template_id], sample.subject), exact[template_id])
         members = templates.setdefault(name, [])
         if members and members[0].subject != sample.subject:
-            problem = f"template {name} mixes {members[0].subject} and {sample.subject}. Give each their own."
+            problem = f"template {name} mixes {members[0].subject} and {sample.subject}. Split it by person."
             raise line_error(path, line, problem)
         members.append(sample)
     return tuple(ListedTemplate(name, tuple(members)) for name, members in templates.items())
 
 
 def _group(folder: Path, enrolled: tuple[ListedTemplate, ...], probes: tuple[ListedTemplate, ...]) -> Group:
-    matching = _saved(folder / "for_matching")
+    matching = _list_file(folder / "for_matching")
     if not matching.is_file():
         return Group(enrolled, probes)
     rows, places = read_rows(matching, _PAIR_COLUMNS), []
@@ -162,7 +171,10 @@ def _group(folder: Path, enrolled: tuple[ListedTemplate, ...], probes: tuple[Lis
 
 
 def _apart_from_attacks(path: Path, group: Group) -> tuple[Group, Group | None]:
-    """Unless pairs are listed, an attack claims only the person who is named as its subject."""
+    """Split a group into its bona fide trials and its attack trials, if any.
+
+    Unless pairs are listed, an attack is compared only with the person who is named as its subject.
+    """
     samples = [(place, sample) for place, probe in enumerate(group.probes) for sample in probe.samples]
     marked = attack_rows(Column.of([sample.metadata.get(ATTACK_TYPE, "") for _, sample in samples]))
     if not marked.any():
@@ -171,7 +183,7 @@ def _apart_from_attacks(path: Path, group: Group) -> tuple[Group, Group | None]:
     attacking = np.isin(np.arange(len(group.probes)), owners[marked])
     for place in owners[~marked & attacking[owners]]:
         mixed = f"template {group.probes[place].id} mixes attacks and bona fide pictures"
-        raise InputError(f"In {path}, {mixed}. Give each their own.")
+        raise InputError(f"In {path}, {mixed}. Put them in separate templates.")
     attacks = _with_probes(group, attacking)
     if group.pairs is None:
         claims: dict[str, list[int]] = {}
@@ -182,7 +194,9 @@ def _apart_from_attacks(path: Path, group: Group) -> tuple[Group, Group | None]:
                 f"In {path}, the attack {probe.id} has the subject {probe.subject}, who is not enrolled. "
                 "Give it the subject_id of the person whom it claims to be."
             )
-        pairs = tuple((own, at) for at, probe in enumerate(attacks.probes) for own in claims[probe.subject])
+        pairs = tuple(
+            (claimed, at) for at, probe in enumerate(attacks.probes) for claimed in claims[probe.subject]
+        )
         attacks = replace(attacks, pairs=pairs)
     elif not sum(attacks.trial_counts()):
         raise InputError(f"The attacks of {path} are in no pair. Add them to for_matching, or remove them.")
@@ -190,6 +204,7 @@ def _apart_from_attacks(path: Path, group: Group) -> tuple[Group, Group | None]:
 
 
 def _with_probes(group: Group, kept: Booleans) -> Group:
+    """The group with only the `kept` probes, and their pairs."""
     probes = tuple(compress(group.probes, kept))
     if group.pairs is None:
         return Group(group.enrolled, probes)

@@ -23,10 +23,12 @@ _AGE_BANDS = ((25, "18 to 24"), (30, "25 to 29"), (200, "30 and over"))  # each 
 
 @dataclass(frozen=True)
 class Original:
+    """One file to download."""
+
     url: str
     sha256: str
     path: Path
-    """Where it is kept. Pictures have one folder a person."""
+    """Where the file is stored. Pictures are in one folder for each person."""
 
 
 def london_folder() -> Path:
@@ -71,7 +73,7 @@ def person_pictures(person: str) -> list[Path]:
 
 
 def with_attributes(protocol: Protocol) -> Protocol:
-    """With the columns `gender`, `ethnicity` and `age`, if the authors' table has been downloaded."""
+    """Add the columns `gender`, `ethnicity` and `age`, if the authors' table has been downloaded."""
     if not table().path.is_file():
         return protocol
     attributes = {
@@ -90,7 +92,7 @@ def _age_band(age: str) -> str:
 
 
 def download(wanted: list[Original], progress: Progress = silent) -> Path:
-    """Fetch those that are missing or damaged, and return the set's folder."""
+    """Fetch the `wanted` files that are missing or damaged, and return the set's folder."""
     done = 0
 
     def report(*_bytes: int) -> None:

@@ -1,4 +1,4 @@
-"""Who is in each picture and what else is known of it, from a pattern of file names or from a table."""
+"""Reading each picture's subject and metadata from a pattern of file names, or from a table."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ from engine.files.databases.protocol import ListedPicture, Protocol, name_some
 from engine.files.media.images import list_pictures
 from engine.files.names import first_spellings
 
-# What people call each column. Our own name comes first, and wins where a table has several.
+# The accepted names of each column. The standard name is first, and wins if a table has several.
 _PATH = (
     *("path", "file", "filename", "file_name", "filepath", "file_path"),
     *("image", "image_path", "image_name", "img", "img_path", "picture", "photo"),
@@ -23,15 +23,15 @@ _FIELD = re.compile(r"\{(\w*)(?::(\d*)(d?))?\}")
 
 def named_by_pattern(folder: Path, pattern: str) -> tuple[list[ListedPicture], list[str]]:
     """The pictures whose names fit a pattern such as "{subject}_{light}_*", and the names that do not."""
-    readings = [_expression(pattern, repeat) for repeat in ("+", "+?")]
-    subject = _column(pattern, list(readings[0].groupindex), _SUBJECT)
+    expressions = [_expression(pattern, repeat) for repeat in ("+", "+?")]
+    subject = _column(pattern, list(expressions[0].groupindex), _SUBJECT)
     if subject is None:
         raise InputError(f"The pattern {pattern} does not say who is who. Put {{subject}} into it.")
     pictures, others = [], []
     for path in list_pictures(folder, recursive=True):
         key = path.relative_to(folder).as_posix()
         name = key if "/" in pattern else path.name
-        longest, shortest = (each.fullmatch(bare_key(name)) or each.fullmatch(name) for each in readings)
+        longest, shortest = (each.fullmatch(bare_key(name)) or each.fullmatch(name) for each in expressions)
         if longest is None or shortest is None or not longest[subject]:
             others.append(key)
         elif longest[subject] != shortest[subject]:
@@ -71,21 +71,27 @@ def named_by_table(path: Path, root: Path) -> list[ListedPicture]:
 
 
 def with_metadata(protocol: Protocol, path: Path) -> Protocol:
-    """With the further columns of a table that has a row for each picture, or for each person."""
+    """Add the further columns of a table that has a row for each picture, or for each person."""
     picture, subject = _columns(path)
-    by = picture or subject
-    if by is None:
+    key_column = picture or subject
+    if key_column is None:
         raise InputError(f"{path} has no header that names path or subject_id. Add it as the first line.")
     tested = [each for group in protocol.groups.values() for each in group.samples]
-    listed, subjects = read_rows(path, (by,)), {each.subject for each in tested}
-    spelling = first_spellings([*sorted(subjects), *(row[by] for _, row in listed if not picture)])
+    listed, subjects = read_rows(path, (key_column,)), {each.subject for each in tested}
+    spelling = first_spellings([*sorted(subjects), *(row[key_column] for _, row in listed if not picture)])
     alike = first_spellings(value for _, row in listed for value in row.values())
     rows: dict[str, Mapping[str, str]] = {}
     for line, row in listed:
-        name = bare_key(row[by]) if picture else row[by] if row[by] in subjects else spelling[row[by]]
+        name = (
+            bare_key(row[key_column])
+            if picture
+            else row[key_column]
+            if row[key_column] in subjects
+            else spelling[row[key_column]]
+        )
         values = _without_index({key: value for key, value in row.items() if key not in (picture, subject)})
         if any(alike[values[key]] != alike[first] for key, first in rows.setdefault(name, values).items()):
-            raise tables.line_error(path, line, f"{row[by]} is listed twice. Keep one of the rows.")
+            raise tables.line_error(path, line, f"{row[key_column]} is listed twice. Keep one of the rows.")
     unknown = dict.fromkeys(next(iter(rows.values())), "unknown")
 
     def row_of(listed: ListedPicture) -> Mapping[str, str] | None:
@@ -113,6 +119,7 @@ def _columns(path: Path) -> tuple[str | None, str | None]:
 
 
 def _column(source: Path | str, names: Sequence[str], known: Sequence[str]) -> str | None:
+    """The one of `names` that is among the `known` aliases, or None. Raises if the choice is ambiguous."""
     found = [name for name in known if name in names]
     if len(found) > 1 and found[0] not in known[: 2 if known is _SUBJECT else 1]:
         raise InputError(f"{source} has {' and '.join(found)}. Call the one that is meant {known[0]}.")
@@ -120,11 +127,15 @@ def _column(source: Path | str, names: Sequence[str], known: Sequence[str]) -> s
 
 
 def _without_index(row: Mapping[str, str]) -> dict[str, str]:
+    """Drop the unnamed column, which is the row index that pandas and R write."""
     return {name: value for name, value in row.items() if name}
 
 
 def _expression(pattern: str, repeat: str) -> re.Pattern[str]:
-    """A pattern that has named groups is a regular expression already."""
+    """Compile a pattern, with `repeat` as the quantifier of its fields: "+" is greedy and "+?" is lazy.
+
+    A pattern that has named groups is taken as a regular expression.
+    """
 
     def part(text: str) -> str:
         if (field := _FIELD.fullmatch(text)) is None:
@@ -138,4 +149,6 @@ def _expression(pattern: str, repeat: str) -> re.Pattern[str]:
     try:
         return re.compile(pattern if "(?P<" in pattern else "".join(map(part, parts)), re.IGNORECASE)
     except re.error as error:
-        raise InputError(f"{pattern} is no pattern ({error}). Write one like {{subject}}_{{n:d}}.") from None
+        raise InputError(
+            f"{pattern} is not a valid pattern ({error}). Write one like {{subject}}_{{n:d}}."
+        ) from None

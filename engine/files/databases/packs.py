@@ -1,6 +1,6 @@
-"""InsightFace's `.bin` packs: a pickle of encoded pictures, two to a label.
+"""InsightFace's `.bin` packs: a pickle of encoded pictures, two for each label.
 
-No code runs. The few names that such a pickle may hold lead to stand-ins here, which only keep bytes.
+No code from the pickle runs. The few classes that a pack may name are replaced by stubs that only hold data.
 """
 
 import pickle
@@ -21,8 +21,8 @@ from engine.files.scores.score_set import FOLD
 BENCHMARK = "InsightFace"
 
 
-class _NumPy:
-    """Keeps what NumPy's array or type would have been made from."""
+class _NumPyStub:
+    """A stub for a NumPy array, scalar or dtype, which only records its arguments and state."""
 
     def __init__(self, *arguments: Any) -> None:
         self.arguments = arguments
@@ -41,7 +41,7 @@ class _Unpickler(pickle.Unpickler):
             "_frombuffer",
             "scalar",
         ):
-            return type(name, (_NumPy,), {})
+            return type(name, (_NumPyStub,), {})
         if (module, name) == ("_codecs", "encode"):
             return lambda text, encoding: str.encode(text, "latin-1")
         if module in ("builtins", "__builtin__") and name in ("bytes", "bytearray"):
@@ -58,7 +58,7 @@ def is_pack(path: Path) -> bool:
 
 
 def read_pack(path: Path) -> Protocol:
-    """Its pictures go by their places, from 0. They are unpacked into the cache, each one once."""
+    """Read a pack, and extract each distinct picture into the cache. A key is the picture's first index."""
     pictures, labels = _contents(path)
     names = [digest(picture) for picture in pictures]
     folder = Cache.named(f"pack-{digest(names)}").folder
@@ -79,13 +79,13 @@ def _contents(path: Path) -> tuple[list[bytes], list[bool]]:
     note_inputs(path)
     try:
         with path.open("rb") as file:
-            encoded, given = _Unpickler(file, encoding="bytes").load()
+            encoded, raw_labels = _Unpickler(file, encoding="bytes").load()
         pictures = [memoryview(_plain(each)).tobytes() for each in encoded]
-        labels = np.array([_plain(each) for each in _plain(given)]).ravel().tolist()
+        labels = np.array([_plain(each) for each in _plain(raw_labels)]).ravel().tolist()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
     except Exception as error:  # a damaged pickle can fail in any way
-        raise InputError(f"{path} is damaged, or is no pack of pictures and labels: {error}.") from error
+        raise InputError(f"{path} is damaged, or is not a pack of pictures and labels: {error}.") from error
     if not labels or len(pictures) != 2 * len(labels) or not all(label in (0, 1) for label in labels):
         raise InputError(
             f"{path} has {len(pictures)} pictures and {len(labels)} labels. A pack has two pictures for each "
@@ -95,11 +95,11 @@ def _contents(path: Path) -> tuple[list[bytes], list[bool]]:
 
 
 def _plain(value: Any) -> Any:
-    """The numbers that a stand-in holds, as a flat array. Anything else stays as it is."""
-    if not isinstance(value, _NumPy):
+    """The numbers that a stub holds, as a flat array. Any other value is returned unchanged."""
+    if not isinstance(value, _NumPyStub):
         return value
     parts = value.state or value.arguments
-    (kind,) = (part for part in parts if isinstance(part, _NumPy))
+    (kind,) = (part for part in parts if isinstance(part, _NumPyStub))
     content = next(part for part in parts if isinstance(part, bytes | bytearray | list))
     if isinstance(content, list):
         return content

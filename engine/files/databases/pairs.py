@@ -1,4 +1,4 @@
-"""Databases that are lists of pairs, and the plainest of them: rows of two pictures and a label."""
+"""Databases that are lists of pairs, and the reader for plain rows of two pictures and a label."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -31,7 +31,7 @@ FOLDS = 10
 
 @dataclass(frozen=True)
 class PairList:
-    """Pictures go by their keys."""
+    """Pairs of pictures. `first` and `second` hold the pictures' keys, and `columns` each pair's metadata."""
 
     first: Sequence[str]
     second: Sequence[str]
@@ -43,7 +43,7 @@ class PairList:
     def protocol(
         self, name: str, find: Callable[[str], Path], parts: Mapping[str, Sequence[int]] | None = None
     ) -> Protocol:
-        """`parts` are the rows of dev and eval. By default all is dev."""
+        """Make a protocol. `parts` gives the row indices of dev and eval; by default all rows are dev."""
         people, notes = (self.people, []) if self.people else self._inferred_people(name)
         pictures = {key: ListedPicture(find(key), subject, key) for key, subject in people.items()}
         groups = {part: self._group(pictures, rows) for part, rows in (parts or {"dev": self._rows}).items()}
@@ -70,7 +70,10 @@ class PairList:
         return Group(sides[0], sides[1], pairs, columns, None if self.people and implied else labels)
 
     def _inferred_people(self, name: str) -> tuple[Mapping[str, str], list[str]]:
-        """From folders or file names if those agree with every label, or else from the genuine pairs."""
+        """Infer each picture's subject, and return notes on how.
+
+        Folders or file names are used if they agree with every label, and otherwise the genuine pairs' links.
+        """
         keys = list(dict.fromkeys(key for pair in zip(self.first, self.second, strict=True) for key in pair))
         for source, pattern in (("folders", r"/[^/]*$"), ("file names", r"_\d+$")):
             people = {key: re.sub(pattern, "", bare_key(key)) for key in keys}
@@ -81,25 +84,25 @@ class PairList:
         genuine = np.array(self.genuine)
         owners = joined_by(first, second, genuine, len(keys))
         notes = [f"{name} names no people, so pictures that genuine pairs join count as one."]
-        if odd := [
+        if clashes := [
             f"{self.first[n]} {self.second[n]}"
             for n in np.flatnonzero((owners[first] == owners[second]) & ~genuine).tolist()
         ]:
             notes.append(
-                f"Warning: genuine pairs join the two sides of these impostor pairs: {name_some(odd)}."
+                f"Warning: genuine pairs join the two sides of these impostor pairs: {name_some(clashes)}."
             )
         return {key: keys[owner] for key, owner in zip(keys, owners.tolist(), strict=True)}, notes
 
 
 def joined_by(first: Integers, second: Integers, genuine: Booleans, count: int) -> Integers:
-    """For each of `count` items, the first of those that genuine pairs join it to."""
+    """For each of `count` items, the lowest index in its connected component of genuine pairs."""
     links = coo_array((genuine[genuine], (first[genuine], second[genuine])), (count, count))
     components = connected_components(links, directed=False)[1]
     return np.unique(components, return_index=True)[1][components]
 
 
 def consecutive_folds(count: int, folds: int = FOLDS) -> list[str]:
-    """Of `count` rows. The first folds take any that are left over, as in scikit-learn's KFold."""
+    """Fold labels from "1" for `count` rows. The first folds take any remainder, as in sklearn's KFold."""
     return [str(fold) for fold, rows in enumerate(np.array_split(range(count), folds), 1) for _ in rows]
 
 
@@ -111,10 +114,10 @@ def halves(folds: Sequence[str]) -> dict[str, list[int]]:
 
 
 def labelled_pairs(table: Table) -> tuple[PairList, tuple[str, ...]]:
-    """From rows of two pictures and a label, with notes on how they were read."""
+    """Read rows of two pictures and a label, and return notes on how they were read."""
     refusal = InputError(
-        f"{table.path} is no database. Give rows of two pictures and a label, a table with the columns path "
-        "and subject_id, or the list of a benchmark such as LFW's pairs.txt."
+        f"{table.path} is not a database. Give rows of two pictures and a label, a table with the columns "
+        "path and subject_id, or the list of a benchmark such as LFW's pairs.txt."
     )
     form = key_form(table)
     if form.width < 3 or not form.label_candidates():
@@ -135,7 +138,7 @@ def labelled_pairs(table: Table) -> tuple[PairList, tuple[str, ...]]:
 
 
 def read_pairs(table: Table, root: Path) -> Protocol:
-    """All is dev, unless a column says dev and eval, or gives folds as LFW does."""
+    """Read a list of pairs. All are dev, unless a column says dev and eval, or gives folds to be halved."""
     pairs, notes = labelled_pairs(table)
     parts = next(filter(None, map(parts_of, pairs.columns.values())), None)
     parts = parts or (halves(pairs.columns[FOLD]) if FOLD in pairs.columns else {})

@@ -1,4 +1,4 @@
-"""Databases that say only who is in each picture, and how their people are dealt into a protocol."""
+"""Databases that say only who is in each picture, and how their people are split into a protocol."""
 
 import random
 import re
@@ -31,10 +31,12 @@ def read_people(folder: Path) -> dict[str, list[ListedPicture]]:
 
 
 def pictures_in_folders(folder: Path) -> list[ListedPicture]:
-    """Each with its folder's name as its subject."""
-    homes = subfolders(folder)
+    """The pictures below each subfolder, with the subfolder's name as their subject."""
+    person_folders = subfolders(folder)
     return [
-        each for home in homes for each in _listed(folder, home.name, list_pictures(home, recursive=True))
+        picture
+        for person_folder in person_folders
+        for picture in _listed(folder, person_folder.name, list_pictures(person_folder, recursive=True))
     ]
 
 
@@ -46,24 +48,24 @@ def by_person(pictures: Iterable[ListedPicture]) -> dict[str, list[ListedPicture
 
 
 def respelled(source: Path, pictures: Sequence[ListedPicture]) -> tuple[list[ListedPicture], tuple[str, ...]]:
-    """With one spelling of each person's id, and any note on that."""
+    """Give each person's id one spelling, and return a note on any ids that were merged."""
     spelling, notes = spelled_alike(source, pictures)
     return [replace(each, subject=spelling[each.subject]) for each in pictures], notes
 
 
 def shares_of(split: str) -> tuple[int, ...]:
-    """Of a split's name, or of percentages such as "60/20/20"."""
+    """The percentages of training, dev and eval, from a split's name or from text such as "60/20/20"."""
     shares = tuple(map(int, split.split("/"))) if re.fullmatch(r"\d+/\d+/\d+", split) else SPLITS.get(split)
     if shares is None or sum(shares) != 100 or not shares[1]:
         raise InputError(
-            f"{split!r} is no split. Give {', '.join(SPLITS)}, or the percentages of training, dev and eval, "
-            "such as 60/20/20."
+            f"{split!r} is not a split. Give {', '.join(SPLITS)}, or the percentages of training, dev and "
+            "eval, such as 60/20/20."
         )
     return shares
 
 
 def split_people(source: Path, people: People, split: str, seed: int, enrol: int | None = None) -> Protocol:
-    """Deal the people into training, dev and eval. A group has two people at least, or is left out."""
+    """Split the people at random into training, dev and eval. A group needs two people, or is left out."""
     training, *tested_shares = shares_of(split)
     several = [name for name, pictures in people.items() if len(pictures) > 1]
     single = [name for name, pictures in people.items() if len(pictures) == 1]
@@ -73,28 +75,28 @@ def split_people(source: Path, people: People, split: str, seed: int, enrol: int
             "Choose a folder with one folder per person, or a protocol folder with dev/for_enrolling.csv. "
             "Where the file names say who is who, give their --pattern."
         )
-    dealer = random.Random(seed)
-    dealer.shuffle(several)
-    dealer.shuffle(single)
+    generator = random.Random(seed)
+    generator.shuffle(several)
+    generator.shuffle(single)
     shares = {name: share for name, share in zip(("dev", "eval"), tested_shares, strict=True) if share}
     if len(several) < 4:
         shares = {"dev": shares["dev"]}
-    dealt: dict[str, set[str]] = {name: set() for name in shares}
+    assigned: dict[str, set[str]] = {name: set() for name in shares}
     for names, least in ((several, 2 if len(several) >= 4 else len(several)), (single, 0)):
         start = 0
         for name, share in shares.items():
             last = name == list(shares)[-1]
             size = len(names) if last and not training else max(len(names) * share // 100, least)
             end = min(start + size, len(names) - (0 if last else least))
-            dealt[name].update(names[start:end])
+            assigned[name].update(names[start:end])
             start = end
     groups = {
         name: enrolled_and_probed((people[one] for one in people if one in chosen), enrol)
-        for name, chosen in dealt.items()
+        for name, chosen in assigned.items()
     }
-    tested = set().union(*dealt.values())
+    tested = set().union(*assigned.values())
     train = tuple(picture for name in people if name not in tested for picture in people[name])
-    sizes = ", ".join(f"{len(chosen)} in {name}" for name, chosen in dealt.items())
+    sizes = ", ".join(f"{len(chosen)} in {name}" for name, chosen in assigned.items())
     note = f"Seed {seed} put {len(people) - len(tested)} people in training, {sizes}."
     return Protocol(source.resolve().name, train, groups, (note,))
 
@@ -129,9 +131,9 @@ def sample_protocol() -> Protocol:
 
 
 def enrolled_and_probed(people: Iterable[Sequence[ListedPicture]], enrol: int | None = None) -> Group:
-    """Each person's first pictures enrol, by default half, and each other one is a probe.
+    """Enrol each person's first `enrol` pictures, by default half, and make each other picture a probe.
 
-    One picture is always left to probe with, so a lone picture is an impostor.
+    At least one picture is left as a probe, so a person with a single picture appears only as an impostor.
     """
     enrolled, probes = [], []
     for pictures in people:

@@ -32,7 +32,7 @@ class ListedPicture:
     """The picture's path as the list gives it."""
     metadata: Mapping[str, str] = field(default_factory=dict)
     medium: str = ""
-    """The video or photograph that it was taken from. A column of the metadata may say so instead."""
+    """The video or photograph that the picture came from. A metadata column may give this instead."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class ListedTemplate:
 
     @property
     def media(self) -> list[list[ListedPicture]]:
-        """Its pictures by their medium. One that names none is a medium of its own."""
+        """The pictures, grouped by medium. A picture without a medium forms a group by itself."""
         names = [
             s.medium or next((s.metadata[key] for key in _MEDIA if key in s.metadata), "")
             for s in self.samples
@@ -79,12 +79,15 @@ class Group:
     enrolled: tuple[ListedTemplate, ...]
     probes: tuple[ListedTemplate, ...]
     pairs: tuple[tuple[int, int], ...] | Integers | None = None
-    """Places in `enrolled` and `probes`. None compares every probe with everyone. Millions are an array."""
+    """Index pairs into `enrolled` and `probes`, as an (n, 2) array if there are millions.
+
+    None compares every probe with every enrolled template.
+    """
     pair_metadata: Mapping[str, Sequence[str]] = field(default_factory=dict)
     labels: tuple[bool, ...] | Booleans | None = None
-    """Which pairs are genuine, where the list says that in place of who the people are."""
+    """Which pairs are genuine, for a list that gives labels instead of subjects."""
     each_pair_once: bool = False
-    """Whether the probes are the enrolled pictures, and each meets only those before it."""
+    """Whether the probes are the enrolled pictures, each compared only with those before it."""
 
     @classmethod
     def of_all_pairs(cls, pictures: Iterable[ListedPicture]) -> Self:
@@ -96,7 +99,7 @@ class Group:
         return [sample for template in (*self.enrolled, *self.probes) for sample in template.samples]
 
     def trial_places(self) -> tuple[Integers, Integers]:
-        """For each trial, the place of its enrolled template and of its probe."""
+        """For each trial, the index of its enrolled template and of its probe."""
         if self.pairs is not None:
             claimed, probes = np.asarray(self.pairs, np.int32).T
         elif self.each_pair_once:
@@ -107,7 +110,7 @@ class Group:
         return claimed, probes
 
     def trial_counts(self) -> tuple[int, int]:
-        """Impostor and genuine."""
+        """The numbers of impostor and of genuine trials."""
         if self.labels is not None:
             genuine = int(np.count_nonzero(self.labels))
             return len(self.labels) - genuine, genuine
@@ -133,9 +136,9 @@ class Protocol:
     notes: tuple[str, ...] = ()
     """What a reader of the results should know."""
     benchmark: str = ""
-    """The published benchmark whose form it has, if any."""
+    """The published benchmark in whose format the lists are, if any."""
     faces: str | None = None
-    """Which of a picture's several faces it means, if its form says so."""
+    """The rule for choosing among a picture's several faces, if the benchmark implies one."""
     order: tuple[str, ...] = ()
     """The keys of the pictures as its list gives them, for vectors that come without paths."""
     attacks: Mapping[str, Group] = field(default_factory=dict)
@@ -147,7 +150,7 @@ class Protocol:
 
     @property
     def attacked(self) -> Self:
-        """With the attack trials in place of the bona fide ones."""
+        """The protocol with the attack trials in place of the bona fide ones."""
         return replace(self, groups=self.attacks, attacks={})
 
     @property
@@ -159,7 +162,7 @@ class Protocol:
         return replace(self, notes=(*self.notes, *notes))
 
     def mapped(self, change: Callable[[ListedPicture], ListedPicture]) -> Self:
-        """With each tested picture changed."""
+        """The protocol with `change` applied to each bona fide picture of dev and eval."""
 
         def side(templates: Sequence[ListedTemplate]) -> tuple[ListedTemplate, ...]:
             return tuple(replace(each, samples=tuple(map(change, each.samples))) for each in templates)
@@ -171,7 +174,7 @@ class Protocol:
         return replace(self, groups=groups)
 
     def summary(self) -> str:
-        """Its size, in a line for each part."""
+        """The numbers of people, pictures and trials, in one line for each part."""
         lines = [self.name, f"train: {len(self.train)} pictures of {len(_subjects(self.train))} people"]
         for name, group in self.groups.items():
             impostor, genuine = group.trial_counts()
@@ -190,9 +193,10 @@ class Protocol:
         pictures: bool = True,
         cohort: bool = False,
     ) -> list[str]:
-        """Raise one error that lists all that would stop a run, or return the warnings.
+        """Raise one error that lists everything that would stop a run, or else return the warnings.
 
-        A run on embeddings needs no `pictures`. The training list may serve as a `cohort` without `training`.
+        `training` says that the run trains a model, and `cohort` that it uses the training list to normalise
+        scores. `pictures` is False for a run on embeddings, which needs no picture files.
         """
         tested = self.tested
         problems = _missing_files([*tested, *(self.train if training or cohort else ())]) if pictures else []
@@ -224,7 +228,7 @@ class Protocol:
 
 
 def parts_of(words: Sequence[str]) -> dict[str, list[int]]:
-    """The rows of train, dev and eval, if every word names one. A lone tested part is dev."""
+    """The row indices of train, dev and eval, or {} unless every word names one. Eval alone becomes dev."""
     parts = [_PARTS.get(word.lower()) for word in words]
     if None in parts or set(parts) == {"train"}:
         return {}
@@ -237,26 +241,28 @@ def parts_of(words: Sequence[str]) -> dict[str, list[int]]:
 def spelled_alike(
     source: object, pictures: Sequence[ListedPicture]
 ) -> tuple[dict[str, str], tuple[str, ...]]:
-    """The one spelling of each subject's id, and a note on those that differ in case.
+    """Map each subject id to one spelling, and return a note on the ids that differ only in case.
 
-    Two such ids are refused if each has several pictures, unless they have one folder to themselves.
+    If two such ids have several pictures each, they may be two people. They are then refused, unless their
+    pictures are all in one folder that holds nobody else's.
     """
-    exact = first_spellings((each.subject for each in pictures), keep_case=True)
+    exact = first_spellings((picture.subject for picture in pictures), keep_case=True)
     spelling, twins = first_spellings(exact), case_twins(exact.values())
-    own: dict[str, set[Path]] = defaultdict(set)
-    dwellers: dict[Path, set[str]] = defaultdict(set)
-    for each in pictures if twins else ():
-        own[exact[each.subject]].add(each.path)
-        dwellers[each.path.parent].add(spelling[each.subject])
+    paths_by_id: dict[str, set[Path]] = defaultdict(set)
+    people_by_folder: dict[Path, set[str]] = defaultdict(set)
+    for picture in pictures if twins else ():
+        paths_by_id[exact[picture.subject]].add(picture.path)
+        people_by_folder[picture.path.parent].add(spelling[picture.subject])
     for alike in twins:
-        whole = [name for name in alike if len(own[name]) > 1]
-        folder, *others = {path.parent for name in alike for path in own[name]}
-        if len(whole) > 1 and (others or len(dwellers[folder]) > 1):
-            raise unclear_case(source, whole, "each has several pictures of its own")
+        with_several = [name for name in alike if len(paths_by_id[name]) > 1]
+        folder, *others = {path.parent for name in alike for path in paths_by_id[name]}
+        if len(with_several) > 1 and (others or len(people_by_folder[folder]) > 1):
+            raise unclear_case(source, with_several, "each has several pictures of its own")
     return spelling, (f"These ids were taken as one person: {listed_twins(twins)}.",) * bool(twins)
 
 
 def name_some(names: Sequence[object], most: int = 3) -> str:
+    """The first few names for a message, as in "a, b, c and 4 more"."""
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(map(str, names[:most])) + rest
 

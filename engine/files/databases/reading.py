@@ -29,38 +29,63 @@ from engine.files.tables import Table
 
 @dataclass(frozen=True)
 class Arrangement:
-    """How a database's pictures become trials."""
+    """How a database's pictures become trials.
+
+    `pattern`, `split` and `enrol` apply only to a database that has no lists of trials.
+
+    Attributes
+    ----------
+    pattern : str
+        How the file names give the subject and metadata, such as "{subject}_{light}_*".
+    metadata : Path, optional
+        A table with further columns for each picture or person.
+    split : str
+        The percentages of people in training, dev and eval, such as "60/20/20", or one of the names
+        "training" (50/25/25), "everybody" (0/50/50) and "dev" (0/100/0).
+    enrol : int, optional
+        How many pictures of each person are enrolled. By default half.
+    all_pairs : bool
+        Whether to compare each picture of a group once with every other. This excludes `enrol`.
+    usual_split : str
+        The split that is used if `split` is empty and the database has none.
+    training : Path, optional
+        A table of pictures or a folder of people, which replaces the database's training list.
+
+    Examples
+    --------
+    >>> from engine import Arrangement, Plan, sample_folder
+    >>> arrangement = Arrangement(split="60/20/20", enrol=3)
+    >>> plan = Plan(sample_folder(), systems=["eigenfaces"], arrangement=arrangement)
+    >>> plan.arrangement.enrol
+    3
+    """
 
     pattern: str = ""
-    """Of the file names in a folder, such as "{subject}_{light}_*"."""
     metadata: Path | None = None
-    """A table with further columns for each picture or person."""
     split: str = ""
-    """Of people who are not in lists already: a name in `people.SPLITS`, or percentages."""
     enrol: int | None = None
-    """How many pictures of each such person enrol. By default half."""
     all_pairs: bool = False
-    """Compare each picture of a group once with every other."""
     usual_split: str = TRAINING
-    """Where no `split` is given, and the database has none of its own."""
     training: Path | None = None
-    """A table of pictures or a folder of people, which takes the place of the database's training list."""
 
 
-_AS_IT_IS = Arrangement()
+_DEFAULT_ARRANGEMENT = Arrangement()
 
 
 def open_database(
-    path: Path | None, root: Path | None = None, seed: int = 0, arrangement: Arrangement = _AS_IT_IS
+    path: Path | None,
+    root: Path | None = None,
+    seed: int = 0,
+    arrangement: Arrangement = _DEFAULT_ARRANGEMENT,
 ) -> Protocol:
-    """`path` may be the name of a shipped protocol, and None stands for the sample faces.
+    """Read a database as a protocol. `path` may name a shipped protocol, or be None for the sample faces.
 
-    Listed paths start from `root`, by default the database's folder.
+    Listed paths are relative to `root`, by default the database's folder.
     """
     if root is not None and not root.exists():
         raise InputError(f"{root} does not exist. Check the path.")
     if arrangement.enrol is not None and (arrangement.enrol < 1 or arrangement.all_pairs):
-        raise InputError("Enrol one picture a person or more, and not together with all pairs.")
+        raise InputError("Enrol one picture a person or more. To compare all pairs, give no number to enrol.")
     with collecting_remarks() as remarks:
         protocol = _arranged(path, root, seed, arrangement)
     return protocol.noting(*remarks)
@@ -68,9 +93,9 @@ def open_database(
 
 def _arranged(path: Path | None, root: Path | None, seed: int, arrangement: Arrangement) -> Protocol:
     if path is not None and names_people_alone(path, root, arrangement):
-        protocol = _dealt(path, root, seed, arrangement)
+        protocol = _split_into_protocol(path, root, seed, arrangement)
     else:
-        protocol = sample_protocol() if path is None else _listed(path, root)
+        protocol = sample_protocol() if path is None else _listed_protocol(path, root)
         if arrangement.split or arrangement.enrol or arrangement.pattern:
             raise InputError(
                 f"{protocol.name} has lists of its own. Leave out the split, pattern and enrolment."
@@ -87,8 +112,10 @@ def _arranged(path: Path | None, root: Path | None, seed: int, arrangement: Arra
     return protocol
 
 
-def names_people_alone(path: Path, root: Path | None = None, arrangement: Arrangement = _AS_IT_IS) -> bool:
-    """Whether a database says who is in each picture, and leaves the trials to us."""
+def names_people_alone(
+    path: Path, root: Path | None = None, arrangement: Arrangement = _DEFAULT_ARRANGEMENT
+) -> bool:
+    """Whether a database only says who is in each picture, and lists no trials."""
     if is_shipped(path, root) or not path.exists():
         return False
     if path.is_file():
@@ -98,13 +125,17 @@ def names_people_alone(path: Path, root: Path | None = None, arrangement: Arrang
 
 
 def is_shipped(path: Path, root: Path | None = None) -> bool:
-    """A user's own lists of that name come first. A folder of pictures does unless a root is given."""
+    """Whether `path` means a shipped protocol, and not the user's file or folder of the same name.
+
+    The user's lists take precedence. So does a folder of pictures, unless a `root` is given.
+    """
     if str(path) not in PROTOCOLS or path.is_file() or is_protocol_folder(path):
         return False
     return not path.exists() or (root is not None and not (path / "pairs.txt").is_file())
 
 
-def _listed(path: Path, root: Path | None) -> Protocol:
+def _listed_protocol(path: Path, root: Path | None) -> Protocol:
+    """Read a database that lists its trials."""
     if is_shipped(path, root):
         return shipped_protocol(str(path), root)
     if not path.exists():
@@ -117,7 +148,10 @@ def _listed(path: Path, root: Path | None) -> Protocol:
 
 
 def _trained_on(protocol: Protocol, path: Path, root: Path | None) -> Protocol:
-    """The list's paths start from its own folder, or else from the `root`. Its ids are the protocol's."""
+    """Replace the training list, and spell its ids as the protocol does.
+
+    The list's paths are relative to its folder, or to `root` if the first picture is not found there.
+    """
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path of the training list.")
     pictures, notes = _named_pictures(path, None, "")
@@ -129,10 +163,11 @@ def _trained_on(protocol: Protocol, path: Path, root: Path | None) -> Protocol:
     return replace(protocol, train=train).noting(*notes)
 
 
-def _dealt(path: Path, root: Path | None, seed: int, arrangement: Arrangement) -> Protocol:
+def _split_into_protocol(path: Path, root: Path | None, seed: int, arrangement: Arrangement) -> Protocol:
+    """Make trials for a database that lists none, by the table's split column or by a random split."""
     pictures, notes = _named_pictures(path, root, arrangement.pattern)
     as_listed = path.is_file() and not arrangement.split
-    if as_listed and (protocol := _as_the_table_says(path, pictures, arrangement.enrol)):
+    if as_listed and (protocol := _split_by_column(path, pictures, arrangement.enrol)):
         return protocol.noting(*notes)
     split = arrangement.split or (EVERYBODY if arrangement.training else arrangement.usual_split)
     return split_people(path, by_person(pictures), split, seed, arrangement.enrol).noting(*notes)
@@ -141,7 +176,7 @@ def _dealt(path: Path, root: Path | None, seed: int, arrangement: Arrangement) -
 def _named_pictures(
     path: Path, root: Path | None, pattern: str
 ) -> tuple[list[ListedPicture], tuple[str, ...]]:
-    """Of a table, a flat folder or a folder of people, with notes on what was left out or merged."""
+    """The pictures of a table, flat folder or folder of people, with notes on omissions and merged ids."""
     notes: tuple[str, ...] = ()
     if path.is_file():
         pictures = naming.named_by_table(path, root or path.parent)
@@ -154,14 +189,14 @@ def _named_pictures(
     return pictures, (*notes, *unread_pictures(path), *merged)
 
 
-def _as_the_table_says(path: Path, pictures: list[ListedPicture], enrol: int | None) -> Protocol | None:
-    """Where one of its columns puts every picture into training, dev or eval."""
+def _split_by_column(path: Path, pictures: list[ListedPicture], enrol: int | None) -> Protocol | None:
+    """The protocol from a column that assigns every picture to training, dev or eval. None without one."""
     for column in pictures[0].metadata:
         if parts := parts_of([picture.metadata[column] for picture in pictures]):
             members = {name: [pictures[place] for place in places] for name, places in parts.items()}
             train = tuple(members.pop("train", ()))
             groups = {
-                name: enrolled_and_probed(by_person(own).values(), enrol) for name, own in members.items()
+                name: enrolled_and_probed(by_person(part).values(), enrol) for name, part in members.items()
             }
             return Protocol(path.name, train, groups, (f"The column {column} gave the split.",))
     return None

@@ -37,9 +37,30 @@ def samples_installed() -> bool:
 
 
 def sample_folder(person: str = "s*") -> Path:
-    """A folder of sound copies, `s1/1.pgm` to `s40/10.pgm`, made in the cache on first use.
+    """Return the folder of the AT&T faces: 40 people with 10 grey pictures each, of 92 × 112 pixels.
 
-    Given a `person`, it is sure to hold only theirs.
+    Some installed files are damaged, so repaired copies are made in the cache on first use.
+
+    Parameters
+    ----------
+    person : str
+        A glob of the people to copy, such as "s3". Other people may then be missing from the folder.
+
+    Returns
+    -------
+    Path
+        The folder that holds `s1/1.pgm` to `s40/10.pgm`.
+
+    Raises
+    ------
+    InputError
+        If the `samples` extra is not installed.
+
+    Examples
+    --------
+    >>> from engine import sample_folder
+    >>> len(list(sample_folder().glob("s*/*.pgm")))
+    400
     """
     installed = _installed_folder()
     if installed is None:
@@ -52,7 +73,7 @@ def sample_folder(person: str = "s*") -> Path:
 
 @cache
 def _temporary_folder() -> TemporaryDirectory[str]:
-    """Lasts until the program ends."""
+    """A folder that lasts until the program ends."""
     return TemporaryDirectory(prefix="liv-samples-")
 
 

@@ -8,7 +8,7 @@ from engine.files.databases.lists import read_protocol_folder
 from engine.files.databases.protocol import Protocol
 from engine.files.locations import resources_folder
 
-# By name: what its root is, and the folder in which the database is often unpacked there.
+# By name: a description of the root folder, and the subfolder into which the database often unpacks.
 PROTOCOLS = {
     "cfp-days": ("CFP's folder Data/Images", "Data/Images"),
     "georgia-tech": ("Georgia Tech's folder of s01 to s50", "gt_db"),

@@ -1,4 +1,4 @@
-"""What may be shown and stored of a stream's address."""
+"""Removing passwords and tokens from a stream's address, before it is shown or stored."""
 
 import re
 from itertools import takewhile
@@ -18,10 +18,11 @@ def is_address(name: object) -> bool:
 
 
 def without_secrets(address: str) -> str:
-    """An address fit to show to a room. Any other text stays as it is.
+    """The address without anything that may be a secret. Text that is not an address is unchanged.
 
     Cameras take a password before the host, in the query, or anywhere in the path, named or not. So the path
-    is kept only if it is one plain name, or as far as it consists of the words that cameras usually have.
+    is kept only if it is one plain name, or as far as it consists of words that are usual in camera
+    addresses.
     """
     if not is_address(address):
         return address
@@ -29,8 +30,8 @@ def without_secrets(address: str) -> str:
     authority, path, query = re.split(r"([/][^?#]*|(?=[?#])|$)", rest, maxsplit=1)
     host = authority.rpartition("@")[2]
     if "@" in path + query:  # a password holds a slash, or stands in the path and holds an @
-        readings = {host, re.split(r"[/?#]", rest.rpartition("@")[2])[0]}
-        hosts = [each for each in readings if _HOST.fullmatch(each)]
+        candidates = {host, re.split(r"[/?#]", rest.rpartition("@")[2])[0]}
+        hosts = [each for each in candidates if _HOST.fullmatch(each)]
         return f"{scheme}://{hosts[0] if len(hosts) == 1 else '…'}"
     if not (_HOST.fullmatch(host) or _PLAIN_HOST.fullmatch(host)):
         return f"{scheme}://…"

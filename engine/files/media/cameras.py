@@ -1,4 +1,4 @@
-"""The computer's cameras."""
+"""Listing the computer's cameras, and reading frames from one."""
 
 import os
 import sys
@@ -15,7 +15,7 @@ from engine.files.media.source import SourceInfo
 
 # DirectShow, because Windows' default backend can take half a minute to open a camera.
 _BACKEND = {"win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
-_UNNAMED = 3  # cameras that are offered by number where they cannot be listed
+_FALLBACK_CAMERA_COUNT = 3  # how many camera numbers are offered where cameras cannot be listed
 _LASTING_LINKS = Path("/dev/v4l/by-id")
 
 os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "1")  # in place of ten seconds for each read
@@ -28,29 +28,31 @@ class Camera:
     index: int
     name: str
     path: str | None = None
-    """It stays with the device when the numbers change. None where cameras cannot be listed."""
+    """Identifies the device even when the numbers change. None where cameras cannot be listed."""
 
 
 def list_cameras() -> list[Camera]:
-    """The cameras that are plugged in, or else the first few numbers. None is switched on to find out."""
+    """The connected cameras, or the first few numbers if listing fails. No camera is switched on."""
     try:
         from cv2_enumerate_cameras import enumerate_cameras
 
-        found = sorted(enumerate_cameras(_BACKEND), key=lambda each: each.index)
-    except Exception:  # on Windows for ARM even the import fails, and drivers raise what they like
-        return [Camera(index, f"Camera {index}") for index in range(_UNNAMED)]
+        cameras = sorted(enumerate_cameras(_BACKEND), key=lambda camera: camera.index)
+    except Exception:  # on Windows for ARM even the import fails, and drivers raise any error
+        return [Camera(index, f"Camera {index}") for index in range(_FALLBACK_CAMERA_COUNT)]
     lasting = {str(link.resolve()): str(link) for link in _LASTING_LINKS.glob("*")}  # Linux reuses its paths
-    return [Camera(each.index, each.name, lasting.get(each.path, each.path or "")) for each in found]
+    return [
+        Camera(camera.index, camera.name, lasting.get(camera.path, camera.path or "")) for camera in cameras
+    ]
 
 
 class CameraSource(LiveSource):
-    """After a loss it returns to the same device, whichever number that has by then."""
+    """A camera. After a disconnection it reconnects to the same device, even if its number has changed."""
 
     def __init__(self, index: int) -> None:
         listed = list_cameras()
         unlisted = Camera(index, f"Camera {index}")
-        self._camera = next((each for each in listed if each.index == index), unlisted)
-        self._others = {each.path for each in listed if each is not self._camera}
+        self._camera = next((camera for camera in listed if camera.index == index), unlisted)
+        self._others = {camera.path for camera in listed if camera is not self._camera}
         self._capture = _capture(index)
         if not self.connected:
             raise InputError(_refusal(self._camera))
@@ -68,13 +70,17 @@ class CameraSource(LiveSource):
             self._capture = _capture(index)
 
     def _present_number(self) -> int | None:
-        """In another socket a camera may get a new path, so a newcomer of the same name is taken for it."""
+        """The device's current index, or None if it is absent.
+
+        In another USB port a camera may get a new path, so a newly connected camera of the same name also
+        counts.
+        """
         if self._camera.path is None:
             return self._camera.index
-        alike = [each for each in list_cameras() if each.name == self._camera.name]
-        same = [each for each in alike if each.path == self._camera.path]
-        newcomers = [each for each in alike if each.path not in self._others]
-        return next((each.index for each in same or newcomers), None)
+        alike = [camera for camera in list_cameras() if camera.name == self._camera.name]
+        same = [camera for camera in alike if camera.path == self._camera.path]
+        newcomers = [camera for camera in alike if camera.path not in self._others]
+        return next((camera.index for camera in same or newcomers), None)
 
     def _take(self) -> Pixels | None:
         # `read` ignores a failure of `retrieve`, and hands out whatever its buffer holds.

@@ -1,4 +1,4 @@
-"""From the colours of a decoded frame to the RGB that a player shows on an ordinary screen."""
+"""Converting a decoded frame's colours, including HDR and wide gamuts, to RGB for an ordinary screen."""
 
 import threading
 
@@ -14,7 +14,7 @@ _WIDE_PRIMARIES = frozenset({9, 11, 12})  # BT.2020 and the two of P3
 
 
 class _Converters(threading.local):
-    """One a thread, since it takes seconds to build the table for HDR, and keeps it."""
+    """One pair of converters for each thread. They are reused, since the HDR table takes seconds to build."""
 
     def __init__(self) -> None:
         self.usual, self.mapping = VideoReformatter(), VideoReformatter()
@@ -23,8 +23,8 @@ class _Converters(threading.local):
 _converters = _Converters()
 
 
-def shown(frame: av.VideoFrame, width: int) -> Pixels:
-    """At this width. FFmpeg maps the transfer curve and the primaries only if it is asked to."""
+def display_rgb(frame: av.VideoFrame, width: int) -> Pixels:
+    """The frame in RGB, scaled to `width`. FFmpeg maps the transfer curve and primaries only on request."""
     form = frame, width, frame.height, "rgb24"
     if frame.color_trc in HDR_CURVES or frame.color_primaries in _WIDE_PRIMARIES:
         image = _converters.mapping.reformat(
@@ -39,7 +39,7 @@ def shown(frame: av.VideoFrame, width: int) -> Pixels:
 
 
 def tone_mapped(picture: Pixels, curve: int, primaries: int) -> Pixels:
-    """For a still picture in HDR."""
+    """Convert a still HDR picture, given the H.273 codes of its transfer curve and primaries."""
     frame = av.VideoFrame.from_ndarray(picture, "rgb24")
     frame.color_trc, frame.color_primaries = curve, primaries
-    return shown(frame, frame.width)
+    return display_rgb(frame, frame.width)

@@ -1,4 +1,4 @@
-"""What can be told of a video file without FFmpeg."""
+"""Recognising video files, and detecting truncated ones, without loading FFmpeg."""
 
 import os
 from pathlib import Path
@@ -31,10 +31,10 @@ def is_video(path: Path) -> bool:
 
 
 def is_cut_short(path: Path) -> bool:
-    """Whether it is shorter than its own header says. False also where the container does not tell.
+    """Whether a file is shorter than its header says. False also if the container states no size.
 
-    FFmpeg ends such a file without complaint, and for AVI and GIF shortens the stated duration to fit. So the
-    sizes are compared.
+    FFmpeg reads such a file without an error, and for AVI and GIF shortens the stated duration to fit, so the
+    sizes have to be compared here.
     """
     with path.open("rb") as stream:
         size = os.fstat(stream.fileno()).st_size

@@ -9,21 +9,21 @@ import numpy as np
 
 from engine.arrays import Pixels
 from engine.errors import InputError
-from engine.files.media.colours import shown
+from engine.files.media.colours import display_rgb
 
 MAX_FRAME_PIXELS = 8192 * 8192
 _USUAL_RATE = 25.0
 
 
 class Decoder:
-    """The picture track of a file or an address. FFmpeg's errors are the caller's to explain."""
+    """Decodes the video track of a file or an address. The caller must handle FFmpeg's errors."""
 
     def __init__(self, address: str, title: str, timeout: float | None = None, **options: str) -> None:
         self.container = av.open(address, options=options, timeout=timeout, metadata_errors="ignore")
         try:
             self.track = self._picture_track()
-            self._pixel_shape = float(self.track.sample_aspect_ratio or 1)
-            if self.track.width * self.track.height * max(self._pixel_shape, 1) > MAX_FRAME_PIXELS:
+            self._pixel_aspect = float(self.track.sample_aspect_ratio or 1)
+            if self.track.width * self.track.height * max(self._pixel_aspect, 1) > MAX_FRAME_PIXELS:
                 raise InputError(
                     f"The frames of {title} are larger than 8192 × 8192 pixels. Reduce the video first."
                 )
@@ -39,13 +39,13 @@ class Decoder:
 
     @property
     def seconds(self) -> float | None:
-        """None for what has no end, or does not tell."""
+        """The duration, or None if the video is endless or states none."""
         if self.track.duration and self.track.time_base:
             return float(self.track.duration * self.track.time_base)
         return self.container.duration / av.time_base if self.container.duration else None
 
     def frames(self) -> Iterator[av.VideoFrame]:
-        """From the present place to the end. A frame that is beyond repair is left out."""
+        """The frames from the current position to the end. Undecodable frames are skipped."""
         for packet in self.container.demux(self.track):
             with suppress(av.InvalidDataError):
                 yield from self.track.decode(packet)
@@ -53,7 +53,7 @@ class Decoder:
     def picture(self, frame: av.VideoFrame) -> Pixels:
         """In RGB as a player shows it: with square pixels, and turned or mirrored as its tag says."""
         try:
-            pixels = shown(frame, max(round(frame.width * self._pixel_shape), 1))
+            pixels = display_rgb(frame, max(round(frame.width * self._pixel_aspect), 1))
         except av.FFmpegError as error:
             raise InputError(
                 f"The colours of {self._title} are coded in a way that cannot be converted, such as YCgCo or "
@@ -66,15 +66,15 @@ class Decoder:
         self.container.close()
 
     def _picture_track(self) -> av.VideoStream:
-        cover = av.stream.Disposition.attached_pic
+        cover_art = av.stream.Disposition.attached_pic
         for track in self.container.streams.video:
-            if track.codec_context is not None and not track.disposition & cover:
+            if track.codec_context is not None and not track.disposition & cover_art:
                 return track
         raise av.InvalidDataError(0, "It has no picture that can be decoded")
 
 
 def _displayed(pixels: Pixels, matrix: np.ndarray) -> Pixels:
-    """The matrix takes a stored (x, y) to (a x + c y, b x + d y). Turns are rounded to quarters."""
+    """Apply a display matrix, which maps (x, y) to (a x + c y, b x + d y), rounded to quarter turns."""
     a, b, _, c, d = matrix[:5].tolist()
     image: np.ndarray = pixels
     if abs(b) + abs(c) > abs(a) + abs(d):

@@ -1,4 +1,4 @@
-"""The one place where picture files come in and go out."""
+"""Reading, writing and listing picture files."""
 
 import io
 import re
@@ -52,11 +52,34 @@ _UPRIGHT_BY_TAG = {
 pillow_heif.register_heif_opener()
 # MAX_PIXELS is checked below; Pillow would otherwise warn about every 100-megapixel photo.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
-warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")  # about mistyped tags, which cost nothing
+warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")  # about mistyped tags, which are harmless
 
 
 def read_image(path: Path) -> Pixels:
-    """The upright picture in RGB, whatever its format, depth and orientation tag."""
+    """Read a picture as upright 8-bit RGB, whatever its format, depth and orientation tag.
+
+    Parameters
+    ----------
+    path : Path or str
+        A JPEG, PNG, HEIC, AVIF, WebP, TIFF, BMP, GIF, PNM or JPEG 2000 file.
+
+    Returns
+    -------
+    ndarray of uint8, shape (height, width, 3)
+        Grey pictures have three equal channels, and transparent areas become white.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged, in another format, or larger than 170 megapixels.
+
+    Examples
+    --------
+    >>> from engine import read_image, sample_folder
+    >>> image = read_image(sample_folder() / "s3" / "1.pgm")
+    >>> image.shape, image.dtype.name
+    ((112, 92, 3), 'uint8')
+    """
     note_inputs(path)
     try:
         with Path(path).open("rb") as stream:
@@ -71,8 +94,8 @@ def decode_image(content: bytes, name: str) -> Pixels:
 
 
 def open_picture(file: Path | IO[bytes]) -> Image.Image:
-    """Pillow's view of a file in one of the formats that are read. Its pixels are not decoded yet."""
-    Image.preinit()  # the first five; Pillow imports its other readers only if it gets that far
+    """Open a file with Pillow, in the supported formats only, without decoding its pixels yet."""
+    Image.preinit()  # loads the first five formats; Pillow imports the others only if none of these fits
     return Image.open(file, formats=_FORMATS)
 
 
@@ -94,16 +117,17 @@ def is_clutter(path: Path) -> bool:
 
 
 def is_picture(path: Path) -> bool:
-    """Judged by the name alone."""
+    """Whether the name is that of a supported picture. The content is not read."""
     return path.suffix.lower() in PICTURE_SUFFIXES and not is_clutter(path)
 
 
 def is_unread_picture(path: Path) -> bool:
+    """Whether the name is that of a picture in an unsupported format, such as a camera's raw file."""
     return path.suffix.lower() in UNREAD_SUFFIXES and not is_clutter(path)
 
 
 def natural_key(path: Path) -> list[tuple[str, int]]:
-    """Sorts 2.jpg before 10.jpg."""
+    """A sort key that puts 2.jpg before 10.jpg."""
     pieces = re.findall(r"([^0-9]*)([0-9]*)", path.as_posix().casefold())
     return [(text, int(digits or -1)) for text, digits in pieces]
 
@@ -123,9 +147,9 @@ def subfolders(folder: Path) -> list[Path]:
 def files_below(
     folder: Path, unreadable: Callable[[Path, InputError], None] | None = None, above: Sequence[Path] = ()
 ) -> Iterator[Path]:
-    """The files in and below a folder. Links are followed, unless they lead back up.
+    """The files in and below a folder. Links are followed, unless they lead to a folder above.
 
-    A folder that cannot be read raises, or is handed to `unreadable`.
+    An unreadable folder is passed to `unreadable`, or raises `InputError` without that callback.
     """
     above = [*above, folder.resolve(), *folder.resolve().parents]
     try:
@@ -167,19 +191,19 @@ def _decode(stream: IO[bytes], name: str) -> Pixels:
     except UnidentifiedImageError:
         unknown = f"{name} is empty, damaged or not a picture. Use JPEG, PNG, HEIC, WebP, TIFF, BMP or PGM."
         raise InputError(unread if named_unread else unknown) from None
-    except Exception as error:  # Pillow answers damage with any kind of error
+    except Exception as error:  # Pillow can raise any kind of error for a damaged file
         raise InputError(f"{name} is cut short or damaged ({error}). Copy it again.") from error
 
 
 def _is_preview(tiff: Image.Image) -> bool:
-    """Raw files are TIFF files whose first picture, the one that Pillow reads, is a thumbnail."""
+    """Whether a TIFF is a raw file, whose first picture (the one that Pillow reads) is only a thumbnail."""
     tags = tiff.getexif()
     return ExifTags.Base.DNGVersion in tags or bool(tags.get(ExifTags.Base.NewSubfileType, 0) & 1)
 
 
 def _upright(picture: Image.Image) -> Image.Image:
-    """Pillow's `exif_transpose` writes every tag again, and fails on any that is mistyped."""
-    picture.load()  # which turns a TIFF, and drops its tag
+    """Apply the orientation tag. Pillow's `exif_transpose` rewrites all tags, and fails on a mistyped one."""
+    picture.load()  # loading already turns a TIFF upright, and drops its tag
     turn = None
     with suppress(Exception):
         turn = _UPRIGHT_BY_TAG.get(int(picture.getexif()[ExifTags.Base.Orientation]))
@@ -209,7 +233,7 @@ def _to_rgb(picture: Image.Image) -> Pixels:
 
 
 def _to_eight_bits(grey: np.ndarray) -> Pixels:
-    """Deep files seldom say how many bits they use, so take the smallest usual range that holds them."""
+    """Scale by the smallest usual range that holds the values, since files seldom state the bits in use."""
     grey = np.nan_to_num(grey, posinf=0.0)
     brightest = float(grey.max())
     full = next((top for top in (1, 255, 1023, 4095, 65535) if brightest <= top), brightest)

@@ -1,4 +1,4 @@
-"""What cameras and streams share: telling new pictures from old ones, and connecting again."""
+"""The base class of cameras and streams, which detects repeated frames and reconnects after a loss."""
 
 import time
 import zlib
@@ -13,14 +13,14 @@ STALE_SECONDS = 1.0
 """A source that has sent nothing new for this long is lost."""
 _WAKING_SECONDS = 3.0
 """A camera may send the same black picture for this long while it starts."""
-_BUFFERS = 8  # DirectShow turns between two old pictures, and other drivers have four
+_BUFFERS = 8  # frames to compare with; DirectShow cycles through two old frames, other drivers four
 
 
 class LiveSource(Source):
-    """Hands out each picture once: an unplugged camera repeats its last ones, and may report success."""
+    """Returns each picture only once, since an unplugged camera may repeat its last ones without an error."""
 
     def __init__(self, info: SourceInfo, device: str | None = None) -> None:
-        """The subclass has connected. `device` tells cameras of the same title apart."""
+        """Call this once the subclass has connected. `device` tells cameras of the same title apart."""
         self.info = info
         self._identity = f"{info.title}, {device}" if device else info.title
         self._recent: deque[int] = deque(maxlen=_BUFFERS)
@@ -33,7 +33,7 @@ class LiveSource(Source):
 
     @abstractmethod
     def _connect(self) -> None:
-        """Try once."""
+        """Make one attempt to connect."""
 
     @abstractmethod
     def _take(self) -> Pixels | None:

@@ -14,7 +14,7 @@ TIME_RANGE = (86_400.0, 32_503_680_000.0)
 """From 2 January 1970 to the year 3000. A clock that was never set writes a time before it."""
 _LONGEST_SOURCE = 200
 _VIDEO = "video "
-_DIGESTED_BYTES = 1 << 20  # from each end: with the size, that tells videos apart without reading them
+_DIGESTED_BYTES = 1 << 20  # hashed from each end of a video; with its size, enough to identify it
 _VIDEO_CAMERA = (
     ("com.apple.quicktime.make", "com.android.manufacturer", "make"),
     ("com.apple.quicktime.model", "com.android.model", "model"),
@@ -25,10 +25,24 @@ _VIDEO_TIME = ("com.apple.quicktime.creationdate", "creation_time")
 
 @dataclass(frozen=True)
 class Occasion:
+    """The camera and the time of a picture, which suggest whether two faces share a condition.
+
+    Attributes
+    ----------
+    source : str
+        Identifies the camera, or the file for a video that names no camera. Empty if unknown.
+    time : float or None
+        When the picture was taken, in seconds since 1970 (UTC). None if unknown.
+
+    Examples
+    --------
+    >>> from engine import Occasion
+    >>> Occasion("the webcam", time=1.8e9)
+    Occasion(source='the webcam', time=1800000000.0)
+    """
+
     source: str = ""
-    """Identifies the camera, or for a video that names none, that very file. Empty if unknown."""
     time: float | None = None
-    """When it was taken, in seconds since the epoch."""
 
     @property
     def camera(self) -> str:
@@ -44,13 +58,32 @@ UNKNOWN_OCCASION = Occasion()
 
 
 def picture_occasion(path: Path) -> Occasion:
-    """From EXIF. A time without a zone is taken as local. What cannot be read is unknown."""
+    """Read a picture's camera and time from its EXIF data.
+
+    Parameters
+    ----------
+    path : Path or str
+        The picture file.
+
+    Returns
+    -------
+    Occasion
+        A time without a zone is taken as local. What cannot be read is left unknown, without an error.
+
+    Examples
+    --------
+    A PGM file has no EXIF data:
+
+    >>> from engine import picture_occasion, sample_folder
+    >>> picture_occasion(sample_folder() / "s3" / "1.pgm")
+    Occasion(source='', time=None)
+    """
     tag = ExifTags.Base
     try:
         with open_picture(path) as picture:
             exif = picture.getexif()
             tags = {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
-    except Exception:  # Pillow answers a mistyped tag with any kind of error
+    except Exception:  # Pillow can raise any kind of error for a mistyped tag
         return UNKNOWN_OCCASION
     make, model, serial, taken, zone = (
         _text(tags.get(name))
@@ -61,19 +94,19 @@ def picture_occasion(path: Path) -> Occasion:
 
 
 def video_occasion(path: Path) -> Occasion:
-    """From the tags of a video's container."""
+    """Read a video's camera and time from the tags of its container."""
     import av  # slow to load, and pictures do not need it
 
-    known: dict[str, str] = {}
+    tags: dict[str, str] = {}
     with suppress(av.FFmpegError), av.open(str(path.absolute()), metadata_errors="replace") as video:
-        known = {name.lower(): _text(value) for name, value in video.metadata.items()}
-    make, model = (next(filter(None, map(known.get, names)), "") for names in _VIDEO_CAMERA)
-    times = (_seconds(known.get(name, "")) for name in _VIDEO_TIME)
+        tags = {name.lower(): _text(value) for name, value in video.metadata.items()}
+    make, model = (next(filter(None, map(tags.get, names)), "") for names in _VIDEO_CAMERA)
+    times = (_seconds(tags.get(name, "")) for name in _VIDEO_TIME)
     return Occasion(_camera(make, model) or _VIDEO + _digest(path), next(filter(None, times), None))
 
 
 def _text(value: object) -> str:
-    """Cameras pad their tags with spaces and zeros."""
+    """A tag as clean text, without the spaces and zero bytes with which cameras pad it."""
     text = value.decode(errors="replace") if isinstance(value, bytes) else str(value or "")
     return " ".join("".join(c if c.isprintable() else " " for c in text.partition("\0")[0]).split())
 
@@ -86,7 +119,7 @@ def _camera(make: str, model: str, serial: str = "") -> str:
 def _seconds(text: str) -> float | None:
     with suppress(ValueError, OverflowError, OSError):
         seconds = datetime.fromisoformat(text).timestamp()
-        if ":" in text and TIME_RANGE[0] <= seconds < TIME_RANGE[1]:  # a date alone is no moment
+        if ":" in text and TIME_RANGE[0] <= seconds < TIME_RANGE[1]:  # a date needs its time of day
             return seconds
     return None
 

@@ -1,4 +1,4 @@
-"""From what the user names to a source of frames."""
+"""Opening a camera, stream, video, picture or folder as a source of frames."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""What videos, cameras and folders of pictures have in common."""
+"""The interface of all sources of frames, and the source that shows pictures as a slide show."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -33,11 +33,11 @@ class SourceInfo:
     """Frames a second when it is played."""
     live: bool = False
     continuous: bool = True
-    """Each frame resembles the one before."""
+    """Whether each frame resembles the one before, unlike in a slide show."""
     mirrored: bool = False
-    """People expect to see it as in a mirror."""
+    """Whether people expect to see the picture as in a mirror, as with a webcam."""
     damage: str | None = None
-    """Why only part of it can be read."""
+    """The reason, if only part of the source can be read."""
 
 
 class SourceLost(InputError):
@@ -64,7 +64,7 @@ class Source(ABC):
         """Make this frame the next one, unless the source is live."""
 
     def close(self) -> None:  # noqa: B027
-        """Let go of the file or device."""
+        """Release the file or device."""
 
     def __enter__(self) -> Self:
         return self

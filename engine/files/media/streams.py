@@ -1,4 +1,4 @@
-"""Video from the network: a camera that sends as it films, or a recording that comes as fast as it can."""
+"""Video from the network: a live camera, or a recording that has to be paced to its frame rate."""
 
 import errno
 import os
@@ -17,12 +17,12 @@ from engine.files.media.source import Frame, SourceInfo, SourceLost
 _TIMEOUT_SECONDS = 3.0
 _PROBE_MICROSECONDS = 1_000_000  # FFmpeg would watch a stream for five seconds before its first frame
 _PAUSE_SECONDS = 0.5  # after a longer pause, what has queued up is stale
-_LONGEST_GAP = 2.0  # seconds: a longer one between two time stamps is a break in their counting
-_SENT_AS_FILMED = {"mpjpeg", "mjpeg", "jpeg_pipe", "rtsp"}
+_LONGEST_GAP = 2.0  # seconds: a longer gap between two time stamps means that their clock has jumped
+_REAL_TIME_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe", "rtsp"}
 
 
 class StreamSource(LiveSource):
-    """Frames come at the pace of their time stamps. After a pause a camera goes on from the present."""
+    """Delivers frames at the pace of their time stamps. After a pause, a camera resumes at the present."""
 
     def __init__(self, address: str) -> None:
         scheme, separator, rest = address.partition("://")
@@ -30,7 +30,7 @@ class StreamSource(LiveSource):
         self._decoder: Decoder | None = None
         self._recorded = self._ended = False
         self._stamp = self._due = 0.0
-        self._left_at: float | None = None
+        self._last_read_at: float | None = None
         self._failure: av.FFmpegError | None = None
         self._connect()
         if not self.connected:
@@ -44,21 +44,21 @@ class StreamSource(LiveSource):
     def read(self) -> Frame | None:
         if self._recorded:
             return self._read_recording()
-        if self._left_at is not None and time.monotonic() - self._left_at > _PAUSE_SECONDS:
+        if self._last_read_at is not None and time.monotonic() - self._last_read_at > _PAUSE_SECONDS:
             self.close()
         frame = super().read()
-        self._left_at = time.monotonic()
+        self._last_read_at = time.monotonic()
         return frame
 
     def seek(self, index: int) -> None:
-        """A recording that has ended starts again."""
+        """Restart a recording that has ended. The index is ignored."""
         if self._ended and self._recorded:
             self.close()
 
     def close(self) -> None:
         if self._decoder is not None:
             self._decoder.close()
-            self._decoder = self._left_at = None
+            self._decoder = self._last_read_at = None
 
     def _connect(self) -> None:
         options = {
@@ -73,11 +73,11 @@ class StreamSource(LiveSource):
             self._failure = error
             return
         self._decoder, self._frames, self._ended = decoder, decoder.frames(), False
-        self._paced = decoder.container.format.name not in _SENT_AS_FILMED
+        self._paced = decoder.container.format.name not in _REAL_TIME_FORMATS
         self._recorded = self._paced and decoder.seconds is not None
 
     def _refusal(self) -> str:
-        """In our own words, since FFmpeg's hold the whole address."""
+        """Why connecting failed. FFmpeg's message is not used, since it may show the address's password."""
         if isinstance(self._failure, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
             return f"{self._title} refused the user name or password. Give them as in rtsp://user:password@host/."
         if self._address.startswith(("https", "rtsps")) and getattr(self._failure, "errno", 0) == errno.EIO:
@@ -88,7 +88,7 @@ class StreamSource(LiveSource):
         return f"No video answers at {self._title}. Check the address, and that the camera is on."
 
     def _read_recording(self) -> Frame | None:
-        """It may well show one picture for long, and it has an end."""
+        """Read without the check for repeated frames, since a recording may show a still picture."""
         if not self.connected:
             self._connect()
         image = self._take()

@@ -1,4 +1,4 @@
-"""The one place where video files come in."""
+"""Reading and seeking in video files."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -45,19 +45,19 @@ class VideoFile(Source):
         )
         self._decoder = self._open()
         self._play(0)
-        if self._coming is None:
+        if self._next_frame is None:
             self.close()
             raise InputError(self._unreadable)
         self._occasion = video_occasion(path)
-        self._start = self._coming.time or 0.0
+        self._start = self._next_frame.time or 0.0
         rate = self._decoder.rate
         length = self._decoder.track.frames or round((self._decoder.seconds or 0) * rate)
         self.info = SourceInfo(path.name, length if 0 < length < 2**31 else 0, rate, damage=damage)
 
     def read(self) -> Frame | None:
-        if (frame := self._coming) is None:
+        if (frame := self._next_frame) is None:
             return None
-        index, seconds = self._next, (frame.time or 0.0) - self._start
+        index, seconds = self._next_index, (frame.time or 0.0) - self._start
         image = self._decoder.picture(frame)
         self.skip(1)
         return Frame(
@@ -66,24 +66,24 @@ class VideoFile(Source):
 
     def skip(self, count: int) -> None:
         for _ in range(count):
-            if self._coming is None:
+            if self._next_frame is None:
                 return
-            self._next += 1
+            self._next_index += 1
             self._decode()
 
     def seek(self, index: int) -> None:
         index = max(index, 0)
-        if not 0 <= index - self._next <= self.info.rate and not (index and self._jump(index)):
+        if not 0 <= index - self._next_index <= self.info.rate and not (index and self._jump(index)):
             self._decoder.close()
             self._decoder = self._open()
             self._play(0)
-        self.skip(index - self._next)
+        self.skip(index - self._next_index)
 
     def close(self) -> None:
         self._decoder.close()
 
     def _open(self) -> Decoder:
-        """Whatever its name and content, a file leads to no address."""
+        """Open the file with network protocols disabled, so that no name or playlist can reach an address."""
         try:
             return Decoder(f"file:{self._path.absolute()}", str(self._path), protocol_whitelist="file")
         except av.FFmpegError as error:
@@ -91,34 +91,37 @@ class VideoFile(Source):
 
     def _play(self, index: int) -> None:
         """Decode from the decoder's present place, which is the frame with this index."""
-        self._frames, self._next = self._decoder.frames(), index
+        self._frames, self._next_index = self._decoder.frames(), index
         self._decode()
 
     def _decode(self) -> None:
-        self._coming: av.VideoFrame | None = None
+        self._next_frame: av.VideoFrame | None = None
         try:
-            self._coming = next(self._frames, None)
+            self._next_frame = next(self._frames, None)
         except av.FFmpegError as error:
-            if not is_cut_short(self._path):  # which `info` has told
+            if not is_cut_short(self._path):  # truncation is already reported in `info.damage`
                 raise InputError(f"{self._path} is damaged ({error.strerror}). Copy it again.") from error
 
     def _jump(self, index: int) -> bool:
-        """Land on a frame at or before this one. Some containers overshoot, and some cannot be sought."""
+        """Seek to a key frame at or before `index`, and return whether that worked.
+
+        Some containers overshoot, and some do not support seeking.
+        """
         stamps = self._stamps
         for back in (0, _KEY_INTERVAL) if stamps else ():
             with suppress(av.FFmpegError, InputError):
                 stamp = stamps[min(max(index - back, 0), len(stamps) - 1)]
                 self._decoder.container.seek(stamp, stream=self._decoder.track)
                 self._play(0)
-                if self._coming is not None and self._coming.pts is not None:
-                    self._next = bisect_left(stamps, self._coming.pts)
-                    if self._next <= index and self._coming.key_frame:
+                if self._next_frame is not None and self._next_frame.pts is not None:
+                    self._next_index = bisect_left(stamps, self._next_frame.pts)
+                    if self._next_index <= index and self._next_frame.key_frame:
                         return True
         return False
 
     @cached_property
     def _stamps(self) -> list[int]:
-        """Each frame's time stamp, since phones vary their rate. Empty if they do not tell frames apart."""
+        """The frames' sorted time stamps, needed as phones vary their rate. Empty unless all are distinct."""
         stamps = []
         with closing(self._open()) as decoder, suppress(av.FFmpegError):
             for packet in decoder.container.demux(decoder.track):

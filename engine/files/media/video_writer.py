@@ -1,4 +1,4 @@
-"""The one place where video files go out."""
+"""Writing video files."""
 
 from collections.abc import Iterable
 from fractions import Fraction

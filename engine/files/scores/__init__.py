@@ -1,1 +1,1 @@
-"""Score files of every form."""
+"""Reading and writing score files."""

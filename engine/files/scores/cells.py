@@ -1,4 +1,4 @@
-"""A table of up to tens of millions of rows, as one column of numbers and others of coded texts."""
+"""Loading a table of up to tens of millions of rows, as one numeric column and dictionary-encoded texts."""
 
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -14,11 +14,15 @@ from engine.files.scores.score_set import Column
 from engine.files.tables import NumberReader, line_error
 from engine.progress import Progress
 
-_BLOCKS_CODED_AT_ONCE = 32  # names repeat more in more rows, which leaves fewer to be joined at the end
+_BLOCKS_CODED_AT_ONCE = 32  # larger batches repeat more names, so fewer are left to merge at the end
 
 
 class Cells:
-    """The numbers of one column, or else zeros, and the texts of the `wanted` ones, by their places."""
+    """All the rows of a table.
+
+    `numbers` holds the column with the index `numeric`, or zeros if that is None. `texts` holds the `wanted`
+    columns, by index.
+    """
 
     def __init__(self, form: ScoreForm, numeric: int | None, wanted: Sequence[int], progress: Progress):
         self.form, self.numeric = form, numeric
@@ -43,19 +47,19 @@ class Cells:
                 raise InputError(f"{form.path} has no rows of trials. Check that it was written to the end.")
             code(1)
             self.numbers = np.concatenate(numbers)
-            del numbers  # so that the texts are joined in its memory
+            del numbers  # frees memory for joining the texts
             joined = ((at, Column.joined(each.result() for each in coded.pop(at))) for at in wanted)
             self.texts = {at: Column.spelled_alike(column, keep_case=True)[0] for at, column in joined}
         pa.default_memory_pool().release_unused()
 
     def error(self, row: int, problem: str) -> InputError:
-        """It names the row's line, which is looked up only now."""
+        """An error that names the row's line. Line numbers are not stored, so the file is read again."""
         lines = np.concatenate([block.lines for block in self.form.table.blocks(self.form.layout)])
         return line_error(self.form.path, lines[row], problem)
 
 
 def _coded(blocks: Sequence[pa.Array]) -> Column:
-    """Most files go probe by probe, and a run of one name is looked up only once."""
+    """Dictionary-encode blocks of text. Most files are sorted by probe, so runs of a name are hashed once."""
     if len(pc.run_end_encode(blocks[0][:1000]).values) > 100:
         return Column.coded(pa.concat_arrays(blocks).dictionary_encode())
     runs = [pc.run_end_encode(block) for block in blocks]

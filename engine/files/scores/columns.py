@@ -1,4 +1,4 @@
-"""What the columns of a score file or a key mean, decided once all its rows are read."""
+"""Deciding which columns of a score file or a key hold labels and ids, once all its rows are read."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from engine.files.scores.cells import Cells
 from engine.files.scores.choices import ChoiceNeeded, Read, Unlabelled
 from engine.files.scores.forms import FILE_NAME, POSITIONAL, ScoreForm
-from engine.files.scores.labels import LABEL, meaning, read_labels
+from engine.files.scores.labels import LABEL, label_meaning, read_labels
 from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE_KEY, SCORE, Column, ScoreSet
 from engine.files.scores.sides import same_people, sides_of, with_people
 from engine.files.tables import column_name, line_error, parse_number
@@ -17,11 +17,14 @@ from engine.files.tables import column_name, line_error, parse_number
 _ENROLLED = re.compile(r"enrol|ref|gallery|template|model")
 _PROBED = re.compile(r"probe|test|query")
 _MOST_SPELLINGS = 1000
-_MOST_FAULTS = 0.1  # with more cells that are no label, a column is no damaged column of labels
+_MOST_INVALID_SHARE = 0.1  # the largest share of invalid cells with which a column still counts as labels
 
 
 def interpret(cells: Cells, asked: str) -> Read:
-    """`asked` is the user's column of labels, or their two columns of ids."""
+    """Label the trials from a column of labels or two columns of ids.
+
+    `asked` is the user's `--label-column`. If it is empty, the columns are inferred.
+    """
     form, width, names = cells.form, cells.form.width, cells.form.names
     if asked:
         parts = [asked] if column_name(asked) in form.header else asked.split(",", 1)
@@ -50,7 +53,7 @@ def interpret(cells: Cells, asked: str) -> Read:
         if not second_score:
             return _by_ids(cells, *ids)
     if sure := [at for at in candidates if width == 2 or cells.numeric is None or _in_words(cells.texts[at])]:
-        return _by_label(cells, sure[-1])  # of one kind, or with a fault that it will name
+        return _by_label(cells, sure[-1])  # all of one kind, or with an invalid label to report
     raise unlabelled(form)
 
 
@@ -64,31 +67,39 @@ def unlabelled(form: ScoreForm) -> ChoiceNeeded:
 
 
 def label_column(cells: Cells, candidates: Sequence[int]) -> int | None:
-    """The one that has labels of both kinds, and little else. Columns that agree count as one."""
-    found: dict[int, np.ndarray] = {}
+    """The candidate that has labels of both kinds and little else, or None. Raises if candidates disagree."""
+    signs_by_column: dict[int, np.ndarray] = {}
     for place in (at for at in candidates if len(cells.texts[at].labels) <= _MOST_SPELLINGS):
-        signs = [{True: 1, False: -1, None: 0}[meaning(text)] for text in cells.texts[place].labels.tolist()]
+        signs = [
+            {True: 1, False: -1, None: 0}[label_meaning(text)] for text in cells.texts[place].labels.tolist()
+        ]
         kinds = np.array(signs, np.int8)[cells.texts[place].codes]
-        if {1, -1} <= set(signs) and np.count_nonzero(kinds == 0) <= max(_MOST_FAULTS * len(kinds), 1):
-            found[place] = kinds
-    places, form = [place for place in found if found[place].all()] or list(found), cells.form
-    if any((found[place] != found[places[0]]).any() for place in places[1:]):
+        if {1, -1} <= set(signs) and np.count_nonzero(kinds == 0) <= max(_MOST_INVALID_SHARE * len(kinds), 1):
+            signs_by_column[place] = kinds
+    places, form = (
+        [place for place in signs_by_column if signs_by_column[place].all()] or list(signs_by_column),
+        cells.form,
+    )
+    if any((signs_by_column[place] != signs_by_column[places[0]]).any() for place in places[1:]):
         raise form.refusal(f"may have its labels in {form.either(places)}", "Choose with --label-column")
     return places[0] if places else None
 
 
 def named_columns(cells: Cells, label: int | None = None) -> dict[str, Column]:
-    """All but the `label`. The two that name what was compared also get Bob's names."""
+    """The text columns by name, without `label`. Those of template and probe also get Bob's names."""
     form, rest = cells.form, {at: column for at, column in cells.texts.items() if at != label}
     named = {form.names[at]: column for at, column in rest.items() if form.names[at] != SCORE}
     if None in sides_of(named):
-        for side, at in zip((MODEL, PROBE_KEY), _compared(form, rest), strict=False):
+        for side, at in zip((MODEL, PROBE_KEY), _template_and_probe_columns(form, rest), strict=False):
             named[side] = rest[at] if form.header[at] else named.pop(form.names[at])
     return named
 
 
-def _compared(form: ScoreForm, columns: Mapping[int, Column]) -> list[int]:
-    """The enrolled side and the probe's: by their headers, or else the two columns that tell most apart."""
+def _template_and_probe_columns(form: ScoreForm, columns: Mapping[int, Column]) -> list[int]:
+    """The indices of the columns that name the template and the probe, or [] if no two columns can.
+
+    They are chosen by their headers, or else as the two with the most distinct values.
+    """
     trials = max((len(column.codes) for column in columns.values()), default=0)
     sizes = {at: len(column.labels) for at, column in columns.items()}
     if len(sizes) > 2 and sizes.get(0) == trials and form.counts(0):
@@ -113,15 +124,18 @@ def _by_ids(cells: Cells, claimed: int, presented: int) -> Read:
             raise cells.error(int((side.codes == empty).argmax()), "a subject's id is empty. Fill it in.")
     columns = {form.names[at]: column for at, column in cells.texts.items() if form.names[at] != SCORE}
     if width in POSITIONAL and (claimed, presented, cells.numeric) == (0, width - 3, width - 1):
-        bobs = {POSITIONAL[width][at]: column for at, column in cells.texts.items()}
-        columns = columns if CLAIMED in columns else bobs | (columns if form.layout.header else {})
+        bob_columns = {POSITIONAL[width][at]: column for at, column in cells.texts.items()}
+        columns = columns if CLAIMED in columns else bob_columns | (columns if form.layout.header else {})
     one, other, notes = same_people(form.path.name, *people)
     trials = ScoreSet(cells.numbers, one.equals(other), columns | {CLAIMED: one, PRESENTED: other})
     return trials.noting(*notes), f"genuine where {form.title(claimed)} equals {form.title(presented)}"
 
 
 def _means_ids(cells: Cells, label: int, claimed: int, presented: int) -> bool:
-    """Whether four or five columns are Bob's although one of them could be labels. Raises if they may be."""
+    """Whether four or five columns are Bob's layout of ids, although column `label` looks like labels.
+
+    Raises `ChoiceNeeded` if both readings are plausible.
+    """
     same = Column.equals(*Column.spelled_alike(cells.texts[claimed], cells.texts[presented]))
     if same.all() or not same.any() or _in_words(cells.texts[label]):
         return False
@@ -132,10 +146,10 @@ def _means_ids(cells: Cells, label: int, claimed: int, presented: int) -> bool:
         return not _names_files(cells.texts[claimed]) and same.sum() > 1
     else:
         genuine = read_labels(cells.texts[label], cells.error)
-        if genuine[same].all():  # a file is compared with itself now and then, and that is genuine
+        if genuine[same].all():  # equal ids may just be a file compared with itself, which is genuine
             return bool((genuine == same).all())
         if 0.2 < genuine[same].mean() < 0.8 and not _names_files(cells.texts[claimed]):
-            return True  # nobody calls so many comparisons with oneself impostors: it numbers the probes
+            return True  # too many equal ids would be impostors, so the "labels" number the probes
     form, ids = cells.form, f"{claimed + 1},{presented + 1}"
     raise form.refusal(
         f"may have labels in {form.title(label)}, or ids in columns {ids} that are equal in genuine trials",

@@ -1,4 +1,4 @@
-"""Scores of every row against every column, from text or from an array, and other arrays of scores."""
+"""Reading score matrices from text or arrays, and reading NumPy and MATLAB files of scores."""
 
 import io
 import re
@@ -21,12 +21,12 @@ from engine.files.names import name_keys
 from engine.files.npy import parse_array, read_array
 from engine.files.scores.choices import ChoiceNeeded, Read
 from engine.files.scores.keys import Key
-from engine.files.scores.labels import meaning
+from engine.files.scores.labels import label_meaning
 from engine.files.scores.score_set import CLAIMED, MODEL, PRESENTED, PROBE_KEY, Column, ScoreSet
 from engine.files.scores.sides import same_people
 from engine.files.table_files import TableFile, matlab_variables, read_bytes
 
-_WIDEST_TABLE = 8  # with more columns of numbers alone, rows are no trials
+_WIDEST_TABLE = 8  # a file with more columns, all numeric, is taken as a matrix
 _LINES_LOOKED_AT, _MOST_TITLES = 20, 3
 ARRAYS = ("scores", "labels", "row_labels", "column_labels", "genuine", "impostor")
 
@@ -44,7 +44,7 @@ class Matrix:
         return "a matrix of {} probes by {} enrolled".format(*self.scores.shape)
 
     def sides(self) -> dict[str, Column]:
-        """Of every cell, row by row: the names of its column and row, or else their numbers."""
+        """The template and probe of each cell, row by row: its column's and row's names or numbers."""
         height, width = self.scores.shape
         rows = self.rows or [f"row {n + 1}" for n in range(height)]
         columns = self.columns or [f"column {n + 1}" for n in range(width)]
@@ -52,7 +52,7 @@ class Matrix:
         return {MODEL: Column.of(columns).take(models), PROBE_KEY: Column.of(rows).take(probes)}
 
     def labelled(self, rows: Sequence[str] | None, columns: Sequence[str] | None) -> Read:
-        """Given who is in each row and column."""
+        """Make trials, given who is in each row and column."""
         shape, people = self.scores.shape, (rows or self.rows or (), columns or rows or self.columns or ())
         probes, enrolled = (list(map(name_keys(side).get, side)) for side in people)
         if (known := set(enrolled)).isdisjoint(probes):
@@ -69,28 +69,30 @@ class Matrix:
             trials, how = self._without_self_comparisons(trials)
         elif strangers := [name for name, key in zip(people[0], probes, strict=True) if key not in known]:
             if re.fullmatch(r"(?i)(grand )?(totals?|sum|mean|average):?", strangers[-1]):
-                raise InputError(f"The row {strangers[-1]} of {self.path} is no probe. Remove it.")
-            how = f"; no column is of {len(strangers)} rows, the last being {strangers[-1]}"
+                raise InputError(
+                    f"The row {strangers[-1]} of {self.path} is a summary, not a probe. Remove it."
+                )
+            how = f"; rows whose label is in no column: {len(strangers)}, the last being {strangers[-1]}"
         one, other, notes = same_people(self.path.name, trials.columns[CLAIMED], trials.columns[PRESENTED])
         sides = {**trials.columns, CLAIMED: one, PRESENTED: other}
         trials = ScoreSet(trials.scores, one.equals(other), sides, tuple(notes))
         return trials, f"{self}, genuine where a row's label equals a column's{how}"
 
     def listed(self, key: Key) -> Read:
-        """Given a list of its cells, row by row unless both have names."""
+        """Make trials from a key that lists the cells, by name if both axes have names, else in order."""
         named = self.sides() if self.rows and self.columns else {}
         trials, how = key.label(self.path, self.scores.ravel(), named)
         return replace(trials, columns=trials.columns or self.sides()), f"{self}, {how}"
 
     def masked(self, key: Key) -> Read:
-        """Given an array with a label for each cell."""
+        """Make trials from a key that is an array with a label for each cell."""
         (trials, how), mask = self.listed(key), key.trials.genuine.reshape(self.scores.shape)
         of_itself = np.array_equal(mask, mask.T) and mask.diagonal().all() and mask.sum() > len(mask)
         trials, words = self._without_self_comparisons(trials) if of_itself else (trials, "")
         return trials, how + words
 
     def _without_self_comparisons(self, trials: ScoreSet) -> Read:
-        """Where one set of samples was compared with itself."""
+        """For a set compared with itself, drop mirrored pairs, and a diagonal that holds self-comparisons."""
         scores, size, diagonal = self.scores, len(self.scores), self.scores.diagonal()
         tolerance = 1e-5 * np.nanmax(abs(scores), initial=0, where=np.isfinite(scores))
         if np.allclose(scores, scores.T, 0, tolerance, equal_nan=True):
@@ -102,32 +104,37 @@ class Matrix:
 
 
 def is_array(path: Path) -> bool:
-    """A MATLAB file is one if its variables have the names of an `.npz`'s arrays, and otherwise a table."""
+    """Whether a file holds arrays and not a table.
+
+    A MATLAB file does if all its variables are in `ARRAYS`.
+    """
     if path.suffix.lower() == ".mat":
-        with suppress(Exception):  # the reader of tables names the fault
+        with suppress(Exception):  # the table reader will report the damage
             return {name for name, _, _ in scipy.io.whosmat(path)} <= set(ARRAYS)
     return path.suffix.lower() in (".npy", ".npz")
 
 
 def read_named_arrays(path: Path, *names: str) -> dict[str, Any]:
-    """Those of the `names` that an `.npz` has, or without names all. A lone array goes by the first."""
+    """The arrays with these `names`, or all if none are given. A file's only array gets the first name."""
     content, suffix = read_bytes(path), path.suffix.lower()
     try:
         if suffix == ".npz":
             archive = ZipFile(io.BytesIO(content))
-            held = [name.removesuffix(".npy") for name in archive.namelist()]
-            if len(held) > 1:
-                return {name: read_array(archive, name) for name in names or held if name in held}
+            stored_names = [name.removesuffix(".npy") for name in archive.namelist()]
+            if len(stored_names) > 1:
+                return {
+                    name: read_array(archive, name) for name in names or stored_names if name in stored_names
+                }
             content = archive.read(archive.namelist()[0])
-        found = matlab_variables(content) if suffix == ".mat" else {"": parse_array(content, "the array")}
+        arrays = matlab_variables(content) if suffix == ".mat" else {"": parse_array(content, "the array")}
     except Exception as error:  # each library has errors of its own for a damaged file
         raise InputError(f"{path} is damaged, or has pickled objects: {error}. Save plain arrays.") from error
-    keys = names[:1] if len(found) == 1 and names else found
-    return dict(zip(keys, map(np.atleast_1d, found.values()), strict=True))
+    keys = names[:1] if len(arrays) == 1 and names else arrays
+    return dict(zip(keys, map(np.atleast_1d, arrays.values()), strict=True))
 
 
 def read_names(path: Path) -> list[str]:
-    """One for each line, or for each entry of an array."""
+    """Read a name from each line of a text file, or from each entry of an array."""
     if is_array(path):
         return as_names(read_named_arrays(path, "labels").get("labels", np.empty(0)))
     with (file := TableFile(path)).open() as text:
@@ -141,12 +148,12 @@ def as_names(array: np.ndarray) -> list[str]:
 
 
 def read_text_matrix(table: tables.Table, *, certain: bool) -> Matrix | None:
-    """Numbers, with or without names above and before them. Unless `certain`, None if it may be a table."""
+    """Read a matrix with optional row and column names. Unless `certain`, None if it may be a table."""
     for titles, (separator, head) in product(range(_MOST_TITLES + 1), table.heads.items()):
         above, rows = head[:titles], [cells for _, cells in head[titles:_LINES_LOOKED_AT]]
         rows = [cells[:-1] for cells in rows] if not any(cells[-1] for cells in rows) else rows
         titled = all(len(tables.without_empty_end(cells)) == 1 and not _numeric(cells) for _, cells in above)
-        if titled and len(rows) > 1 and (shape := _shape(rows, certain)):
+        if titled and len(rows) > 1 and (shape := _matrix_layout(rows, certain)):
             header, named = shape
             start = head[titles + (bool(header) or not table.first_line)][0]
             layout = tables.TableLayout(separator, len(rows[1]), start)
@@ -157,25 +164,27 @@ def read_text_matrix(table: tables.Table, *, certain: bool) -> Matrix | None:
                 blocks.append(numbers.reshape(-1, len(lines)).T)
             return Matrix(table.path, np.concatenate(blocks), names if named else None, header or None)
     if certain:
-        raise InputError(f"{table.path} is no matrix. Give a row of scores for each probe, of one length.")
+        raise InputError(f"{table.path} is not a matrix. Give equally long rows of scores, one per probe.")
     return None
 
 
-def _shape(lines: Sequence[list[str]], certain: bool) -> tuple[list[str], bool] | None:
-    """The names of the columns, and whether each row starts with a name."""
+def _matrix_layout(lines: Sequence[list[str]], certain: bool) -> tuple[list[str], bool] | None:
+    """The column names, and whether each row starts with a name. None if the lines are not a matrix."""
     first, *rows = lines
     width, starts = len(rows[0]), [row[0] for row in rows]
     numeric = any(len(row) == width and _numeric(row[1:]) for row in rows[:3])
     if width < 2 or len(first) not in (width - 1, width) or not numeric:
         return None
     header = first[1 - width :]
-    cornered = len(first) < width or not first[0]
+    empty_corner = len(first) < width or not first[0]
     whole = not any((tables.parse_number(name) or 0) % 1 for name in header)
     shared = set(name_keys(header).values()) & set(name_keys(starts).values())
-    crossing = (cornered or not _numeric(first[:1])) and whole and shared
-    labels = (all(meaning(row[at]) is not None for row in rows if len(row) > at) for at in range(1, width))
+    names_recur = (empty_corner or not _numeric(first[:1])) and whole and shared
+    labels = (
+        all(label_meaning(row[at]) is not None for row in rows if len(row) > at) for at in range(1, width)
+    )
     wide = width > _WIDEST_TABLE and "score" not in map(str.lower, first)
-    if (crossing and (wide or not any(labels))) or (cornered and (certain or wide)):
+    if (names_recur and (wide or not any(labels))) or (empty_corner and (certain or wide)):
         return header, True
     if len(first) == width and (certain or (wide and _numeric([*first, *starts]))):
         named = not _numeric(starts)

@@ -15,10 +15,10 @@ _MOST_ROWS, _MOST_COLUMNS = 30, 60
 @dataclass(frozen=True)
 class Preview:
     headings: Sequence[str]
-    """Empty where a column has none."""
+    """Each column's heading, or "" if it has none."""
     rows: Sequence[Sequence[str]]
     choices: Sequence[str]
-    """What a `Reading` calls each column. A single array has none to choose from."""
+    """Each column's name or number, as a `Reading` takes it. Empty for a single array."""
 
 
 def preview(path: Path) -> Preview:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.files.attacks import BONA_FIDE, as_a_detectors, attacks_set_aside
+from engine.files.attacks import BONA_FIDE, as_detector_scores, attacks_set_aside
 from engine.files.remarks import collecting_remarks, remark
 from engine.files.scores import matrices
 from engine.files.scores.cells import Cells
@@ -29,7 +29,36 @@ _MOST_COUNTED = 200_000_000  # impostors in a histogram, each of which takes mem
 
 
 def read_scores(path: Path | str, reading: Reading = BY_CONTENT, progress: Progress = silent) -> ScoreSet:
-    """Read a table of trials, a matrix or an array. What could be read in two ways is refused."""
+    """Read labelled scores from a table of trials, a matrix or an array.
+
+    Parameters
+    ----------
+    path : Path or str
+        Text, CSV, a spreadsheet, Parquet, JSON, or a NumPy or MATLAB file.
+    reading : Reading
+        Options for whatever cannot be recognised from the content.
+    progress : callable
+        Called with each step of reading. It can stop the work by raising an exception.
+
+    Returns
+    -------
+    ScoreSet
+        The trials, with `notes` that say how the file was read.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, has no labels, or could be read in more than one way.
+
+    Examples
+    --------
+    >>> from engine import read_scores
+    >>> with open("scores.csv", "w") as file:
+    ...     print("label,score", "1,2.5", "0,-1.5", "0,0.25", sep="\\n", file=file)
+    >>> scores = read_scores("scores.csv")
+    >>> scores.scores.tolist(), scores.genuine.tolist()
+    ([2.5, -1.5, 0.25], [True, False, False])
+    """
     with collecting_remarks() as remarks:
         scores, how = (_from_arrays if is_array(path := Path(path)) else _from_text)(path, reading, progress)
     return told(scores.noting(*remarks), f"{path.name}: {how}", reading)
@@ -38,28 +67,61 @@ def read_scores(path: Path | str, reading: Reading = BY_CONTENT, progress: Progr
 def read_score_pair(
     genuine: Path | str, impostor: Path | str, reading: Reading = BY_CONTENT, progress: Progress = silent
 ) -> ScoreSet:
-    """Read pyeer's two files, in which the score is the last value of each row."""
+    """Read genuine and impostor scores from two files, as pyeer writes them.
+
+    Parameters
+    ----------
+    genuine, impostor : Path or str
+        Text files or arrays. Without a header, the score is the last value of each row.
+    reading : Reading
+        Options, of which `score_column`, `histogram` and `distances` matter most here.
+    progress : callable
+        Called with each step of reading. It can stop the work by raising an exception.
+
+    Returns
+    -------
+    ScoreSet
+        The impostor trials and then the genuine ones, without ids.
+
+    Raises
+    ------
+    InputError
+        If a file is damaged or holds no scores.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from engine import read_score_pair
+    >>> np.savetxt("genuine.txt", [2.5, 1.5])
+    >>> np.savetxt("impostor.txt", [-1.5, 0.25])
+    >>> read_score_pair("genuine.txt", "impostor.txt").scores.tolist()
+    [-1.5, 0.25, 2.5, 1.5]
+    """
     genuine, impostor = Path(genuine), Path(impostor)
     with collecting_remarks() as notes:
-        true, false = (_of_one_kind(path, reading, progress) for path in (genuine, impostor))
-    counts = bool(((false >= 0) & (false == false.round())).all())
+        genuine_scores, impostor_scores = (
+            _of_one_kind(path, reading, progress) for path in (genuine, impostor)
+        )
+    counts = bool(((impostor_scores >= 0) & (impostor_scores == impostor_scores.round())).all())
     if reading.histogram:
-        if not counts or false.sum() > _MOST_COUNTED:
+        if not counts or impostor_scores.sum() > _MOST_COUNTED:
             raise InputError(
-                f"{impostor} is no histogram of up to {_MOST_COUNTED:,} impostors. "
+                f"{impostor} is not a histogram of up to {_MOST_COUNTED:,} impostors. "
                 "Its line k, from 0, must hold the whole number of those who scored k."
             )
-        false = np.repeat(np.arange(len(false), dtype=np.float64), false.astype(np.int64))
-    elif counts and _may_be_counts(true, false, impostor):
+        impostor_scores = np.repeat(
+            np.arange(len(impostor_scores), dtype=np.float64), impostor_scores.astype(np.int64)
+        )
+    elif counts and _may_be_counts(genuine_scores, impostor_scores, impostor):
         doubt = f"Warning: if line k of {impostor.name} counts the impostors who scored k, add --histogram."
         notes.append(doubt)
     kind = "impostors' histogram" if reading.histogram else "impostors'"
     how = f"{genuine.name} was taken as the genuine scores, and {impostor.name} as the {kind}"
-    return told(ScoreSet.of(false, true).noting(*notes), how, reading)
+    return told(ScoreSet.of(impostor_scores, genuine_scores).noting(*notes), how, reading)
 
 
 def read_bare_scores(path: Path, reading: Reading, progress: Progress) -> Floats | None:
-    """None if the file holds more than one list of numbers."""
+    """The scores of a file that is a single list of numbers, or None for any other file."""
     if is_array(path):
         scores = _numbers(path, read_named_arrays(path, "scores").get("scores"))
         return scores.ravel() if scores.size in scores.shape and not reading.score_column else None
@@ -67,7 +129,7 @@ def read_bare_scores(path: Path, reading: Reading, progress: Progress) -> Floats
 
 
 def told(scores: ScoreSet, how: str, reading: Reading) -> ScoreSet:
-    """With a note on `how` they were read."""
+    """Flip the sign of distances, and add a note that says `how` the trials were read and counts them."""
     if reading.distances:
         scores, how = scores.flipped(), f"{how}, as distances"
     genuine, failed = np.count_nonzero(scores.genuine), np.count_nonzero(np.isnan(scores.scores))
@@ -77,7 +139,10 @@ def told(scores: ScoreSet, how: str, reading: Reading) -> ScoreSet:
 
 
 def _may_be_counts(genuine: Floats, impostor: Floats, path: Path) -> bool:
-    """A histogram has about a line for each possible score, and its counts may far exceed every score."""
+    """Whether the impostor file may be a histogram.
+
+    A histogram has about one line for each possible score, and its counts may far exceed every score.
+    """
     highest = np.fmax.reduce(genuine)
     lines = len(np.trim_zeros(impostor, "b"))
     hinted = "count" in path.name.lower() or "hist" in path.name.lower()
@@ -86,6 +151,7 @@ def _may_be_counts(genuine: Floats, impostor: Floats, path: Path) -> bool:
 
 
 def _of_one_kind(path: Path, reading: Reading, progress: Progress) -> Floats:
+    """The scores of a file that holds only genuine or only impostor trials."""
     if is_array(path):
         return _numbers(path, read_named_arrays(path, "scores").get("scores")).ravel()
     form = recognise(Table(path))
@@ -103,11 +169,11 @@ def _from_text(path: Path, reading: Reading, progress: Progress) -> Read:
     named = reading.key or reading.label_column or {LABEL, CLAIMED} & set(form.names)
     if not (named or form.width in POSITIONAL or set(form.label_candidates()) - {place}):
         raise unlabelled(form)
-    # A second measure would take as much memory as text as all the rest, and is kept only if it may be ids.
-    bobs = form.width in POSITIONAL and place == form.width - 1 and not named
+    # Stored as text, a second column of fractions would double the memory, so drop it unless it may be ids.
+    is_bob_layout = form.width in POSITIONAL and place == form.width - 1 and not named
     measures = {at for at in form.places if at != place and form.is_measure(at)}
     unused = {at for at in measures - qualities if not re.match("label$|probe_|bio_", form.names[at])}
-    unused = set() if bobs or (reading.label_column and not reading.key) else unused
+    unused = set() if is_bob_layout or (reading.label_column and not reading.key) else unused
     wanted = [at for at in form.places if at not in {place, *unused} and not form.is_index(at)]
     cells = Cells(form, place, wanted, progress)
     aside = {form.names[at]: cells.texts.pop(at) for at in wanted if at in qualities & measures}
@@ -117,7 +183,7 @@ def _from_text(path: Path, reading: Reading, progress: Progress) -> Read:
         key = _key(Path(reading.key), reading, progress)
         scores, labels = key.label(path, cells.numbers, named_columns(cells), bool(form.layout.header))
     scores = replace(scores, columns={**scores.columns, **aside}, notes=(*form.notes, *scores.notes))
-    with_attacks = as_a_detectors if BONA_FIDE in form.header else attacks_set_aside
+    with_attacks = as_detector_scores if BONA_FIDE in form.header else attacks_set_aside
     return with_attacks(path, scores), f"scores from {form.title(place)}, {labels}"
 
 
@@ -150,7 +216,7 @@ def _from_arrays(path: Path, reading: Reading, progress: Progress) -> Read:
 
 
 def _from_matrix(matrix: Matrix, reading: Reading, progress: Progress) -> Read:
-    """Its key may say who is in each row, give a label for each cell, or list the trials."""
+    """Label a matrix. The key may say who is in each row, give a label for each cell, or list the trials."""
     key, scores = reading.key and Path(reading.key), matrix.scores
     files = reading.row_labels or key, reading.column_labels
     rows, columns = (matrices.read_names(Path(file)) if file else [] for file in files)

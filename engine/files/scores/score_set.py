@@ -21,13 +21,13 @@ PROBE_KEY = "probe_key"
 SCORE = "score"
 FOLD = "fold"
 QUALITY = r"quality|fiqa|^q_?[12]?$"
-"""The names of columns that say how well a face shows."""
+"""A regular expression for the names of columns that hold face quality."""
 OWN_QUALITY = "face_quality"
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """A text for each trial, as places in the array of distinct texts."""
+    """A dictionary-encoded column of text: each trial's `codes` entry indexes the distinct `labels`."""
 
     codes: Integers
     labels: pa.Array
@@ -42,23 +42,26 @@ class Column:
 
     @classmethod
     def joined(cls, parts: Iterable["Column"]) -> "Column":
-        """Labels come in the order of their first appearance."""
+        """Concatenate columns. Labels come in the order of their first appearance."""
         blocks = [pa.DictionaryArray.from_arrays(part.codes, part.labels, safe=False) for part in parts]
         return cls.coded(pa.chunked_array(blocks).combine_chunks())
 
     @classmethod
     def spelled_alike(cls, *columns: "Column", keep_case: bool = False) -> list["Column"]:
-        """With the commonest spelling, in any of them, for all the texts that are one name."""
+        """Replace texts that count as the same name with their commonest spelling across all the columns."""
         texts = pa.concat_arrays([column.labels for column in columns])
         keys = comparable(texts, keep_case=keep_case)
         if keys.equals(texts) or len(keys.unique()) == len(texts.unique()):
             return list(columns)
         uses = np.concatenate([np.bincount(each.codes, minlength=len(each.labels)) for each in columns])
         order = np.argsort(-uses, kind="stable")
-        usual, alike = texts.take(order).take(pc.index_in(keys, keys.take(order))), []
+        commonest, alike = texts.take(order).take(pc.index_in(keys, keys.take(order))), []
         for column in columns:
-            own, usual = usual[: len(column.labels)].dictionary_encode(), usual[len(column.labels) :]
-            alike.append(cls(own.indices.to_numpy()[column.codes], own.dictionary))
+            encoded, commonest = (
+                commonest[: len(column.labels)].dictionary_encode(),
+                commonest[len(column.labels) :],
+            )
+            alike.append(cls(encoded.indices.to_numpy()[column.codes], encoded.dictionary))
         return alike
 
     def __getitem__(self, trial: int) -> str:
@@ -71,47 +74,81 @@ class Column:
         return self.labels.take(self.codes).tolist()
 
     def codes_in(self, other: "Column") -> Integers:
-        """Each trial's name as a place among the labels of `other`, or -1. Its own spelling comes first."""
+        """Each trial's index among the labels of `other`, or -1. An exact spelling beats a loose match."""
         places = pc.index_in(self.labels, other.labels)
         for keep_case in (True, False) if places.null_count else ():
             ours, theirs = (comparable(each.labels, keep_case=keep_case) for each in (self, other))
             found = pc.index_in(ours, theirs)
-            if not keep_case:  # where `other` tells ids apart by their case, a third spelling is neither
+            if not keep_case:  # if two of `other`'s ids differ only in case, a third spelling matches neither
                 repeated = theirs.filter(pc.not_equal(pc.index_in(theirs, theirs), np.arange(len(theirs))))
                 found = pc.if_else(pc.is_in(ours, repeated), None, found)
             places = pc.coalesce(places, found)
         return places.fill_null(-1).to_numpy()[self.codes]
 
     def equals(self, other: "Column") -> Booleans:
-        """To the letter: see `spelled_alike`."""
+        """Which trials have exactly the same text in both columns. Apply `spelled_alike` first for names."""
         return pc.index_in(self.labels, other.labels).fill_null(-1).to_numpy()[self.codes] == other.codes
 
     def compacted(self) -> "Column":
-        """Without the labels that no trial has."""
+        """The column without the labels that no trial uses."""
         used = np.bincount(self.codes, minlength=len(self.labels)) > 0
         return Column((used.cumsum(dtype=np.int32) - 1)[self.codes], self.labels.filter(used))
 
 
 @dataclass(frozen=True, eq=False)
 class ScoreSet:
-    """The trials of one system on one group. A score of NaN is a failure to acquire."""
+    """The scored trials of one system on one group, with their ids and metadata.
+
+    Attributes
+    ----------
+    scores : ndarray of float, shape (n,)
+        Higher means more alike. NaN is a failure to acquire.
+    genuine : ndarray of bool, shape (n,)
+        True for a genuine trial, and False for an impostor trial.
+    columns : mapping of str to Column
+        The ids and metadata, with one text for each trial. Ids have Bob's column names.
+    notes : tuple of str
+        How the file was read and what was set aside, in words for the user.
+    attacks : ScoreSet or None
+        The trials with a `probe_attack_type`. They have no part in thresholds, FMR and FNMR.
+
+    Examples
+    --------
+    >>> from engine import ScoreSet
+    >>> scores = ScoreSet.of(impostor=[-2.0, 0.5], genuine=[3.0])
+    >>> len(scores), scores.genuine.tolist()
+    (3, [False, False, True])
+    >>> impostor, genuine = scores.split()
+    >>> impostor.tolist(), genuine.tolist()
+    ([-2.0, 0.5], [3.0])
+    """
 
     scores: Floats
     genuine: Booleans
     columns: Mapping[str, Column] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
-    """How the file was read and what was set aside, in words for the user."""
     attacks: "ScoreSet | None" = None
-    """Trials with a `probe_attack_type`. They have no part in thresholds, FMR and FNMR."""
 
     @classmethod
     def of(cls, impostor: ArrayLike, genuine: ArrayLike) -> Self:
+        """Make a score set without ids.
+
+        Parameters
+        ----------
+        impostor, genuine : array_like of float, shapes (n_impostor,) and (n_genuine,)
+            The scores of each kind. Other shapes are flattened.
+
+        Returns
+        -------
+        ScoreSet
+            The impostor trials and then the genuine ones.
+        """
         classes = [np.asarray(scores, np.float64).ravel() for scores in (impostor, genuine)]
         return cls(np.concatenate(classes), np.repeat([False, True], [len(scores) for scores in classes]))
 
     @classmethod
     def joined(cls, parts: Sequence["ScoreSet"]) -> Self:
-        """The trials of all, with the columns that all have."""
+        """Concatenate the trials, keeping the columns that all the parts have."""
         shared = [name for name in parts[0].columns if all(name in part.columns for part in parts)]
         columns = {name: Column.joined(part.columns[name] for part in parts) for name in shared}
         scores, genuine = zip(*((part.scores, part.genuine) for part in parts), strict=True)
@@ -130,7 +167,13 @@ class ScoreSet:
         return bool(scored.any() and not scored.all())
 
     def split(self) -> tuple[Floats, Floats]:
-        """The impostor and the genuine scores."""
+        """Separate the scores by kind.
+
+        Returns
+        -------
+        impostor, genuine : ndarray of float, shapes (n_impostor,) and (n_genuine,)
+            Failures to acquire are included, as NaN.
+        """
         return self.scores[~self.genuine], self.scores[self.genuine]
 
     def take(self, trials: Integers | Booleans) -> Self:
@@ -138,7 +181,7 @@ class ScoreSet:
         return replace(self, scores=self.scores[trials], genuine=self.genuine[trials], columns=columns)
 
     def bare(self, trials: Integers) -> "ScoreSet":
-        """Some trials without any column but their people and folds, which is far quicker than `take`."""
+        """Select trials with only their columns of people and folds, which is far quicker than `take`."""
         kept = {n: self.columns[n].take(trials) for n in (CLAIMED, PRESENTED, FOLD) if n in self.columns}
         return ScoreSet(self.scores[trials], self.genuine[trials], kept)
 
@@ -146,5 +189,5 @@ class ScoreSet:
         return replace(self, notes=(*self.notes, *notes))
 
     def flipped(self) -> Self:
-        """Distances as similarities."""
+        """Negate the scores, to turn distances into similarities."""
         return replace(self, scores=-self.scores, attacks=self.attacks and self.attacks.flipped())

@@ -1,4 +1,4 @@
-"""What a trial's columns say of its two sides: who was compared, and the attributes that come in pairs."""
+"""The two sides of a trial, enrolled and probe: their ids, and the attributes that come in paired columns."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -22,12 +22,12 @@ _MOST_SPELLINGS = 200_000
 
 
 def sides_of(columns: Mapping[str, Column]) -> tuple[Column | None, Column | None]:
-    """The best names of each trial's enrolled template and of its probe."""
+    """The columns that best identify each trial's enrolled template and its probe, or None where missing."""
     return columns.get(MODEL) or columns.get(CLAIMED), columns.get(PROBE_KEY) or columns.get(PROBE)
 
 
 def paired_columns(names: Collection[str]) -> dict[str, tuple[str, str]]:
-    """By what they hold: the columns of the enrolled side and the probe, such as `a1` and `a2` for `a`."""
+    """Map each attribute to its columns for the enrolled side and the probe, as `a` to (`a1`, `a2`)."""
     pairs: dict[str, tuple[str, str]] = {}
     for first, second in (forms.split("/") for forms in _PAIRS):
         for match in filter(None, (re.fullmatch(first.replace("*", "(.+)"), name) for name in names)):
@@ -37,7 +37,10 @@ def paired_columns(names: Collection[str]) -> dict[str, tuple[str, str]]:
 
 
 def with_people(columns: Mapping[str, Column], genuine: Booleans) -> dict[str, Column]:
-    """Ids get Bob's names for people if they are equal in just the `genuine` trials, and otherwise not."""
+    """Give Bob's names for subjects to a pair of id columns that are equal in exactly the genuine trials.
+
+    If there is no such pair, columns that already have those names become `claimed` and `presented`.
+    """
     named = dict(columns)
     pairs = [pair for stem, pair in paired_columns(named).items() if _PEOPLE.fullmatch(stem)]
     for first, second in pairs:
@@ -58,11 +61,18 @@ def same_people(source: str, claimed: Column, presented: Column) -> tuple[Column
     if len(comparable(names).unique()) < len(names):
         twins, same = case_twins(names.tolist()), one.equals(other)
         merged = Column.spelled_alike(one, other)
-        crossing = merged[0].equals(merged[1]) & ~same
-        own = set(one.take(same).compacted().labels.tolist())
-        met = set(map(frozenset, zip(one.take(crossing).texts(), other.take(crossing).texts(), strict=True)))
+        equal_but_for_case = merged[0].equals(merged[1]) & ~same
+        with_genuine_trials = set(one.take(same).compacted().labels.tolist())
+        compared_pairs = set(
+            map(
+                frozenset,
+                zip(
+                    one.take(equal_but_for_case).texts(), other.take(equal_but_for_case).texts(), strict=True
+                ),
+            )
+        )
         for pair in (pair for alike in twins for pair in combinations(alike, 2)):
-            if own.issuperset(pair) and frozenset(pair) in met:
+            if with_genuine_trials.issuperset(pair) and frozenset(pair) in compared_pairs:
                 raise unclear_case(source, pair, "each has genuine trials of its own")
         one, other = merged
         notes.append(f"In {source}, these ids were taken as one person: {listed_twins(twins)}.")

@@ -14,7 +14,28 @@ _ROWS_AT_ONCE = 100_000
 
 
 def write_scores(path: Path | str, scores: ScoreSet) -> None:
-    """Write Bob's CSV. Trials that came without names are given stand-ins that keep their kind."""
+    """Write trials as the CSV that Idiap's Bob reads, whole or not at all.
+
+    Parameters
+    ----------
+    path : Path or str
+        The file to write or replace.
+    scores : ScoreSet
+        The trials, with any attacks. If they have no subject ids, they get placeholders that are equal in
+        genuine trials only.
+
+    Raises
+    ------
+    StorageError
+        If the file cannot be written.
+
+    Examples
+    --------
+    >>> from engine import ScoreSet, read_scores, write_scores
+    >>> write_scores("scores.csv", ScoreSet.of(impostor=[-2.0, 0.5], genuine=[3.0]))
+    >>> read_scores("scores.csv").genuine.tolist()
+    [False, False, True]
+    """
     columns = _with_bob_columns(scores := with_attack_rows(scores))
     with replacing(Path(path)) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         file.write(",".join([*map(_cell, columns), SCORE]) + "\n")
@@ -26,7 +47,7 @@ def write_scores(path: Path | str, scores: ScoreSet) -> None:
 
 
 def write_labelled_scores(path: Path, scores: ScoreSet) -> None:
-    """Write the two columns that bob.measure reads by itself."""
+    """Write rows of a label (1 or -1) and a score, the two-column format of bob.measure."""
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         for start in range(0, len(scores), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)

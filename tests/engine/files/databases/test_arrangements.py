@@ -44,7 +44,7 @@ def test_a_split_is_chosen(folder, split, expected):
 
 @pytest.mark.parametrize("split", ["half", "50/50", "50/0/50", "60/30/30"])
 def test_what_is_no_split_is_refused(folder, split):
-    with pytest.raises(InputError, match="is no split"):
+    with pytest.raises(InputError, match="is not a split"):
         arranged(folder, split=split)
 
 
@@ -77,7 +77,7 @@ def test_a_flat_folder_is_read_by_its_names(tmp_path, pattern):
         ("{subject}_*", "may show Ann or Ann_Lee"),
         ("{who}_*", "Put {subject}"),
         ("{subject}-*", "It has Ann_Lee_1.jpg"),
-        ("{subject}{subject}", "is no pattern"),
+        ("{subject}{subject}", "is not a valid pattern"),
         ("", "--pattern"),
     ],
 )

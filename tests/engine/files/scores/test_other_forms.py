@@ -236,7 +236,7 @@ def test_a_histogram_of_impostors(file):
     scores = read_score_pair(*paths, Reading(histogram=True))
     assert scores.split()[0].tolist() == [0] * 5 + [2] * 2 and len(scores.notes) == 1
     assert len(read_score_pair(paths[0], file("0\n1\n" * 20, "other.txt")).notes) == 1
-    with pytest.raises(InputError, match="no histogram"):
+    with pytest.raises(InputError, match="not a histogram"):
         read_score_pair(paths[0], file("0.5", "other.txt"), Reading(histogram=True))
 
 
@@ -321,7 +321,9 @@ def test_a_matrix_names_a_damaged_cell_and_rows_of_nobody_enrolled(tmp_path):
     with pytest.raises(InputError, match="row Total"):
         read_scores(tmp_path / "m.csv")
     (tmp_path / "m.csv").write_text(f"{MATRIX}d,6,8,5\n")
-    assert "no column is of 1 rows, the last being d" in read_scores(tmp_path / "m.csv").notes[-1]
+    assert (
+        "rows whose label is in no column: 1, the last being d" in read_scores(tmp_path / "m.csv").notes[-1]
+    )
 
 
 @pytest.mark.parametrize("label", ["", "n/a", "#DIV/0!"])
