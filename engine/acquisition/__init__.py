@@ -1,1 +1,1 @@
-"""The one way from files and folders to faces, with the reason for each failure."""
+"""Acquisition: finding the faces in files and folders, with the reason for each failure to acquire."""

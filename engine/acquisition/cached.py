@@ -1,4 +1,4 @@
-"""From many picture files to faces, which stay on disk until they are used."""
+"""Finding the faces in many picture files. The faces are cached on disk, and loaded only when used."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +21,8 @@ AUTOMATIC = Localisation()
 
 
 class _Outcome(NamedTuple):
+    """The cache key of one picture's face, with the reason for a failure or the counts of `TakenFace`."""
+
     key: str
     failure: str | None = None
     among: int = 0
@@ -28,7 +30,7 @@ class _Outcome(NamedTuple):
 
 
 class _Acquirer:
-    """One picture to its face, through a cache that is keyed by its content and by the localiser."""
+    """Finds the face in a picture, through a cache keyed by the file's content and the localiser."""
 
     def __init__(self, localisation: Localisation) -> None:
         self.localisation = localisation
@@ -51,9 +53,15 @@ class _Acquirer:
         entry = self._cache.get(key) or self._entry(path)[1]
         if "failure" in entry:
             raise StorageError(f"{path} changed during the run. Run it again.")
-        how = self.localisation
-        face = FaceImage(entry["image"], entry["points"], aligned=how.mode == LocalisationMode.ALIGNED)
-        return perturbed(face, how.perturbation, how.seed) if how.perturbation else face
+        localisation = self.localisation
+        face = FaceImage(
+            entry["image"], entry["points"], aligned=localisation.mode == LocalisationMode.ALIGNED
+        )
+        return (
+            perturbed(face, localisation.perturbation, localisation.seed)
+            if localisation.perturbation
+            else face
+        )
 
     def _entry(self, path: Path) -> tuple[str, Entry]:
         note_inputs(path)
@@ -61,8 +69,10 @@ class _Acquirer:
             content = path.read_bytes()
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
-        how = self.localisation
-        key = digest(content, str(how.mode), str(how.rule(path)), self._source.fingerprint(path))
+        localisation = self.localisation
+        key = digest(
+            content, str(localisation.mode), str(localisation.rule(path)), self._source.fingerprint(path)
+        )
         entry = self._cache.get(key)
         if entry is None:
             try:
@@ -93,12 +103,12 @@ class Faces(Sequence[Any]):
 
     @cached_property
     def failures(self) -> Mapping[int, str]:
-        """The reason for each None, by its place."""
+        """The reason for each failure to acquire, by index in `paths`."""
         return {place: each.failure for place, each in enumerate(self._outcomes) if each.failure is not None}
 
     @property
     def reasons(self) -> dict[str, str]:
-        """The `failures`, by their paths."""
+        """The reason for each failure to acquire, by path."""
         return {str(self.paths[place]): reason for place, reason in self.failures.items()}
 
     @property
@@ -108,13 +118,13 @@ class Faces(Sequence[Any]):
 
     @property
     def rule(self) -> str:
-        """Which of several faces is taken, in a word or three."""
+        """The rule that chose among several faces: "largest", "central", or both joined by "or"."""
         rules = sorted(set(map(self._acquirer.localisation.rule, self.paths)))
         return " or ".join(rules)
 
     @property
     def notes(self) -> list[str]:
-        """How many pictures had several faces, and how many were turned, where any were."""
+        """Notes on how many pictures had several faces, and how many had to be turned upright."""
         turned = sum(outcome.turns > 0 for outcome in self._outcomes)
         counted = (
             (self.several, f"had several faces, of which the {self.rule} was taken"),
@@ -146,6 +156,7 @@ def acquire(
 
 
 def require_some(faces: Faces) -> None:
+    """Raise `NoFaceError` if every picture was a failure to acquire."""
     if len(faces.failures) == len(faces) > 0:
         raise NoFaceError(
             f"None of the {len(faces)} pictures gave a face. {faces.paths[0]}: {faces.failures[0]} "

@@ -1,4 +1,4 @@
-"""Which of a picture's several faces is meant, where nobody can be asked."""
+"""Rules that choose among a picture's several faces, in runs where the user cannot be asked."""
 
 import re
 from collections.abc import Sequence
@@ -17,12 +17,12 @@ class FaceRule(StrEnum):
 
     @classmethod
     def usual_for(cls, path: Path) -> "FaceRule":
-        """LFW, known by its names such as `Ann_Lee/Ann_Lee_0001.jpg`, labels the face at the centre."""
+        """Central for a path like LFW's `Ann_Lee/Ann_Lee_0001.jpg`, as LFW labels that face; else largest."""
         is_lfw = re.fullmatch(rf"{re.escape(path.parent.name)}_\d{{4}}", path.stem)
         return cls.CENTRAL if is_lfw else cls.LARGEST
 
     def pick(self, boxes: Sequence[Box], image: Pixels) -> int:
-        """The place of the face that is meant."""
+        """The index of the box that the rule chooses."""
         sides = np.array(boxes)
         if self is FaceRule.LARGEST:
             return int(sides[:, 2].argmax())

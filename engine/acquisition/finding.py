@@ -1,4 +1,4 @@
-"""From a picture or a clip to its located faces, and to those of the one person who is meant."""
+"""Locating the faces in a picture or a video, and selecting those of one person."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,12 +21,13 @@ T = TypeVar("T")
 
 NO_FACE = "No face was found"
 FROM_THE_LEFT = "from the left"
-_BYSTANDER_WIDTH = 0.5  # of the widest face: somebody narrower stands over twice as far away
-_TURNS = (3, 1, 2)  # a camera is held on its side more often than upside down
-_CLEAR = 0.75  # nearly every open, upright face is clearer, and no fit to an upside-down one
+_BYSTANDER_WIDTH = 0.5  # relative to the widest face; a narrower one is over twice as far away
+_TURNS = (3, 1, 2)  # quarter turns to try; a camera is more often on its side than upside down
+_ENOUGH_CLARITY = 0.75  # nearly all unoccluded, upright faces exceed this, and no upside-down one does
 _TURNING_MARGIN = 0.15  # most pictures are upright, so a turn must do better by this much
-_SURE_QUALITY, _SUBJECT_SHARE = 0.95, 0.25  # a turn needs a sure face, or one that is the picture's subject
-_LEAST_SHOWING = 0.4  # of that subject's landmarks: a mask hides half
+# A picture is turned only for a face of this fit quality, or one this wide relative to the shorter side.
+_SURE_QUALITY, _SUBJECT_SHARE = 0.95, 0.25
+_LEAST_VISIBLE = 0.4  # share of such a wide face's landmarks; a face mask occludes half
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,48 +43,50 @@ class Sighting:
     occasion: Occasion = UNKNOWN_OCCASION
 
     def as_given(self, face: Face) -> Face:
-        """One of the faces, in the coordinates of the picture before it was turned."""
+        """Map one of the faces back to the coordinates of the picture before it was turned."""
         return turned_face(face, self.image, -self.turns)
 
 
 @dataclass(frozen=True, eq=False)
 class Followed(Generic[T]):
-    """What was kept of one person in one file."""
+    """One person's samples from one file."""
 
     kept: list[T]
+    """The face, or what was computed from it, for a picture or for each usable frame of a video."""
     occasion: Occasion
     remark: str = ""
     """If there were several faces: how many, and which was taken."""
     track: int | None = None
-    """None for a picture."""
+    """The tracker's number for the face, or None for a picture."""
     turns: int = 0
 
     def notes(self, path: Path) -> list[str]:
-        """What to tell the user about the file."""
+        """Notes for the user on whether the file was turned, and which face was taken."""
         turned = [turning_note(path, self.turns)] if self.turns else []
         return [*turned, f"{path}: {self.remark}."] if self.remark else turned
 
 
 def find_in_picture(image: Pixels, localiser: Localiser) -> Sighting:
-    """The picture stays as it is, unless a turn shows a much clearer face.
+    """Locate the faces, and turn the picture only if that shows a much clearer face.
 
-    An upside-down face can pass for an upright one that is partly hidden, so a good fit settles nothing.
+    An upside-down face can fit like an upright one that is partly occluded, so a good fit alone does not
+    prove that the picture is upright.
     """
     best = Sighting(image, localiser.locate(image))
     needed = _clarity(best.faces) + _TURNING_MARGIN
     for turns in _TURNS:
-        if _clarity(best.faces) >= _CLEAR:
+        if _clarity(best.faces) >= _ENOUGH_CLARITY:
             break
         upright, smallest = turned(image, turns), _SUBJECT_SHARE * min(image.shape[:2])
         found = localiser.locate(upright, thorough=False)
         if not found and not best.faces:
             found = localiser.locate(upright, max(0.6 * smallest, SMALLEST_FACE))
-        # Three more searches give three more chances to find a face in foliage.
+        # Each further search can add false detections, as in foliage, so it needs stronger evidence.
         credible = [
             face
             for face in found
             if face.quality >= _SURE_QUALITY
-            or (face.box.width >= smallest and _showing(face) >= _LEAST_SHOWING)
+            or (face.box.width >= smallest and _visible_share(face) >= _LEAST_VISIBLE)
         ]
         if (clarity := _clarity(credible)) > needed:
             best, needed = Sighting(upright, localiser.locate(upright) or found, turns=turns), clarity
@@ -93,9 +96,10 @@ def find_in_picture(image: Pixels, localiser: Localiser) -> Sighting:
 def find_in_file(
     path: Path, localiser: Localiser, *, videos: bool = True, on_frame: Callable[[], object] = lambda: None
 ) -> Iterator[Sighting]:
-    """A picture, or every frame of a clip, so that the same file always gives the same answer.
+    """Locate the faces in a picture, or in each frame of a video.
 
-    `on_frame` is called before each search, and may raise `Cancelled`.
+    No frame is skipped, so the same file always gives the same answer. `on_frame` is called before each
+    search, and may raise `Cancelled`.
     """
     if videos and is_video(path):
         from engine.files.media.video import read_frames  # loads FFmpeg
@@ -112,80 +116,84 @@ def find_in_file(
 
 
 def contenders(faces: Sequence[Face]) -> list[Face]:
-    """The faces to ask the user about, from left to right: not distant bystanders, nor doubtful finds."""
-    sound = _sound(faces) or list(faces[:1])
-    narrowest = _BYSTANDER_WIDTH * max((face.box.width for face in sound), default=0.0)
-    return sorted((face for face in sound if face.box.width >= narrowest), key=lambda face: face.box.x)
+    """The faces that the user may mean, from left to right, without distant bystanders and poor fits."""
+    well_fitted = _well_fitted(faces) or list(faces[:1])
+    narrowest = _BYSTANDER_WIDTH * max((face.box.width for face in well_fitted), default=0.0)
+    return sorted((face for face in well_fitted if face.box.width >= narrowest), key=lambda face: face.box.x)
 
 
 def first_face(sightings: Iterable[Sighting], number: int | None = None) -> Followed[FaceImage]:
-    """The largest face where a file first shows one, or else the first of face `number`."""
+    """The largest face in the first frame that has any, or the first good view of face `number`."""
     if number is not None:
         followed = longest_track(sightings, lambda face, _: face, number)
         return replace(followed, kept=followed.kept[:1])
-    for seen in sightings:
-        if seen.faces:
-            face = seen.faces[0]
-            kept = [FaceImage.cut(seen.image, face.points)]
-            return Followed(kept, seen.occasion, _remark(seen, face), turns=seen.turns)
+    for sighting in sightings:
+        if sighting.faces:
+            face = sighting.faces[0]
+            kept = [FaceImage.cut(sighting.image, face.points)]
+            return Followed(kept, sighting.occasion, _remark(sighting, face), turns=sighting.turns)
     raise NoFaceError(f"{NO_FACE}.")
 
 
 def longest_track(
     sightings: Iterable[Sighting], keep: Callable[[FaceImage, Occasion], T], number: int | None = None
 ) -> Followed[T]:
-    """What `keep` makes of a picture's face, or of the well-fitted frames of the face meant for longest.
+    """Apply `keep` to a picture's face, or to each well-fitted frame of a video's longest track.
 
-    Of several faces, the largest is meant, or else the one with this `number` among the `contenders`.
+    In each frame the largest face is taken, or face `number` among the `contenders`, counted from 1. A track
+    that was chosen by its number among several faces is preferred to a longer one.
     """
     tracks: dict[int | None, list[T]] = defaultdict(list)
     remarks: dict[int | None, Counter[str]] = defaultdict(Counter)
-    numbered: Counter[int | None] = Counter()
-    reason, most = NO_FACE, 0
-    for seen in (seen for seen in sightings if seen.faces):
-        reason, row = "No face was clear enough", contenders(seen.faces)
-        most = max(most, len(row))
-        if number is not None and 1 < len(row) < number:
+    chosen_by_number: Counter[int | None] = Counter()
+    reason, most_faces = NO_FACE, 0
+    for sighting in (sighting for sighting in sightings if sighting.faces):
+        reason, candidates = "No face was clear enough", contenders(sighting.faces)
+        most_faces = max(most_faces, len(candidates))
+        if number is not None and 1 < len(candidates) < number:
             continue
-        face = seen.faces[0] if number is None else row[min(number, len(row)) - 1]
+        face = sighting.faces[0] if number is None else candidates[min(number, len(candidates)) - 1]
         if face.track is None or face.quality >= GOOD_QUALITY:
-            tracks[face.track].append(keep(FaceImage.cut(seen.image, face.points), seen.occasion))
-            numbered[face.track] += number is not None and len(row) > 1
-            remarks[face.track].update(filter(None, [_remark(seen, face)]))
-    if number is not None and 1 < most < number:
-        raise NoFaceError(f"There are {most} faces, so there is no face {number}.")
+            tracks[face.track].append(keep(FaceImage.cut(sighting.image, face.points), sighting.occasion))
+            chosen_by_number[face.track] += number is not None and len(candidates) > 1
+            remarks[face.track].update(filter(None, [_remark(sighting, face)]))
+    if number is not None and 1 < most_faces < number:
+        raise NoFaceError(f"There are {most_faces} faces, so there is no face {number}.")
     if not tracks:
         raise NoFaceError(f"{reason}.")
-    track = max(tracks, key=lambda track: (numbered[track], len(tracks[track])))
+    track = max(tracks, key=lambda track: (chosen_by_number[track], len(tracks[track])))
     remark = max(remarks[track], key=remarks[track].__getitem__, default="")
-    if number is not None and number > most:
+    if number is not None and number > most_faces:
         remark = remark or f"There is no face {number}. Took the only face"
-    return Followed(tracks[track], seen.occasion, remark, track, seen.turns)
+    return Followed(tracks[track], sighting.occasion, remark, track, sighting.turns)
 
 
-def _sound(faces: Sequence[Face]) -> list[Face]:
+def _well_fitted(faces: Sequence[Face]) -> list[Face]:
     return [face for face in faces if face.quality >= GOOD_QUALITY]
 
 
 def _clarity(faces: Sequence[Face]) -> float:
-    """Of the best upright face: its quality, times the share of its landmarks that show and fit."""
+    """The highest product of fit quality and visible share among the upright faces, or 0 if none."""
     clarities = [0.0]
-    for face in _sound(faces):
+    for face in _well_fitted(faces):
         across, down = face.points[RIGHT_PUPIL] - face.points[LEFT_PUPIL]
-        if abs(down) < 2 * across:  # a fit may have rolled all the way to a face that lies on its side
-            clarities.append(face.quality * _showing(face))
+        if abs(down) < 2 * across:  # the fit may have rotated to match a face that lies on its side
+            clarities.append(face.quality * _visible_share(face))
     return max(clarities)
 
 
-def _showing(face: Face) -> float:
+def _visible_share(face: Face) -> float:
+    """The mean confidence of the landmarks, which is low where they are occluded or fit poorly."""
     return 1.0 if face.confidences is None else float(face.confidences.mean())
 
 
-def _remark(seen: Sighting, face: Face) -> str:
-    row, largest = contenders(seen.faces), face is seen.faces[0]
-    if len(row) > 1 and face in row:
-        return f"{len(row)} faces. Took face {row.index(face) + 1} {FROM_THE_LEFT}{', the largest' * largest}"
-    if len(seen.faces) > 1:
+def _remark(sighting: Sighting, face: Face) -> str:
+    """Which of several faces was taken, in words for the user. Empty if there is only one."""
+    candidates, largest = contenders(sighting.faces), face is sighting.faces[0]
+    if len(candidates) > 1 and face in candidates:
+        number = candidates.index(face) + 1
+        return f"{len(candidates)} faces. Took face {number} {FROM_THE_LEFT}{', the largest' * largest}"
+    if len(sighting.faces) > 1:
         which = "largest" if largest else "only one that is near and clear"
-        return f"{len(seen.faces)} faces. Took the {which}"
+        return f"{len(sighting.faces)} faces. Took the {which}"
     return ""

@@ -1,4 +1,4 @@
-"""The landmarks that a database gives for its pictures, in our order, whatever file they come in."""
+"""Matching a database's own landmark files to its pictures, and converting the points to our scheme."""
 
 import filecmp
 import re
@@ -19,9 +19,10 @@ from engine.files.media.containers import is_video
 from engine.files.media.images import folder_entries, is_picture
 from engine.vision.scheme import POINT_COUNT
 
-_IBUG_CURVES = (17, 22, 27, 31, 36, 42, 48, 60)  # where each begins, after the jaw
+_IBUG_CURVES = (17, 22, 27, 31, 36, 42, 48, 60)  # the first point of each curve after the jaw
 _ORDER_SHOWS_IN = (slice(17, 27), slice(27, 36), slice(37, 48), slice(48, 60))
-_SLIGHT_WEIGHT = 0.15  # above what a spline gives to any point but the two on either side
+"""Brows, nose, eyes and lips. Telling iBUG's order of points from ours needs a point in each."""
+_SLIGHT_WEIGHT = 0.15  # a spline gives a greater weight only to the two neighbours on either side
 
 
 def is_usable(points: Floats) -> bool:
@@ -30,9 +31,10 @@ def is_usable(points: Floats) -> bool:
 
 
 def open_landmarks(origin: Path | None) -> "PtsFiles | LandmarkTable | DlibDataset":
-    """`origin` is a folder of `.pts` files, a CSV or dlib's XML. None stands for `.pts` beside the pictures.
+    """Open a folder of `.pts` files, a CSV or dlib's XML. None stands for `.pts` beside the pictures.
 
-    Each kind gives the `faces` of a picture, with NaN for a missing point, and the reason for an `absence`.
+    Each reader has `faces(picture)`, which lists the landmarks of each face with NaN for a missing point, and
+    `absence(picture)`, which explains why that list is empty.
     """
     if origin is None or origin.is_dir():
         return PtsFiles(origin)
@@ -55,14 +57,17 @@ class _Listing:
 
 
 class PtsFiles:
-    """`a.pts` belongs to `a.jpg`. So do `a_1.pts` and `a_2.pts`, unless there is a picture of their name."""
+    """Landmarks in `.pts` files, one for each face.
+
+    `a.pts` belongs to `a.jpg`. So do `a_1.pts` and `a_2.pts`, unless pictures called `a_1` or `a_2` exist.
+    """
 
     def __init__(self, origin: Path | None) -> None:
         self._origin = origin
         self._listings: dict[Path, _Listing] = {}
 
     def faces(self, picture: Path) -> list[Floats]:
-        """Each has 68 points, or the two eyes."""
+        """For each face, its (68, 2) landmarks or its (2, 2) eyes."""
         shapes = []
         for path in self._files(picture):
             points = read_pts(path)
@@ -77,15 +82,17 @@ class PtsFiles:
         return f"There is no {picture.stem}.pts in {self._origin or picture.parent}."
 
     def _files(self, picture: Path) -> list[Path]:
-        """A folder of landmarks may repeat any number of the picture's last folders."""
+        """The picture's `.pts` files. Their folder may mirror any number of the picture's parent folders."""
         above = picture.absolute().parent.parts[1:]
         tails = (above[start:] for start in range(len(above) + 1))
         for folder in (self._origin.joinpath(*tail) for tail in tails) if self._origin else [picture.parent]:
-            named = self._listing(folder)
-            if own := named.exact.get(picture.stem) or named.exact.get(picture.name):
-                return [own]
-            taken = self._listing(picture.parent).pictures
-            if numbered := [path for path in named.numbered.get(picture.stem, ()) if path.stem not in taken]:
+            listing = self._listing(folder)
+            if exact := listing.exact.get(picture.stem) or listing.exact.get(picture.name):
+                return [exact]
+            picture_stems = self._listing(picture.parent).pictures
+            if numbered := [
+                path for path in listing.numbered.get(picture.stem, ()) if path.stem not in picture_stems
+            ]:
                 return numbered
         return []
 
@@ -96,15 +103,18 @@ class PtsFiles:
 
 
 class PtsWriter:
-    """Writes into a folder as `PtsFiles` reads, repeating the folders in which the `named` paths differ."""
+    """Writes `.pts` files for `PtsFiles`, mirroring the folders below the `named` paths' common parent."""
 
     def __init__(self, folder: Path, named: Sequence[Path]) -> None:
         self._folder = folder
-        homes = [Path(abspath(path if path.is_dir() else path.parent)).parts for path in named]  # noqa: PTH100
-        self._depth = max(_shared_start(homes), 1)
+        folders = [Path(abspath(path if path.is_dir() else path.parent)).parts for path in named]  # noqa: PTH100
+        self._depth = max(_shared_start(folders), 1)
 
     def write(self, source: Path, frame: int, faces: Sequence[Floats]) -> None:
-        """Other landmarks under the same name are never replaced, since they may be somebody's own."""
+        """Write a file for each face.
+
+        Different existing landmarks are never replaced: they may be the user's.
+        """
         folder = self._folder.joinpath(*Path(abspath(source)).parent.parts[self._depth :])  # noqa: PTH100
         stem = f"{source.stem}-frame{frame:06}" if is_video(source) else source.stem
         for number, points in enumerate(faces, 1):
@@ -135,19 +145,19 @@ class LandmarkTable:
 
 
 class DlibDataset:
-    """The XML of dlib's imglab. Its paths start from its own folder, or are those of another machine."""
+    """The XML of dlib's imglab, whose paths are relative to the XML file or come from another machine."""
 
     def __init__(self, origin: Path) -> None:
         self._origin, listed = origin, read_dlib_xml(origin)
-        shapes = iter(_in_our_order([shape for own in listed.values() for shape in own], origin))
-        self._faces = {path: [next(shapes) for _ in own] for path, own in listed.items()}
+        shapes = iter(_in_our_order([shape for faces in listed.values() for shape in faces], origin))
+        self._faces = {path: [next(shapes) for _ in faces] for path, faces in listed.items()}
         self._in_one_folder = len({path.parent for path in listed}) == 1
         self._by_name: dict[str, list[PurePosixPath]] = defaultdict(list)
         for path in listed:
             self._by_name[path.name.casefold()].append(path)
 
     def pictures(self) -> list[Path]:
-        """Those with a face, where the file says that they are."""
+        """The listed paths of the pictures that have a face."""
         return [self._origin.parent / path for path, faces in self._faces.items() if faces]
 
     def faces(self, picture: Path) -> list[Floats]:
@@ -165,7 +175,10 @@ class DlibDataset:
         return f"{self._origin} has no box with parts for it."
 
     def _likeness(self, listed: PurePosixPath, picture: Path) -> float:
-        """How surely a listed path of the same name is the picture: by how many of their last parts agree."""
+        """Score how well a listed path matches a picture of the same name, from 0 for no match.
+
+        If the listed file exists, the two files are compared. Otherwise the last parts of the paths are.
+        """
         there, picture = self._origin.parent / listed, picture.absolute()
         if there.is_file():
             return np.inf if there.samefile(picture) else float(filecmp.cmp(there, picture, shallow=False))
@@ -177,31 +190,34 @@ class DlibDataset:
 
 
 def _shared_start(paths: Sequence[Sequence[str]]) -> int:
+    """The number of leading parts that all the paths share."""
     return len(list(takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))))
 
 
 def _in_our_order(shapes: Sequence[Floats], origin: Path) -> list[Floats]:
-    """The shapes of one file share an order, which most of those that show it decide."""
+    """Convert all the shapes of one file if most of those whose order can be told are in iBUG's order."""
     from engine.vision.ibug import is_ibug  # loads SciPy's splines
 
-    telling = [each for each in shapes if all(np.isfinite(each[run]).any() for run in _ORDER_SHOWS_IN)]
-    if shapes and not telling:
+    decidable = [shape for shape in shapes if all(np.isfinite(shape[run]).any() for run in _ORDER_SHOWS_IN)]
+    if shapes and not decidable:
         raise InputError(
             f"{origin} lacks the brows, eyes, nose or lips, so the order of its points cannot be told. "
             "Give the 68 points of XM2VTS or of iBUG."
         )
-    return list(map(_carried, shapes) if 2 * sum(map(is_ibug, telling)) > len(telling) else shapes)
+    return list(
+        map(_converted_from_ibug, shapes) if 2 * sum(map(is_ibug, decidable)) > len(decidable) else shapes
+    )
 
 
-def _carried(theirs: Floats) -> Floats:
-    """Our points from iBUG's. A gap in one of their curves costs only those of ours that lie next to it."""
+def _converted_from_ibug(ibug_points: Floats) -> Floats:
+    """Convert iBUG's (68, 2) points to ours. A missing point makes only our points next to it NaN."""
     from engine.vision.ibug import from_ibug
 
-    missing, bridged = np.isnan(theirs[:, 0]), theirs.copy()
+    missing, bridged = np.isnan(ibug_points[:, 0]), ibug_points.copy()
     for curve in np.split(np.arange(POINT_COUNT), _IBUG_CURVES):
         if len(known := curve[~missing[curve]]):
-            bridged[curve] = np.column_stack([np.interp(curve, known, axis) for axis in theirs[known].T])
+            bridged[curve] = np.column_stack([np.interp(curve, known, axis) for axis in ibug_points[known].T])
     ours = from_ibug(bridged)
-    for alone in np.eye(POINT_COUNT)[missing]:
-        ours[np.abs(from_ibug(np.column_stack([alone, alone]))) > _SLIGHT_WEIGHT] = np.nan
+    for one_hot in np.eye(POINT_COUNT)[missing]:
+        ours[np.abs(from_ibug(np.column_stack([one_hot, one_hot]))) > _SLIGHT_WEIGHT] = np.nan
     return ours

@@ -1,7 +1,7 @@
-"""From the paths that a user names to a list of files, with an account of what was left out.
+"""Expanding the paths that a user names into a list of files, and recording which were left out.
 
 A folder stands for the pictures and videos in it and below it, in natural order. A file counts once, however
-often it is named. What cannot be used is left out with its reason, and the rest go in.
+often it is named. A file that cannot be used is left out with its reason, and does not stop the others.
 """
 
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,7 @@ class LeftOut:
     path: Path
     reason: str
     choices: Sequence[Sequence[Any]] = ()
-    """Samples that the user may enrol all the same: of one poor face, or of several from left to right."""
+    """Lists of samples that the user may still enrol: one poor face's, or several faces' left to right."""
 
     @classmethod
     def of(cls, path: Path, error: Exception) -> Self:
@@ -49,7 +49,7 @@ class Acquired(Generic[T]):
 
     @contextmanager
     def reading(self, path: Path) -> Iterator[None]:
-        """An error in the block leaves this file out, unless it ends the whole work, as `Cancelled` does."""
+        """Record an error in the block as this file's failure. Errors such as `Cancelled` propagate."""
         try:
             yield
         except Exception as error:
@@ -57,11 +57,11 @@ class Acquired(Generic[T]):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What to tell the user beside the result."""
+        """The failures and the remarks, in words for the user."""
         return (*map(str, self.left_out), *self.remarks)
 
     def required(self) -> list[T]:
-        """What was found. Nothing at all is an error."""
+        """The result of each usable file. Raises `NoFaceError` if there is none."""
         if not self.found:
             remedy = "Use a sharp, well-lit picture of a face seen from the front."
             raise NoFaceError(" ".join([*self.notes[:_MOST_NAMED], remedy]))
@@ -76,7 +76,7 @@ class FileList:
 
 
 def list_files(paths: Sequence[Path], *, videos: bool = True) -> FileList:
-    """The files that `paths` stand for. Without `videos`, folders give pictures and every file is one."""
+    """Expand `paths`. Without `videos`, folders give only pictures, and named files count as pictures."""
     files: dict[str, Path] = {}
     left_out: list[LeftOut] = []
     for path in paths:
@@ -97,7 +97,7 @@ def list_files(paths: Sequence[Path], *, videos: bool = True) -> FileList:
 
 
 def require_existing(paths: Sequence[Path]) -> None:
-    """A mistyped path is refused before any work is done."""
+    """Raise `InputError` for a path that does not exist, before any work is done."""
     for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist. Check the path.")

@@ -1,4 +1,4 @@
-"""Where an evaluation's landmarks come from, and how they are spoiled on purpose."""
+"""Where an evaluation's landmarks come from, and how they are perturbed to test robustness."""
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -21,7 +21,7 @@ from engine.vision.registration import as_aligned
 from engine.vision.shape_space import ShapeSpace
 
 _PUPILS = [scheme.LEFT_PUPIL, scheme.RIGHT_PUPIL]
-_NEIGHBOURS = 8  # shapes averaged for a hidden point: few enough to share its pose
+_NEIGHBOURS = 8  # shapes averaged to estimate a missing point; few, so that their poses are similar
 
 
 class LocalisationMode(StrEnum):
@@ -33,14 +33,40 @@ class LocalisationMode(StrEnum):
 
 @dataclass(frozen=True)
 class Localisation:
+    """How a protocol run finds the landmarks of each picture.
+
+    Parameters
+    ----------
+    mode : {"automatic", "given", "aligned", "eyes"}
+        Use the localiser; read the database's landmarks; take each picture as a face that is already
+        aligned; or place the mean shape on the eyes that the detector finds.
+    landmarks : Path, optional
+        For "given": a CSV, dlib's XML or a folder of `.pts` files. By default, `.pts` beside the pictures.
+    perturbation : float
+        Moves each eye in a random direction by this share of the pupil distance, from 0 to below 0.5.
+        The other landmarks follow by a similarity transform.
+    seed : int
+        The seed of the perturbation.
+    faces : {"largest", "central"}, optional
+        Which of a picture's several faces to take. By default the central one in LFW, and else the largest.
+
+    Raises
+    ------
+    InputError
+        If a value is unknown or out of range, or if aligned pictures are to be perturbed.
+
+    Examples
+    --------
+    >>> from engine import Localisation
+    >>> print(Localisation("automatic", perturbation=0.1))
+    automatic, each eye moved by 10% of their distance
+    """
+
     mode: LocalisationMode | str = LocalisationMode.AUTOMATIC
     landmarks: Path | None = None
-    """For given landmarks: a CSV, dlib's XML, a folder of `.pts`, or None for those beside the pictures."""
     perturbation: float = 0.0
-    """Each eye is moved this share of the pupil distance, and the other landmarks follow rigidly."""
     seed: int = 0
     faces: FaceRule | str | None = None
-    """Which of several faces is meant. By default the central one in LFW, and elsewhere the largest."""
 
     def __post_init__(self) -> None:
         object.__setattr__(
@@ -51,7 +77,7 @@ class Localisation:
                 f"There is no localisation {self.mode!r}. Choose from: {', '.join(LocalisationMode)}."
             )
         if self.faces not in (None, *FaceRule):
-            raise InputError(f"{self.faces!r} picks no face. Choose from: {', '.join(FaceRule)}.")
+            raise InputError(f"There is no face rule {self.faces!r}. Choose from: {', '.join(FaceRule)}.")
         if not 0 <= self.perturbation < 0.5:
             raise InputError("A perturbation is a share of the pupil distance, below 0.5. For 10%, give 0.1.")
         if self.perturbation and self.mode == LocalisationMode.ALIGNED:
@@ -71,17 +97,19 @@ class Localisation:
     def rule(self, path: Path) -> FaceRule:
         return FaceRule(self.faces or FaceRule.usual_for(path))
 
-    def source(self) -> "_Located | _Given":
-        """It gives a picture's `face`, and a `fingerprint` of all but the picture that decides the face."""
-        return _Given(self) if self.mode == LocalisationMode.GIVEN else _Located(self)
+    def source(self) -> "_AutomaticLandmarks | _GivenLandmarks":
+        """The object whose `face` finds a picture's face, and whose `fingerprint` hashes its other inputs."""
+        return _GivenLandmarks(self) if self.mode == LocalisationMode.GIVEN else _AutomaticLandmarks(self)
 
 
-class Taken(NamedTuple):
+class TakenFace(NamedTuple):
+    """The face that was chosen in one picture."""
+
     face: FaceImage
     among: int = 1
     """How many faces the picture has."""
     turns: int = 0
-    """The quarter turns that the search for them needed."""
+    """The quarter turns anticlockwise that were needed to find the faces."""
 
 
 def perturbed(face: FaceImage, amount: float, seed: int) -> FaceImage:
@@ -99,18 +127,22 @@ def place_by_eyes(shape: Floats, eyes: Floats) -> Floats:
 
 
 def fill_hidden(points: Floats, whole_shapes: Floats) -> Floats:
-    """Put each NaN point where it lies in the (n, 68, 2) shapes that best match the visible ones."""
-    given, shapes = to_complex(points), to_complex(whole_shapes)
-    seen = ~np.isnan(given)
-    centre = given[seen].mean()
-    shapes = shapes - shapes[:, seen].mean(axis=1, keepdims=True)
-    factors = shapes[:, seen].conj() @ (given[seen] - centre) / (abs(shapes[:, seen]) ** 2).sum(axis=1)
+    """Estimate each NaN point from the (n, 68, 2) complete shapes that best match the visible points."""
+    shape, shapes = to_complex(points), to_complex(whole_shapes)
+    visible = ~np.isnan(shape)
+    centre = shape[visible].mean()
+    shapes = shapes - shapes[:, visible].mean(axis=1, keepdims=True)
+    factors = (
+        shapes[:, visible].conj() @ (shape[visible] - centre) / (abs(shapes[:, visible]) ** 2).sum(axis=1)
+    )
     fitted = shapes * factors[:, None] + centre
-    nearest = np.argsort((abs(fitted[:, seen] - given[seen]) ** 2).sum(axis=1))[:_NEIGHBOURS]
-    return to_points(np.where(seen, given, fitted[nearest].mean(axis=0)))
+    nearest = np.argsort((abs(fitted[:, visible] - shape[visible]) ** 2).sum(axis=1))[:_NEIGHBOURS]
+    return to_points(np.where(visible, shape, fitted[nearest].mean(axis=0)))
 
 
-class _Located:
+class _AutomaticLandmarks:
+    """Landmarks from the shipped localiser, for every mode but "given"."""
+
     def __init__(self, localisation: Localisation) -> None:
         from engine.vision.localiser import Localiser  # loads Numba, which reading scores does not need
 
@@ -120,41 +152,45 @@ class _Located:
         aligned = self._mode == LocalisationMode.ALIGNED
         return digest(self._localiser.mean_shape) if aligned else self._localiser.fingerprint
 
-    def face(self, path: Path, image: Pixels) -> Taken:
+    def face(self, path: Path, image: Pixels) -> TakenFace:
         from engine.acquisition.finding import NO_FACE, find_in_picture
 
         if self._mode == LocalisationMode.ALIGNED:
-            return Taken(as_aligned(image, self._localiser.mean_shape))
-        seen = find_in_picture(image, self._localiser)
-        if not seen.faces:
+            return TakenFace(as_aligned(image, self._localiser.mean_shape))
+        sighting = find_in_picture(image, self._localiser)
+        if not sighting.faces:
             raise NoFaceError(f"{NO_FACE}.")
-        meant = seen.faces[self._rule(path).pick([face.box for face in seen.faces], seen.image)]
-        face = FaceImage.cut(seen.image, meant.points)
+        chosen = sighting.faces[self._rule(path).pick([face.box for face in sighting.faces], sighting.image)]
+        face = FaceImage.cut(sighting.image, chosen.points)
         by_eyes = self._mode == LocalisationMode.EYES
-        return Taken(self._by_detected_eyes(face) if by_eyes else face, len(seen.faces), seen.turns)
+        return TakenFace(
+            self._by_detected_eyes(face) if by_eyes else face, len(sighting.faces), sighting.turns
+        )
 
     def _by_detected_eyes(self, face: FaceImage) -> FaceImage:
-        """The BNFace paper's cropping of its baselines: the mean shape on the detector's rough eyes."""
+        """Place the mean shape on the detector's rough eyes, as the BNFace paper crops its baselines."""
         eyes = self._localiser.detector.eyes_near(face.image, face.points)
         if eyes is None:
             raise NoFaceError("The detector found no eyes.")
         return replace(face, points=place_by_eyes(self._localiser.mean_shape, eyes))
 
 
-class _Given:
+class _GivenLandmarks:
+    """Landmarks from the database's files."""
+
     def __init__(self, localisation: Localisation) -> None:
         self._rule, self._given = localisation.rule, open_landmarks(localisation.landmarks)
 
     def fingerprint(self, path: Path) -> str:
         return digest(*self._faces(path))
 
-    def face(self, path: Path, image: Pixels) -> Taken:
+    def face(self, path: Path, image: Pixels) -> TakenFace:
         faces = self._faces(path)
-        points = faces[self._rule(path).pick([Pose.of_box(to_complex(each)).box for each in faces], image)]
+        points = faces[self._rule(path).pick([Pose.of_box(to_complex(shape)).box for shape in faces], image)]
         centre = points.mean(axis=0)
         if (centre < 0).any() or (centre >= image.shape[1::-1]).any() or scheme.pupil_distance(points) < 1:
             raise NoFaceError("Its given landmarks are not those of a face inside the picture.")
-        return Taken(cut_upright(image, points), len(faces))
+        return TakenFace(cut_upright(image, points), len(faces))
 
     @cached_property
     def _space(self) -> ShapeSpace:
@@ -172,7 +208,7 @@ class _Given:
         return faces
 
     def _completed(self, points: Floats) -> Floats:
-        """Missing points come from the table's own whole faces if it has any, else from the shape model."""
+        """Estimate missing points from the table's complete shapes if any, or else from the shape model."""
         if len(points) == 2:
             return place_by_eyes(self._space.mean, points[np.argsort(points[:, 0])])
         if not np.isnan(points).any():
@@ -180,7 +216,7 @@ class _Given:
         if isinstance(self._given, LandmarkTable) and len(self._given.whole_shapes):
             return fill_hidden(points, self._given.whole_shapes)
         shape, mean = to_complex(points), self._space.mean_shape
-        seen = np.flatnonzero(np.isfinite(shape))
+        visible = np.flatnonzero(np.isfinite(shape))
         return to_points(
-            self._space.pull(Pose.between(mean[seen], shape[seen]).apply(mean), seen, shape[seen])
+            self._space.pull(Pose.between(mean[visible], shape[visible]).apply(mean), visible, shape[visible])
         )

@@ -1,4 +1,4 @@
-"""Pictures that lie on their side or upside down, and say nothing of it in a tag."""
+"""Quarter turns of pictures and faces, for files that are rotated but have no orientation tag."""
 
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ def turning_note(picture: object, turns: int) -> str:
 
 
 def turned(image: Pixels, turns: int) -> Pixels:
-    """After so many quarter turns anticlockwise."""
+    """The picture after `turns` quarter turns anticlockwise."""
     return np.asarray(cv2.rotate(image, _ROTATIONS[turns % 4]), np.uint8) if turns % 4 else image
 
 

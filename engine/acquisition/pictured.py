@@ -1,4 +1,4 @@
-"""One face from each of several files."""
+"""Reading one face from each of several pictures or videos."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,19 +12,19 @@ from engine.progress import Progress, ProgressStep, silent
 from engine.vision.face import FaceImage
 from engine.vision.localiser import Localiser
 
-MOST_FACES = 32  # enough to tell an identity, and a large folder does not keep the user waiting
+MOST_FACES = 32  # enough to estimate an identity, and few enough that a large folder is read quickly
 
 
 @dataclass(frozen=True, eq=False)
-class Pictured:
+class FacesFromFiles:
     faces: tuple[FaceImage, ...]
     left_out: tuple[str, ...] = ()
-    """Why some files gave none, and what was done to others."""
+    """Notes for the user: why files gave no face, which were turned, and which face was taken."""
     occasions: tuple[Occasion, ...] = ()
-    """Of each face, if they were read from files."""
+    """Each face's occasion, if the faces were read from files."""
 
 
-def read_faces(paths: Sequence[Path], localiser: Localiser, number: int | None = None) -> Pictured:
+def read_faces(paths: Sequence[Path], localiser: Localiser, number: int | None = None) -> FacesFromFiles:
     """One face from each picture or clip: the largest, or this `number` from the left."""
     listed = list_files(paths)
     count = len(listed.files)
@@ -32,8 +32,11 @@ def read_faces(paths: Sequence[Path], localiser: Localiser, number: int | None =
     first = replace(listed, files=listed.files[:MOST_FACES])
     acquired = first_faces(first, localiser, number)
     found = acquired.required()
-    faces, occasions = tuple(each.kept[0] for each in found), tuple(each.occasion for each in found)
-    return Pictured(faces, (*notes, *acquired.notes), occasions)
+    faces, occasions = (
+        tuple(followed.kept[0] for followed in found),
+        tuple(followed.occasion for followed in found),
+    )
+    return FacesFromFiles(faces, (*notes, *acquired.notes), occasions)
 
 
 def first_faces(
