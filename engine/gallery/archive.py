@@ -1,4 +1,7 @@
-"""People in one portable file: a zip of JSON and PNG. Its entries are read by number and never extracted."""
+"""Exporting and importing people as one portable file, a zip of JSON and PNG.
+
+Entries are read by their number, and are never extracted to disk.
+"""
 
 import itertools
 import json
@@ -48,7 +51,7 @@ _Value = TypeVar("_Value")
 
 
 class DuplicateNames(InputError):
-    """An import holds names that are enrolled already, and was told to refuse those."""
+    """An import with `duplicates="refuse"` holds names that are already enrolled."""
 
 
 def export_people(
@@ -92,10 +95,10 @@ def import_people(
         raise InputError(f"duplicates={duplicates!r} is unknown. Choose one of {get_args(Duplicates)}.")
     path = Path(path)
     note_inputs(path)
-    with _explained(path):
+    with _translating_errors(path):
         archive = zipfile.ZipFile(path)
     with archive:
-        with _explained(path):
+        with _translating_errors(path):
             version, contents = _read_manifest(archive, path)
         if duplicates == "refuse" and (taken := [one.name for one, _ in contents if one.name in gallery]):
             raise DuplicateNames(
@@ -110,7 +113,7 @@ def import_people(
             for done, (person, numbers) in enumerate(contents):
                 progress(ProgressStep("Importing", done, len(contents)))
                 samples = _read_samples(archive, path, numbers, version)
-                # Two people whose names an earlier release told apart stay two.
+                # An older export may hold two people whose names now count as equal. Keep them apart.
                 apart = person.name in twins and not _is_enrolled_as(gallery, person.name)
                 imported.append(_store(gallery, person, samples, "rename" if apart else duplicates))
     return [person for person in imported if person.samples]
@@ -138,7 +141,8 @@ def _write_sample(archive: zipfile.ZipFile, number: int, sample: Sample) -> None
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _translating_errors(path: Path) -> Iterator[None]:
+    """Turn any error from reading a damaged export into an `InputError`."""
     try:
         yield
     except FileNotFoundError:
@@ -168,7 +172,7 @@ def _field(fields: Any, name: str, kind: type[_Value]) -> _Value:
 
 
 def _read_manifest(archive: zipfile.ZipFile, path: Path) -> tuple[int, list[tuple[Person, range]]]:
-    """The version, and each person, with the numbers of their samples."""
+    """The format's version, and each person with the range of their samples' numbers."""
     manifest = json.loads(_read_entry(archive, _MANIFEST, _LARGEST_MANIFEST))
     if manifest["format"] != FORMAT:
         raise ValueError("it is in another format")
@@ -191,7 +195,7 @@ def _read_manifest(archive: zipfile.ZipFile, path: Path) -> tuple[int, list[tupl
 
 def _read_samples(archive: zipfile.ZipFile, path: Path, numbers: range, version: int) -> Iterator[Sample]:
     for number in numbers:
-        with _explained(path), np.errstate(over="raise"):
+        with _translating_errors(path), np.errstate(over="raise"):
             details = json.loads(_read_entry(archive, f"samples/{number}.json", _LARGEST_DETAILS))
             if version < 2:
                 details |= {"source": "", "time": None}
@@ -213,13 +217,16 @@ def _is_enrolled_as(gallery: Gallery, name: str) -> bool:
 
 
 def _store(gallery: Gallery, person: Person, samples: Iterator[Sample], duplicates: Duplicates) -> Person:
+    """Store one person, and return them with the number of samples that were added."""
     name, gained = person.name, 0
     taken = name in gallery
     if taken and duplicates == "skip":
         return Person(name, 0, person.prior)
     if taken and duplicates == "merge":
-        held = {hash(gallery.sample(record.id).face.image.tobytes()) for record in gallery.records(name)}
-        samples = (sample for sample in samples if hash(sample.face.image.tobytes()) not in held)
+        picture_hashes = {
+            hash(gallery.sample(record.id).face.image.tobytes()) for record in gallery.records(name)
+        }
+        samples = (sample for sample in samples if hash(sample.face.image.tobytes()) not in picture_hashes)
     else:
         if taken and duplicates == "rename":
             numbered = (f"{person.name[: LONGEST_NAME - 10]} ({n})" for n in itertools.count(2))

@@ -1,4 +1,4 @@
-"""The gallery's SQLite file: its schema, its transactions, and the refusal to touch a file in doubt."""
+"""The gallery's SQLite file: its schema, its transactions, and checks that refuse a damaged or newer file."""
 
 import os
 import sqlite3
@@ -46,13 +46,16 @@ CREATE TABLE refits (
     points BLOB NOT NULL)
 """
 _MIGRATIONS = (_VERSION_1, _VERSION_2)
-"""Each leads from the version before. A new file goes through them all."""
+"""Script k upgrades a file from version k to k + 1, and a new file runs them all.
+
+The column `sitting` holds a sample's session, and the table `descriptions` holds the cached features.
+"""
 
 
 class GalleryFile:
-    """One connection, which threads take in turn. Until its file holds a gallery, it reads as an empty one.
+    """One connection, shared by threads under a lock. A missing or empty file reads as an empty gallery.
 
-    It uses the rollback journal, since a write-ahead log would keep deleted faces in a second file.
+    SQLite's rollback journal is used, since a write-ahead log would keep deleted faces in a second file.
     """
 
     def __init__(self, path: Path | None) -> None:
@@ -72,7 +75,7 @@ class GalleryFile:
             if self._active is not None:
                 yield self._active
                 return
-            with self._explained():
+            with self._translating_errors():
                 try:
                     self._active = self._begin(write, create)
                     yield self._active
@@ -92,7 +95,7 @@ class GalleryFile:
             if needed and connection is self._file:
                 with self.transaction(write=True):
                     pass  # a file is verified before anything is written to it
-                with self._explained():
+                with self._translating_errors():
                     connection.execute("VACUUM")
                     connection.execute("UPDATE state SET needs_scrub = 0 WHERE revision = ?", (revision,))
 
@@ -172,11 +175,11 @@ class GalleryFile:
     def _roll_back(self) -> None:
         for connection in (self._file, self._memory):
             if connection is not None:
-                with suppress(sqlite3.Error):  # the journal then does it, when the file is next read
+                with suppress(sqlite3.Error):  # SQLite then rolls back from the journal at the next read
                     connection.rollback()
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except (sqlite3.Error, UnicodeDecodeError) as error:
@@ -205,7 +208,10 @@ _REMEDIES = {
 
 
 def file_address(path: PurePath) -> str:
-    """The URI that opens a file and never makes one. SQLite refuses a host, so a UNC path keeps its own."""
+    """The URI that opens a file without creating it.
+
+    SQLite refuses hosts, so a UNC host stays in the path.
+    """
     name = path.as_posix()
     return f"file://{'' if name.startswith('/') else '/'}{quote(os.fsencode(name), safe='/:')}?mode=rw"
 

@@ -1,4 +1,4 @@
-"""Changes to a gallery's rows, each of which remembers how to take itself back."""
+"""Changes to a gallery's rows, recorded with the SQL statements that undo them."""
 
 import sqlite3
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass
 class Edit:
-    """One step of undo. Deleted rows wait here, in memory, so they leave the file at once.
+    """One step of undo. Deleted rows are held in memory, so that they can leave the file at once.
 
     Table and column names come from the code; only values come from users.
     """
@@ -15,7 +15,7 @@ class Edit:
     label: str
     connection: sqlite3.Connection
     revision: int = 0
-    """The gallery's, once the change was made."""
+    """The gallery's revision after this change."""
     _inverse: list[tuple[str, tuple[Any, ...]]] = field(default_factory=list)
 
     def __bool__(self) -> bool:

@@ -1,4 +1,4 @@
-"""A face as bytes, without loss: a PNG picture, little-endian landmarks, a mask of bits, and features."""
+"""Lossless encoding of faces and features as bytes: PNG pictures, little-endian floats and bit masks."""
 
 import io
 import zlib
@@ -58,13 +58,13 @@ def unpack(packed: PackedFace) -> FaceImage:
 
 
 def pack_features(vector: Floats, owner: str) -> bytes:
-    """Little-endian float32, then a checksum of those and of `owner`, which says whose they are."""
+    """Little-endian float32 values, then a CRC-32 of them and of `owner`, the cache key and sample id."""
     content = vector.astype("<f4").tobytes()
     return content + _checksum(content, owner)
 
 
 def unpack_features(packed: bytes | None, owner: str) -> Floats | None:
-    """None if they are damaged, or another's."""
+    """The vector, or None if the bytes are damaged or were stored for another `owner`."""
     if not packed or _checksum(memoryview(packed)[:-4], owner) != packed[-4:]:
         return None
     return np.frombuffer(packed, "<f4")[:-1]
@@ -75,6 +75,7 @@ def _checksum(content: bytes | memoryview, owner: str) -> bytes:
 
 
 def _fault(face: FaceImage) -> str | None:
+    """Why a face cannot be stored, or None if it can."""
     image = face.image
     if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in ((), (3,)):
         return "the picture is not 8-bit grey or RGB"

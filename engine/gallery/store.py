@@ -1,4 +1,4 @@
-"""The gallery: people, their samples, and a cache of what systems make of those."""
+"""The gallery: people, their samples, and a cache of the features that systems extract from the samples."""
 
 import difflib
 import hashlib
@@ -35,9 +35,9 @@ SUFFIX = ".livgallery"
 UNDO_STEPS = 20
 CACHE_KEYS = 32
 AS_STORED = "/stored"
-"""Ends the key of features that follow a sample's present landmarks, whichever localiser placed them."""
+"""The suffix of cache keys whose features use a sample's latest landmarks, so a refit drops them."""
 _CHECKED = "crc32/"
-"""Starts the stored key of vectors that end in a checksum. Those without one are never read."""
+"""The prefix of cache keys whose vectors end in a checksum. Vectors without one are never read."""
 
 _REVISION = "SELECT total(revision) FROM state"
 _PEOPLE = "SELECT name, (SELECT count(*) FROM samples WHERE person = people.id), prior FROM people"
@@ -46,7 +46,7 @@ _SAMPLES = {
     2: "SELECT samples.*, coalesce(refits.localiser, samples.localiser) AS placed_by, points AS refitted "
     "FROM samples LEFT JOIN refits USING (id)",
 }
-"""The same columns from a file of each version, so that reading never has to write."""
+"""By schema version, a query that gives the same columns, so that reading never needs a migration."""
 _DETAILS = "origin, sitting, corrected, source, time"
 
 
@@ -55,10 +55,31 @@ def default_gallery_path() -> Path:
 
 
 class Gallery:
-    """The people enrolled in the file `path`, or without one a guest gallery that stores nothing.
+    """The enrolled people and their samples, in one SQLite file or in memory.
 
-    The file is made by the first enrolment. Each change is stored whole or not at all, and every person has
-    a sample. Any thread may call, and other processes may share the file; a call waits for their writes.
+    Each change is stored whole or not at all, and every person has at least one sample. Any thread may call
+    a gallery. Other processes may share its file, and a call waits for their writes.
+
+    Parameters
+    ----------
+    path : str or Path, optional
+        The file, which the first enrolment creates. Without one, the gallery stays in memory.
+
+    Raises
+    ------
+    StorageError
+        If the file is damaged, is not a gallery, or comes from a newer version.
+
+    Examples
+    --------
+    >>> from engine import FaceImage, Gallery, Localiser, Sample, read_image, sample_folder
+    >>> image = read_image(sample_folder() / "s3" / "1.pgm")
+    >>> face = FaceImage.cut(image, Localiser.shipped().locate(image)[0].points)
+    >>> with Gallery("class.livgallery") as gallery:
+    ...     ids = gallery.enrol("Ann", [Sample(face)])
+    ...     gallery.rename("Ann", "Anne")
+    ...     gallery.people()
+    [Person(name='Anne', samples=1, prior=1.0)]
     """
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
@@ -82,7 +103,7 @@ class Gallery:
         self.close()
 
     def close(self) -> None:
-        """Let undo lapse and release the file. A scrub that fails is tried again after the next change."""
+        """Drop the undo history and release the file. A failed scrub is tried again after the next change."""
         with suppress(StorageError):
             self.forget_undo()
         self._database.close()
@@ -91,7 +112,7 @@ class Gallery:
 
     @property
     def revision(self) -> int:
-        """Rises whenever any process changes people or samples. Cheap enough to read for every frame."""
+        """A counter that rises when any process changes people or samples. Cheap enough for every frame."""
         with self._database.transaction() as connection:
             return int(connection.execute(_REVISION).fetchone()[0])
 
@@ -100,6 +121,13 @@ class Gallery:
             return bool(_find(connection, name))
 
     def people(self) -> list[Person]:
+        """List the enrolled people.
+
+        Returns
+        -------
+        list of Person
+            In order of name. Each has a `name`, a count of `samples` and a `prior` weight.
+        """
         with self._database.transaction() as connection:
             return [Person(*row) for row in connection.execute(f"{_PEOPLE} ORDER BY name_key")]
 
@@ -121,7 +149,7 @@ class Gallery:
         ]
 
     def sample(self, sample_id: int, *, as_enrolled: bool = False) -> Sample:
-        """With its latest landmarks, or with those that it had when it was stored."""
+        """Load a sample with its latest landmarks, or if `as_enrolled` with its original ones."""
         landmarks = "localiser, points" if as_enrolled else "placed_by, coalesce(refitted, points)"
         with self._database.transaction() as connection:
             row = connection.execute(
@@ -151,18 +179,61 @@ class Gallery:
 
     @contextmanager
     def batch(self, label: str) -> Iterator[None]:
-        """Make the changes inside the block one transaction and one step of undo. Other callers wait."""
+        """Make the changes in a `with` block one transaction and one step of undo. Other callers wait.
+
+        Parameters
+        ----------
+        label : str
+            The name of the undo step, such as "Enrol the class".
+        """
         with self._editing(label, create=True):
             yield
 
     def enrol(self, name: str, samples: Iterable[Sample]) -> list[int]:
-        """Add a new person, and return the ids of their samples."""
+        """Add a new person.
+
+        Parameters
+        ----------
+        name : str
+            Up to 200 characters. Names that differ only in letter case or spaces count as one.
+        samples : iterable of Sample
+            At least one.
+
+        Returns
+        -------
+        list of int
+            The ids of the stored samples.
+
+        Raises
+        ------
+        InputError
+            If the name is invalid or already enrolled, or if there are no samples.
+        """
         name, packed = checked_name(name), _packed(samples)
         with self._editing(f"Enrol {name}", create=True) as edit:
             person = edit.insert("people", None, self.check_new_name(name), stored_key(name), 1.0)
             return _append(edit, person, packed)
 
     def add_samples(self, name: str, samples: Iterable[Sample]) -> list[int]:
+        """Add samples to an enrolled person.
+
+        Parameters
+        ----------
+        name : str
+            The person.
+        samples : iterable of Sample
+            At least one.
+
+        Returns
+        -------
+        list of int
+            The ids of the new samples.
+
+        Raises
+        ------
+        InputError
+            If the person is not enrolled, or if there are no samples.
+        """
         packed = _packed(samples)
         with self._editing(f"Add samples to {name}") as edit:
             return _append(edit, _person_id(edit.connection, name), packed)
@@ -176,17 +247,23 @@ class Gallery:
             return _insert_sample(edit, person, position, sample, face)
 
     def remove_samples(self, sample_ids: Iterable[int]) -> None:
-        doomed = set(sample_ids)
+        to_remove = set(sample_ids)
         with self._editing("Remove samples") as edit:
-            for person in {_place(edit.connection, sample_id)[0] for sample_id in doomed}:
-                if doomed.issuperset(_sample_ids(edit.connection, person)):
+            for person in {_place(edit.connection, sample_id)[0] for sample_id in to_remove}:
+                if to_remove.issuperset(_sample_ids(edit.connection, person)):
                     raise InputError("A person needs at least one sample. Keep one, or remove the person.")
-            for sample_id in doomed:
+            for sample_id in to_remove:
                 _delete_sample(edit, sample_id)
         cache.erase()
 
     def remove(self, *names: str) -> None:
-        """Delete people with their pictures and features, and empty the cache of evaluation and training."""
+        """Delete people with their pictures and features, and empty the cache of evaluation and training.
+
+        Parameters
+        ----------
+        *names : str
+            The people. If one is not enrolled, `InputError` is raised and nobody is removed.
+        """
         with self._editing(f"Remove {names[0] if len(names) == 1 else f'{len(names)} people'}") as edit:
             for person in {_person_id(edit.connection, name) for name in names}:
                 for sample_id in _sample_ids(edit.connection, person):
@@ -195,6 +272,15 @@ class Gallery:
         cache.erase()
 
     def rename(self, name: str, new_name: str) -> None:
+        """Change a person's name.
+
+        Parameters
+        ----------
+        name : str
+            The enrolled name.
+        new_name : str
+            The new name. If it is somebody else's, `InputError` is raised.
+        """
         new_name = checked_name(new_name)
         with self._editing(f"Rename {name}") as edit:
             person = _person_id(edit.connection, name)
@@ -221,14 +307,14 @@ class Gallery:
 
     @property
     def undo_label(self) -> str | None:
-        """What `undo` would take back. Undo lapses when someone else changes the file."""
+        """The label of the change that `undo` would reverse. None once somebody else has changed the file."""
         with self._database.transaction():
             self._drop_stale_history()
             return self._history[-1].label if self._history else None
 
     @property
     def own_change(self) -> int:
-        """Identifies the last change that the calling thread made, for `undo`."""
+        """The revision of the last change that the calling thread made, to pass to `undo`."""
         return getattr(self._by_thread, "change", 0)
 
     def can_undo(self, change: int) -> bool:
@@ -236,7 +322,7 @@ class Gallery:
         return [edit.revision for edit in list(self._history)[-1:]] == [change]
 
     def undo(self, change: int | None = None) -> None:
-        """Take back the last change. If one is named, take back that one or nothing."""
+        """Reverse the last change. If `change` is given and is no longer the last, raise `InputError`."""
         with self._database.lock:
             with self._database.transaction(write=True) as connection:
                 if self.undo_label is None or self._edit is not None:
@@ -251,7 +337,7 @@ class Gallery:
             self._own_revision = revision
 
     def forget_undo(self) -> None:
-        """Let undo lapse, and scrub the last traces of whatever was deleted from the file's bytes."""
+        """Drop the undo history, and scrub the remains of deleted rows from the file's bytes."""
         with self._database.lock:
             self._history.clear()
             if self._own_revision is not None:
@@ -260,7 +346,7 @@ class Gallery:
     # Landmarks from another localiser
 
     def stale(self, localiser: str) -> list[int]:
-        """The samples whose landmarks another localiser placed, and nobody corrected."""
+        """The ids of the samples whose landmarks another localiser placed, and nobody corrected."""
         with self._database.transaction() as connection:
             rows = connection.execute(
                 f"SELECT id FROM {_samples(connection)} JOIN faces USING (id) "
@@ -270,8 +356,11 @@ class Gallery:
             return [sample_id for (sample_id,) in rows]
 
     def store_refits(self, localiser: str, points: Mapping[int, Floats]) -> bool:
-        """Keep new landmarks by sample id, beside those of enrolment. False if the file is unwritable."""
-        rows = [(localiser, own.astype("<f4").tobytes(), int(sample)) for sample, own in points.items()]
+        """Store new landmarks by sample id, beside the original ones. False if the file is unwritable."""
+        rows = [
+            (localiser, landmarks.astype("<f4").tobytes(), int(sample))
+            for sample, landmarks in points.items()
+        ]
         with self._database.lock, suppress(StorageError):
             with self._database.transaction(write=True) as connection:
                 migrate(connection)
@@ -293,7 +382,7 @@ class Gallery:
 
     @contextmanager
     def refitting(self) -> Iterator[None]:
-        """Round a long run of `store_refits`. Readers learn of them all at its end."""
+        """Wrap many calls of `store_refits`, so that the revision rises only once, at the end."""
         with self._database.lock:
             self._refitters += 1
         try:
@@ -304,10 +393,10 @@ class Gallery:
                 self._announce_refits()
 
     def _announce_refits(self) -> None:
-        """The revision rises, so that readers follow, and undo stays."""
+        """Raise the revision so that readers reload, without losing the undo history."""
         with self._database.transaction(write=True) as connection:
-            own, revision = self.revision == self._own_revision, _advance(connection)
-        if own:
+            history_is_current, revision = self.revision == self._own_revision, _advance(connection)
+        if history_is_current:
             self._own_revision = revision
 
     # The cache
@@ -316,7 +405,7 @@ class Gallery:
         """The read-only float32 vectors that were stored under `key`, by sample id, less any damaged ones."""
         vectors = {}
         query = "SELECT sample, CAST(vector AS BLOB) FROM descriptions WHERE key = ?"
-        # What lies behind a damaged page is computed again too.
+        # Vectors after a damaged SQLite page are omitted too, so callers compute them again.
         with suppress(StorageError), self._database.transaction() as connection:
             for sample, packed in connection.execute(query, (_CHECKED + key,)):
                 if (vector := unpack_features(packed, f"{key} {sample}")) is not None:
@@ -324,18 +413,19 @@ class Gallery:
         return vectors
 
     def store_features(self, key: str, vectors: Mapping[int, Floats]) -> None:
-        """Cache vectors by sample id. Nothing is kept of deleted samples, or if the file is unwritable."""
+        """Cache vectors by sample id. Deleted samples are skipped, and an unwritable file is ignored."""
         if not vectors:
             return
-        stored = _CHECKED + key
+        checked_key = _CHECKED + key
         rows = (
-            (stored, pack_features(own, f"{key} {sample}"), int(sample)) for sample, own in vectors.items()
+            (checked_key, pack_features(vector, f"{key} {sample}"), int(sample))
+            for sample, vector in vectors.items()
         )
         with suppress(StorageError), self._database.transaction(write=True) as connection:
             connection.execute(
                 "INSERT INTO caches VALUES (?, (SELECT coalesce(max(last_write), 0) + 1 FROM caches)) "
                 "ON CONFLICT (key) DO UPDATE SET last_write = excluded.last_write",
-                (stored,),
+                (checked_key,),
             )
             connection.execute(
                 "DELETE FROM caches WHERE key NOT IN "
@@ -376,19 +466,25 @@ def _samples(connection: sqlite3.Connection) -> str:
 
 
 def _occasion(source: str, time: float | None) -> Occasion:
-    """Earlier releases could leave a password in a stream's address."""
+    """The stored occasion, without any password that an older version left in a stream's address."""
     return Occasion(without_secrets(source), time)
 
 
 def _advance(connection: sqlite3.Connection) -> int:
+    """Increase the revision, and return it."""
     connection.execute("UPDATE state SET revision = revision + 1")
     return int(connection.execute(_REVISION).fetchone()[0])
 
 
 def _find(connection: sqlite3.Connection, name: str) -> dict[int, str]:
-    """By id. An earlier release may have stored two names that are one now, and each still finds its own."""
-    if own := dict(connection.execute("SELECT id, name FROM people WHERE name_key = ?", (stored_key(name),))):
-        return own
+    """The names that match `name`, by person id.
+
+    An older file may hold two names that now count as equal, so a match of `stored_key` takes precedence.
+    """
+    if exact := dict(
+        connection.execute("SELECT id, name FROM people WHERE name_key = ?", (stored_key(name),))
+    ):
+        return exact
     from engine.files.names import name_keys  # loads Arrow
 
     people = dict(connection.execute("SELECT id, name FROM people"))
@@ -397,15 +493,17 @@ def _find(connection: sqlite3.Connection, name: str) -> dict[int, str]:
 
 
 def _person_id(connection: sqlite3.Connection, name: str) -> int:
-    found = _find(connection, name)
-    if len(found) > 1:
-        raise InputError(f"{name} may be {' or '.join(found.values())}. Spell it as one of them is enrolled.")
-    if not found:
+    matches = _find(connection, name)
+    if len(matches) > 1:
+        raise InputError(
+            f"{name} may be {' or '.join(matches.values())}. Spell it as one of them is enrolled."
+        )
+    if not matches:
         names = dict(connection.execute("SELECT name_key, name FROM people"))
         close = difflib.get_close_matches(stored_key(name), names, n=1)
         remedy = f"Did you mean {names[close[0]]}?" if close else "Check the name, or enrol them first."
         raise InputError(f'Nobody called "{storable(name)}" is enrolled. {remedy}')
-    return next(iter(found))
+    return next(iter(matches))
 
 
 def _sample_ids(connection: sqlite3.Connection, person: int) -> list[int]:

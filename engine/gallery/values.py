@@ -1,4 +1,4 @@
-"""What goes into a gallery and what comes out, and the rules for names and priors."""
+"""The values that a gallery takes and returns, and the rules for names, priors and times."""
 
 import unicodedata
 from dataclasses import dataclass, field
@@ -13,17 +13,38 @@ PRIOR_RANGE = (1e-6, 1e6)
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """One face of a person, and where it came from."""
+    """One face of a person, and where it came from.
+
+    Attributes
+    ----------
+    face : FaceImage
+        The cropped picture with its (68, 2) landmarks.
+    localiser : str
+        The fingerprint of the localiser that placed the landmarks. If it is empty, they are never refitted.
+    origin : str
+        The file, frame or camera, in words for the user.
+    session : str
+        An id shared by the frames of one clip, which count as about one sample. Empty for a single picture.
+    corrected : bool
+        Whether the user moved the landmarks, so that they must not be refitted.
+    occasion : Occasion
+        The camera and the time. Keyword only.
+
+    Examples
+    --------
+    >>> from engine import FaceImage, Localiser, Occasion, Sample, read_image, sample_folder
+    >>> image = read_image(sample_folder() / "s3" / "1.pgm")
+    >>> face = FaceImage.cut(image, Localiser.shipped().locate(image)[0].points)
+    >>> sample = Sample(face, origin="1.pgm", occasion=Occasion("the webcam"))
+    >>> sample.face.points.shape, sample.occasion.source
+    ((68, 2), 'the webcam')
+    """
 
     face: FaceImage
     localiser: str = ""
-    """The fingerprint of the localiser that placed the landmarks."""
     origin: str = ""
-    """The file, frame or camera, in words for the user."""
     session: str = ""
-    """Shared by the frames of one clip, which count as about one sample. Empty for a picture on its own."""
     corrected: bool = False
-    """The user moved the landmarks, so they must not be fitted again."""
     occasion: Occasion = field(default=UNKNOWN_OCCASION, kw_only=True)
 
 
@@ -51,10 +72,10 @@ class Person:
 def checked_name(name: str) -> str:
     """The name as it is stored: as typed, without the space around it."""
     name = name.strip()
-    kinds = {unicodedata.category(character) for character in name}
-    if kinds <= {"Cf", "Zs"}:
+    categories = {unicodedata.category(character) for character in name}
+    if categories <= {"Cf", "Zs"}:
         raise InputError("The name is empty. Type a name for the person.")
-    if kinds & {"Cc", "Cs", "Zl", "Zp"}:
+    if categories & {"Cc", "Cs", "Zl", "Zp"}:
         raise InputError(f"The name {name!r} holds a line break or a code that is not text. Type it again.")
     if len(name) > LONGEST_NAME:
         raise InputError(f"The name has {len(name)} characters. Shorten it to {LONGEST_NAME}.")
@@ -62,14 +83,17 @@ def checked_name(name: str) -> str:
 
 
 def name_key(name: str) -> str:
-    """Equal for names that are one by the rule for all ids."""
+    """A key that is equal for names that count as the same under the rule of `engine.files.names`."""
     from engine.files.names import name_keys  # loads Arrow
 
     return name_keys([name])[name]
 
 
 def stored_key(name: str) -> str:
-    """The file's column, by which every release sorts and looks up. It tells more names apart."""
+    """The value of the column `name_key`, by which every version sorts and looks up people.
+
+    It tells more names apart than the function `name_key` does.
+    """
     return storable(unicodedata.normalize("NFD", " ".join(name.split())).casefold())
 
 
