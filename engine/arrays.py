@@ -9,4 +9,4 @@ Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Booleans = NDArray[np.bool_]
 Pixels = NDArray[np.uint8]
-"""An upright picture: (height, width, 3) in RGB order, or (height, width) where it says grey."""
+"""An upright picture: (height, width, 3) in RGB order, or (height, width) where a docstring says grey."""

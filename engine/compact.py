@@ -1,4 +1,4 @@
-"""Matrices in 16-bit fixed point. A product reads each weight once, so its time goes with their bytes."""
+"""Matrices in 16-bit fixed point. Products with them are limited by memory bandwidth, so fewer bytes help."""
 
 from collections.abc import Mapping
 from typing import Any, Self
@@ -10,7 +10,10 @@ from engine.kernels import kernel
 
 
 class CompactMatrices:
-    """A stack of (groups, outputs, inputs) matrices. Each row keeps 15 bits of its largest weight."""
+    """A (groups, outputs, inputs) stack of matrices, as int16 `counts` times a float32 unit for each row.
+
+    A row's unit is its largest absolute weight divided by 32767.
+    """
 
     def __init__(self, matrices: Floats) -> None:
         self._units = (np.abs(matrices).max(axis=2) / np.iinfo(np.int16).max + 1e-30).astype(
@@ -20,7 +23,7 @@ class CompactMatrices:
 
     @classmethod
     def stored(cls, arrays: Mapping[str, Any], name: str) -> Self:
-        """From what `arrays` gave."""
+        """Rebuild the matrices from the model file's arrays that the method `arrays` returned."""
         self = cls.__new__(cls)
         self._counts, self._units = (np.ascontiguousarray(arrays[f"{name}.{x}"]) for x in ("counts", "units"))
         if (*self._units.shape, self._counts.shape[2]) != self._counts.shape:  # the kernel checks no bounds
@@ -28,7 +31,7 @@ class CompactMatrices:
         return self
 
     def arrays(self, name: str) -> dict[str, Any]:
-        """For a model file."""
+        """The named arrays to store in a model file."""
         return {f"{name}.counts": self._counts, f"{name}.units": self._units}
 
     @property
@@ -36,11 +39,11 @@ class CompactMatrices:
         return self._counts.shape
 
     def expanded(self, outputs: slice) -> Floats:
-        """Those rows of every matrix, in single precision."""
+        """The rows `outputs` of every matrix, in single precision."""
         return self._counts[:, outputs] * self._units[:, outputs, None]
 
     def times(self, vectors: Floats) -> Floats:
-        """The products with (n, groups, inputs) float32 vectors, one after another in one vector."""
+        """Multiply by (n, groups, inputs) float32 vectors, and return (n, groups, outputs) flattened."""
         groups, outputs, inputs = self._counts.shape
         vectors = vectors.reshape(-1, groups, inputs)
         products = np.empty((len(vectors), groups, outputs), np.float32)
@@ -51,7 +54,7 @@ class CompactMatrices:
 
 @kernel
 def _multiply(counts: Integers, vectors: Floats, products: Floats) -> None:
-    """Four distant rows at a time, which memory delivers half as fast again as one."""
+    """Multiply four widely spaced rows at a time, which reads memory about 1.5 times as fast as one row."""
     outputs = counts.shape[1]
     quarter = (outputs + 3) // 4
     for group in range(counts.shape[0]):

@@ -1,4 +1,4 @@
-"""Compiled kernels on disk, where Numba would keep them.
+"""A disk cache of compiled kernels, which replaces Numba's and uses the same folders.
 
 Numba's own cache has no checksum, misses a change in another file, and loads the whole compiler and SciPy
 before it reads anything. Here a kernel is one file, which is used only if its digest matches.
@@ -29,7 +29,7 @@ _DIGEST_LENGTH = len(digest())
 
 
 class KernelCache(FunctionCache):
-    """Raises RuntimeError if no folder can be written."""
+    """The cache of one kernel. Creating it raises RuntimeError if no cache folder is writable."""
 
     def __init__(self, function: Callable[..., Any], options: object) -> None:
         super().__init__(function)
@@ -38,7 +38,7 @@ class KernelCache(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
             content = self._path(signature, context).read_bytes()
-            if content != self._sealed(content[_DIGEST_LENGTH:], signature, context):
+            if content != self._with_digest(content[_DIGEST_LENGTH:], signature, context):
                 return None
         except OSError:
             return None
@@ -46,31 +46,31 @@ class KernelCache(FunctionCache):
         return CompileResult._rebuild(context, *pickle.loads(content[_DIGEST_LENGTH:]))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:  # addresses, which hold in this process only
+        if compiled.library.has_dynamic_globals:  # memory addresses, valid only in this process
             return
-        # The last item is the callees' Python globals. Only object mode reads them, and they import SciPy.
+        # Drop the last item, the callees' globals: only object mode needs them, and they import SciPy.
         payload, context = dumps((*compiled._reduce()[:-1], ())), compiled.target_context
         with suppress(StorageError):
-            atomic.write_bytes(self._path(signature, context), self._sealed(payload, signature, context))
+            atomic.write_bytes(self._path(signature, context), self._with_digest(payload, signature, context))
 
     def _path(self, signature: Any, context: Any) -> Path:
         name = f"{self._function.__module__.rpartition('.')[2]}.{self._function.__name__}"
         return Path(self.cache_path, f"{name}-{_variant(signature, context)[:12]}.kernel")
 
-    def _sealed(self, payload: bytes, signature: Any, context: Any) -> bytes:
+    def _with_digest(self, payload: bytes, signature: Any, context: Any) -> bytes:
         inputs = _variant(signature, context), self._inputs, *_sources(self._function, set())
         return digest(payload, *inputs).encode() + payload
 
 
 def _variant(signature: Any, context: Any) -> str:
-    """Tells argument types, processors and versions apart."""
+    """A digest of the argument types, the processor and the libraries' versions."""
     return digest(str(signature), context.codegen().magic_tuple(), _VERSIONS)
 
 
 def _sources(value: object, seen: set[int]) -> Iterator[object]:
-    """All that is compiled into a function: its code, its constants, and the same of its callees.
+    """Everything that is compiled into a function: its code and constants, and those of its callees.
 
-    They are taken from memory, since a file may have changed after its import.
+    These are taken from memory, since a source file may have changed after its import.
     """
     value = getattr(value, "__wrapped__", value)
     if isinstance(value, int | float | complex | str | type | np.generic | np.ndarray | np.dtype | None):
@@ -93,11 +93,13 @@ def _sources(value: object, seen: set[int]) -> Iterator[object]:
 
 
 def _globals_of(function: FunctionType) -> list[object]:
-    """The globals that it names, and the attributes that it names of the engine's modules among them."""
+    """The globals that a function refers to, and the attributes that it uses of `engine` modules."""
     codes = [function.__code__]
     for code in codes:
         codes += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
     names = [name for code in codes for name in code.co_names]
-    found = [function.__globals__.get(name) for name in names]
-    modules = [each for each in found if isinstance(each, ModuleType) and each.__name__.startswith("engine.")]
-    return found + [vars(module).get(name) for module in modules for name in names]
+    values = [function.__globals__.get(name) for name in names]
+    modules = [
+        each for each in values if isinstance(each, ModuleType) and each.__name__.startswith("engine.")
+    ]
+    return values + [vars(module).get(name) for module in modules for name in names]

@@ -1,4 +1,4 @@
-"""Doing one thing to many items on every core. The work is kernels and BLAS, which release the GIL."""
+"""Mapping a function over items on a pool of threads. Kernels and BLAS release the GIL, so all cores work."""
 
 import os
 from collections import deque
@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 
 
 def worker_count() -> int:
-    """`LIV_WORKERS`, or else the number of cores."""
+    """`LIV_WORKERS`, or else the number of cores, up to 16."""
     wanted = os.environ.get("LIV_WORKERS", "").strip()
     if wanted and not (wanted.isdecimal() and int(wanted) > 0):
         raise InputError(f"LIV_WORKERS is {wanted!r}. Set it to a number from 1 up, or unset it.")
@@ -24,7 +24,7 @@ def worker_count() -> int:
 
 
 def map_on_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """For short work, which needs no progress and no cancelling."""
+    """Map in parallel without progress or cancellation, for short work."""
     if worker_count() == 1:
         return list(map(work, items))
     with ThreadPoolExecutor(worker_count(), "work") as pool:
@@ -34,7 +34,7 @@ def map_on_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> list[
 def map_in_order(
     work: Callable[[Item], Result], items: Sequence[Item], stage: str, progress: Progress
 ) -> list[Result]:
-    """Progress is reported on the calling thread. A cancellation waits only for the items under way."""
+    """Map in parallel, and report progress on the calling thread. Cancelling waits only for running items."""
     workers = worker_count()
     results: list[Result] = []
     waiting: deque[Future[Result]] = deque()

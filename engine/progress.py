@@ -1,4 +1,4 @@
-"""How long work reports its progress, and how it is cancelled."""
+"""Progress reports and cancellation for long-running work."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ class ProgressStep:
 
 
 Progress = Callable[[ProgressStep], None]
-"""Called on the working thread. It cancels the work by raising `Cancelled`."""
+"""A listener, called on the working thread. It cancels the work by raising `Cancelled`."""
 
 
 def silent(step: ProgressStep) -> None:
-    """The listener of work that nobody watches."""
+    """The default listener, which ignores progress."""

@@ -12,12 +12,12 @@ _SWITCH_WORDS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
 
 
 def setting(default: Any, explanation: str, low: float | None = None, high: float | None = None) -> Any:
-    """A field of a frozen dataclass of settings."""
+    """Declare a field of a frozen dataclass of settings, with its explanation and its inclusive range."""
     return field(default=default, metadata={"explanation": explanation, "low": low, "high": high})
 
 
 def inherited(settings_class: type[Any], name: str, default: Any) -> Any:
-    """A setting of another class, with another default."""
+    """Declare a field with the explanation and range of another class's setting, but a new default."""
     return field(default=default, metadata=settings_class.__dataclass_fields__[name].metadata)
 
 
@@ -33,18 +33,22 @@ def settings_from(settings_class: type[Any], values: Mapping[str, Any], name: st
 
 def check_ranges(settings: Any) -> None:
     """Refuse a dataclass of settings that has a value outside its declared range."""
-    for each in fields(settings):
-        value, low, high = getattr(settings, each.name), each.metadata.get("low"), each.metadata.get("high")
+    for declared in fields(settings):
+        value, low, high = (
+            getattr(settings, declared.name),
+            declared.metadata.get("low"),
+            declared.metadata.get("high"),
+        )
         if low is not None and not value >= low:
-            raise InputError(f"The setting {each.name} must be at least {low}, not {value}.")
+            raise InputError(f"The setting {declared.name} must be at least {low}, not {value}.")
         if high is not None and not value <= high:
-            raise InputError(f"The setting {each.name} must be at most {high}, not {value}.")
+            raise InputError(f"The setting {declared.name} must be at most {high}, not {value}.")
 
 
-def _converted(declared: Field[Any], given: Any) -> Any:
+def _converted(declared: Field[Any], value: Any) -> Any:
     kind: Any = type(declared.default)
     try:
-        return _SWITCH_WORDS[str(given).lower()] if kind is bool else kind(str(given))
+        return _SWITCH_WORDS[str(value).lower()] if kind is bool else kind(str(value))
     except (KeyError, ValueError):
         wanted = {bool: "true or false", int: "a whole number"}.get(kind, "a number")
-        raise InputError(f"The setting {declared.name} must be {wanted}, not {given!r}.") from None
+        raise InputError(f"The setting {declared.name} must be {wanted}, not {value!r}.") from None
