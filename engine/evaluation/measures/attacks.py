@@ -1,4 +1,4 @@
-"""How often attacks succeed, by the names of ISO/IEC 30107-3: IAPMR and MMPMR, and a detector's APCER."""
+"""Attack success rates, as named in ISO/IEC 30107-3: IAPMR, MMPMR and a detector's APCER."""
 
 import math
 from collections.abc import Mapping
@@ -29,7 +29,7 @@ class Successes(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class AttackScores:
     scores: Floats
-    """Ascending."""
+    """The scores in ascending order, without the failures to acquire."""
     failures: int
 
     @classmethod
@@ -44,18 +44,41 @@ class AttackScores:
 
 @dataclass(frozen=True, eq=False)
 class Attacks:
-    """The attacks on one system. A score equal to the threshold is accepted."""
+    r"""The scores of the attacks on one system. Build it with `Attacks.of`.
+
+    A score equal to the threshold is accepted. `iapmr`, `mmpmr` and `apcer` each return the `rate` and the
+    counts `accepted`, `scored` and `failures`.
+
+    Attributes
+    ----------
+    pooled : AttackScores
+        The scores of all attack trials.
+    by_type : mapping of str to AttackScores
+        The scores of each attack type.
+    morphs : mapping of str or None to AttackScores
+        Each morph's score against its least similar contributor, by attack type. The key None has all types.
+    on_detector : bool
+        Whether the scores come from an attack detector rather than a recogniser.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from engine import Attacks, read_scores
+    >>> header = "bio_ref_subject_id,probe_subject_id,probe_attack_type,score"
+    >>> rows = ["ann,ann,,3", "ann,bob,,-2", "ann,ann,print,1", "ann,ann,print,-1"]
+    >>> _ = Path("scores.csv").write_text("\n".join([header, *rows]))
+    >>> Attacks.of(read_scores("scores.csv")).iapmr(threshold=0).rate
+    0.5
+    """
 
     pooled: AttackScores
     by_type: Mapping[str, AttackScores]
     morphs: Mapping[str | None, AttackScores]
-    """Each morph's score with the contributor whom it matches least: by type, and all under None."""
     on_detector: bool
-    """Whether the system detects attacks, and recognises nobody."""
 
     @classmethod
     def of(cls, scores: ScoreSet) -> Self | None:
-        """None if the scores hold no attack."""
+        """Collect the attack trials of a `ScoreSet`, or return None if it has none."""
         on_detector = {BONA_FIDE, ATTACK_TYPE} <= scores.columns.keys()
         attacks = scores.take(~scores.genuine) if on_detector else scores.attacks
         if not attacks:
@@ -63,44 +86,49 @@ class Attacks:
         (types,) = Column.spelled_alike(attacks.columns[ATTACK_TYPE if on_detector else PROBE_ATTACK_TYPE])
         rows = {name: types.codes == code for code, name in enumerate(types.labels.tolist())}
         by_type = {name: AttackScores.of(attacks.scores[rows[name]]) for name in sorted(rows)}
-        named = [name for name in by_type if "morph" in name.lower() and not on_detector]
-        weakest: dict[str | None, Floats] = {name: _weakest_links(attacks.take(rows[name])) for name in named}
-        weakest |= {None: np.concatenate(list(weakest.values()))} if named else {}
-        morphs = {name: AttackScores.of(each) for name, each in weakest.items()}
+        morph_types = [name for name in by_type if "morph" in name.lower() and not on_detector]
+        morph_scores: dict[str | None, Floats] = {
+            name: _least_contributor_scores(attacks.take(rows[name])) for name in morph_types
+        }
+        morph_scores |= {None: np.concatenate(list(morph_scores.values()))} if morph_types else {}
+        morphs = {name: AttackScores.of(values) for name, values in morph_scores.items()}
         return cls(AttackScores.of(attacks.scores), by_type, morphs, on_detector)
 
     @property
     def histogram(self) -> Histogram | None:
-        """None for a detector, whose attacks are its impostors."""
+        """The histogram of attack scores. None for a detector, whose impostor scores are the attacks."""
         scores = self.pooled.scores
         return histograms(Trials(scores, scores))[0] if len(scores) and not self.on_detector else None
 
     def iapmr(self, threshold: float, attack_type: str | None = None) -> Successes:
-        """The attack trials that are accepted, of one type or of all."""
+        """Count the attack trials accepted at `threshold`, of one `attack_type` or, for None, of all."""
         return (self.pooled if attack_type is None else self.by_type[attack_type]).at(threshold)
 
     def mmpmr(self, threshold: float, attack_type: str | None = None) -> Successes:
-        """The morphs that every contributor matches. Their type has "morph" in its name."""
+        """Count the morphs that match every contributor at `threshold`, of one `attack_type` or of all.
+
+        An attack is a morph if its type has "morph" in its name.
+        """
         return self.morphs[attack_type].at(threshold) if attack_type in self.morphs else Successes(0, 0, 0)
 
     def apcer(self, threshold: float) -> Successes:
-        """The attacks that are taken as bona fide, of the type for which their share is largest."""
-        found = (each.at(threshold) for each in self.by_type.values())
-        return max(found, key=lambda each: each.rate if each.scored else -1)
+        """Count the attacks taken as bona fide at `threshold`, for the type with the highest rate."""
+        per_type = (each.at(threshold) for each in self.by_type.values())
+        return max(per_type, key=lambda each: each.rate if each.scored else -1)
 
 
-def _weakest_links(morphs: ScoreSet) -> Floats:
-    """For each morph that claims two people or more, the least of each one's best score.
+def _least_contributor_scores(morphs: ScoreSet) -> Floats:
+    """For each morph of two or more people, the minimum over those people of their best score.
 
-    It is NaN if one of them has no score.
+    The result is NaN for a morph if one of its contributors has no score.
     """
     people, pictures = morphs.columns.get(CLAIMED), sides_of(morphs.columns)[1]
     if people is None or pictures is None:
         return np.empty(0)
     codes = pictures.codes.astype(np.int64) * len(people.labels) + people.codes
-    pairs, places = np.unique(codes, return_inverse=True)
+    pairs, pair_of_trial = np.unique(codes, return_inverse=True)
     best, least = np.full(len(pairs), np.nan), np.full(len(pictures.labels), np.inf)
-    np.fmax.at(best, places, morphs.scores)
+    np.fmax.at(best, pair_of_trial, morphs.scores)
     with np.errstate(invalid="ignore"):
-        np.minimum.at(least, owners := pairs // len(people.labels), best)
-    return least[np.bincount(owners, minlength=len(least)) > 1]
+        np.minimum.at(least, morph_of_pair := pairs // len(people.labels), best)
+    return least[np.bincount(morph_of_pair, minlength=len(least)) > 1]

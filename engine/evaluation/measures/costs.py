@@ -10,12 +10,31 @@ from engine.arrays import Floats
 from engine.errors import InputError
 from engine.evaluation.measures.verification import Trials
 
-_LONGEST_ODDS = 200.0  # natural logarithm; far beyond any use, and short of overflow
+_LARGEST_LOG_ODDS = 200.0  # far beyond any practical use, and too small for exp to overflow
 
 
 @dataclass(frozen=True)
 class Costs:
-    """An application: how likely a claim is to be true, and what a miss and a false accept cost."""
+    """The parameters of the detection cost function (DCF).
+
+    Parameters
+    ----------
+    p_target : float, default 0.01
+        The prior probability that a claim is true, strictly between 0 and 1.
+    c_miss, c_fa : float, default 1
+        The positive costs of a false reject and of a false accept.
+
+    Raises
+    ------
+    InputError
+        If a value is out of range, or so extreme that one kind of error has no weight.
+
+    Examples
+    --------
+    >>> from engine import Costs
+    >>> round(Costs(p_target=0.05).threshold, 2)
+    2.94
+    """
 
     p_target: float = 0.01
     c_miss: float = 1.0
@@ -24,7 +43,7 @@ class Costs:
     def __post_init__(self) -> None:
         if not (0 < self.p_target < 1 and self.c_miss > 0 and self.c_fa > 0):
             raise InputError("The prior of a true claim must lie between 0 and 1, and both costs above 0.")
-        if not abs(self.log_odds) < _LONGEST_ODDS:
+        if not abs(self.log_odds) < _LARGEST_LOG_ODDS:
             raise InputError("The prior and the costs leave one kind of error no weight. Bring them closer.")
 
     @property
@@ -48,7 +67,7 @@ DEFAULT_COSTS = Costs()
 
 @dataclass(frozen=True, eq=False)
 class BayesError:
-    """Costs by prior log odds, where deciding by the prior alone costs 1."""
+    """Normalised detection costs at each prior log odds. Deciding by the prior alone costs 1."""
 
     log_odds: Floats
     actual: Floats
@@ -56,6 +75,28 @@ class BayesError:
 
 
 def bayes_error(trials: Trials, log_odds: ArrayLike) -> BayesError:
+    """Compute the normalised Bayes error over a range of priors.
+
+    Parameters
+    ----------
+    trials : Trials
+        The scores, taken as natural-log likelihood ratios.
+    log_odds : float or array_like of shape (n,)
+        The prior log odds of a true claim.
+
+    Returns
+    -------
+    BayesError
+        `actual`, the cost at Bayes' threshold, `minimum`, the cost at the best threshold, and `log_odds`,
+        each of shape (n,). Deciding by the prior alone costs 1.
+
+    Examples
+    --------
+    >>> from engine import Trials, bayes_error
+    >>> trials = Trials.of(impostor=[-3, -2, -1, 1], genuine=[0, 2, 3, 4])
+    >>> bayes_error(trials, [0.0, -2.5]).actual.tolist()
+    [0.25, 0.5]
+    """
     odds = np.atleast_1d(np.asarray(log_odds, np.float64))
     per_false_match, per_miss = np.exp(np.maximum(-odds, 0)), np.exp(np.maximum(odds, 0))
     fmr, fnmr = trials.error_rates(-odds)
@@ -66,10 +107,50 @@ def bayes_error(trials: Trials, log_odds: ArrayLike) -> BayesError:
 
 
 def min_dcf(trials: Trials, costs: Costs = DEFAULT_COSTS) -> float:
-    """The normalised detection cost at the best threshold for these very trials."""
+    """Compute the normalised detection cost at the threshold that is best for these trials.
+
+    Parameters
+    ----------
+    trials : Trials
+        The impostor and genuine scores.
+    costs : Costs, optional
+        The prior and the costs of errors.
+
+    Returns
+    -------
+    float
+        The cost, from 0 to 1. Deciding by the prior alone costs 1.
+
+    Examples
+    --------
+    >>> from engine import Costs, Trials, min_dcf
+    >>> trials = Trials.of(impostor=[-3, -2, -1, 1], genuine=[0, 2, 3, 4])
+    >>> min_dcf(trials, Costs(p_target=0.05))
+    0.25
+    """
     return float(bayes_error(trials, costs.log_odds).minimum[0])
 
 
 def act_dcf(trials: Trials, costs: Costs = DEFAULT_COSTS) -> float:
-    """The normalised detection cost at Bayes' threshold, with the scores as log-likelihood ratios."""
+    """Compute the normalised detection cost at Bayes' threshold.
+
+    Parameters
+    ----------
+    trials : Trials
+        The scores, taken as natural-log likelihood ratios.
+    costs : Costs, optional
+        The prior and the costs of errors.
+
+    Returns
+    -------
+    float
+        The cost. It exceeds `min_dcf` by the loss from poor calibration, and may exceed 1.
+
+    Examples
+    --------
+    >>> from engine import Costs, Trials, act_dcf
+    >>> trials = Trials.of(impostor=[-3, -2, -1, 1], genuine=[0, 2, 3, 4])
+    >>> act_dcf(trials, Costs(p_target=0.05))
+    0.5
+    """
     return float(bayes_error(trials, costs.log_odds).actual[0])

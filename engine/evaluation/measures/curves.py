@@ -1,4 +1,4 @@
-"""The curves of an evaluation, each with few enough points to draw at once, however many scores there are."""
+"""DET, ROC, EPC, histogram and reliability curves, thinned so that they draw quickly."""
 
 from dataclasses import dataclass
 
@@ -10,12 +10,12 @@ from engine.arrays import Floats, Integers
 from engine.evaluation.measures.significance import confidence_of_difference, error_band, error_variance
 from engine.evaluation.measures.verification import HUGE, Trials, weighted_thresholds
 
-_POINTS_A_CLASS = 400
+_POINTS_PER_CLASS = 400
 _RELIABILITY_BINS = 10
 
 
 def probit(rates: ArrayLike, floor: float = 1e-12) -> Floats:
-    """Normal deviates, with rates of 0 and 1 drawn in to `floor` so that they stay on the plot."""
+    """Convert rates to normal deviates, clipped to [floor, 1 - floor] so that 0 and 1 stay on the plot."""
     return ndtri(np.clip(rates, floor, 1 - floor))
 
 
@@ -28,26 +28,46 @@ class ErrorCurve:
     fnmr: Floats
 
     def nearest(self, across: float, up: float, floors: tuple[float, float]) -> float:
-        """The threshold of the point nearest to a place on a DET plot, given in deviates."""
+        """The threshold of the point nearest to (across, up), the FMR and FNMR deviates on a DET plot."""
         distances = np.hypot(probit(self.fmr, floors[0]) - across, probit(self.fnmr, floors[1]) - up)
         return float(self.thresholds[distances.argmin()])
 
 
 def error_curve(trials: Trials) -> ErrorCurve:
-    """Every step for a few hundred scores. For more, steps that are evenly spread on probit axes."""
-    scores = np.concatenate([spread(trials.impostor), spread(trials.genuine)])
+    """Compute the points of the DET and ROC curves.
+
+    A class with more than 400 scores is thinned to points that are evenly spaced on probit axes.
+
+    Parameters
+    ----------
+    trials : Trials
+        The impostor and genuine scores.
+
+    Returns
+    -------
+    ErrorCurve
+        The rising `thresholds`, and the exact `fmr` and `fnmr` at each, all of shape (points,).
+
+    Examples
+    --------
+    >>> from engine import Trials, error_curve
+    >>> curve = error_curve(Trials.of(impostor=[-1, 1], genuine=[0, 2]))
+    >>> curve.fmr.tolist(), curve.fnmr.tolist()
+    ([1.0, 0.5, 0.5, 0.0, 0.0], [0.0, 0.0, 0.5, 0.5, 1.0])
+    """
+    scores = np.concatenate([thinned_scores(trials.impostor), thinned_scores(trials.genuine)])
     thresholds = np.unique(np.append(scores, np.nextafter(scores, np.inf)))
     fmr, fnmr = trials.error_rates(thresholds)
     moves = np.append((np.diff(fmr) != 0) | (np.diff(fnmr) != 0), True)
     return ErrorCurve(thresholds[moves], fmr[moves], fnmr[moves])
 
 
-def spread(scores: Floats) -> Floats:
-    """Enough of the sorted scores to draw a curve, with all those of the tails."""
-    if len(scores) <= _POINTS_A_CLASS:
+def thinned_scores(scores: Floats) -> Floats:
+    """Enough of the sorted scores to draw a curve: evenly spaced in probits, so the tails stay whole."""
+    if len(scores) <= _POINTS_PER_CLASS:
         return scores
     reach = ndtri(0.25 / len(scores))
-    return scores[(ndtr(np.linspace(reach, -reach, _POINTS_A_CLASS)) * len(scores)).astype(int)]
+    return scores[(ndtr(np.linspace(reach, -reach, _POINTS_PER_CLASS)) * len(scores)).astype(int)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,16 +79,17 @@ class Epc:
     fmr: Floats
     fnmr: Floats
     counts: tuple[int, int]
-    """Of eval's impostor and genuine trials."""
+    """The numbers of impostor and genuine trials in the eval group."""
 
     def error(self, weighted: bool = False) -> Floats:
-        """HTER, or beta FMR + (1 - beta) FNMR."""
+        """(points,): HTER or, if `weighted`, beta FMR + (1 - beta) FNMR."""
         return weighted_error(self.fmr, self.fnmr, self.betas if weighted else 0.5)
 
     def variance(self, weighted: bool = False) -> Floats:
         return error_variance(self.fmr, self.fnmr, self.counts, self.betas if weighted else 0.5)
 
     def band(self, weighted: bool = False) -> tuple[Floats, Floats]:
+        """The lower and upper ends, each (points,), of the 95% interval of `error` over trials."""
         return error_band(self.fmr, self.fnmr, self.counts, self.betas if weighted else 0.5)
 
     def confidence_of_difference(self, other: "Epc", weighted: bool = False) -> Floats:
@@ -82,7 +103,7 @@ class Epc:
         return int(abs(self.betas - beta).argmin())
 
     def beta_of(self, threshold: float) -> float:
-        """Of the betas whose threshold is nearest, the most even-handed."""
+        """The beta whose threshold is nearest. A tie goes to the beta nearest to 0.5."""
         distances = abs(self.thresholds - threshold)
         nearest = self.betas[distances == distances.min()]
         return float(nearest[abs(nearest - 0.5).argmin()])
@@ -94,6 +115,30 @@ def weighted_error(fmr: ArrayLike, fnmr: ArrayLike, beta: ArrayLike) -> Floats:
 
 
 def epc(dev: Trials, test: Trials, points: int = 100) -> Epc:
+    """Compute the expected performance curve (EPC).
+
+    For each beta, the threshold minimises beta FMR + (1 - beta) FNMR on `dev`, and is applied to `test`.
+
+    Parameters
+    ----------
+    dev, test : Trials
+        The scores that set the thresholds, and the scores on which errors are measured.
+    points : int, default 100
+        The number of betas, evenly spaced from 0 to 1.
+
+    Returns
+    -------
+    Epc
+        `betas`, `thresholds`, `fmr` and `fnmr`, each of shape (points,). `error()` gives the HTER, and
+        `band()` the ends of its 95% interval.
+
+    Examples
+    --------
+    >>> from engine import Trials, epc
+    >>> dev, test = Trials.of([-2, -1], [1, 2]), Trials.of([-2, 0.5], [1, 3])
+    >>> float(epc(dev, test, points=3).error()[1])
+    0.25
+    """
     betas = np.linspace(0, 1, points)
     thresholds = weighted_thresholds(dev, betas)
     return Epc(betas, thresholds, *test.error_rates(thresholds), (len(test.impostor), len(test.genuine)))
@@ -106,7 +151,7 @@ class Histogram:
 
 
 def score_range(trials: Trials) -> tuple[float, float]:
-    """An interval of some width that holds all but the farthest outliers and the infinite scores."""
+    """A range of non-zero width that holds all scores but far outliers and infinite ones."""
     ends = []
     for scores in (trials.impostor, trials.genuine):
         finite = scores[np.searchsorted(scores, -HUGE, "right") : np.searchsorted(scores, HUGE)]
@@ -119,7 +164,7 @@ def score_range(trials: Trials) -> tuple[float, float]:
 
 
 def histograms(trials: Trials) -> tuple[Histogram, Histogram]:
-    """Of impostor and genuine scores. Those beyond `score_range` count in the outermost bins."""
+    """The impostor and genuine histograms. Scores beyond `score_range` count in the outermost bins."""
     low, high = score_range(trials)
 
     def binned(scores: Floats) -> Histogram:
@@ -132,7 +177,7 @@ def histograms(trials: Trials) -> tuple[Histogram, Histogram]:
 
 @dataclass(frozen=True, eq=False)
 class Reliability:
-    """By tenths of the stated probability, with both classes weighted equally, as even prior odds assume."""
+    """A reliability diagram in ten bins of stated probability, with both classes weighted equally."""
 
     stated: Floats
     observed: Floats

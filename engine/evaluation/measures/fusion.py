@@ -11,7 +11,7 @@ from engine.errors import InputError
 from engine.evaluation.measures.verification import HUGE
 from engine.models.logistic import regress
 
-# Only so that equal systems share their weight. It is too small to change any other fit.
+# The ridge makes identical systems share their weight equally. It is too small to change any other fit.
 _RIDGE = 1e-9
 
 
@@ -22,12 +22,12 @@ class Fusion:
     weights: tuple[float, ...]
     offset: float
     ranges: tuple[tuple[float, float], ...]
-    """Of each system's finite scores in training. Their ends stand in for infinite scores."""
+    """Each system's lowest and highest finite training score, which replace its infinite scores."""
     separable: bool = False
-    """Whether the training trials left no error, so that they say little about the scale."""
+    """Whether the training trials were perfectly separated, so that they say little about the scale."""
 
     def apply(self, scores: ArrayLike) -> Floats:
-        """From (trials, systems) scores. A trial that one system failed on stays NaN."""
+        """Fuse (trials, systems) scores into (trials,) log ratios. A trial with a NaN score stays NaN."""
         table = _table(scores)
         if table.shape[1] != len(self.weights):
             raise InputError(f"This fusion takes {len(self.weights)} scores a trial, not {table.shape[1]}.")
@@ -35,9 +35,34 @@ class Fusion:
 
 
 def fit_fusion(scores: ArrayLike, genuine: ArrayLike, prior: float = 0.5) -> Fusion:
-    """Learn from (trials, systems) scores, and which trials are genuine. Trials with a NaN are left out.
+    """Learn a linear fusion of several systems' scores, or a calibration of one, by logistic regression.
 
-    The kinds weigh `prior` and 1 - `prior`, whatever their numbers, so at 0.5 the fit minimises Cllr.
+    Parameters
+    ----------
+    scores : array_like of shape (trials, systems) or (trials,)
+        The training scores. Trials with a NaN are left out.
+    genuine : array_like of bool, shape (trials,)
+        Which trials are genuine.
+    prior : float, default 0.5
+        The total weight of the genuine trials, whatever their number. At 0.5 the fit minimises Cllr.
+
+    Returns
+    -------
+    Fusion
+        `weights`, one for each system, `offset`, and `apply(scores)`, which gives log-likelihood ratios.
+
+    Raises
+    ------
+    InputError
+        If the shapes differ, the prior is not between 0 and 1, or a class has no fully scored trial.
+
+    Examples
+    --------
+    >>> from engine import fit_fusion
+    >>> scores = [[-2, -1], [-1, 1], [1, -2], [2, 1], [1, -1], [-1, 2]]
+    >>> fusion = fit_fusion(scores, genuine=[False, False, False, True, True, True])
+    >>> (fusion.apply([[3, 3], [-3, -3]]) > 0).tolist()
+    [True, False]
     """
     table, labels = _table(scores), np.asarray(genuine)
     if labels.shape != (len(table),) or not 0 < prior < 1:
@@ -47,19 +72,21 @@ def fit_fusion(scores: ArrayLike, genuine: ArrayLike, prior: float = 0.5) -> Fus
     if labels.all() or not labels.any():
         raise InputError("Fusion needs genuine and impostor trials that every system has scored.")
     finite = (column[abs(column) < HUGE] for column in table.T)
-    ranges = np.array([(each.min(), each.max()) if len(each) else (-1.0, 1.0) for each in finite])
+    ranges = np.array([(values.min(), values.max()) if len(values) else (-1.0, 1.0) for values in finite])
     table = _finite(table, ranges)
     centre, spread = table.mean(axis=0), np.where(ranges[:, 0] < ranges[:, 1], table.std(axis=0), 1.0)
     design = np.column_stack([(table - centre) / spread, np.ones(len(table))])
     genuines, impostors = int(labels.sum()), int((~labels).sum())
-    shares = np.where(labels, prior / genuines, (1 - prior) / impostors) / min(prior, 1 - prior)
-    best = regress(design, labels.astype(np.float64), shares, _RIDGE)
-    fused = design @ best
+    trial_weights = np.where(labels, prior / genuines, (1 - prior) / impostors) / min(prior, 1 - prior)
+    coefficients = regress(design, labels.astype(np.float64), trial_weights, _RIDGE)
+    fused = design @ coefficients
     if separable := bool(fused[labels].min() >= fused[~labels].max() and np.ptp(fused) > 1):
-        # The best weights are infinite. Platt's targets allow for the error that the next trial may bring.
-        best = regress(design, np.where(labels, 1 - 1 / (genuines + 2), 1 / (impostors + 2)), shares, _RIDGE)
-    weights = best[:-1] / spread
-    offset = float(best[-1] - weights @ centre - logit(prior))
+        # The best weights are infinite. Platt's soft targets keep them finite, allowing for unseen errors.
+        coefficients = regress(
+            design, np.where(labels, 1 - 1 / (genuines + 2), 1 / (impostors + 2)), trial_weights, _RIDGE
+        )
+    weights = coefficients[:-1] / spread
+    offset = float(coefficients[-1] - weights @ centre - logit(prior))
     return Fusion(tuple(weights.tolist()), offset, tuple(map(tuple, ranges.tolist())), separable)
 
 

@@ -1,4 +1,4 @@
-"""The trials of each value of a column, such as a gender or a light, and how evenly a system treats them."""
+"""Trials grouped by a column, such as gender or lighting, and the fairness of errors across groups."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -33,13 +33,13 @@ _PROBES, _ENROLLED = "probe_", "bio_ref_"
 _IDS = (CLAIMED, MODEL, PRESENTED, PROBE, PROBE_KEY)
 _UNKNOWN = ("", "unknown")
 _MOST_LEVELS = 24
-_MOST_SLIPS = 0.05  # of genuine trials may differ in what still describes people
+_MOST_MISMATCHES = 0.05  # the share of genuine trials whose sides may differ in a column about people
 
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
     places: Mapping[str, Integers]
-    """Of each value's trials, in the natural order of the values."""
+    """The indices of each value's trials, in the natural order of the values."""
     within: bool
     """Whether the column describes people, and impostors from another group were left out."""
     left_out: int = 0
@@ -55,9 +55,10 @@ def is_quality(name: str, column: Column) -> bool:
 
 
 def grouping_columns(scores: ScoreSet) -> list[str]:
-    """The columns that divide the trials into some groups: metadata first, then people and templates.
+    """The columns by which trials can be grouped: metadata first, then the ids of people and templates.
 
-    What describes people also stands without its side, which keeps the impostors within each group.
+    A column that describes people is also listed without its side's prefix. Grouping by that name keeps only
+    the impostor trials within each group.
     """
     names = [name for name, column in scores.columns.items() if 1 < len(column.labels) <= MOST_VALUES]
     names = [name for name in names if not _is_measure(name, scores.columns[name])]
@@ -70,7 +71,7 @@ def grouping_columns(scores: ScoreSet) -> list[str]:
 
 
 def group_by(scores: ScoreSet, column: str) -> Grouping:
-    """With its `probe_` or `bio_ref_`, a column divides all the trials by that side."""
+    """Group the trials by a column. A name with `probe_` or `bio_ref_` groups all trials by that side."""
     name = column_name(column)
     values = _values(scores, name)[0]
     if len(values.labels) > MOST_VALUES:
@@ -88,7 +89,7 @@ def group_by(scores: ScoreSet, column: str) -> Grouping:
 
 
 def columns_called(scores: ScoreSet, column: str) -> list[str]:
-    """The column that a user means, and then that of the other side if they come as a pair."""
+    """The column that a user's name refers to, followed by the other side's column if there is a pair."""
     name, columns = column_name(column), scores.columns
     name = f"column_{name}" if name.isdecimal() and name not in columns else name
     pairs = paired_columns(columns)
@@ -96,8 +97,8 @@ def columns_called(scores: ScoreSet, column: str) -> list[str]:
         pair = next((pair for pair in pairs.values() if name in pair and name == _without_side(name)), ())
         return [name, *(side for side in pair if side != name)]
     sides = pairs[name][::-1] if name in pairs else (_PROBES + name, _ENROLLED + name)
-    if found := [side for side in sides if side in columns]:
-        return found
+    if present := [side for side in sides if side in columns]:
+        return present
     raise InputError(f"The scores have no column {column!r}. They have: {', '.join(columns) or 'none'}.")
 
 
@@ -109,14 +110,36 @@ class Fairness:
     fnmr_gap: float
 
     def discrepancy_rate(self, alpha: float = 0.5) -> float:
-        """De Freitas Pereira and Marcel's FDR, where 1 is even treatment. `alpha` weighs false matches."""
+        """De Freitas Pereira and Marcel's FDR, which is 1 for equal rates. `alpha` weights the FMR gap."""
         return 1 - (alpha * self.fmr_gap + (1 - alpha) * self.fnmr_gap)
 
 
 def fairness(groups: Iterable[Rates]) -> Fairness | None:
-    """None unless two groups have impostors and two have true claims."""
+    """Find the widest gaps in FMR and FNMR between groups.
+
+    Parameters
+    ----------
+    groups : iterable of Rates
+        Each group's rates at one threshold, such as the values that `breakdown` returns.
+
+    Returns
+    -------
+    Fairness or None
+        `fmr_gap`, `fnmr_gap` and `discrepancy_rate(alpha)`. None unless at least two groups have impostor
+        trials and two have genuine trials.
+
+    Examples
+    --------
+    >>> from engine import Trials, fairness, rates
+    >>> first, second = Trials.of([-2, -1], [1, 2]), Trials.of([-2, 1], [1, 2])
+    >>> fairness([rates(first, 0), rates(second, 0)]).discrepancy_rate(alpha=0.5)
+    0.75
+    """
     rates = list(groups)
-    fmrs, fnmrs = [at.fmr for at in rates if at.impostors], [at.fnmr for at in rates if at.genuines]
+    fmrs, fnmrs = (
+        [group.fmr for group in rates if group.impostors],
+        [group.fnmr for group in rates if group.genuines],
+    )
     if min(len(fmrs), len(fnmrs)) < 2:
         return None
     return Fairness(max(fmrs) - min(fmrs), max(fnmrs) - min(fnmrs))
@@ -127,36 +150,40 @@ def _without_side(name: str) -> str:
 
 
 def _values(scores: ScoreSet, name: str) -> list[Column]:
-    """`columns_called`, with one spelling for each value. The case of ids was settled on reading."""
+    """The columns of `columns_called`, with one spelling for each value. Ids keep their case as read."""
     names = columns_called(scores, name)
     return Column.spelled_alike(*(scores.columns[each] for each in names), keep_case=names[0] in _IDS)
 
 
 def _sides_agree(scores: ScoreSet, name: str) -> Booleans | None:
-    """The trials whose two sides have one value, if the column describes people and groups several."""
+    """Which trials have the same value on both sides. None unless the column describes groups of people."""
     if name != _without_side(name) or name == FOLD:
         return None
-    values, *twin = _values(scores, name)
-    if twin:
-        other = twin[0].codes_in(values)
-        known = _is_known(values) & _is_known(twin[0])
+    values, *other_side = _values(scores, name)
+    if other_side:
+        other = other_side[0].codes_in(values)
+        known = _is_known(values) & _is_known(other_side[0])
     elif {CLAIMED, PRESENTED} <= scores.columns.keys():
         sides = scores.columns[PRESENTED], scores.columns[CLAIMED]
         if name in scores.columns and _holds_for_both(values, *sides):
             return np.ones(len(scores), bool)
-        found = (_of_other_side(values, *people) for people in (sides, sides[::-1]))
-        if (guess := next((each for each in found if each is not None), None)) is None:
+        inferred = (_of_other_side(values, *people) for people in (sides, sides[::-1]))
+        if (guess := next((each for each in inferred if each is not None), None)) is None:
             return None
         other, known = guess, _is_known(values)
     else:
         return None
-    same, telling = other == values.codes, scores.genuine & known
-    slips = np.count_nonzero(telling & ~same)
-    return same if slips <= _MOST_SLIPS * telling.sum() and (same & ~scores.genuine).any() else None
+    same, known_genuine = other == values.codes, scores.genuine & known
+    mismatches = np.count_nonzero(known_genuine & ~same)
+    return (
+        same
+        if mismatches <= _MOST_MISMATCHES * known_genuine.sum() and (same & ~scores.genuine).any()
+        else None
+    )
 
 
 def _is_measure(name: str, column: Column) -> bool:
-    """Numbers with fractions, and too many of them for groups unless they are named as qualities."""
+    """Whether a column is continuous: it has fractions, and many values or the name of a quality."""
     many = len(column.labels) > _MOST_LEVELS or re.search(QUALITY, name)
     return (
         name not in _IDS
@@ -171,13 +198,17 @@ def _is_known(values: Column) -> Booleans:
 
 
 def _holds_for_both(values: Column, *sides: Column) -> bool:
-    """Whether each person keeps to one value on whichever side, as where a list pairs people of one race."""
+    """Whether each person has one value on both sides, as when a list only pairs people of one race."""
     people = Column.joined(sides)
     return _of_other_side(Column(np.tile(values.codes, 2), values.labels), people, people) is not None
 
 
 def _of_other_side(values: Column, people: Column, others: Column) -> Integers | None:
-    """The value of each trial's other person, or -1, if each of `people` keeps to one value."""
-    own = np.full(len(people.labels) + 1, -1, values.codes.dtype)
-    own[people.codes] = values.codes
-    return own[others.codes_in(people)] if (own[people.codes] == values.codes).all() else None
+    """The value of each trial's person in `others`, or -1. None if one of `people` has several values."""
+    value_of_person = np.full(len(people.labels) + 1, -1, values.codes.dtype)
+    value_of_person[people.codes] = values.codes
+    return (
+        value_of_person[others.codes_in(people)]
+        if (value_of_person[people.codes] == values.codes).all()
+        else None
+    )

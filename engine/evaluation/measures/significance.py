@@ -17,7 +17,7 @@ from engine.files.scores.score_set import CLAIMED, PRESENTED, ScoreSet
 LEVEL = 0.95
 _TAILS = ((1 - LEVEL) / 2, (1 + LEVEL) / 2)
 _DEVIATE = float(ndtri(_TAILS[1]))
-_FEW = 10  # errors, below which the normal approximation is too narrow
+_FEW_ERRORS = 10  # with fewer errors, the normal approximation's interval is too narrow
 _REPLICATES = 1000
 _REPLICATES_AT_ONCE = 50
 
@@ -28,41 +28,45 @@ class Interval(NamedTuple):
 
 
 def rate_interval(errors: int, trials: int) -> Interval:
-    """Clopper and Pearson's exact interval, which stays honest where no error was seen."""
+    """Clopper and Pearson's exact interval, which is valid even if there are no errors."""
     return Interval(*map(float, exact_ends(np.asarray(errors), trials)))
 
 
 def exact_ends(errors: np.ndarray, trials: Any) -> tuple[Floats, Floats]:
-    """The numbers need not be whole."""
+    """The ends of Clopper and Pearson's interval. The counts need not be whole numbers."""
     low = betaincinv(np.where(errors > 0, errors, 1), trials - errors + 1, _TAILS[0])
     high = betaincinv(errors + 1, np.where(errors < trials, trials - errors, 1), _TAILS[1])
     return np.where(errors > 0, low, 0.0), np.where(errors < trials, high, 1.0)
 
 
 def error_variance(fmr: ArrayLike, fnmr: ArrayLike, counts: tuple[int, int], beta: ArrayLike = 0.5) -> Floats:
-    """Of beta FMR + (1 - beta) FNMR over independent (impostor, genuine) trials: Bengio and Mariéthoz."""
-    across, down, weight = np.asarray(fmr), np.asarray(fnmr), np.asarray(beta)
-    return weight**2 * across * (1 - across) / counts[0] + (1 - weight) ** 2 * down * (1 - down) / counts[1]
+    """Bengio and Mariéthoz's variance of beta FMR + (1 - beta) FNMR, for (impostor, genuine) `counts`."""
+    fmrs, fnmrs, weight = np.asarray(fmr), np.asarray(fnmr), np.asarray(beta)
+    return weight**2 * fmrs * (1 - fmrs) / counts[0] + (1 - weight) ** 2 * fnmrs * (1 - fnmrs) / counts[1]
 
 
 def error_band(
     fmr: ArrayLike, fnmr: ArrayLike, counts: tuple[int, int], beta: ArrayLike = 0.5
 ) -> tuple[Floats, Floats]:
-    """The interval of beta FMR + (1 - beta) FNMR. The two rates' reaches add in squares, down and up.
+    """The interval of beta FMR + (1 - beta) FNMR. The two rates' margins add in quadrature on each side.
 
-    With many errors of both kinds that is the normal interval of `error_variance`.
+    With many errors of both kinds, this is the normal interval that follows from `error_variance`.
     """
-    across, down, weight = np.asarray(fmr), np.asarray(fnmr), np.asarray(beta)
-    reaches = zip(_reaches(across, counts[0]), _reaches(down, counts[1]), strict=True)
-    below, above = (np.hypot(weight * one, (1 - weight) * other) for one, other in reaches)
-    error = weight * across + (1 - weight) * down
+    fmrs, fnmrs, weight = np.asarray(fmr), np.asarray(fnmr), np.asarray(beta)
+    margins = zip(_margins(fmrs, counts[0]), _margins(fnmrs, counts[1]), strict=True)
+    below, above = (np.hypot(weight * one, (1 - weight) * other) for one, other in margins)
+    error = weight * fmrs + (1 - weight) * fnmrs
     return np.clip(error - below, 0, 1), np.clip(error + above, 0, 1)
 
 
-def _reaches(rate: Floats, trials: int) -> tuple[Floats, Floats]:
+def _margins(rate: Floats, trials: int) -> tuple[Floats, Floats]:
+    """How far a rate's interval extends below and above it: exact for few errors, otherwise normal."""
     errors = np.rint(rate * trials)
     low, high = exact_ends(errors, trials)
-    normal, few = _DEVIATE * np.sqrt(rate * (1 - rate) / trials), np.minimum(errors, trials - errors) < _FEW
+    normal, few = (
+        _DEVIATE * np.sqrt(rate * (1 - rate) / trials),
+        np.minimum(errors, trials - errors) < _FEW_ERRORS,
+    )
     return np.where(few, rate - low, normal), np.where(few, high - rate, normal)
 
 
@@ -71,6 +75,28 @@ def hter_variance(rates: Rates) -> float:
 
 
 def hter_interval(rates: Rates) -> Interval:
+    """Compute Bengio and Mariéthoz's 95% interval of the HTER, which takes trials as independent.
+
+    A rate with fewer than 10 errors, or 10 successes, contributes its exact interval instead of the normal
+    one.
+
+    Parameters
+    ----------
+    rates : Rates
+        The errors at one threshold, as `rates` returns them.
+
+    Returns
+    -------
+    Interval
+        The named tuple (low, high).
+
+    Examples
+    --------
+    >>> from engine import Trials, hter_interval, rates
+    >>> trials = Trials.of(impostor=[-1] * 80 + [1] * 20, genuine=[-1] * 20 + [1] * 80)
+    >>> [round(end, 3) for end in hter_interval(rates(trials, threshold=0))]
+    [0.145, 0.255]
+    """
     return Interval(*map(float, error_band(rates.fmr, rates.fnmr, (rates.impostors, rates.genuines))))
 
 
@@ -86,23 +112,23 @@ def hter_confidence(first: Rates, second: Rates) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Bootstrap:
-    """HTER over people drawn again with replacement. Equal people and seeds give equal draws."""
+    """HTERs of people resampled with replacement. The same people and seed give the same draws."""
 
     people: tuple[str, ...]
     seed: int
     hters: Floats
     """NaN for a draw that lacks one kind of trial."""
     rates: Rates
-    """Of all the trials."""
+    """The rates of all the trials, without resampling."""
 
     @property
     def interval(self) -> Interval:
-        """Draws that agree, as they do without errors, show nothing: the trials' own interval stands in."""
+        """The percentile interval, or the interval over trials if the draws agree, as without errors."""
         low, high = np.nanquantile(self.hters, _TAILS).tolist()
         return hter_interval(self.rates) if high - low < 1e-12 else Interval(low, high)
 
     def confidence_of_difference(self, other: "Bootstrap") -> float | None:
-        """From draws of the same people for both systems, or None if they were tried on different people."""
+        """The confidence that two HTERs differ, from paired draws. None if the people or seeds differ."""
         if (self.people, self.seed) != (other.people, other.seed):
             return None
         differences = self.hters - other.hters
@@ -111,6 +137,7 @@ class Bootstrap:
 
 
 def names_people(scores: ScoreSet) -> bool:
+    """Whether the scores have ids on both sides, and more than one claimed id."""
     return {CLAIMED, PRESENTED} <= scores.columns.keys() and len(scores.columns[CLAIMED].labels) > 1
 
 

@@ -2,6 +2,9 @@
 
 A higher score means more alike, and a score equal to the threshold is accepted. NaN is a failure to
 acquire: it is left out of every rate but FTA.
+
+"The scan" is bob.measure's search for a threshold. It tries the midpoints between scores in rising order,
+until every score of one class is rejected. These functions give its result without trying every midpoint.
 """
 
 from bisect import bisect_left
@@ -20,7 +23,7 @@ from engine.errors import InputError
 
 HUGE = 1e100
 """Stands in for an infinite score, so that midpoints and means stay numbers."""
-_LARGEST_COSINE = 1.001  # with its rounding
+_LARGEST_COSINE = 1.001  # 1, plus an allowance for rounding
 
 
 @dataclass(frozen=True)
@@ -64,19 +67,47 @@ class Rates:
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    """The scores of each class in ascending order, and how many trials gave none. Build it with `of`."""
+    """The impostor and genuine scores of one system, sorted for the measures. Build it with `Trials.of`.
+
+    Attributes
+    ----------
+    impostor, genuine : ndarray of shape (trials of that class,)
+        The scores in ascending order. A higher score means more alike.
+    failures : int
+        The number of trials without a score: the failures to acquire.
+    failed_genuines : int
+        How many of the failures were genuine trials.
+
+    Examples
+    --------
+    >>> from engine import Trials
+    >>> trials = Trials.of(impostor=[1, -2], genuine=[3, float("nan")])
+    >>> trials.impostor.tolist(), trials.failures
+    ([-2.0, 1.0], 1)
+    """
 
     impostor: Floats
     genuine: Floats
     failures: int = 0
     failed_genuines: int = 0
-    """How many of the `failures` were true claims."""
 
     @classmethod
     def of(cls, impostor: ArrayLike, genuine: ArrayLike) -> Self:
+        """Sort the scores of each class, and count the failures to acquire.
+
+        Parameters
+        ----------
+        impostor, genuine : array_like
+            Scores of any shape, with NaN for a failure to acquire.
+
+        Raises
+        ------
+        InputError
+            If a class has no score.
+        """
         classes, failures = [], []
-        for name, given in (("impostor", impostor), ("genuine", genuine)):
-            scores = np.clip(np.asarray(given, np.float64).ravel(), -HUGE, HUGE)
+        for name, values in (("impostor", impostor), ("genuine", genuine)):
+            scores = np.clip(np.asarray(values, np.float64).ravel(), -HUGE, HUGE)
             scores.sort()
             valid = int(np.searchsorted(scores, np.nan))
             if not valid:
@@ -99,6 +130,7 @@ class Trials:
 
     @property
     def above_all(self) -> float:
+        """The lowest threshold that rejects every score."""
         return float(np.nextafter(max(self.impostor[-1], self.genuine[-1]), np.inf))
 
     def threshold_below(self, score: float) -> float:
@@ -115,7 +147,10 @@ class Trials:
 
     @cached_property
     def hull(self) -> tuple[Integers, Integers]:
-        """The errors of both kinds at the vertices of the convex hull, where every weighted sum is least."""
+        """The false matches and non-matches at the vertices of the ROC's convex hull.
+
+        Every weighted sum of the two errors has its minimum at one of these vertices.
+        """
         false_matches, false_non_matches = self.errors(np.append(np.unique(self.genuine), np.inf))
         vertices = _hull(false_matches, false_non_matches)
         return false_matches[vertices], false_non_matches[vertices]
@@ -127,12 +162,53 @@ class Trials:
 
 
 def rates(trials: Trials, threshold: float) -> Rates:
+    """Count the errors at a threshold.
+
+    Parameters
+    ----------
+    trials : Trials
+        The impostor and genuine scores.
+    threshold : float
+        The lowest score that is accepted.
+
+    Returns
+    -------
+    Rates
+        The fractions `fmr`, `fnmr`, `hter` and `fta`, and the counts `false_matches`, `impostors`,
+        `false_non_matches`, `genuines` and `failures`.
+
+    Examples
+    --------
+    >>> from engine import Trials, rates
+    >>> trials = Trials.of(impostor=[-3, -2, -1, 1], genuine=[0, 2, 3, 4])
+    >>> errors = rates(trials, threshold=0)
+    >>> errors.fmr, errors.fnmr, errors.hter
+    (0.25, 0.0, 0.125)
+    """
     false_matches, false_non_matches = map(int, trials.errors(threshold))
     return Rates(false_matches, len(trials.impostor), false_non_matches, len(trials.genuine), trials.failures)
 
 
 def eer_threshold(trials: Trials) -> float:
-    """The threshold that minimises |FMR - FNMR|."""
+    """Find the threshold that minimises |FMR - FNMR|.
+
+    Parameters
+    ----------
+    trials : Trials
+        The impostor and genuine scores.
+
+    Returns
+    -------
+    float
+        The threshold. As in bob.measure, it lies midway between the scores on either side.
+
+    Examples
+    --------
+    >>> from engine import Trials, eer_threshold
+    >>> trials = Trials.of(impostor=[-3, -2, -1, 1], genuine=[0, 2, 3, 4])
+    >>> eer_threshold(trials)
+    0.5
+    """
     # FMR - FNMR falls from score to score, so only the scores around its change of sign can win.
     impostors, genuines = len(trials.impostor), len(trials.genuine)
 
@@ -149,7 +225,25 @@ def eer_threshold(trials: Trials) -> float:
 
 
 def eer(trials: Trials) -> float:
-    """The mean of FMR and FNMR at the equal-error threshold, without interpolation."""
+    """Compute the equal error rate (EER).
+
+    Parameters
+    ----------
+    trials : Trials
+        The impostor and genuine scores.
+
+    Returns
+    -------
+    float
+        The mean of FMR and FNMR at `eer_threshold`, without interpolation.
+
+    Examples
+    --------
+    >>> from engine import Trials, eer
+    >>> trials = Trials.of(impostor=[-3, -2, -1, 1], genuine=[0, 2, 3, 4])
+    >>> eer(trials)
+    0.25
+    """
     return rates(trials, eer_threshold(trials)).hter
 
 
@@ -160,25 +254,50 @@ def weighted_thresholds(trials: Trials, betas: ArrayLike) -> Floats:
     corners = np.unique(np.append(np.minimum(trials.genuine, trials.scan_end), trials.scan_end))
     candidates = _in_order_of_preference(trials, corners[_hull(*trials.errors(corners))])
     false_matches, false_non_matches = trials.errors(candidates)
-    across, down = false_matches * len(trials.genuine), false_non_matches * len(trials.impostor)
+    scaled_fmr, scaled_fnmr = false_matches * len(trials.genuine), false_non_matches * len(trials.impostor)
 
     def choose(beta: float) -> float:
-        costs = (beta * across + (1 - beta) * down)[:-2]
-        within = int((costs <= costs.min() * (1 + 1e-12)).argmax())
-        exact = Fraction(beta)  # "strictly better" must not hang on rounding
-        best = min(within, -2, -1, key=lambda at: exact * int(across[at]) + (1 - exact) * int(down[at]))
+        costs = (beta * scaled_fmr + (1 - beta) * scaled_fnmr)[:-2]
+        best_in_scan = int((costs <= costs.min() * (1 + 1e-12)).argmax())
+        exact = Fraction(beta)  # "strictly better" must not depend on rounding
+        best = min(
+            best_in_scan,
+            -2,
+            -1,
+            key=lambda at: exact * int(scaled_fmr[at]) + (1 - exact) * int(scaled_fnmr[at]),
+        )
         return trials.threshold_below(candidates[best])
 
     return np.array([choose(beta) for beta in np.atleast_1d(np.asarray(betas, np.float64)).tolist()])
 
 
 def allowed_errors(rate: float, trials: int) -> int:
-    """The most errors that keep to a rate. At none, the trials are too few to resolve it."""
+    """The most errors that stay within `rate`. If that is 0, the trials are too few to resolve the rate."""
     return int(rate * trials * (1 + 1e-12))
 
 
 def fmr_threshold(trials: Trials, fmr: float) -> float:
-    """The lowest impostor score at which FMR is at most `fmr`, or else just above them all, as in Bob."""
+    """Find the threshold for a target false match rate, as bob.measure does.
+
+    Parameters
+    ----------
+    trials : Trials
+        The impostor and genuine scores.
+    fmr : float
+        The target, from 0 to 1.
+
+    Returns
+    -------
+    float
+        The lowest impostor score at which FMR is at most `fmr`, or else a value just above them all.
+
+    Examples
+    --------
+    >>> from engine import Trials, fmr_threshold
+    >>> trials = Trials.of(impostor=[-3, -2, -1, 1], genuine=[0, 2, 3, 4])
+    >>> fmr_threshold(trials, fmr=0.25)
+    1.0
+    """
     _check_rate(fmr)
     impostor = trials.impostor
     allowed = allowed_errors(fmr, len(impostor))
@@ -189,13 +308,53 @@ def fmr_threshold(trials: Trials, fmr: float) -> float:
 
 
 def fnmr_at_fmr(trials: Trials, fmr: float) -> float:
+    """Compute the false non-match rate at a target false match rate.
+
+    Parameters
+    ----------
+    trials : Trials
+        The impostor and genuine scores.
+    fmr : float
+        The target, from 0 to 1.
+
+    Returns
+    -------
+    float
+        The FNMR at `fmr_threshold`.
+
+    Examples
+    --------
+    >>> from engine import Trials, fnmr_at_fmr
+    >>> trials = Trials.of(impostor=[-3, -2, -1, 1], genuine=[0, 2, 3, 4])
+    >>> fnmr_at_fmr(trials, fmr=0.01)
+    0.25
+    """
     return rates(trials, fmr_threshold(trials, fmr)).fnmr
 
 
 def tar_at_far(trials: Trials, far: float) -> float:
-    """The usual reading of the ROC: the highest share of true claims accepted at a FAR of at most `far`.
+    """Compute the highest true accept rate (TAR) at a false accept rate (FAR) of at most `far`.
 
-    Both are shares of all the trials of their kind, and a failure to acquire is a rejection.
+    Both rates are shares of all the trials of their class, and a failure to acquire is a rejection.
+
+    Parameters
+    ----------
+    trials : Trials
+        The impostor and genuine scores.
+    far : float
+        The target, from 0 to 1.
+
+    Returns
+    -------
+    float
+        The TAR, from 0 to 1.
+
+    Examples
+    --------
+    >>> from engine import Trials, tar_at_far
+    >>> trials = Trials.of(impostor=[-3, -2, -1, 1], genuine=[0, 2, 3, 4])
+    >>> tar_at_far(trials, far=0.01)
+    0.75
     """
     _check_rate(far)
     impostor, genuine = trials.impostor, trials.genuine
@@ -205,20 +364,73 @@ def tar_at_far(trials: Trials, far: float) -> float:
 
 
 def auc(trials: Trials) -> float:
-    """The chance that a genuine score exceeds an impostor's. A tie counts half."""
+    """Compute the area under the ROC curve.
+
+    Parameters
+    ----------
+    trials : Trials
+        The impostor and genuine scores.
+
+    Returns
+    -------
+    float
+        The probability that a genuine score exceeds an impostor score. A tie counts half.
+
+    Examples
+    --------
+    >>> from engine import Trials, auc
+    >>> trials = Trials.of(impostor=[-3, -2, -1, 1], genuine=[0, 2, 3, 4])
+    >>> auc(trials)
+    0.9375
+    """
     below = np.searchsorted(trials.impostor, trials.genuine, "left").sum()
     up_to = np.searchsorted(trials.impostor, trials.genuine, "right").sum()
     return float((below + up_to) / (2 * len(trials.impostor) * len(trials.genuine)))
 
 
 def cllr(trials: Trials) -> float:
-    """The cost, in bits, of taking the scores as natural-log likelihood ratios. Saying nothing costs 1."""
+    """Compute the log-likelihood-ratio cost, Cllr.
+
+    Parameters
+    ----------
+    trials : Trials
+        The scores, taken as natural-log likelihood ratios.
+
+    Returns
+    -------
+    float
+        The cost in bits. A system whose scores are all 0 costs 1.
+
+    Examples
+    --------
+    >>> from engine import Trials, cllr
+    >>> round(cllr(Trials.of(impostor=[-2, -2], genuine=[2, 2])), 3)
+    0.183
+    """
     nats = _mean_softplus(-trials.genuine[::-1]) + _mean_softplus(trials.impostor)
     return float(nats / (2 * np.log(2)))
 
 
 def min_cllr(trials: Trials) -> float:
-    """Cllr after the best monotone recalibration, with tied scores pooled."""
+    """Compute Cllr after the best monotone recalibration, with tied scores pooled.
+
+    Parameters
+    ----------
+    trials : Trials
+        The impostor and genuine scores.
+
+    Returns
+    -------
+    float
+        The cost in bits, from 0 to 1. It depends only on the order of the scores.
+
+    Examples
+    --------
+    >>> from engine import Trials, min_cllr
+    >>> trials = Trials.of(impostor=[-3, -2, -1, 1], genuine=[0, 2, 3, 4])
+    >>> round(min_cllr(trials), 3)
+    0.25
+    """
     false_matches, false_non_matches = trials.hull
     impostor = -np.diff(false_matches) / len(trials.impostor)
     genuine = np.diff(false_non_matches) / len(trials.genuine)
@@ -241,7 +453,7 @@ def looks_like_ratios(trials: Trials) -> bool:
 
 
 def _mean_softplus(ascending: Floats) -> float:
-    """Of log(1 + e^x). For large x that is x to the last digit."""
+    """The mean of log(1 + e^x). From x = 40, that term equals x in double precision."""
     small, large = np.split(ascending, [np.searchsorted(ascending, 40.0)])
     terms = np.exp(small)
     return float((np.log1p(terms, out=terms).sum() + large.sum()) / len(ascending))
@@ -257,10 +469,10 @@ def _share(count: int, total: int) -> float:
 
 
 def _in_order_of_preference(trials: Trials, scores: Floats) -> Floats:
-    """Ascending scores to accept from, ordered so that the first among equals is the scan's choice.
+    """Order ascending candidates, each a lowest accepted score, so that the scan's choice wins a tie.
 
-    Within the scan a tie goes to the higher threshold. The candidate that ends it, and then a threshold
-    above every score, win only if strictly better.
+    Within the scan, a tie goes to the higher threshold. Two more candidates come last, and so win only if
+    strictly better: one just beyond the scan's end, and one above every score.
     """
     beyond = [np.nextafter(trials.scan_end, np.inf), trials.above_all]
     return np.append(scores[scores <= trials.scan_end][::-1], beyond)

@@ -51,7 +51,7 @@ def slow_interval(scores, threshold, genuine):
 
 @pytest.mark.parametrize("block", [20_000, 50])
 def test_intervals_over_people_equal_the_slow_ones(monkeypatch, block):
-    monkeypatch.setattr(intervals, "_TRIALS_A_BLOCK", block)
+    monkeypatch.setattr(intervals, "_TRIALS_PER_BLOCK", block)
     monkeypatch.setattr(intervals, "_SORTED_AT_ONCE", 7 * block)
     scores = drawn(np.random.default_rng(0), people=12)
     scores.scores[:] = scores.scores.round(1)
