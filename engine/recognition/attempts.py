@@ -1,4 +1,4 @@
-"""The claims made before a class, which its members label true or false to plot their own DET."""
+"""The claims made during a lecture, which the audience labels true or false to plot its own DET."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,11 +20,11 @@ class Attempt:
     genuine: bool | None = None
     """Whether the claim was true, once somebody has said so."""
     attack: bool = False
-    """A false claim that was made with a likeness of the person. It counts for IAPMR alone."""
+    """Whether the claim was a presentation attack, such as a print. Attacks count only for IAPMR."""
 
 
 class AttemptLog:
-    """Held in memory only."""
+    """The attempts so far, held in memory only."""
 
     def __init__(self) -> None:
         self.attempts: list[Attempt] = []
@@ -54,7 +54,7 @@ class AttemptLog:
 def save_attempts(path: Path, attempts: Sequence[Attempt]) -> list[Path]:
     """Write the labelled attempts as Bob's CSV: to `path`, or to a file beside it for each system.
 
-    The files are for handing out, so numbers stand for the names. Who made a false claim is not known.
+    The files are for handing out, so names are replaced by numbers. All impostors share one id.
     """
     from engine.files.attacks import PROBE_ATTACK_TYPE, UNNAMED  # loads PyArrow
     from engine.files.scores.score_set import CLAIMED, PRESENTED, PROBE, Column, ScoreSet
@@ -67,14 +67,15 @@ def save_attempts(path: Path, attempts: Sequence[Attempt]) -> list[Path]:
     if taken := [each.name for each in paths if each != path and each.exists()]:
         raise InputError(f"{taken[0]} exists already, and was left as it is. Choose another name.")
     for system, target in zip(systems, paths, strict=True):
-        own = [attempt for attempt in labelled if attempt.system == system]
-        claimed = [f"person-{names.index(attempt.verification.name) + 1}" for attempt in own]
-        shown = [bool(each.genuine or each.attack) for each in own]  # as in Bob, an attack shows its victim
-        presented = [name if same else "impostor" for name, same in zip(claimed, shown, strict=True)]
-        probes = [f"attempt-{number + 1}" for number in range(len(own))]
+        of_system = [attempt for attempt in labelled if attempt.system == system]
+        claimed = [f"person-{names.index(attempt.verification.name) + 1}" for attempt in of_system]
+        # As in Bob, the probe of an attack has its victim's id.
+        shows_claimed = [bool(each.genuine or each.attack) for each in of_system]
+        presented = [name if same else "impostor" for name, same in zip(claimed, shows_claimed, strict=True)]
+        probes = [f"attempt-{number + 1}" for number in range(len(of_system))]
         columns = {CLAIMED: Column.of(claimed), PRESENTED: Column.of(presented), PROBE: Column.of(probes)}
-        if any(each.attack for each in own):
-            columns[PROBE_ATTACK_TYPE] = Column.of([UNNAMED * each.attack for each in own])
-        scores = np.array([each.verification.llr for each in own])
-        write_scores(target, ScoreSet(scores, np.array(shown), columns))
+        if any(each.attack for each in of_system):
+            columns[PROBE_ATTACK_TYPE] = Column.of([UNNAMED * each.attack for each in of_system])
+        scores = np.array([each.verification.llr for each in of_system])
+        write_scores(target, ScoreSet(scores, np.array(shows_claimed), columns))
     return paths

@@ -1,4 +1,4 @@
-"""Turns of the head that are asked for in a random order, which a replayed video cannot foresee."""
+"""A challenge-response check: head turns in a random order, which a replayed video cannot foresee."""
 
 import random
 from collections.abc import Sequence
@@ -7,14 +7,15 @@ from enum import Enum, IntEnum
 from engine.recognition.presentation import Solidity
 
 TURNS = 5
-"""A recording follows them all once in 2 ** TURNS."""
-_AHEAD = 25.0  # degrees: faces are lopsided, so each is measured from where it first rests
+"""The number of turns. A recording matches them all with probability 1 / 2 ** TURNS."""
+# Degrees of yaw. Faces are asymmetric, so turns are measured from where the head first rests within _AHEAD.
+_AHEAD = 25.0
 _RETURNED, _TURNED = 8.0, 15.0
-_REST, _PATIENCE = 0.7, 4.0  # seconds
+_REST_SECONDS, _TIMEOUT_SECONDS = 0.7, 4.0
 
 
 class Turn(IntEnum):
-    """To the person's own side. In a picture that is not mirrored, their left is its right."""
+    """A direction from the person's point of view. Their left is the right of an unmirrored picture."""
 
     LEFT = 1
     RIGHT = -1
@@ -29,7 +30,7 @@ class Outcome(Enum):
 
 
 class Challenge:
-    """Each turn is revealed only when the head has rested before the camera."""
+    """Asks for one turn at a time, each only after the head has rested facing the camera."""
 
     def __init__(self, turns: Sequence[Turn] | None = None) -> None:
         self._turns = turns or random.SystemRandom().choices(list(Turn), k=TURNS)
@@ -54,12 +55,12 @@ class Challenge:
         turn = None if yaw is None else yaw - (self._origin or 0.0)
         if solidity is Solidity.FLAT:
             self.outcome = Outcome.NOT_SOLID
-        elif abs(seconds - self._since) > _PATIENCE:
+        elif abs(seconds - self._since) > _TIMEOUT_SECONDS:
             self.outcome = Outcome.LOST if yaw is None else Outcome.TOO_SLOW
         elif self.asked is None:
             if turn is None or abs(turn) > (_AHEAD if self._origin is None else _RETURNED):
                 self._last_away = seconds
-            elif seconds - self._last_away >= _REST:
+            elif seconds - self._last_away >= _REST_SECONDS:
                 self.asked, self._since = self._turns[self.made], seconds
                 self._origin = yaw if self._origin is None else self._origin
         elif turn is not None and abs(turn) >= _TURNED:

@@ -33,7 +33,26 @@ def to_probability(log_odds: float) -> float:
 
 @dataclass(frozen=True)
 class Tolerance:
-    """The error rates that the user will put up with. Wald's sequential test turns them into bounds."""
+    """The tolerated error rates, from which Wald's sequential test derives the bounds of a decision.
+
+    A claim whose posterior log odds lie between the two `bounds` is undecided.
+
+    Parameters
+    ----------
+    false_accept, false_reject : float, default 0.1
+        The rates, each above 0 and at most 0.5.
+
+    Raises
+    ------
+    InputError
+        If a rate is out of range.
+
+    Examples
+    --------
+    >>> from engine import Tolerance
+    >>> [round(bound, 2) for bound in Tolerance(false_accept=0.01).bounds]
+    [-2.29, 4.5]
+    """
 
     false_accept: float = 0.1
     false_reject: float = 0.1
@@ -71,7 +90,7 @@ class Verification:
     tolerance: Tolerance = DEFAULT_TOLERANCE
     grounds: "Grounds | None" = None
     evidence: Mapping[str, float] = field(default_factory=dict, hash=False)
-    """Log ratios of further questions, by name. They are reported beside the identity, and never enter it."""
+    """Other log ratios by name, such as the presentation check's. They never change the verdict."""
 
     def with_evidence(self, name: str, llr: float) -> "Verification":
         return replace(self, evidence={**self.evidence, name: llr})
@@ -117,7 +136,7 @@ class Identification:
     verdict: Verdict
     """Accept: it is `name`. Reject: it is nobody enrolled."""
     grounds: "Grounds | None" = None
-    """Of the comparison with the most probable person."""
+    """The grounds of the comparison with the best-matching person."""
 
 
 def identify(
@@ -128,7 +147,10 @@ def identify(
     tolerance: Tolerance,
     most: int | None,
 ) -> Identification:
-    """Bayes' rule over the people, who share `1 - unknown_prior` by their `weights`, and nobody."""
+    """Apply Bayes' rule to the enrolled people and the hypothesis "nobody enrolled".
+
+    The people share the prior `1 - unknown_prior` in proportion to their `weights`.
+    """
     enrolled_odds = -to_log_odds(unknown_prior)
     if len(names) == 0 or weights.sum() <= 0:
         return Identification(None, 1.0, (), Verdict.REJECT)

@@ -1,4 +1,4 @@
-"""What a claim was judged on besides the likeness of the faces, and why its evidence may be weak."""
+"""The grounds of a decision: the assumed condition, occluded regions, and reasons for weak evidence."""
 
 import math
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class RatioTerm(NamedTuple):
 
 @dataclass(frozen=True)
 class ByCondition:
-    """One claim's `Conditioned`."""
+    """The fields of `Conditioned` for one claim, with the condition that was `asked` for."""
 
     asked: Condition
     same: float
@@ -49,13 +49,13 @@ class ByCondition:
 
     @property
     def steps(self) -> list[RatioTerm]:
-        """They add up to the log ratio that decides."""
+        """The terms that add up to the calibrated log ratio."""
         ratios = {
             Condition.DIFFERENT: self.different,
             Condition.AUTO: self.anywhere,
             Condition.SAME: self.same,
         }
-        anybody, lookalike, room = (each / self.trust for each in ratios.values())
+        anybody, lookalike, same_condition = (ratio / self.trust for ratio in ratios.values())
         steps = [RatioTerm("Against anybody", "If the impostor were a random face.", anybody)]
         if self.assumed is not Condition.DIFFERENT:
             steps.append(
@@ -65,10 +65,15 @@ class ByCondition:
             )
         if self.assumed is Condition.SAME:
             steps.append(
-                RatioTerm("One room", "Here the right person would look much the same.", room - lookalike)
+                RatioTerm(
+                    "One room", "Here the right person would look much the same.", same_condition - lookalike
+                )
             )
-        doubt = ratios[self.assumed] * (1 - 1 / self.trust)
-        return [*steps, RatioTerm("Picture quality", "A poor or unusual face says less either way.", doubt)]
+        quality_discount = ratios[self.assumed] * (1 - 1 / self.trust)
+        return [
+            *steps,
+            RatioTerm("Picture quality", "A poor or unusual face says less either way.", quality_discount),
+        ]
 
 
 @dataclass(frozen=True)
@@ -78,16 +83,16 @@ class Grounds:
     hidden: tuple[Region, ...] = ()
     """The regions of the probe that were left out."""
     poor_factors: tuple[QualityFactor, ...] = ()
-    """Of the probe. This and the next are empty unless the evidence is weak."""
+    """The probe's poor quality factors. Empty unless the evidence is weak."""
     enrolled_poor_factors: tuple[QualityFactor, ...] = ()
-    """Those that only the enrolled faces have."""
+    """The quality factors that are poor in the enrolled faces only. Empty unless the evidence is weak."""
 
     @property
     def sentences(self) -> list[str]:
-        """On what was left out, and on weak evidence."""
+        """Sentences for the user about occluded regions and weak evidence."""
         reasons = [
-            *(each.value for each in self.poor_factors),
-            *(f"as enrolled, {each.value}" for each in self.enrolled_poor_factors),
+            *(factor.value for factor in self.poor_factors),
+            *(f"as enrolled, {factor.value}" for factor in self.enrolled_poor_factors),
         ]
         return [
             *([f"Covered and left out: {in_words(self.hidden)}."] if self.hidden else []),
@@ -98,22 +103,22 @@ class Grounds:
 def grounds_of(
     system: System, enrolled: Features, probe: Features, scores: Scores, asked: Condition
 ) -> Grounds:
-    """For the `scores` of one person's features against a probe's."""
+    """The grounds for the `scores` of one person's enrolled features against a probe."""
     hidden = system.hidden_regions(probe)
     if scores.conditioned is None:
         return Grounds(hidden=hidden)
-    condition = ByCondition(asked, *(float(each[0]) for each in scores.conditioned))
+    condition = ByCondition(asked, *(float(values[0]) for values in scores.conditioned))
     if abs(scores.llr[0]) >= WEAK:
         return Grounds(condition, hidden)
-    theirs, own = (
+    poor_in_enrolled, poor_in_probe = (
         dict(zip(QualityFactor, system.quality_losses(side) > MARKED, strict=True))
         for side in (enrolled, probe)
     )
-    own[QualityFactor.COVERED] |= bool(hidden)
-    poor_factors = tuple(flaw for flaw in QualityFactor if own[flaw])
+    poor_in_probe[QualityFactor.COVERED] |= bool(hidden)
+    poor_factors = tuple(factor for factor in QualityFactor if poor_in_probe[factor])
     return Grounds(
         condition,
         hidden,
         poor_factors,
-        tuple(flaw for flaw in QualityFactor if theirs[flaw] and not own[flaw]),
+        tuple(factor for factor in QualityFactor if poor_in_enrolled[factor] and not poor_in_probe[factor]),
     )

@@ -18,10 +18,11 @@ if TYPE_CHECKING:
 
 FLAT_BELOW, SOLID_FROM = Tolerance(false_accept=0.01, false_reject=0.001).bounds
 _EVIDENCE_NAME = "presentation"
-_PAUSE = 0.24  # seconds between two views: nearer ones say the same
-_REMEMBERED_VIEWS = 24
-_VOTES = 3  # the median of so many pairs decides, so that a passing hand does not
-_BEST_CHANGE = 0.06  # of the landmarks, as in a turn of some 20 degrees: beyond it, patches stop matching
+_PAUSE = 0.24  # the fewest seconds between two views: closer views add no information
+_RECENT_VIEWS = 24
+_VOTES = 3  # the median of this many pairs of views decides, so that a passing hand cannot
+# The ideal change of landmarks between views: a turn of about 20 degrees. Beyond it, patches mismatch.
+_BEST_CHANGE = 0.06
 
 
 class Solidity(StrEnum):
@@ -36,7 +37,7 @@ class Solidity(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Presentation:
-    """What a pair of views says. Without one, nothing is known."""
+    """The evidence from a pair of views on whether a face is solid. Both fields are None without a pair."""
 
     evidence: "Evidence | None" = None
     flow: "Flow | None" = None
@@ -51,7 +52,7 @@ class Presentation:
 
     @property
     def llr(self) -> float:
-        """Of a head against a print. It is not calibrated."""
+        """The uncalibrated log-likelihood ratio of a solid head to a print."""
         return 0.0 if self.evidence is None else self.evidence.llr
 
     @property
@@ -59,8 +60,10 @@ class Presentation:
         return Solidity.of(self.llr)
 
 
-def with_presentation(verification: Verification, found: Presentation | None) -> Verification:
-    return verification if found is None else verification.with_evidence(_EVIDENCE_NAME, found.llr)
+def with_presentation(verification: Verification, presentation: Presentation | None) -> Verification:
+    return (
+        verification if presentation is None else verification.with_evidence(_EVIDENCE_NAME, presentation.llr)
+    )
 
 
 def was_flat(verification: Verification) -> bool:
@@ -68,14 +71,15 @@ def was_flat(verification: Verification) -> bool:
 
 
 class PresentationCheck:
-    """One for each track, used by one thread. A verdict stands until the opposite one is reached.
+    """Checks one track for a print. Not thread-safe.
 
+    A verdict stands until the opposite one is reached.
     Pairs of views share their frames, so their evidence is not summed.
     """
 
     def __init__(self) -> None:
         self.presentation = Presentation()
-        self._views: deque[FaceView] = deque(maxlen=_REMEMBERED_VIEWS)
+        self._views: deque[FaceView] = deque(maxlen=_RECENT_VIEWS)
         self._pairs = deque([self.presentation] * _VOTES, _VOTES)
         self._seconds = -math.inf
 

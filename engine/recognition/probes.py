@@ -1,4 +1,4 @@
-"""Probes from files."""
+"""Reading a probe's features from picture and video files."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,13 +20,13 @@ class Probe:
     notes: tuple[str, ...]
     """What to tell the user."""
     presentation: Presentation | None = None
-    """Of the clip that is least like a solid head. None if there are only pictures."""
+    """The presentation check of the clip least like a solid head. None if there are only pictures."""
 
 
 def read_probe(
     paths: Sequence[Path], system: System, localiser: Localiser, number: int | None = None
 ) -> Probe:
-    """Of several faces it takes the largest, or the one with this `number` from the left."""
+    """Read one person's probe. Of several faces, use the largest, or face `number` from the left."""
     listed = list_files(paths)
     acquired = Acquired[Followed[Features]](listed.left_out)
     presentations = []
@@ -48,8 +48,8 @@ def _checking_presentation(
     sightings: Iterator[Sighting], checks: Mapping[int | None, PresentationCheck]
 ) -> Iterator[Sighting]:
     """Pass the frames on, and add each tracked face to the check of its track."""
-    for seen in sightings:
-        for face in seen.faces:
+    for sighting in sightings:
+        for face in sighting.faces:
             if face.track is not None:
-                checks[face.track].add(seen.image, face, seen.seconds)
-        yield seen
+                checks[face.track].add(sighting.image, face, sighting.seconds)
+        yield sighting

@@ -14,18 +14,19 @@ from engine.models.parallax import Surface, log_evidence
 from engine.vision.head import head_depth
 from engine.vision.parallax import SITES, Flow, covariance_between
 
-# Deviations of the weights of depth fields.
+# Prior standard deviations of the weights of the depth fields.
 _TILT = 0.35  # the slope of any surface in the first view: about 20 degrees
-_BEND = 0.2  # of x squared, for a print: a radius of 15 cm at life size
-_HEAD_SCALE = 0.2  # of the plain head's depth
-_DEPARTURE, _DEPARTURE_LENGTH, _DEPARTURES = 0.09, 0.3, 16  # from it: a smooth field's principal components
-# Deviations of the moves that no turn explains: in a face at rest, and in one whose expression changes.
+_BEND = 0.2  # the weight of x squared in a bent print: a radius of 15 cm at life size
+_HEAD_SCALE = 0.2  # the scale of the generic head's depth
+# A head departs from the generic one by a smooth field: its deviation, length scale and number of components.
+_DEPARTURE, _DEPARTURE_LENGTH, _DEPARTURES = 0.09, 0.3, 16
+# Standard deviations of the motion that no turn explains: at rest, and while the expression changes.
 _STRAINS = 0.003, 0.015
 _LOCAL_MOVES = 0.0015, 0.006
 _MOUTH_AND_BROWS = 0.015
-_MOVE_LENGTH = 0.35  # over which such moves are alike
-_LIVELY = np.array([0.02, 0.02, 0.7])
-"""The prior that the face changes, under each hypothesis. A print's only seems to, under glare or a thumb."""
+_MOVE_LENGTH = 0.35  # the length over which that motion is correlated
+_EXPRESSION_PRIOR = np.array([0.02, 0.02, 0.7])
+"""The prior of a changing expression, for flat, bent and solid. Glare or a thumb can mimic one in a print."""
 _LENS = 0.4  # a face at the edge of a wide picture is stretched by about this times its offset squared
 
 
@@ -38,13 +39,13 @@ class Evidence(NamedTuple):
 
     @property
     def llr(self) -> float:
-        """Of a head against a print, which is as likely flat as bent."""
+        """The log-likelihood ratio of a head to a print, with flat and bent prints equally likely."""
         return float(self.solid - np.logaddexp(self.flat, self.bent) + np.log(2))
 
 
 def weigh(flow: Flow) -> Evidence:
     table = log_evidence(flow.places, flow.moves, flow.whitening, _nuisances(flow), _surfaces(flow.places))
-    return Evidence(*np.logaddexp(*(table + np.log([1 - _LIVELY, _LIVELY]))).tolist())
+    return Evidence(*np.logaddexp(*(table + np.log([1 - _EXPRESSION_PRIOR, _EXPRESSION_PRIOR]))).tolist())
 
 
 def _surfaces(places: Floats) -> list[Surface]:
@@ -60,11 +61,14 @@ def _surfaces(places: Floats) -> list[Surface]:
 
 
 def _nuisances(flow: Flow) -> list[Floats]:
-    """For a face at rest and for a lively one. Shift, roll and zoom say nothing, so they are left free."""
+    """The covariances of the motion that depth does not explain, at rest and with a changing expression.
+
+    Shift, roll and zoom say nothing about depth, so they get a wide prior.
+    """
     z = flow.places @ [1, 1j]
     free = np.array([np.ones_like(z), 1j * np.ones_like(z), z, 1j * z, _LENS * flow.stretch * z.conj()])
     strains = np.array([z.conj(), 1j * z.conj()])
-    whole, strain = (each.view(float).T @ each.view(float) for each in (free, strains))
+    whole, strain = (fields.view(float).T @ fields.view(float) for fields in (free, strains))
     return [whole + size**2 * strain + local for size, local in zip(_STRAINS, _local_moves(), strict=True)]
 
 
@@ -78,12 +82,12 @@ def _head() -> list[tuple[Floats, float, float]]:
 
 @cache
 def _local_moves() -> tuple[Floats, Floats]:
-    alike = np.kron(covariance_between(SITES, SITES, _MOVE_LENGTH), np.eye(2))
+    correlation = np.kron(covariance_between(SITES, SITES, _MOVE_LENGTH), np.eye(2))
     across, down = _bumps(0.4, 0.6, 0.35, 0.35), _bumps(0, 0.9, 0.7, 0.35) + _bumps(0.4, -0.7, 0.5, 0.25)
-    lively = _LOCAL_MOVES[1] + _MOUTH_AND_BROWS * np.c_[across, down].ravel()
-    return alike * _LOCAL_MOVES[0] ** 2, alike * np.outer(lively, lively)
+    expressive = _LOCAL_MOVES[1] + _MOUTH_AND_BROWS * np.c_[across, down].ravel()
+    return correlation * _LOCAL_MOVES[0] ** 2, correlation * np.outer(expressive, expressive)
 
 
 def _bumps(x: float, y: float, width: float, height: float) -> Floats:
-    """At (x, y) and its mirror image."""
+    """A Gaussian bump at (x, y) and its mirror image, evaluated at the sites."""
     return np.exp(-(((np.abs(SITES[:, 0]) - x) / width) ** 2 + ((SITES[:, 1] - y) / height) ** 2) / 2)

@@ -1,1 +1,1 @@
-"""Sorting faces into people."""
+"""Clustering unlabelled faces by identity."""

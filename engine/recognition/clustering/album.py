@@ -1,4 +1,4 @@
-"""Unlabelled photos, from their files to groups that can be enrolled."""
+"""An album of unlabelled photos: reading their faces, and clustering them into people to enrol."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,28 +21,30 @@ class Album:
     photos: Mapping[Path, Sample] = field(default_factory=dict)
     left_out: tuple[LeftOut, ...] = ()
     remarks: tuple[str, ...] = ()
-    """On the photos that were added last: those that were turned, or have several faces."""
+    """Notes on the photos added last: which were rotated, and which have several faces."""
 
     def adding(self, paths: Sequence[Path], localiser: Localiser, progress: Progress = silent) -> Self:
-        """With these pictures too, unless they are here already."""
+        """A copy of the album with these pictures added. Pictures that it already has are skipped."""
         listed, known = list_files(paths, videos=False), set(map(realpath, self.photos))
         new = [file for file in listed.files if realpath(file) not in known]
         check_count(len(known) + len(new))
         acquired = first_faces(replace(listed, files=new), localiser, progress=progress)
-        found = {
-            path: Sample(each.kept[0], localiser.fingerprint, path.name, occasion=each.occasion)
-            for path, each in acquired.found.items()
+        added = {
+            path: Sample(followed.kept[0], localiser.fingerprint, path.name, occasion=followed.occasion)
+            for path, followed in acquired.found.items()
         }
-        left_out = {x.path: x for x in (*self.left_out, *acquired.left_out) if x.path not in found}
-        return type(self)({**self.photos, **found}, tuple(left_out.values()), tuple(acquired.remarks))
+        left_out = {x.path: x for x in (*self.left_out, *acquired.left_out) if x.path not in added}
+        return type(self)({**self.photos, **added}, tuple(left_out.values()), tuple(acquired.remarks))
 
     def without(self, samples: Sequence[Sample]) -> Self:
-        return replace(self, photos={path: own for path, own in self.photos.items() if own not in samples})
+        return replace(
+            self, photos={path: sample for path, sample in self.photos.items() if sample not in samples}
+        )
 
     def clustered(
         self, system: System, progress: Progress = silent, condition: str = Condition.AUTO
     ) -> Clustering:
-        """Its indices are those of `photos`."""
+        """Cluster the photos. The result's indices follow the order of `photos`."""
         features = []
         for done, sample in enumerate(self.photos.values()):
             progress(ProgressStep("Describing faces", done, len(self.photos)))

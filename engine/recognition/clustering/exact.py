@@ -7,11 +7,11 @@ from engine.recognition.clustering.weights import Group, GroupWeights
 
 
 def exact_posterior(weights: GroupWeights) -> tuple[dict[Group, float], Floats]:
-    """The groups of the best partition, each with its probability, and at k the probability of k people."""
+    """The best partition's groups with their probabilities, and the posterior over the number of people."""
     everybody = (1 << weights.faces) - 1
     weight = np.array([weights(group) for group in range(everybody + 1)])
     # At [S, k], the log-sum and the maximum of the weights of the partitions of S into k groups:
-    # total[S, k] = logsum over the groups G of S's first face of (weight[G] + total[S - G, k - 1])
+    # total[S, k] = logsum over G in S with S's first face of (weight[G] + total[S - G, k - 1])
     total = np.full((everybody + 1, weights.faces + 1), -np.inf)
     total[0, 0] = 0
     best = total.copy()
@@ -22,13 +22,13 @@ def exact_posterior(weights: GroupWeights) -> tuple[dict[Group, float], Floats]:
 
     prior = np.array(weights.count_prior)
     normaliser = np.logaddexp.reduce(prior + total[everybody])
-    certainties, left = {}, everybody
+    certainties, remaining = {}, everybody
     for others in reversed(range(int((prior + best[everybody]).argmax()))):
-        groups = _groups_of_first(left)
-        group = int(groups[(weight[groups] + best[left ^ groups, others]).argmax()])
-        around = np.logaddexp.reduce(prior[1:] + total[everybody ^ group, :-1])
-        certainties[group] = min(float(np.exp(weight[group] + around - normaliser)), 1.0)
-        left ^= group
+        groups = _groups_of_first(remaining)
+        group = int(groups[(weight[groups] + best[remaining ^ groups, others]).argmax()])
+        rest_total = np.logaddexp.reduce(prior[1:] + total[everybody ^ group, :-1])
+        certainties[group] = min(float(np.exp(weight[group] + rest_total - normaliser)), 1.0)
+        remaining ^= group
     return certainties, np.exp(prior + total[everybody] - normaliser)
 
 

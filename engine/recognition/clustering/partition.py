@@ -1,4 +1,4 @@
-"""Which of these faces show the same person, and how many people are there?"""
+"""Clustering faces by identity, with the certainty of each cluster and of the number of people."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from engine.systems.features import Features, FeaturesLike
 from engine.systems.system import System
 
 MOST_EXACT = 11  # counting every partition takes three times as long for each further face
-MOST_PHOTOS = 2000  # every pair is scored and kept
+MOST_PHOTOS = 2000  # every pair is scored and held in memory
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,11 @@ class Clustering:
     groups: tuple[tuple[int, ...], ...]
     """The most probable partition of the faces' indices, its largest group first."""
     certainties: tuple[float, ...]
-    """For each group, the probability that it is all of one person's faces and no others."""
+    """For each group, the probability that it holds all of one person's faces and no others."""
     people: tuple[float, ...]
-    """At k, the probability that there are k people."""
+    """Entry k is the probability that there are k people."""
     exact: bool
-    """Every partition was counted. Otherwise the probabilities are estimates, and a better one may exist."""
+    """Whether every partition was counted. If not, the probabilities and best partition are estimates."""
 
 
 def check_count(faces: int) -> None:
@@ -40,7 +40,7 @@ def cluster_faces(
     progress: Progress = silent,
     condition: str = Condition.AUTO,
 ) -> Clustering:
-    """Equal features are copies of a photo: they stay together, and count once."""
+    """Cluster faces by identity. Equal features are copies of a photo, which stay together and count once."""
     check_count(len(features))
     if len(features) == 0:
         return Clustering((), (), (1.0,), exact=True)
@@ -51,10 +51,10 @@ def cluster_faces(
     copies = list(by_content.values())
     weights = GroupWeights(*album_ratios(system, [faces[same[0]] for same in copies], condition, progress))
     exact = weights.faces <= MOST_EXACT
-    found, people = exact_posterior(weights) if exact else sampled_posterior(weights, progress)
+    best_groups, people = exact_posterior(weights) if exact else sampled_posterior(weights, progress)
     certainties = {
         tuple(sorted(index for face in members(group) for index in copies[face])): certainty
-        for group, certainty in found.items()
+        for group, certainty in best_groups.items()
     }
     groups = sorted(certainties, key=lambda group: (-len(group), group))
     return Clustering(

@@ -1,7 +1,7 @@
-"""The log ratio of every two faces of an album.
+"""The log-likelihood ratio of every pair of faces in an album.
 
-A calibration must do for any room and any company, so it is cautious. A large album shows how its own
-strangers score, and so how much of that caution it can do without.
+A system's calibration must hold in any condition and population, so its ratios are conservative. A large
+album has many impostor pairs, which show by how much its ratios can be raised.
 """
 
 from collections.abc import Sequence
@@ -17,17 +17,17 @@ from engine.systems.conditions import Condition
 from engine.systems.features import Features
 from engine.systems.system import System
 
-_TRUSTED_STRANGERS = 40  # how many pairs the calibration is worth to an album, and the album to a face
-_LARGEST = 50.0  # keeps the exponential finite
+_PRIOR_PAIRS = 40  # the weight, in pairs, of the prior on an album's and on a face's mean impostor ratio
+_LARGEST_LLR = 50.0  # keeps the exponential finite
 _LIKELY_MATCH = 0.7  # among N faces, a ratio of N to this power is more often a match than not
-_CLEAR_MATCH = 0.9  # and to this power, it seldom is anything else
+_CLEAR_MATCH = 0.9  # a ratio of N to this power is nearly always a match
 
 
 class AlbumRatios(NamedTuple):
     pairs: Floats
     """(n, n): averaged over which face is enrolled, and 0 for a face with itself."""
     shared: float
-    """The share of the pairs that are known or said to share a camera, room and light."""
+    """The share of the pairs that are known or declared to share a condition."""
 
 
 def album_ratios(
@@ -46,33 +46,36 @@ def album_ratios(
             )
     pairs = squareform(ratios + ratios.T, checks=False) / 2
     if system.calibrated and count > 2:
-        return AlbumRatios(surplus_shared(squareform(pairs + spare_caution(pairs))), float(shares.mean()))
+        return AlbumRatios(
+            discount_clear_matches(squareform(pairs + impostor_offsets(pairs))), float(shares.mean())
+        )
     return AlbumRatios(squareform(pairs), float(shares.mean()))
 
 
-def surplus_shared(pairs: Floats) -> Floats:
-    """(n, n): each face's clear matches share what their log ratios have beyond a clear match's.
+def discount_clear_matches(pairs: Floats) -> Floats:
+    """Discount the (n, n) log ratios of clear matches: a face's matches share the excess above that level.
 
-    The photos of one sitting match each other far better than the same person's other days do, and would
-    otherwise make a group of their own. A lone pair loses nothing.
+    The photos of one session match each other far better than they match the person's other sessions, and
+    would otherwise form a separate cluster. An isolated pair is not discounted.
     """
     surplus = (pairs - _CLEAR_MATCH * np.log(len(pairs))).clip(0)
     matches = np.count_nonzero(surplus, axis=1).clip(1)
     return pairs - surplus + surplus / np.sqrt(matches[:, None] * matches)
 
 
-def spare_caution(pairs: Floats) -> Floats:
-    """What to add to the log ratio of each pair, both in SciPy's condensed order.
+def impostor_offsets(pairs: Floats) -> Floats:
+    """The offset to add to each pair's log ratio. Both arrays are in SciPy's condensed order.
 
-    If ratios are true, those of strangers average 1. Faces count as strangers unless average linkage joins
-    them. Matches that it misses raise the average, so the result is never negative. A common kind of face
-    scores higher with strangers, so each face has its own average, drawn towards the album's.
+    Calibrated likelihood ratios of impostor pairs average 1, so the offset is minus the log of their observed
+    average. Pairs count as impostors unless average linkage joins them. Missed matches raise the average, so
+    the offset is never allowed below 0. A common kind of face scores higher with impostors, so each face has
+    its own average, shrunk towards the album's.
     """
     tree = linkage(pairs.max() - pairs, "average")
     labels = fcluster(tree, pairs.max() - _LIKELY_MATCH * np.log(len(tree) + 1), "distance")
     strangers = labels[:, None] != labels
-    totals = (np.exp(squareform(pairs).clip(max=_LARGEST)) * strangers).sum(axis=1)
+    totals = (np.exp(squareform(pairs).clip(max=_LARGEST_LLR)) * strangers).sum(axis=1)
     counts = strangers.sum(axis=1)
-    usual = min((totals.sum() / 2 + _TRUSTED_STRANGERS) / (counts.sum() / 2 + _TRUSTED_STRANGERS), 1)
-    own = -np.log((totals + _TRUSTED_STRANGERS * usual) / (counts + _TRUSTED_STRANGERS)).clip(max=0)
-    return squareform(own[:, None] + own, checks=False) / 2
+    album_average = min((totals.sum() / 2 + _PRIOR_PAIRS) / (counts.sum() / 2 + _PRIOR_PAIRS), 1)
+    offsets = -np.log((totals + _PRIOR_PAIRS * album_average) / (counts + _PRIOR_PAIRS)).clip(max=0)
+    return squareform(offsets[:, None] + offsets, checks=False) / 2

@@ -19,37 +19,37 @@ from engine.progress import Progress, ProgressStep
 from engine.recognition.clustering.weights import Group, GroupWeights, group_of, members
 
 _REWARDS = 12
-"""The tree is cut for this many rewards for a group, to start from the best cut."""
+"""How many values of the reward per group are tried when the tree is cut for the chain's start."""
 _MOST_PARTS = 6
-"""A node of the tree that falls into more groups than this is not weighed whole."""
+"""A node of the tree whose best cut has more groups than this is not considered as one group."""
 _NEIGHBOURS = 10
 """A face is offered the groups of this many nearest faces; the others are too improbable to weigh."""
 _MOVES = 40_000
 _WORK = 600_000
-"""The chain ends after this many moves of a face or this much weighing, whichever comes first."""
+"""The chain ends after `_MOVES` moves of a face or this much `GroupWeights.work`, whichever is first."""
 _FEWEST_SWEEPS = 5  # so that some are left after the burn-in
-_FACES_A_PROPOSAL = 5  # a split or merge costs more than a move, so there are fewer
-_BURN_IN = 0.2  # the share of the sweeps that is dropped, as still marked by the start
+_FACES_PER_PROPOSAL = 5  # a split or merge costs more than a move, so there are fewer
+_BURN_IN = 0.2  # the share of the sweeps that is dropped because it depends on the start
 
 
 def sampled_posterior(weights: GroupWeights, progress: Progress) -> tuple[dict[Group, float], Floats]:
-    """The best groups found, each with its probability, and at k the probability of k people."""
+    """The best groups found with their probabilities, and the posterior over the number of people."""
     chain = _Chain(weights, _start(weights))
-    met = [chain.groups()]
-    while (share := max(len(met) * weights.faces / _MOVES, weights.work / _WORK)) < 1 or len(
-        met
+    visited = [chain.groups()]
+    while (share := max(len(visited) * weights.faces / _MOVES, weights.work / _WORK)) < 1 or len(
+        visited
     ) < _FEWEST_SWEEPS:
         progress(ProgressStep("Searching for groups", min(int(100 * share), 99), 100))
         chain.sweep()
-        met.append(chain.groups())
-    kept = met[math.ceil(_BURN_IN * len(met)) :]
-    best = _Chain(weights, max(kept, key=weights.of_partition))
+        visited.append(chain.groups())
+    retained = visited[math.ceil(_BURN_IN * len(visited)) :]
+    best = _Chain(weights, max(retained, key=weights.of_partition))
     best.climb()
-    kept.append(best.groups())
-    seen = Counter(group for groups in kept for group in groups)
-    counts = np.bincount([len(groups) for groups in kept], minlength=weights.faces + 1)
+    retained.append(best.groups())
+    occurrences = Counter(group for groups in retained for group in groups)
+    counts = np.bincount([len(groups) for groups in retained], minlength=weights.faces + 1)
     # One more in the divisor, since a finite chain cannot show certainty.
-    return {group: seen[group] / (len(kept) + 1) for group in kept[-1]}, counts / len(kept)
+    return {group: occurrences[group] / (len(retained) + 1) for group in retained[-1]}, counts / len(retained)
 
 
 def _start(weights: GroupWeights) -> list[Group]:
@@ -90,7 +90,7 @@ class _Chain:
     def sweep(self) -> None:
         for face in range(self._weights.faces):
             self._move(face, greedy=False)
-        for _ in range(math.ceil(self._weights.faces / _FACES_A_PROPOSAL)):
+        for _ in range(math.ceil(self._weights.faces / _FACES_PER_PROPOSAL)):
             self._split_or_merge()
 
     def climb(self) -> None:
@@ -111,11 +111,11 @@ class _Chain:
                 self._group_of[face] = group
 
     def _move(self, face: int, *, greedy: bool) -> None:
-        weights, bit, own = self._weights, 1 << face, self._group_of[face]
-        rest = own ^ bit
+        weights, bit, current = self._weights, 1 << face, self._group_of[face]
+        rest = current ^ bit
         offered = dict.fromkeys([0, *(self._group_of[other] & ~bit for other in self._neighbours[face])])
         if rest not in offered and not greedy:
-            return  # it could not move back, so the chain would lose its balance
+            return  # the face could not move back, which would break detailed balance
         hosts, others = list({rest: None} | offered), self._count - (rest == 0)
         gains = [
             weights(host | bit) - weights(host) + weights.count_prior[others + (host == 0)] for host in hosts
@@ -126,7 +126,7 @@ class _Chain:
         else:
             host = self._random.choices(hosts, [math.exp(gain - top) for gain in gains])[0]
         if host != rest:
-            self._replace([own, host], [rest, host | bit])
+            self._replace([current, host], [rest, host | bit])
 
     def _merge_gain(self, first: Group, second: Group, count_apart: int) -> float:
         weights = self._weights
@@ -134,24 +134,25 @@ class _Chain:
         return weights(first | second) - weights(first) - weights(second) + prior
 
     def _split_or_merge(self) -> None:
-        """Two faces, near ones more often, decide which: their groups merge, or their one group splits."""
+        """Draw two faces, favouring similar ones. Propose to split their group or to merge their two."""
         face = self._random.randrange(self._weights.faces)
         other = int(self._ranked[face, int(self._weights.faces ** self._random.random()) - 1])
         first, second = self._group_of[face], self._group_of[other]
-        bar = -self._random.expovariate(1)
+        log_uniform = -self._random.expovariate(1)
         if first == second:
-            part, log_chance = self._deal(first, face, other, None)
-            if -self._merge_gain(part, first ^ part, self._count + 1) - log_chance > bar:
+            part, log_chance = self._allocate(first, face, other, None)
+            if -self._merge_gain(part, first ^ part, self._count + 1) - log_chance > log_uniform:
                 self._replace([first], [part, first ^ part])
             return
         gain = self._merge_gain(first, second, self._count)
-        if gain > bar and gain + self._deal(first | second, face, other, first)[1] > bar:
+        if gain > log_uniform and gain + self._allocate(first | second, face, other, first)[1] > log_uniform:
             self._replace([first, second], [first | second])
 
-    def _deal(self, group: Group, face: int, other: int, outcome: Group | None) -> tuple[Group, float]:
-        """Deal a group out between two of its faces, at random or to a given outcome for the first.
+    def _allocate(self, group: Group, face: int, other: int, outcome: Group | None) -> tuple[Group, float]:
+        """Split a group by assigning each other member in turn to the part of `face` or of `other`.
 
-        Returns the first face's part and the log-probability of that deal.
+        The assignment is random, unless `outcome` gives the part of `face`. Returns that part and the
+        log-probability of the assignment.
         """
         pairs, rest = self._weights.pairs, members(group ^ group_of([face, other])).tolist()
         self._random.shuffle(rest)

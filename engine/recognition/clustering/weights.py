@@ -1,13 +1,13 @@
 """How probable a partition of faces into people is: a weight for each group, and a prior on their number.
 
-Against its faces all being strangers, a group G of n faces has the log-weight
+Relative to its faces all showing different people, a group G of n faces has the log-weight
 
     w(G) = (2 + c) / (n + c) sum_{i<j} llr_ij
 
-For two faces this is their calibrated ratio. It is how the terms between faces grow in a Gaussian model whose
-noise has c times the variance of its identities. Across days c is about 2. In one room a further photo
-repeats the errors of the others and adds little, so c is 0. Between them, c goes by the chance that a whole
-group shares one room.
+For two faces this is their calibrated log ratio. The factor comes from a Gaussian model whose noise has c
+times the variance of its identities. Across sessions c is about 2. In one condition a further photo repeats
+the errors of the others and adds little, so c is 0. In between, c is 2 times the probability that the group's
+faces do not all share one condition.
 """
 
 import math
@@ -21,7 +21,7 @@ from engine.arrays import Floats, Integers
 Group = int
 """A set of faces: bit i stands for face i."""
 
-# Weighing a group costs about as much as passing over its faces and this many more.
+# The fixed cost of computing a group's weight, in units of the cost for each of its faces.
 _OVERHEAD = 20
 _LOG_CONCENTRATIONS = np.linspace(-30, 30, 1201)
 
@@ -36,35 +36,35 @@ def members(group: Group) -> Integers:
 
 
 def count_prior(faces: int) -> Floats:
-    """At k, the log of what multiplies the (n - 1)! of each group to give the prior of a partition into k.
+    """The log prior of a partition into k groups, at index k, without each group's factor (n - 1)!.
 
-    It is the Chinese restaurant process, a^k Gamma(a) / Gamma(a + N), with its concentration a integrated
-    out, so that the data decide it. log a has a logistic prior around log(N / 2): two photos are then as
-    likely to show one person as two, and an album may be anything from one person to strangers only.
+    The prior is the Chinese restaurant process, a^k Gamma(a) / Gamma(a + N), with the concentration a
+    integrated out so that the data decide it. log a has a logistic prior around log(N / 2). Two photos are
+    then as likely to show one person as two, and an album may show anything from one person to N.
     """
     log_a = _LOG_CONCENTRATIONS + math.log(faces / 2)
-    belief = -2 * np.logaddexp(_LOG_CONCENTRATIONS / 4, -_LOG_CONCENTRATIONS / 4)
+    log_hyperprior = -2 * np.logaddexp(_LOG_CONCENTRATIONS / 4, -_LOG_CONCENTRATIONS / 4)
     rising = np.log(np.exp(log_a)[:, None] + np.arange(faces)).sum(axis=1)
-    joint = np.arange(1, faces + 1)[:, None] * log_a + (belief - logsumexp(belief) - rising)
+    joint = np.arange(1, faces + 1)[:, None] * log_a + (log_hyperprior - logsumexp(log_hyperprior) - rising)
     return np.append(-np.inf, logsumexp(joint, axis=1))
 
 
 class GroupWeights:
-    """Each group is weighed once. For one thread."""
+    """Computes and caches the log-weight of each group. Not thread-safe."""
 
     def __init__(self, pairs: Floats, shared: float = 1.0) -> None:
-        """As in `AlbumRatios`."""
+        """The arguments are the fields of `AlbumRatios`."""
         self._shared = shared
         self.pairs = pairs
         self.faces = len(pairs)
         self.count_prior: list[float] = count_prior(self.faces).tolist()
         self.work = 0
-        """What the weighing has cost so far, in a unit that does not depend on the machine."""
-        self._known: dict[Group, float] = {0: 0.0} | {1 << face: 0.0 for face in range(self.faces)}
+        """The cost of the weights computed so far, in a unit that does not depend on the machine."""
+        self._cache: dict[Group, float] = {0: 0.0} | {1 << face: 0.0 for face in range(self.faces)}
 
     def __call__(self, group: Group) -> float:
         """w(G), plus the group's log (n - 1)! of the prior."""
-        weight = self._known.get(group)
+        weight = self._cache.get(group)
         if weight is None:
             faces = members(group)
             size = len(faces)
@@ -72,7 +72,7 @@ class GroupWeights:
             within = float(self.pairs[faces[:, None], faces].sum()) / 2
             noise = 2 * (1 - self._shared ** (size - 1))
             weight = (2 + noise) / (size + noise) * within + math.lgamma(size)
-            self._known[group] = weight
+            self._cache[group] = weight
         return weight
 
     def of_partition(self, groups: Iterable[Group]) -> float:

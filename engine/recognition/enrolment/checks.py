@@ -1,4 +1,4 @@
-"""Doubts about an enrolled person: they look like somebody else, or a sample does not look like them."""
+"""Checks on an enrolled person: whether they resemble somebody else, or have a mismatched sample."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from engine.progress import Progress, silent
 from engine.recognition.decision import Candidate
 from engine.recognition.recogniser import Recogniser
 
-_MOST_SESSIONS = 8  # the latest ones, which bounds the work of a check
+_MOST_SESSIONS = 8  # only the latest sessions are compared with other people, to bound the work
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,12 @@ class Doubts:
 
 
 def doubts_about(recogniser: Recogniser, name: str, progress: Progress = silent) -> Doubts:
-    """What the recogniser's system doubts. An uncalibrated system doubts nothing."""
+    """Check a person for a look-alike and for mismatched samples. An uncalibrated system finds neither."""
     recogniser.prepare(progress)
     records = recogniser.gallery.records(name)
     name = records[0].person
-    odd = set(recogniser.mismatched(name))
+    mismatched = set(recogniser.mismatched(name))
     lookalike = recogniser.lookalike(
-        recogniser.enrolled(name, without=odd).take(slice(-_MOST_SESSIONS, None)), excluding=name
+        recogniser.enrolled(name, without=mismatched).take(slice(-_MOST_SESSIONS, None)), excluding=name
     )
-    return Doubts(name, lookalike, tuple(record for record in records if record.id in odd))
+    return Doubts(name, lookalike, tuple(record for record in records if record.id in mismatched))

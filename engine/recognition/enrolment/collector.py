@@ -30,8 +30,8 @@ SECONDS_A_PROMPT = 2.0
 # Two frames are different samples if they are this far apart in pose (in pupil distances) or in time.
 _NEW_POSE = 0.08
 _NEW_MOMENT = 0.25
-_SAME_PICTURE = 0.25  # grey levels: a repeated frame, but for compression
-_LONGEST_FRAME = 0.5  # seconds: a stall must not run through the prompts
+_SAME_PICTURE = 0.25  # a mean difference in grey levels below this is a repeated frame with compression noise
+_LONGEST_FRAME = 0.5  # the most seconds that one frame counts for, so that a stall does not skip prompts
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ class Advice:
 
 
 @dataclass(frozen=True, eq=False)
-class _Kept:
-    look: Assessment
+class _Frame:
+    assessment: Assessment
     seconds: float
 
 
@@ -77,22 +77,22 @@ class Collector:
         self._checks: dict[int | None, PresentationCheck] = defaultdict(PresentationCheck)
         self._localiser, self._origin, self._continuous = localiser, origin, continuous
         self._occasion = occasion
-        self._kept: list[_Kept] = []
+        self._kept: list[_Frame] = []
         self._elapsed = 0.0
         self._last_seconds: float | None = None
 
     def offer(self, image: Pixels, faces: Sequence[Face], seconds: float, track: int | None = None) -> Advice:
         """Consider a frame. `seconds` is its time, and `track` the face that the user picked, if any."""
-        meant = [face for face in faces if track is not None and face.track == track]
-        meant = meant or contenders(faces)
-        skipped: Obstacle | None = FailureToEnrol.SEVERAL if meant else FailureToEnrol.NO_FACE
-        if len(meant) == 1:
-            look = assess(image, meant[0])
+        subjects = [face for face in faces if track is not None and face.track == track]
+        subjects = subjects or contenders(faces)
+        skipped: Obstacle | None = FailureToEnrol.SEVERAL if subjects else FailureToEnrol.NO_FACE
+        if len(subjects) == 1:
+            assessment = assess(image, subjects[0])
             if self._continuous:
                 self.flat |= (
-                    self._checks[meant[0].track].add(image, meant[0], seconds).verdict is Solidity.FLAT
+                    self._checks[subjects[0].track].add(image, subjects[0], seconds).verdict is Solidity.FLAT
                 )
-            skipped = look.fault or self._use(_Kept(look, seconds))
+            skipped = assessment.fault or self._use(_Frame(assessment, seconds))
         self._last_seconds = seconds
         if skipped is not None:
             self.skipped[skipped] += 1
@@ -102,16 +102,16 @@ class Collector:
 
     @property
     def faces(self) -> tuple[FaceImage, ...]:
-        """What is kept so far."""
-        return tuple(kept.look.face for kept in self._kept)
+        """The faces collected so far."""
+        return tuple(kept.assessment.face for kept in self._kept)
 
     @property
     def obstacle(self) -> Obstacle:
-        """The commonest reason why frames were unusable. If a face was seen, it is about that face."""
+        """The commonest reason why frames were unusable. It is NO_FACE only if there is no other."""
         reasons = [
-            skip
-            for skip, _ in self.skipped.most_common()
-            if skip not in (FailureToEnrol.SIMILAR, FailureToEnrol.NO_FACE)
+            obstacle
+            for obstacle, _ in self.skipped.most_common()
+            if obstacle not in (FailureToEnrol.SIMILAR, FailureToEnrol.NO_FACE)
         ]
         return reasons[0] if reasons else FailureToEnrol.NO_FACE
 
@@ -125,30 +125,30 @@ class Collector:
             for face in self.faces
         ]
 
-    def _use(self, new: _Kept) -> FailureToEnrol | None:
+    def _use(self, new: _Frame) -> FailureToEnrol | None:
         self.usable += 1
         if self._last_seconds is not None:
             self._elapsed += min(max(new.seconds - self._last_seconds, 0.0), _LONGEST_FRAME)
-        twin = min(self._kept, key=lambda old: self._distance(old, new), default=None)
-        if twin is not None and self._distance(twin, new) < 1:
-            if new.look.merit <= twin.look.merit:
+        nearest = min(self._kept, key=lambda old: self._distance(old, new), default=None)
+        if nearest is not None and self._distance(nearest, new) < 1:
+            if new.assessment.merit <= nearest.assessment.merit:
                 return FailureToEnrol.SIMILAR
-            # The better frame takes over the other's moment, or an improving face would stay one sample.
-            self._kept[self._kept.index(twin)] = _Kept(new.look, twin.seconds)
+            # The better frame inherits the old one's time, or an ever improving face would give one sample.
+            self._kept[self._kept.index(nearest)] = _Frame(new.assessment, nearest.seconds)
             return None
         self._kept.append(new)
         if len(self._kept) > MOST_SAMPLES:
             closest = min(combinations(self._kept, 2), key=lambda pair: _pose_distance(*pair))
-            self._kept.remove(min(closest, key=lambda kept: kept.look.merit))
+            self._kept.remove(min(closest, key=lambda kept: kept.assessment.merit))
         return None if new in self._kept else FailureToEnrol.SIMILAR
 
-    def _distance(self, old: _Kept, new: _Kept) -> float:
-        """Under 1 for frames that are much the same."""
-        if np.abs(old.look.thumbnail - new.look.thumbnail).mean() < _SAME_PICTURE:
+    def _distance(self, old: _Frame, new: _Frame) -> float:
+        """A distance in pose and time, which is under 1 for frames that count as the same sample."""
+        if np.abs(old.assessment.thumbnail - new.assessment.thumbnail).mean() < _SAME_PICTURE:
             return 0.0
         moments = abs(new.seconds - old.seconds) / _NEW_MOMENT if self._continuous else 1.0
         return max(_pose_distance(old, new), moments)
 
 
-def _pose_distance(first: _Kept, second: _Kept) -> float:
-    return float(np.linalg.norm(first.look.pose - second.look.pose)) / _NEW_POSE
+def _pose_distance(first: _Frame, second: _Frame) -> float:
+    return float(np.linalg.norm(first.assessment.pose - second.assessment.pose)) / _NEW_POSE

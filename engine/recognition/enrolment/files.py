@@ -20,8 +20,8 @@ from engine.recognition.enrolment.collector import Collector
 from engine.recognition.enrolment.quality import FailureToEnrol, advice_on, assess
 from engine.vision.localiser import Localiser
 
-_MOST_CHOICES = 8  # of a clip's tracks: the shorter ones are passers-by, or fragments of the longer
-_SAMPLES_A_BATCH = 1000  # bounds the memory, and the work that a stopped run loses
+_MOST_CHOICES = 8  # only a clip's longest tracks are offered: the rest are passers-by or fragments
+_SAMPLES_PER_BATCH = 1000  # bounds the memory, and the work that a stopped run loses
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Gathered:
     samples: list[Sample] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
-    """Which pictures were turned."""
+    """Notes on the pictures that were rotated upright."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,16 +52,16 @@ def gather(paths: Sequence[Path], localiser: Localiser, progress: Progress = sil
             if is_video(path):
                 taken = _from_video(path, sightings, localiser.fingerprint)
             else:
-                (seen,) = sightings
-                if seen.turns:
-                    acquired.remarks.append(turning_note(path, seen.turns))
-                taken = _from_picture(path, seen, localiser.fingerprint)
+                (sighting,) = sightings
+                if sighting.turns:
+                    acquired.remarks.append(turning_note(path, sighting.turns))
+                taken = _from_picture(path, sighting, localiser.fingerprint)
             if isinstance(taken, LeftOut):
                 acquired.left_out.append(taken)
             else:
                 acquired.found[path] = taken
-    kept = [sample for own in acquired.found.values() for sample in own]
-    return Gathered(kept, acquired.left_out, acquired.remarks)
+    samples = [sample for of_file in acquired.found.values() for sample in of_file]
+    return Gathered(samples, acquired.left_out, acquired.remarks)
 
 
 def enrol_folders(
@@ -69,7 +69,7 @@ def enrol_folders(
 ) -> FolderReport:
     """Enrol each subfolder under its name. Those already enrolled are left out, unless `add` is set.
 
-    People are stored whole, a thousand samples or so at a time, so a run that is stopped can go on later.
+    Whole people are stored in batches of about a thousand samples, so a stopped run can be resumed.
     """
     folders = subfolders(folder)
     if not folders:
@@ -84,18 +84,18 @@ def enrol_folders(
         reason = f"Files that are in no person's folder were ignored: {name_some(loose)}"
         report.left_out.append(("", LeftOut(folder, reason)))
     waiting: list[tuple[Path, list[Sample]]] = []
-    for done, own in enumerate(folders):
+    for done, subfolder in enumerate(folders):
         step = ProgressStep("Enrolling", done, len(folders))
         try:
-            checked_name(own.name) if add else gallery.check_new_name(own.name)
-            gathered = gather([own], localiser, lambda _: progress(step))  # noqa: B023
+            checked_name(subfolder.name) if add else gallery.check_new_name(subfolder.name)
+            gathered = gather([subfolder], localiser, lambda _: progress(step))  # noqa: B023
         except InputError as error:
-            gathered = Gathered(left_out=[LeftOut.of(own, error)])
-        report.left_out.extend((own.name, left) for left in gathered.left_out)
+            gathered = Gathered(left_out=[LeftOut.of(subfolder, error)])
+        report.left_out.extend((subfolder.name, left) for left in gathered.left_out)
         report.remarks.extend(gathered.remarks)
-        waiting += [(own, gathered.samples)] if gathered.samples else []
+        waiting += [(subfolder, gathered.samples)] if gathered.samples else []
         if waiting and (
-            own is folders[-1] or sum(len(samples) for _, samples in waiting) >= _SAMPLES_A_BATCH
+            subfolder is folders[-1] or sum(len(samples) for _, samples in waiting) >= _SAMPLES_PER_BATCH
         ):
             with gallery.batch(f"Enrol from {folder.name}"):
                 _store(gallery, waiting, add, report)
@@ -111,17 +111,26 @@ def store_samples(gallery: Gallery, name: str, samples: Sequence[Sample], *, add
 def _store(
     gallery: Gallery, people: list[tuple[Path, list[Sample]]], add: bool, report: FolderReport
 ) -> None:
-    for own, samples in people:
+    for subfolder, samples in people:
         try:
-            report.enrolled[own.name] = len(store_samples(gallery, own.name, samples, add=add))
+            report.enrolled[subfolder.name] = len(store_samples(gallery, subfolder.name, samples, add=add))
         except InputError as error:  # two folders with one name, or a name that was taken meanwhile
-            report.left_out.append((own.name, LeftOut.of(own, error)))
+            report.left_out.append((subfolder.name, LeftOut.of(subfolder, error)))
 
 
-def _from_picture(path: Path, seen: Sighting, localiser: str) -> list[Sample] | LeftOut:
-    looks = [assess(seen.image, face) for face in contenders(seen.faces)]
-    choices = [[Sample(look.face, localiser, path.name, occasion=seen.occasion)] for look in looks]
-    fault = looks[0].fault if len(looks) == 1 else FailureToEnrol.SEVERAL if looks else FailureToEnrol.NO_FACE
+def _from_picture(path: Path, sighting: Sighting, localiser: str) -> list[Sample] | LeftOut:
+    assessments = [assess(sighting.image, face) for face in contenders(sighting.faces)]
+    choices = [
+        [Sample(assessment.face, localiser, path.name, occasion=sighting.occasion)]
+        for assessment in assessments
+    ]
+    fault = (
+        assessments[0].fault
+        if len(assessments) == 1
+        else FailureToEnrol.SEVERAL
+        if assessments
+        else FailureToEnrol.NO_FACE
+    )
     return choices[0] if fault is None else LeftOut(path, advice_on(fault), choices)
 
 
@@ -129,14 +138,16 @@ def _from_video(path: Path, sightings: Iterator[Sighting], localiser: str) -> li
     first = next(sightings)
     collector = partial(Collector, localiser, path.name, first.occasion)
     alone = collector()
-    in_company: dict[int | None, tuple[float, Collector]] = {}
-    for seen in chain([first], sightings):
-        if alone.offer(seen.image, seen.faces, seen.seconds).skipped is FailureToEnrol.SEVERAL:
-            for face in contenders(seen.faces):
+    by_track: dict[int | None, tuple[float, Collector]] = {}
+    for sighting in chain([first], sightings):
+        if alone.offer(sighting.image, sighting.faces, sighting.seconds).skipped is FailureToEnrol.SEVERAL:
+            for face in contenders(sighting.faces):
                 fresh = (face.box.x, collector())
-                in_company.setdefault(face.track, fresh)[1].offer(seen.image, [face], seen.seconds)
+                by_track.setdefault(face.track, fresh)[1].offer(sighting.image, [face], sighting.seconds)
     if alone.usable > alone.skipped[FailureToEnrol.SEVERAL]:
         return alone.samples()
-    longest = sorted(in_company.values(), key=lambda pair: -pair[1].usable)[:_MOST_CHOICES]
-    choices = [own.samples() for _, own in sorted(longest, key=lambda pair: pair[0]) if own.usable]
+    longest = sorted(by_track.values(), key=lambda pair: -pair[1].usable)[:_MOST_CHOICES]
+    choices = [
+        of_track.samples() for _, of_track in sorted(longest, key=lambda pair: pair[0]) if of_track.usable
+    ]
     return LeftOut(path, advice_on(FailureToEnrol.SEVERAL if choices else alone.obstacle), choices)

@@ -42,7 +42,7 @@ class Assessment:
     face: FaceImage
     fault: Obstacle | None
     merit: float
-    """Higher for the sharper and better fitted of two like frames."""
+    """Fit quality times sharpness, which decides between two similar frames."""
     pose: Floats
     """Turn, nod, mouth width and mouth opening, in pupil distances."""
     thumbnail: Floats
@@ -50,14 +50,18 @@ class Assessment:
 
 def assess(image: Pixels, face: Face) -> Assessment:
     cut = FaceImage.cut(image, face.points)
-    seen = Quality.of(cut)
+    quality = Quality.of(cut)
     inner = face.points[_INNER_POINTS]
-    quality_losses = seen.quality_losses()
+    quality_losses = quality.quality_losses()
     faults: dict[Obstacle, bool] = {
         FailureToEnrol.CUT_OFF: bool((inner < 0).any() or (inner > image.shape[1::-1]).any()),
-        **{flaw: quality_losses[flaw] > TOO_POOR for flaw in _ADVICE if flaw is not QualityFactor.TURNED},
+        **{
+            factor: quality_losses[factor] > TOO_POOR
+            for factor in _ADVICE
+            if factor is not QualityFactor.TURNED
+        },
         FailureToEnrol.POOR_FIT: face.quality < GOOD_QUALITY,
-        QualityFactor.TURNED: quality_losses[QualityFactor.TURNED] > TOO_POOR,  # only a good fit can tell
+        QualityFactor.TURNED: quality_losses[QualityFactor.TURNED] > TOO_POOR,  # needs a good fit
     }
-    fault = next((obstacle for obstacle, found in faults.items() if found), None)
-    return Assessment(cut, fault, face.quality * seen.sharpness, seen.pose, seen.thumbnail)
+    fault = next((obstacle for obstacle, applies in faults.items() if applies), None)
+    return Assessment(cut, fault, face.quality * quality.sharpness, quality.pose, quality.thumbnail)

@@ -15,7 +15,7 @@ from engine.progress import silent
 from engine.recognition.clustering import search
 from engine.recognition.clustering.exact import exact_posterior
 from engine.recognition.clustering.partition import MOST_PHOTOS, cluster_faces
-from engine.recognition.clustering.ratios import album_ratios, spare_caution, surplus_shared
+from engine.recognition.clustering.ratios import album_ratios, discount_clear_matches, impostor_offsets
 from engine.recognition.clustering.search import sampled_posterior
 from engine.recognition.clustering.weights import GroupWeights, group_of
 from engine.systems.calibration import Calibration, ScoreMap
@@ -103,13 +103,13 @@ def test_two_photos_get_the_probability_that_verification_gives():
 @pytest.mark.parametrize("caution", [0, 2])
 def test_an_album_shows_how_cautious_its_ratios_are(caution):
     true_ratios = np.random.default_rng(0).normal(-1, 2**0.5, 200 * 199 // 2)
-    assert spare_caution(true_ratios - caution).mean() == pytest.approx(caution, abs=0.15)
+    assert impostor_offsets(true_ratios - caution).mean() == pytest.approx(caution, abs=0.15)
 
 
 def test_common_faces_gain_less_than_distinctive_ones():
     common = np.arange(100) < 20
     ratios = -5 + 1.5 * (common[:, None] * 1.0 + common)
-    added = squareform(spare_caution(squareform(ratios, checks=False)))
+    added = squareform(impostor_offsets(squareform(ratios, checks=False)))
     assert added[0, 1] + 0.8 < added[50, 51]
 
 
@@ -118,8 +118,11 @@ def test_one_person_s_two_sessions_stay_together_and_a_lone_pair_keeps_its_ratio
     people = sessions // 2
     pairs = np.where(sessions[:, None] == sessions, 12.0, np.where(people[:, None] == people, 4.0, -9.0))
     np.fill_diagonal(pairs, 0)
-    counts = [len(sampled_posterior(GroupWeights(x, 0.0), silent)[0]) for x in (pairs, surplus_shared(pairs))]
-    assert counts == [3, 2] and surplus_shared(pairs)[-1, -2] == 12
+    counts = [
+        len(sampled_posterior(GroupWeights(x, 0.0), silent)[0])
+        for x in (pairs, discount_clear_matches(pairs))
+    ]
+    assert counts == [3, 2] and discount_clear_matches(pairs)[-1, -2] == 12
 
 
 def test_pairs_are_still_found_among_many_strangers():
