@@ -1,4 +1,4 @@
-"""The one EM loop. Each model gives it an E-step and an M-step."""
+"""The expectation-maximisation (EM) loop that all models share. Each supplies an E-step and an M-step."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ Expectations = TypeVar("Expectations")
 class EMResult(Generic[Model]):
     model: Model
     log_likelihoods: list[float]
-    """Of the start, and of each model after it that was measured."""
+    """The log-likelihood of the starting model, and of each later model that had an E-step."""
     converged: bool
 
 
@@ -29,10 +29,10 @@ def run_em(
     tolerance: float = 0.0,
     measure_last: bool = False,
 ) -> EMResult[Model]:
-    """Improve `model` until an iteration gains less than `tolerance`, or for `iterations` of them.
+    """Improve `model` until an iteration gains less than `tolerance`, for at most `iterations` iterations.
 
-    `expect` returns a model's log-likelihood and what `maximise` needs to make a better one. The last model's
-    own log-likelihood costs one more E-step, which `measure_last` asks for.
+    `expect` returns a model's log-likelihood and the expectations that `maximise` needs. With `measure_last`,
+    one more E-step gives the final model's log-likelihood. `stage` labels the progress reports.
     """
     history: list[float] = []
     for done in range(iterations + measure_last):

@@ -5,9 +5,9 @@ import numpy as np
 from engine.arrays import Floats, Integers
 from engine.errors import InputError
 
-_ROUNDS = 20  # enough to settle a few hundred people
+_ROUNDS = 20  # enough to converge on a few hundred people
 _ROUGH_ROUNDS = 3  # for many Gaussians, where EM does the rest
-_POINTS_A_CENTRE = 100
+_POINTS_PER_CENTRE = 100
 
 
 def balanced_clusters(points: Floats, count: int, smallest: int) -> Integers:
@@ -26,8 +26,8 @@ def spread_centres(points: Floats, count: int, random: np.random.Generator) -> F
             f"{len(points)} observations are too few for {count} Gaussians. "
             "Add pictures or use fewer Gaussians."
         )
-    some = points[random.permutation(len(points))[: _POINTS_A_CENTRE * count]]
-    return _kmeans(some, np.full(len(some), -1), some[:count], _ROUGH_ROUNDS, smallest=0)[1]
+    subset = points[random.permutation(len(points))[: _POINTS_PER_CENTRE * count]]
+    return _kmeans(subset, np.full(len(subset), -1), subset[:count], _ROUGH_ROUNDS, smallest=0)[1]
 
 
 def _kmeans(
@@ -48,7 +48,7 @@ def _means(points: Floats, labels: Integers, if_empty: Floats) -> Floats:
 
 
 def _equal_groups(points: Floats, count: int) -> Integers:
-    """Cut across the direction of greatest spread, and cut each side again."""
+    """Label groups of equal size, by recursively cutting across the direction of greatest variance."""
     labels = np.zeros(len(points), np.intp)
     if count == 1:
         return labels

@@ -9,7 +9,7 @@ from engine.arrays import Floats
 
 
 def regress(design: Floats, targets: Floats, shares: Floats, ridge: Floats | float) -> Floats:
-    """The weights of the design's columns, by Newton's method. Each row counts with its share."""
+    """Fit ridge logistic regression by Newton's method. `shares` weights the rows of `design`."""
 
     def cost(weights: Floats) -> tuple[float, Floats]:
         odds = design @ weights
@@ -17,8 +17,8 @@ def regress(design: Floats, targets: Floats, shares: Floats, ridge: Floats | flo
         return float(loss), (shares * (scipy.special.expit(odds) - targets)) @ design + ridge * weights
 
     def curvature(weights: Floats) -> Floats:
-        chance = scipy.special.expit(design @ weights)
-        return (design.T * (shares * chance * (1 - chance))) @ design + ridge * np.eye(len(weights))
+        probability = scipy.special.expit(design @ weights)
+        return (design.T * (shares * probability * (1 - probability))) @ design + ridge * np.eye(len(weights))
 
     start = np.zeros(design.shape[1])
     return scipy.optimize.minimize(
@@ -27,9 +27,9 @@ def regress(design: Floats, targets: Floats, shares: Floats, ridge: Floats | flo
 
 
 def fit_log_ratio(yes: Sequence[Floats], no: Sequence[Floats], ridge: float) -> Floats:
-    """The weights, and last the offset, of a log-likelihood ratio between two kinds of (n, d) rows.
+    """Fit a linear log-likelihood ratio of class `yes` to class `no`. Returns d weights, then the offset.
 
-    The kinds weigh the same, and so does each group of rows within its kind.
+    Each class is a list of (n, d) groups of rows. The classes have equal weight, as do the groups in a class.
     """
     rows = np.concatenate([*yes, *no])
     shares = np.concatenate([np.full(len(g), 0.5 / len(kind) / len(g)) for kind in (yes, no) for g in kind])

@@ -21,7 +21,7 @@ from engine.kernels import kernel
 _STEP = 1.6
 AXES = np.arange(16) * np.pi / 16
 TURNS = 0.007 * _STEP ** np.arange(11)
-"""Along each axis and against it: the sine of the angle, from 0.4 to 50 degrees."""
+"""The sines of the grid's turns, from 0.4 to 50 degrees. Each is tried both ways along each axis."""
 SCALES = _STEP ** np.arange(5.0)
 _SHIFTS = len(TURNS) + len(SCALES) - 1
 _GAINS = (TURNS[0] * _STEP ** np.arange(1.0 - len(SCALES), len(TURNS))) ** 2
@@ -31,13 +31,14 @@ NEARNESS = 0.1, 0.06
 
 
 class Surface(NamedTuple):
-    """A prior on depth, towards the camera."""
+    """A Gaussian prior on depth, measured towards the camera, as a weighted sum of fields."""
 
     fields: Floats
-    """(sites, k)."""
+    """(sites, k): each field's depth at each site."""
     means: Floats
+    """(k,): the prior means of the fields' weights."""
     deviations: Floats
-    """(k,) each: of the fields' weights."""
+    """(k,): the prior standard deviations of the fields' weights."""
 
 
 def log_evidence(
@@ -46,7 +47,7 @@ def log_evidence(
     """(nuisances, surfaces): ln p(moves | nuisance, surface), up to one constant.
 
     `places` and `moves` are (sites, 2). A nuisance is the covariance of the moves x0, y0, x1, y1 and so on.
-    `whitening` is (measured, 2 * sites), and takes those to measurements with noise of unit variance.
+    `whitening` is (measured, 2 * sites), and maps the moves to measurements with unit noise variance.
     """
     sites = len(places)
     if not len(whitening):
@@ -89,18 +90,21 @@ def _over_turns(
         lanes = range(axis * _SHIFTS, (axis + 1) * _SHIFTS)
         for i in range(k):
             right, down = gram[start + i], gram[start + k + i]
-            pull, expected = x * right[0] + y * down[0], 0.0
+            data_product, expected = x * right[0] + y * down[0], 0.0
             for j in range(k):
                 a, b = start + j, start + k + j
                 product = x * x * right[a] + x * y * (right[b] + down[a]) + y * y * down[b]
                 expected += product * means[j]
                 if j <= i:
-                    scaled, own = deviations[i] * product * deviations[j], work[i, j, lanes.start :]
+                    scaled, entries = deviations[i] * product * deviations[j], work[i, j, lanes.start :]
                     for shift in range(_SHIFTS):
-                        own[shift] = (i == j) + _GAINS[shift] * scaled
-            linear, square = linear + means[i] * pull, square + means[i] * expected
+                        entries[shift] = (i == j) + _GAINS[shift] * scaled
+            linear, square = linear + means[i] * data_product, square + means[i] * expected
             for lane in lanes:
-                work[k, i, lane], work[k + 1, i, lane] = deviations[i] * pull, deviations[i] * expected
+                work[k, i, lane], work[k + 1, i, lane] = (
+                    deviations[i] * data_product,
+                    deviations[i] * expected,
+                )
         for lane in lanes:
             gain = _GAINS[lane - lanes.start]
             work[k, k, lane], work[k + 1, k, lane] = gram[0, 0] / gain, linear / gain

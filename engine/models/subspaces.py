@@ -17,9 +17,9 @@ _RANK_TOLERANCE = 1e-5
 @dataclass(frozen=True, eq=False)
 class Subspace:
     mean: Floats
-    """(d,)"""
+    """(d,): the mean training vector."""
     basis: Floats
-    """(k, d): directions of unit length, the most telling first."""
+    """(k, d): directions of unit length, the most informative first."""
     scales: Floats
     """(k,): the spread along each direction that counts as one unit of distance."""
 
@@ -61,8 +61,8 @@ def fisher_subspace(
 ) -> Subspace:
     """Fisher's discriminants among the first `principal` components, scaled by the spread within a person.
 
-    `people` numbers the rows of `x` from 0. The scatter within people is drawn towards a sphere of the same
-    size by the share `shrinkage`, since it is estimated from few pictures.
+    `people` labels the rows of `x` from 0. The scatter within people is shrunk towards a sphere of the same
+    trace by the share `shrinkage`, since it is estimated from few pictures.
     """
     counts = np.bincount(people)
     if len(counts) < 2 or counts.max() < 2:

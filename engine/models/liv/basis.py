@@ -1,6 +1,6 @@
 """PLDA for long vectors from few people: F and G are confined to the leading principal components.
 
-Left free, G cannot cover all the correlated noise of 14,700 pixels, and what it misses is counted as
+Unconstrained, G cannot model all the correlated noise of 14,700 pixels, and what it misses is counted as
 independent evidence of identity. Within a basis, the noise along every direction of F is learned.
 """
 
@@ -17,17 +17,20 @@ from engine.models.liv.linear import LinearModel
 from engine.models.liv.linear_em import leading_factors
 from engine.models.liv.noise import Noise, Span
 
-_LEAST_SHARE = 1e-7  # of the first component's energy; less is rounding error
+_LEAST_SHARE = 1e-7  # of the first component's variance; less is rounding error
 _BLOCK = 256  # samples at a time, to bound the memory
 
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """Samples are `mean + columns @ c + e`. `coordinates` are those of c in which e has unit variance."""
+    """A principal subspace in which samples are `mean + columns @ c + e`.
+
+    Its `coordinates` are c after a linear map under which the noise e has unit variance.
+    """
 
     mean: Floats
     columns: NDArray[Any]
-    """(d, q): `learn` gives whole numbers, which take a byte each. Models are fitted after the rounding."""
+    """(d, q): `learn` rounds the columns to 8-bit integers. Models are fitted after that rounding."""
     noise_variance: Floats
     """(d,): the variance of e, which is what the columns leave unexplained."""
 
@@ -38,8 +41,8 @@ class Basis:
         centred = samples - mean
         # Half of the samples' degrees of freedom are left to estimate e from.
         factors = leading_factors(centred, max(min(size, len(samples) // 2, len(mean)), 1), random)
-        energy = (factors**2).sum(axis=0)
-        factors = factors[:, energy >= _LEAST_SHARE * energy[0]]
+        second_moments = (factors**2).sum(axis=0)
+        factors = factors[:, second_moments >= _LEAST_SHARE * second_moments[0]]
         variance = (np.einsum("nd,nd->d", centred, centred) - (factors**2).sum(axis=1)) / len(samples)
         columns = np.rint(127 * factors / np.abs(factors).max(axis=0)).astype(np.int8)
         return cls(mean, columns, np.maximum(variance, min_noise).astype(np.float32))
@@ -60,11 +63,11 @@ class Basis:
         return np.concatenate([(samples[i : i + _BLOCK] - self.mean) @ projection for i in starts])
 
     def masking(self, mask: Floats) -> Floats:
-        """(q, q): what multiplying the features by a (d,) mask does to coordinates."""
+        """(q, q): the linear map on coordinates that equals multiplying the features by a (d,) mask."""
         return self.to_columns.T @ ((self._whitened.T * mask) @ self._whitened) @ self.to_columns
 
     def lift(self, model: LinearModel) -> LinearModel:
-        """The model of whole samples, from one of their coordinates whose noise variances are at least 1."""
+        """Turn a model of coordinates, with noise variances of at least 1, into one of whole samples."""
         excess = model.noise_factors @ model.noise_factors.T + np.diag(model.noise_variance - 1)
         noise = covariance_factors(excess)[:, ::-1]
         return LinearModel.of(
@@ -77,15 +80,15 @@ class Basis:
 
 
 def covariance_factors(covariance: Floats, beyond: float = 0.0) -> Floats:
-    """Columns, the weakest first, for what each principal variance has `beyond` so much."""
+    """Factors, the weakest first, of the part of each principal variance that exceeds `beyond`."""
     variances, directions = np.linalg.eigh(covariance)
     return directions * np.sqrt((variances - beyond).clip(0))
 
 
 def shrunk(model: LinearModel, share: float) -> LinearModel:
-    """Add a share of each coordinate's whole noise as independent noise.
+    """Regularise a model by adding a share of each coordinate's total noise variance as independent noise.
 
-    Few people make some directions look quieter than they are for anybody else.
+    With few training people, the noise along some directions is underestimated.
     """
-    whole = model.noise_variance + (model.noise_factors**2).sum(axis=1)
-    return replace(model, span=Span(Noise(model.noise_variance + share * whole)))
+    total = model.noise_variance + (model.noise_factors**2).sum(axis=1)
+    return replace(model, span=Span(Noise(model.noise_variance + share * total)))

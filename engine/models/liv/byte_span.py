@@ -1,4 +1,4 @@
-"""A basis of whole numbers that stays in bytes. Video reads it twice a frame, so size is time."""
+"""A basis stored in 8 bits, because its two products per video frame are limited by memory bandwidth."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from engine.arrays import Floats, Integers
 from engine.kernels import kernel
 from engine.models.liv.noise import BasisSpan, row_blocks
 
-_FEW = 8  # vectors; for more, converting the basis for BLAS pays
+_FEW_VECTORS = 8  # for more vectors, it is faster to convert the basis to floats and use BLAS
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +17,7 @@ class ByteSpan(BasisSpan):
         basis, vectors = self.basis[features], np.array(columns.T, np.float32, order="C", ndmin=2)
         expanded = (
             _expanded(basis, vectors)
-            if len(vectors) <= _FEW
+            if len(vectors) <= _FEW_VECTORS
             else np.vstack([basis[rows].astype(np.float32) @ vectors.T for rows in row_blocks(len(basis))])
         )
         return expanded.reshape(len(basis), *columns.shape[1:])
@@ -25,14 +25,16 @@ class ByteSpan(BasisSpan):
     def reduce(self, rows: Floats) -> Floats:
         vectors = np.array(rows, np.float32, order="C", ndmin=2)
         reduced = (
-            _reduced(self.basis, vectors) if len(vectors) <= _FEW else vectors @ self.basis.astype(np.float32)
+            _reduced(self.basis, vectors)
+            if len(vectors) <= _FEW_VECTORS
+            else vectors @ self.basis.astype(np.float32)
         )
         return reduced.reshape(*rows.shape[:-1], self.basis.shape[1])
 
 
 @kernel
 def _expanded(basis: np.ndarray, vectors: Floats) -> Floats:
-    """Two vectors at a time, since turning a byte into a float costs more than its product."""
+    """`basis @ vectors.T`, two vectors at a time, since converting a byte costs more than its product."""
     expanded = np.empty((len(basis), len(vectors)), np.float32)
     for feature in range(len(basis)):
         row = basis[feature]

@@ -18,9 +18,9 @@ def fit_diagonal_plda(
     seed: int,
     progress: Progress,
 ) -> tuple[Floats, Floats, Floats]:
-    """The mean (d,), the axes (d, d) and the identity's variance along each.
+    """Fit PLDA, and return the mean (d,), the axes (d, d) and the identity variance (d,) along each axis.
 
-    `shrinkage` is how many samples a dimension it takes to move a covariance halfway from a sphere.
+    Both covariances are shrunk towards a sphere: halfway, if they have `shrinkage` samples per dimension.
     """
     length, count = embeddings.shape[1], len(set(people))
     plda = PLDA(length, length, max_iter=iterations, random_state=seed)
@@ -34,7 +34,7 @@ def fit_diagonal_plda(
     return plda.mean_, axes, gains.clip(0)
 
 
-def _towards_sphere(covariance: Floats, freedom: int, shrinkage: float) -> Floats:
+def _towards_sphere(covariance: Floats, degrees_of_freedom: int, shrinkage: float) -> Floats:
     length = len(covariance)
-    trust = freedom / (freedom + shrinkage * length)
-    return trust * covariance + (1 - trust) * np.trace(covariance) / length * np.eye(length)
+    weight = degrees_of_freedom / (degrees_of_freedom + shrinkage * length)
+    return weight * covariance + (1 - weight) * np.trace(covariance) / length * np.eye(length)

@@ -18,7 +18,7 @@ from engine.arrays import Floats
 
 
 class Pooled(Protocol):
-    """What some samples of one person say about their identity."""
+    """The sufficient statistics for identity of some samples of one person. Adding two pools the samples."""
 
     def __add__(self, other: Any) -> Self: ...
 
@@ -34,7 +34,7 @@ class Hypotheses(NamedTuple):
 
     @classmethod
     def of(cls, gallery: Pooled, probe: Pooled) -> Self:
-        """`ev(X + P)` and `ev(X) + ev(P)`."""
+        """The log evidences `ev(X + P)` and `ev(X) + ev(P)`, for gallery X and probe P."""
         return cls((gallery + probe).log_evidence, gallery.log_evidence + probe.log_evidence)
 
     @property
@@ -49,16 +49,19 @@ def diagonal_evidence(precision: Floats, linear: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Statistics:
-    """All that some samples of one person say about h. Adding two pools their samples."""
+    """The sufficient statistics for h of some samples of one person. Adding two pools their samples."""
 
     precision: Floats
-    """A: its (k,) diagonal, which is `n * gains` for n whole samples, or (k, k) where it is not diagonal."""
+    """A, the precision that the samples add to h's prior: (k, k), or (k,) if it is diagonal.
+
+    For n samples without missing features, the diagonal is `n * gains`.
+    """
     linear: Floats
-    """b: (k,)."""
+    """(k,): b, the linear term of the identity posterior, `sum_j F' C^-1 (x_j - mu)`."""
     base: float = 0.0
     """The log-likelihood at h = 0. It cancels from the ratios of a model with one component."""
     known_root: Floats | None = None
-    """`precision_root` of a dense A, from a caller that has it."""
+    """The `precision_root` of a dense A, if the caller has already computed it."""
 
     @classmethod
     def of_rows(cls, precision: Floats, rows: Floats) -> "Statistics":
@@ -100,13 +103,13 @@ class Statistics:
 
 
 class StackedStatistics:
-    """The statistics of many people, arranged so that one probe meets them all in a few matrix products.
+    """The statistics of many people, stacked so that a few matrix products score a probe against all.
 
-    People whose A is equal, which for whole samples means those with as many samples, form one block.
+    People with equal A form one block. Without missing features, they are those with equally many samples.
     """
 
     def __init__(self, people: Sequence[Statistics], dtype: type = np.float64) -> None:
-        """In single precision, the products take half the time."""
+        """`dtype` is that of the products, which take half the time in single precision."""
         members: dict[tuple[int, bytes], list[int]] = {}
         keys: dict[int, tuple[int, bytes]] = {}
         for index, person in enumerate(people):
@@ -133,7 +136,7 @@ class StackedStatistics:
 
 
 class _Block:
-    """People who share one A. Their own quadratic terms are kept for as long as the probe's A repeats."""
+    """People who share one A. Their quadratic terms are cached while the probe's A stays the same."""
 
     def __init__(self, precision: Floats, linear: Floats) -> None:
         self._precision = precision
@@ -146,15 +149,21 @@ class _Block:
         if latest is None or not (latest[0] is probe.precision or np.array_equal(latest[0], probe.precision)):
             joint = _add_precisions(self._precision, probe.precision)
             factor = 1 + joint if joint.ndim == 1 else precision_root(joint)
-            own = _integrate(joint, self._linear) if joint.ndim == 1 else _integrate_by(factor, self._linear)
-            latest = self._latest = (probe.precision, factor, own)
-        _, factor, own = latest
-        pull = (
+            quadratic = (
+                _integrate(joint, self._linear) if joint.ndim == 1 else _integrate_by(factor, self._linear)
+            )
+            latest = self._latest = (probe.precision, factor, quadratic)
+        _, factor, quadratic = latest
+        solved_probe = (
             probe.linear / factor
             if factor.ndim == 1
             else scipy.linalg.lapack.dpotrs(factor, probe.linear, lower=True)[0]
         )
-        return own + self._linear @ pull.astype(self._linear.dtype, copy=False) + probe.linear @ pull / 2
+        return (
+            quadratic
+            + self._linear @ solved_probe.astype(self._linear.dtype, copy=False)
+            + probe.linear @ solved_probe / 2
+        )
 
 
 def _add_precisions(first: Floats, second: Floats) -> Floats:
@@ -174,7 +183,7 @@ def precision_root(precision: Floats) -> Floats:
 
 
 def inverse_by_root(root: Floats) -> Floats:
-    """Of a positive definite matrix, from its lower Cholesky factor."""
+    """The inverse of a positive definite matrix, from its lower Cholesky factor."""
     lower = scipy.linalg.lapack.dpotri(root, lower=True)[0]
     return lower + np.tril(lower, -1).T
 

@@ -5,8 +5,8 @@ In the axes where the noise is white and identity has the variances g, `d = (x -
     N(0, s I) for one person,    N(0, s (I + diag g)) for two,
 
 with a hidden scale: 1 / s is Gamma(nu / 2, nu / 2). The directions without identity nearly fix s, so a noisy
-pair is held to a wider standard than a clean one. Whatever both samples share cancels from d: a room, a pair
-of spectacles, or the part of identity that look-alikes have in common.
+pair may differ more than a clean one. Whatever both samples share cancels from d: a condition, a pair of
+spectacles, or the part of identity that look-alikes have in common.
 """
 
 import numpy as np
@@ -14,10 +14,13 @@ import numpy as np
 from engine.arrays import Floats
 
 FREEDOM = 2.0
-"""nu: so few that the samples decide their scale."""
+"""The degrees of freedom nu, small so that the samples rather than the prior decide the scale."""
 
 
 def difference_log_ratio(within: Floats, total: Floats, gains: Floats, freedom: float = FREEDOM) -> Floats:
-    """Of one person against two, from `d' d` and `d' (I + diag g)^-1 d`. Both densities are Student's t."""
+    """The log ratio of one person to two. Both densities are Student's t.
+
+    `within` is `d' d`, `total` is `d' (I + diag g)^-1 d`, and `gains` is g.
+    """
     tails = np.log((freedom + total) / (freedom + within))
     return (float(np.log1p(gains).sum()) + (freedom + len(gains)) * tails) / 2

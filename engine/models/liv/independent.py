@@ -83,9 +83,27 @@ class IndependentModel(LatentModel[Statistics]):
 
 @dataclass(eq=False)
 class IndependentFeatures(Estimator[IndependentModel]):
-    """The paper's independent pixels: F and S are both diagonal.
+    """The independent-pixels model of Prince et al.: `x = mean + F h + e`, with F and the noise diagonal.
 
-    After `fit`: `identity_scale_` (d,), which is the diagonal of F, and `noise_variance_` (d,).
+    Parameters
+    ----------
+    max_iter, tol, min_noise, random_state, normalise_length
+        Keyword-only settings of the fit, described in the base class `Estimator` with the common attributes.
+
+    Attributes
+    ----------
+    identity_scale_ : ndarray of shape (d,)
+        The diagonal of F: each feature's standard deviation between people.
+    noise_variance_ : ndarray of shape (d,)
+        The variance of e: each feature's variance within a person.
+
+    Examples
+    --------
+    >>> from engine import IndependentFeatures
+    >>> X = [[0.0, 5.1], [0.2, 4.8], [3.1, 0.1], [2.8, 0.0], [6.0, 8.9], [6.1, 9.2]]
+    >>> model = IndependentFeatures().fit(X, y=[0, 0, 1, 1, 2, 2])
+    >>> model.log_ratio(X[0], X[1]) > 0 > model.log_ratio(X[0], X[2])
+    True
     """
 
     @property
@@ -122,7 +140,7 @@ class IndependentFeatures(Estimator[IndependentModel]):
     def _maximise(
         self, model: IndependentModel, posterior: tuple[Floats, Floats], data: Labelled
     ) -> IndependentModel:
-        """Regress each centred feature on its h, then fold h's own mean and spread into mu and f."""
+        """Regress each centred feature on its h, then fold the mean and spread of h into mu and f."""
         identity, uncertainty = posterior
         count = len(data.samples)
         centre = data.counts @ identity / count
@@ -139,6 +157,28 @@ class IndependentFeatures(Estimator[IndependentModel]):
 
 @dataclass(eq=False)
 class SingleFeature(IndependentFeatures):
-    """The paper's first model, for one measurement such as height. X may be a plain list of numbers."""
+    """The first model of Prince et al., for one measurement such as height: `x = mean + f h + e`.
+
+    X may be a plain list of n numbers.
+
+    Parameters
+    ----------
+    max_iter, tol, min_noise, random_state, normalise_length
+        Keyword-only settings of the fit, described in the base class `Estimator` with the common attributes.
+
+    Attributes
+    ----------
+    identity_scale_ : ndarray of shape (1,)
+        f, the standard deviation between people.
+    noise_variance_ : ndarray of shape (1,)
+        The variance within a person.
+
+    Examples
+    --------
+    >>> from engine import SingleFeature
+    >>> model = SingleFeature().fit([160, 161, 175, 174, 188, 189], y=[0, 0, 1, 1, 2, 2])
+    >>> model.log_ratio([170], [171]) > 0 > model.log_ratio([170], [180])
+    True
+    """
 
     _features: ClassVar[int | None] = 1

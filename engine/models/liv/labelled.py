@@ -1,4 +1,4 @@
-"""Checked samples, and the sums by person that EM works from."""
+"""Validation of labelled samples, and the per-person sums that EM works from."""
 
 from dataclasses import dataclass
 
@@ -23,21 +23,21 @@ class Labelled:
     """n centred samples of m people, with each person's rows together."""
 
     samples: Floats
-    """(n, d), in single precision if they came so."""
+    """(n, d): the centred samples, in single precision if the input was."""
     centre: Floats
-    """(d,): what was subtracted."""
+    """(d,): the mean that was subtracted."""
     counts: Integers
-    """(m,)."""
+    """(m,): each person's number of samples."""
     sums: Floats
-    """(m, d)."""
+    """(m, d): the sum of each person's samples."""
     squares: Floats
-    """(m, d): sums of squares."""
+    """(m, d): the sum of each person's squared samples."""
     least_noise: Floats
     """(d,): the floor under every noise variance."""
 
     @property
     def person(self) -> Integers:
-        """(n,): whose each row is."""
+        """(n,): the index of each row's person."""
         return np.repeat(np.arange(len(self.counts)), self.counts)
 
     @property
@@ -50,15 +50,16 @@ class Labelled:
 
     @property
     def within_variance(self) -> Floats:
-        """(d,): how each feature varies between samples of one person, held above the floor."""
+        """(d,): each feature's variance within a person, at least `least_noise`."""
         scatter = (self.squares - self.sums * self.means).sum(axis=0)
         return np.maximum(scatter / (len(self.samples) - len(self.counts)), self.least_noise)
 
 
 def check_samples(values: ArrayLike, features: int | None = None, model: str = "the model") -> Floats:
-    """An (n, d) array of finite floats. Where d is known, a plain vector is read in the way that fits.
+    """Return `values` as an (n, d) array of finite floats, where d must equal `features` if that is given.
 
-    The messages hold the phrases that scikit-learn's checks look for.
+    A plain vector is then one sample, or n samples if d is 1. The messages contain the phrases that
+    scikit-learn's checks look for.
     """
     if scipy.sparse.issparse(values):
         raise InputError("The samples are sparse, and these models take dense ones. Pass X.toarray().")
@@ -107,7 +108,7 @@ def rows_by_person(labels: ArrayLike, count: int) -> list[Integers]:
         if name is None or name != name:
             raise InputError(f"Sample {row} has no label. Say whose it is, or leave it out.")
         rows.setdefault(name, []).append(row)
-    return [np.array(own) for own in rows.values()]
+    return [np.array(indices) for indices in rows.values()]
 
 
 def check_people(people: int, samples: int) -> None:

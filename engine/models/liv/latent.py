@@ -1,4 +1,4 @@
-"""What every latent identity model can do once its parameters are known."""
+"""The interface of a latent identity model whose parameters are known."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from engine.arrays import Booleans, Floats, Integers
 from engine.models.liv.evidence import Hypotheses, Pooled
 
 LEAST_WEIGHT = 1e-12
-"""No component's weight is 0, and a smaller share of one would only slow products as a denormal number."""
+"""The floor under a component's weight. Smaller values would slow products as denormal numbers."""
 Pool = TypeVar("Pool", bound=Pooled)
 Pool_contra = TypeVar("Pool_contra", contravariant=True)
 
@@ -27,7 +27,7 @@ class Parts(NamedTuple):
     structured: Floats
     """(n, d): the correlated noise, G w. It is zero in models without G."""
     residual: Floats
-    """(n, d): the rest."""
+    """(n, d): the independent noise e."""
 
     @classmethod
     def unstructured(cls, samples: Floats, mean: Floats, signal: Floats) -> "Parts":
@@ -35,16 +35,17 @@ class Parts(NamedTuple):
 
 
 class Candidates(Protocol[Pool_contra]):
-    """Many people, ready to meet a probe."""
+    """Many people's statistics, stacked for scoring against a probe."""
 
     def log_ratios(self, probe: Pool_contra) -> Floats: ...
 
 
 @dataclass(frozen=True, eq=False)
 class LatentModel(ABC, Generic[Pool]):
-    """Immutable parameters. Samples are (n, d) arrays, and several samples always show one person.
+    """A model's immutable parameters. Samples are (n, d) arrays, and several always show one person.
 
-    Samples become `encode`d rows, rows are `pool`ed, and pools add up, also across different `given`s.
+    `encode` turns samples into rows, and `pool` turns rows into sufficient statistics. Statistics can be
+    added, even if they come from models `given` different masks.
     """
 
     mean: Floats
@@ -56,11 +57,11 @@ class LatentModel(ABC, Generic[Pool]):
 
     @abstractmethod
     def encode(self, samples: Floats) -> Floats:
-        """(n, s): all that the evidence needs of each sample."""
+        """(n, s): the sufficient statistics of each sample, as a row."""
 
     @abstractmethod
     def pool(self, rows: Floats) -> Pool:
-        """The `Pooled` statistics of (n, s) encoded samples. With none they stand for the prior."""
+        """The `Pooled` statistics of (n, s) encoded samples. With no rows, they represent the prior."""
 
     @abstractmethod
     def stacked(self, people: Sequence[Pool]) -> Candidates[Pool]:
@@ -93,7 +94,7 @@ class LatentModel(ABC, Generic[Pool]):
 
     @abstractmethod
     def split(self, samples: Floats, pooled: Pool) -> Parts:
-        """The parts of samples, under the most probable identity of a pool that holds them."""
+        """The parts of samples, under the most probable identity given `pooled`, which includes them."""
 
     @abstractmethod
     def restricted(self, features: Integers) -> Self:
@@ -109,7 +110,7 @@ class LatentModel(ABC, Generic[Pool]):
         """How many numbers were learned."""
 
     def bearing(self, pooled: Pool) -> Floats:
-        """Where an identity lies from the mean, in models for which an angle between two means something."""
+        """The identity as a vector from the mean, for cosine scoring. Empty if angles have no meaning."""
         return np.empty(0)
 
     def statistics(self, samples: Floats) -> Pool:
@@ -124,6 +125,6 @@ class LatentModel(ABC, Generic[Pool]):
 
 
 def choose(log_probabilities: Floats, normals: Floats) -> Integers:
-    """Draw along the last axis, with one standard normal number for each draw."""
+    """Draw a category along the last axis, using one standard normal number for each draw."""
     below = np.cumsum(np.exp(log_probabilities[..., :-1]), axis=-1)
     return (below < scipy.special.ndtr(normals)[..., None]).sum(axis=-1)

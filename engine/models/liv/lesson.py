@@ -41,15 +41,16 @@ class Lesson:
     def identity_density(self, h: Floats, *measurements: float) -> Floats:
         """The posterior density of h, or the prior if there are no measurements."""
         gain = self.f / self.sigma**2
-        known = Statistics(
+        statistics = Statistics(
             np.array([len(measurements) * self.f * gain]), np.array([sum(measurements) * gain])
         )
         return np.exp(
-            Noise(known.covariance).log_normalisers - (h - known.posterior()) ** 2 / (2 * known.covariance)
+            Noise(statistics.covariance).log_normalisers
+            - (h - statistics.posterior()) ** 2 / (2 * statistics.covariance)
         )
 
     def contours(self) -> tuple[Floats, Floats]:
-        """Each hypothesis's ellipses at one and two standard deviations: (2, points), parted by NaN."""
+        """Each hypothesis's ellipses at one and two standard deviations: (2, points), separated by NaN."""
         angles = np.append(np.linspace(0, 2 * np.pi, 121), np.nan)
         circles = np.hstack([radius * np.array([np.cos(angles), np.sin(angles)]) for radius in (1, 2)])
         noise = self.sigma**2 * np.eye(2)

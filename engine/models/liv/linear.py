@@ -12,7 +12,7 @@ from engine.models.liv.evidence import Hypotheses, StackedStatistics, Statistics
 from engine.models.liv.latent import LatentModel, Parts
 from engine.models.liv.noise import BasisSpan, Noise, Span
 
-_ROUNDING = 1e-9  # entries of A below this share of its largest are what rounding leaves of 0
+_ROUNDING = 1e-9  # entries of A below this share of its largest are rounding error
 
 
 class Woodbury(NamedTuple):
@@ -21,7 +21,7 @@ class Woodbury(NamedTuple):
     noise_covariance: Floats
     """M^-1, (r, r): the covariance of w given a sample and h."""
     leak: Floats
-    """M^-1 G' S^-1 F, (r, k): how far the mean of w falls as h rises."""
+    """M^-1 G' S^-1 F, (r, k): the posterior mean of w falls by this matrix times h."""
     precision: Floats
     """A = F' C^-1 F for one sample, (k, k)."""
     log_normaliser: float
@@ -31,11 +31,11 @@ class Woodbury(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class LinearModel(LatentModel[Statistics]):
     identity_factors: Floats
-    """F: k columns of the span."""
+    """F: k columns, in the coordinates of `span`."""
     noise_factors: Floats
-    """G: r columns of the span. A factor analyser has r = 0."""
+    """G: r columns, in the coordinates of `span`. A factor analyser has r = 0."""
     span: Span
-    """Holds S, and says how the factors' columns become features."""
+    """The noise covariance S, and the map from the factors' coordinates to features."""
 
     @classmethod
     def of(
@@ -65,20 +65,20 @@ class LinearModel(LatentModel[Statistics]):
         return np.diag(self.woodbury.precision).clip(0)
 
     def diagonalised(self) -> Self:
-        """The same density, with h turned so that A is diagonal and its largest gain comes first."""
-        solved, turn = self.woodbury, self.diagonalising_turn()
-        model, precision = self.turned(turn), turn.T @ solved.precision @ turn
+        """The same density, with h rotated so that A is diagonal and its largest gain comes first."""
+        solved, rotation = self.woodbury, self.diagonalising_turn()
+        model, precision = self.turned(rotation), rotation.T @ solved.precision @ rotation
         vars(model)["woodbury"] = solved._replace(
-            leak=solved.leak @ turn, precision=(precision + precision.T) / 2
+            leak=solved.leak @ rotation, precision=(precision + precision.T) / 2
         )
         return model
 
     def diagonalising_turn(self) -> Floats:
-        turn = np.linalg.eigh(self.woodbury.precision)[1][:, ::-1]
-        return turn * np.sign(turn[np.abs(turn).argmax(axis=0), np.arange(len(turn))])
+        rotation = np.linalg.eigh(self.woodbury.precision)[1][:, ::-1]
+        return rotation * np.sign(rotation[np.abs(rotation).argmax(axis=0), np.arange(len(rotation))])
 
-    def turned(self, turn: Floats) -> Self:
-        return replace(self, identity_factors=self.identity_factors @ turn)
+    def turned(self, rotation: Floats) -> Self:
+        return replace(self, identity_factors=self.identity_factors @ rotation)
 
     def given(self, observed: Booleans) -> Self:
         return replace(self, span=self.span.given(observed))
@@ -91,7 +91,7 @@ class LinearModel(LatentModel[Statistics]):
         return replace(self, mean=self.mean + offset)
 
     def project(self, reduced: Floats) -> tuple[Floats, Floats]:
-        """`x' S^-1 G` and `b = x' C^-1 F`, from the span's reduction of `x' S^-1`."""
+        """`x' S^-1 G` and `b = x' C^-1 F` of centred samples x, from `span.reduce` of `x' S^-1`."""
         along_noise = reduced @ self.noise_factors
         return along_noise, reduced @ self.identity_factors - along_noise @ self.woodbury.leak
 
@@ -104,21 +104,21 @@ class LinearModel(LatentModel[Statistics]):
         return np.column_stack([linear, self.woodbury.log_normaliser - distance / 2])
 
     def products(self, sample: Floats, columns: Floats) -> tuple[Floats, Floats]:
-        """`R' C^-1 R` and `R' C^-1 F`, where R is the centred sample beside columns like the factors'."""
+        """`R' C^-1 R` and `R' C^-1 F`, for R = [sample - mean, columns], with columns in span coordinates."""
         reduced = np.vstack([self._reduced(sample - self.mean), self.span.weighted(columns)])
-        crossed, own = reduced @ columns, (sample - self.mean) ** 2 @ self.span.noise.weights
+        crossed, sample_square = reduced @ columns, (sample - self.mean) ** 2 @ self.span.noise.weights
         along_noise, linear = self.project(reduced)
-        plain = np.column_stack([np.append(own, crossed[0]), crossed])
+        plain = np.column_stack([np.append(sample_square, crossed[0]), crossed])
         return plain - along_noise @ self.woodbury.noise_covariance @ along_noise.T, linear
 
     def explained(self, sample: Floats) -> Floats:
-        """`F h + G w` at their most probable for one sample, as a column like the factors'."""
+        """The most probable `F h + G w` for one sample, in the coordinates of `span`."""
         along_noise, linear = self.project(self._reduced(sample - self.mean))
         identity = Statistics(self.precision(1), linear).posterior()
         noise = self.woodbury.noise_covariance @ along_noise - self.woodbury.leak @ identity
         return self.identity_factors @ identity + self.noise_factors @ noise
 
-    def pulled(self, sample: Floats, identity: Floats) -> Floats:
+    def feature_terms(self, sample: Floats, identity: Floats) -> Floats:
         """(d,): each feature's term in `b . h`."""
         column = self.identity_factors @ identity - self.noise_factors @ (self.woodbury.leak @ identity)
         return (sample - self.mean) * self.span.noise.weights * self.span.expand(column)
@@ -127,7 +127,7 @@ class LinearModel(LatentModel[Statistics]):
         return Statistics.of_rows(self.precision(len(rows)), rows)
 
     def precision(self, count: int) -> Floats:
-        """n A, as a vector if it is diagonal. People with as many samples share the one array."""
+        """`count` times A, as a vector if A is diagonal. Cached, so equal counts share one array."""
         if count not in self._precisions:
             self._precisions[count] = count * self._precisions[1]
         return self._precisions[count]
@@ -149,8 +149,8 @@ class LinearModel(LatentModel[Statistics]):
 
     @property
     def parameter_count(self) -> int:
-        own = self.identity_factors.size + self.noise_factors.size + 2 * len(self.mean)
-        return own + self.span.parameter_count
+        without_span = self.identity_factors.size + self.noise_factors.size + 2 * len(self.mean)
+        return without_span + self.span.parameter_count
 
     @property
     def draw_size(self) -> int:
@@ -193,12 +193,12 @@ class LinearModel(LatentModel[Statistics]):
         return self.span.variances(np.hstack(roots)) + self.noise_variance
 
     def _solved(self, weighted: Floats) -> tuple[Floats, Floats, Floats]:
-        """`project` of rows `x' S^-1`, then the mean of w at h = 0.
+        """The two results of `project` for rows `x' S^-1`, and the posterior mean of w at h = 0.
 
-        The last single sample's is kept, since video encodes each face and then splits it.
+        The result for the last single sample is cached, since video encodes each face and then splits it.
         """
-        for known, solved in self._last_solved[:]:
-            if np.array_equal(known, weighted):
+        for cached_input, solved in self._last_solved[:]:
+            if np.array_equal(cached_input, weighted):
                 return solved
         along_noise, linear = self.project(self.span.reduce(weighted))
         solved = along_noise, linear, along_noise @ self.woodbury.noise_covariance
@@ -215,17 +215,17 @@ class LinearModel(LatentModel[Statistics]):
 
 
 def contributions(*sides: tuple[LinearModel, Floats, Statistics]) -> tuple[Floats, float]:
-    """A pair's log ratio, split exactly: (d,) for the features of both sides, and the rest.
+    """Split a pair's log ratio exactly into (d,) terms for the features and a constant.
 
-    The rest is the ratio of two mean faces. The other terms are `b' (E[h | both] - E[h | own]) / 2` of each
-    side.
+    Each side is (model, sample, statistics). The constant is the log ratio of two mean faces. The terms are
+    those of `b' (E[h | both sides] - E[h | this side]) / 2`, summed over the two sides.
     """
     (_, _, first), (_, _, second) = sides
-    placed = sum(
-        model.pulled(sample, (first + second).posterior() - own.posterior()) / 2
-        for model, sample, own in sides
+    by_feature = sum(
+        model.feature_terms(sample, (first + second).posterior() - statistics.posterior()) / 2
+        for model, sample, statistics in sides
     )
-    return np.asarray(placed), Hypotheses.of(first, second).log_ratio - float(np.sum(placed))
+    return np.asarray(by_feature), Hypotheses.of(first, second).log_ratio - float(np.sum(by_feature))
 
 
 def _covariance_root(pooled: Statistics) -> Floats:

@@ -1,4 +1,4 @@
-"""EM's steps for one linear Gaussian model. People carry weights, so a mixture uses the same steps."""
+"""EM's steps for one linear Gaussian model. People have weights, so that mixtures can use them too."""
 
 from typing import NamedTuple
 
@@ -10,14 +10,14 @@ from engine.models.liv.labelled import Labelled
 from engine.models.liv.linear import LinearModel
 
 _SPARE_DIRECTIONS = 10  # the range finder's oversampling
-_LEAST_UNEXPLAINED = 0.05  # of each feature's noise is left to S at the start, or EM would crawl
+_LEAST_UNEXPLAINED = 0.05  # the least share of each feature's noise that starts in S; less makes EM slow
 
 
 class Posterior(NamedTuple):
     identity: Floats
     """(m, k): the mean of each person's h."""
     variance: Floats
-    """(m, k): its variance. The dimensions are independent, because A is diagonal."""
+    """(m, k): the variance of h. The dimensions are independent, because A is diagonal."""
     noise: Floats
     """(n, r): the mean of each sample's w."""
 
@@ -25,7 +25,7 @@ class Posterior(NamedTuple):
 def start(
     data: Labelled, n_identity: int | None, n_noise: int | None, random: np.random.Generator
 ) -> LinearModel:
-    """Principal components between and within people, as many of them as the data support."""
+    """The starting model: principal components between and within people, as many as the data support."""
     (count, features), people = data.samples.shape, len(data.counts)
     n_identity, n_noise = (features if asked is None else asked for asked in (n_identity, n_noise))
     scale, means = np.sqrt(data.within_variance), data.means
@@ -105,7 +105,7 @@ def _standardiser(posterior: Posterior, moments: Floats, shares: Floats) -> Floa
     """The map from standard normal latents to z, under the Gaussian priors that fit the posterior best.
 
     Fitting those priors and folding them into mu, F and G (parameter expansion) is itself an EM step,
-    and it saves hundreds of plain ones.
+    and it saves hundreds of ordinary EM iterations.
     """
     k = posterior.identity.shape[1]
     head, tail = slice(k + 1), slice(k + 1, None)

@@ -1,4 +1,4 @@
-"""The independent noise e, and the space in which factors are measured against it."""
+"""The independent noise e, and the coordinates in which a linear model's factors are stored."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,7 +17,7 @@ class Noise:
     """`e ~ N(0, S)` with S diagonal. A feature that is not `observed` is integrated out."""
 
     variance: Floats
-    """(d,)."""
+    """(d,): the diagonal of S."""
     observed: Booleans | None = None
 
     @cached_property
@@ -45,7 +45,7 @@ class Noise:
 
 @dataclass(frozen=True, eq=False)
 class Span:
-    """Where factors live: here, anywhere among the d features. Columns have one row for each."""
+    """The coordinates of a model's factors, with the noise. In this base class they are the d features."""
 
     noise: Noise
 
@@ -53,7 +53,7 @@ class Span:
         return replace(self, noise=self.noise.given(observed))
 
     def expand(self, columns: Floats, features: Integers | slice = slice(None)) -> Floats:
-        """Columns like the factors', as columns of features."""
+        """Map columns from span coordinates to the chosen features."""
         return columns[features]
 
     def variances(self, columns: Floats) -> Floats:
@@ -62,15 +62,15 @@ class Span:
         return np.concatenate([np.einsum("dk,dk->d", block, block) for block in blocks])
 
     def coefficients(self, columns: Floats) -> Floats:
-        """The inverse of `expand`: what comes nearest to (d, n) columns."""
+        """The inverse of `expand`: the span coordinates that best fit (d, n) columns of features."""
         return columns
 
     def reduce(self, rows: Floats) -> Floats:
-        """(..., d) rows, ready to be multiplied by factors."""
+        """The transpose of `expand`: map (..., d) rows so that they can be multiplied by factors."""
         return rows
 
     def weighted(self, columns: Floats) -> Floats:
-        """`columns' S^-1`, reduced."""
+        """`reduce` of `columns' S^-1`, for columns in span coordinates."""
         return columns.T * self.noise.weights
 
     def gram(self, columns: Floats) -> Floats:
@@ -88,7 +88,7 @@ class BasisSpan(Span):
 
     basis: Floats
     wider: "BasisSpan | None" = None
-    """The span that this one was `given` from. A few missing features only correct its sums."""
+    """The span before `given` masked it. If few features are missing, its Gram matrix is reused."""
 
     def given(self, observed: Booleans) -> Self:
         return replace(self, noise=self.noise.given(observed), wider=self)

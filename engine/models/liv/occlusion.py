@@ -2,8 +2,8 @@
 
     p(x, z) = p(z) p(x where z = 0) prod_{r: z_r = 1} p_occluder(x_r)
 
-The visible regions follow one factor analyser together, and p(z) is an Ising prior, so that occluders
-come in one piece. Everything is in units of the analyser's noise, which is therefore standard normal.
+The visible regions follow one factor analyser together, and p(z) is an Ising prior, which favours
+contiguous occluders. Everything is in units of the analyser's noise, which is therefore standard normal.
 """
 
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from scipy.special import expit
 from engine.arrays import Booleans, Floats
 from engine.kernels import kernel
 
-_MOST_SWEEPS = 8  # the climb has nearly always ended by then
+_MOST_SWEEPS = 8  # the greedy search has nearly always converged by then
 _RECTANGLE_CUTS = 6  # places along each side where a starting rectangle may begin or end
 
 
@@ -26,7 +26,7 @@ class InferredMask(NamedTuple):
     occluded: Booleans
     """(regions,): the most probable z that the search found."""
     probability: Floats
-    """(regions,): of each region being occluded, given the sample and the other regions' z."""
+    """(regions,): the probability that each is occluded, given the sample and the other regions' z."""
 
 
 class _State(NamedTuple):
@@ -34,12 +34,13 @@ class _State(NamedTuple):
     log_joint: float
     root: Floats
     """The Cholesky factor of the precision of the analyser's latent vector."""
-    pull: Floats
+    whitened_linear: Floats
+    """The linear term of the latent vector's posterior, multiplied by the inverse of `root`."""
 
 
 @dataclass(frozen=True, eq=False)
 class OcclusionModel:
-    """Samples are (regions, n) and centred. `occluder` is each region's log density as one.
+    """Samples are (regions, n) and centred. `occluder` is each region's log density if it is occluded.
 
     Log densities leave out the 2 pi of every feature, which is the same under each z.
     """
@@ -50,23 +51,23 @@ class OcclusionModel:
     area_cost: float
     """What the log prior loses for each occluded region."""
     edge_cost: float
-    """What it loses for each edge between an occluded region and a visible one."""
+    """What the log prior loses for each edge between an occluded region and a visible one."""
     onset_cost: float
-    """What it loses once, if anything is occluded."""
+    """What the log prior loses once if any region is occluded."""
 
     def log_joint(self, sample: Floats, occluder: Floats, occluded: Booleans) -> float:
         """`log p(x, z)`, exactly, up to the prior's normaliser."""
         return self._state(sample, occluder, occluded).log_joint
 
     def infer(self, sample: Floats, occluder: Floats, known: Booleans, start: Booleans) -> InferredMask:
-        """Climb from `start` by changes whose gains are exact. `known` regions stay occluded."""
+        """Flip regions greedily from `start`, by their exact gains. `known` regions stay occluded."""
         state = self._state(sample, occluder, start | known)
         odds = self._log_odds(sample, occluder, state)
         for _ in range(_MOST_SWEEPS):
             gains = np.where(known, 0, np.where(state.occluded, -odds, odds))
             if gains.max() <= 0:
                 break
-            # Changes made together can undo each other's gain. The best one alone cannot fail.
+            # Joint flips can cancel each other's gains, so try fewer. The best one alone always gains.
             for least in (0.0, gains.max() / 2, np.nextafter(gains.max(), 0)):
                 changed = self._state(sample, occluder, state.occluded ^ (gains > least))
                 if changed.log_joint > state.log_joint:
@@ -81,7 +82,7 @@ class OcclusionModel:
         return self.factors.transpose(0, 2, 1) @ self.factors
 
     def _precision(self, occluded: Booleans) -> Floats:
-        """z may be stacked."""
+        """The precision of the latent vector given the visible regions. `occluded` may have leading axes."""
         shown = (~occluded).astype(self.factors.dtype) @ self._grams.reshape(len(self._grams), -1)
         size = self.factors.shape[2]
         return np.eye(size) + shown.reshape(*occluded.shape[:-1], size, size)
@@ -92,21 +93,29 @@ class OcclusionModel:
         area = occluded.sum(axis=-1)
         return -self.area_cost * area - self.edge_cost * edges - self.onset_cost * (area > 0)
 
-    def _alone(self, sample: Floats, occluder: Floats, occluded: Booleans) -> tuple[Floats, Floats]:
-        """The terms of `log_joint` that need no factorisation, and the linear term. z may be stacked."""
-        pulls = (sample[:, None].astype(self.factors.dtype) @ self.factors)[:, 0]
-        own = np.where(occluded, occluder, -(sample**2).sum(axis=1) / 2).sum(axis=-1)
-        return own + self._log_prior(occluded), (~occluded).astype(pulls.dtype) @ pulls
+    def _local_terms(self, sample: Floats, occluder: Floats, occluded: Booleans) -> tuple[Floats, Floats]:
+        """The terms of `log_joint` that need no factorisation, and the linear term, for one z or many."""
+        region_terms = (sample[:, None].astype(self.factors.dtype) @ self.factors)[:, 0]
+        local_terms = np.where(occluded, occluder, -(sample**2).sum(axis=1) / 2).sum(axis=-1)
+        return local_terms + self._log_prior(occluded), (~occluded).astype(region_terms.dtype) @ region_terms
 
     def _state(self, sample: Floats, occluder: Floats, occluded: Booleans) -> _State:
-        own, linear = self._alone(sample, occluder, occluded)
+        local_terms, linear = self._local_terms(sample, occluder, occluded)
         root = np.linalg.cholesky(self._precision(occluded))
-        pull = dtrtrs(root, linear, lower=True)[0]
-        return _State(occluded, float(own + pull @ pull / 2 - np.log(np.diag(root)).sum()), root, pull)
+        whitened_linear = dtrtrs(root, linear, lower=True)[0]
+        return _State(
+            occluded,
+            float(local_terms + whitened_linear @ whitened_linear / 2 - np.log(np.diag(root)).sum()),
+            root,
+            whitened_linear,
+        )
 
     @cached_property
     def _rectangles(self) -> tuple[Booleans, Floats, Floats]:
-        """No occluder, and rectangles of up to half: each with an inverse root and its log determinant."""
+        """The starting masks: the empty one, and rectangles that occlude at most half of the grid.
+
+        Also returns the inverse Cholesky factor of each mask's precision, and that inverse's log determinant.
+        """
         spans = [
             combinations(np.unique(np.linspace(0, length, _RECTANGLE_CUTS).round().astype(int)), 2)
             for length in self.grid
@@ -124,8 +133,8 @@ class OcclusionModel:
     def best_rectangle(self, sample: Floats, occluder: Floats, known: Booleans) -> tuple[Booleans, float]:
         """The most probable z among rectangles, with the `known` regions added, and its `log_joint`."""
         occluded, inverse, log_determinants = self._rectangles
-        own, linear = self._alone(sample, occluder, occluded)
-        joint = own + ((inverse @ linear[..., None]) ** 2).sum(axis=(1, 2)) / 2 + log_determinants
+        local_terms, linear = self._local_terms(sample, occluder, occluded)
+        joint = local_terms + ((inverse @ linear[..., None]) ** 2).sum(axis=(1, 2)) / 2 + log_determinants
         best = occluded[joint.argmax()]
         if not known.any():
             return best, float(joint.max())
@@ -144,7 +153,9 @@ class OcclusionModel:
             self.factors.shape
         )
         sign = np.where(state.occluded, 1.0, -1.0)
-        face = _conditional_densities(whitened, sample - whitened @ state.pull.astype(whitened.dtype), sign)
+        face = _conditional_densities(
+            whitened, sample - whitened @ state.whitened_linear.astype(whitened.dtype), sign
+        )
         around = np.pad(sign.reshape(self.grid), 1)
         agreement = around[:-2, 1:-1] + around[2:, 1:-1] + around[1:-1, :-2] + around[1:-1, 2:]
         first = state.occluded.sum() == state.occluded

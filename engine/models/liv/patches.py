@@ -26,7 +26,7 @@ _UNDERFLOW = 1e-250  # smaller ratios are summed again as logarithms
 class PatchStatistics:
     log_weights: Floats
     log_likelihoods: Floats
-    """(patches, entries): of the pooled samples, if the patch is that entry."""
+    """(patches, entries): the log-likelihood of the pooled samples' patch under each library entry."""
 
     def __add__(self, other: "PatchStatistics") -> "PatchStatistics":
         return PatchStatistics(self.log_weights, self.log_likelihoods + other.log_likelihoods)
@@ -62,7 +62,7 @@ class PatchModel(LatentModel[PatchStatistics]):
     library: Floats
     """(entries, d): row l holds entry l of every patch."""
     log_weights: Floats
-    """(patches, entries)."""
+    """(patches, entries): the log prior of each patch's entries."""
     noise: Noise
     patch_of: Integers
     """(d,): the patch that each feature lies in, counted from 0."""
@@ -80,21 +80,21 @@ class PatchModel(LatentModel[PatchStatistics]):
 
     @cached_property
     def _terms(self) -> tuple[Any, Any, Floats]:
-        """The log-likelihood is quadratic in a centred sample. These are its coefficients, highest first."""
+        """The quadratic, linear and constant coefficients of the log-likelihood in a centred sample."""
         weights, entries = self.noise.weights, self.library - self.mean
         constant = self.noise.log_normalisers - entries**2 * weights / 2
         quadratic = self._by_patch(-weights[None] / 2)
         return quadratic, self._by_patch(entries * weights), self._by_patch(constant).sum(axis=1)
 
     def _by_patch(self, rows: Floats) -> Any:
-        """The sparse (patches * rows, d) matrix that holds each patch's stretch of each row."""
+        """A sparse (patches * rows, d) matrix: each row once for each patch, and 0 outside that patch."""
         lines = self.patch_of * len(rows) + np.arange(len(rows))[:, None]
         columns = np.broadcast_to(np.arange(rows.shape[1]), rows.shape)
         shape = (len(self.log_weights) * len(rows), rows.shape[1])
         return csr_array((rows.ravel(), (lines.ravel(), columns.ravel())), shape)
 
     def log_likelihoods(self, counts: Integers, sums: Floats, squares: Floats) -> Floats:
-        """(m, patches, entries), from m sets of samples' sizes, sums and sums of squares about the mean."""
+        """(m, patches, entries), from the sizes, centred sums and sums of squares of m sets of samples."""
         quadratic, linear, constant = self._terms
         total = (linear @ sums.T).T + np.outer(counts, constant)
         return total.reshape(-1, *self.log_weights.shape) + (quadratic @ squares.T).T[:, :, None]
@@ -157,12 +157,38 @@ class PatchModel(LatentModel[PatchStatistics]):
 
 @dataclass(eq=False)
 class MixtureOfGaussians(Estimator[PatchModel]):
-    """Each patch of a person's signal is one of a library of `n_components` entries for that patch.
+    """A discrete identity model: each patch of a person's signal is one entry of that patch's library.
 
-    `patches` labels each feature with its patch; by default all features form one. Every entry is an average
-    over at least `min_people` people, and the library shrinks if there are too few for that. After `fit`:
-    `means_` (entries, d), `weights_` (patches, entries) in the order of the sorted labels, and
-    `noise_variance_` (d,).
+    Parameters
+    ----------
+    n_components : int, default 16
+        The number of entries in each library. It is reduced if there are too few people for `min_people`.
+    patches : array_like of shape (d,), optional
+        Each feature's patch label. By default all features form one patch.
+    min_people : int, default 1
+        The fewest people over whom an entry is averaged.
+    max_iter, tol, min_noise, random_state, normalise_length
+        Keyword-only settings of the fit, described in the base class `Estimator` with the common attributes.
+
+    Attributes
+    ----------
+    means_ : ndarray of shape (entries, d)
+        The library. Row l holds entry l of every patch.
+    weights_ : ndarray of shape (patches, entries)
+        The prior of each entry, with the patches in the order of their sorted labels.
+    noise_variance_ : ndarray of shape (d,)
+        The variance of the noise.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from engine import MixtureOfGaussians
+    >>> random = np.random.default_rng(0)
+    >>> y = np.repeat(np.arange(40), 4)
+    >>> X = random.normal(size=(40, 6))[y] + random.normal(scale=0.3, size=(160, 6))
+    >>> model = MixtureOfGaussians(n_components=4, patches=[0, 0, 1, 1, 2, 2]).fit(X, y)
+    >>> model.means_.shape, model.weights_.shape
+    ((4, 6), (3, 4))
     """
 
     n_components: int = 16
@@ -203,9 +229,9 @@ class MixtureOfGaussians(Estimator[PatchModel]):
         patch_of = np.unique(labels, return_inverse=True)[1]
         count, means = min(self.n_components, people // self.min_people), data.means
         scaled, library = means / np.sqrt(data.within_variance), np.empty((count, features))
-        for own in _features_by_patch(patch_of):
-            members = np.eye(count)[balanced_clusters(scaled[:, own], count, self.min_people)]
-            library[:, own] = (members / members.sum(axis=0)).T @ means[:, own]
+        for in_patch in _features_by_patch(patch_of):
+            members = np.eye(count)[balanced_clusters(scaled[:, in_patch], count, self.min_people)]
+            library[:, in_patch] = (members / members.sum(axis=0)).T @ means[:, in_patch]
         return PatchModel.of(library, np.ones((patch_of.max() + 1, count)), data.within_variance, patch_of)
 
     def _expect(self, model: PatchModel, data: Labelled) -> tuple[Floats, Floats]:
@@ -215,14 +241,16 @@ class MixtureOfGaussians(Estimator[PatchModel]):
         return logsumexp(joint, axis=2).sum(axis=1), softmax(joint, axis=2)
 
     def _maximise(self, model: PatchModel, posterior: Floats, data: Labelled) -> PatchModel:
-        """An entry that too few people chose keeps its value, which cannot lower the likelihood either."""
+        """An entry with too few people keeps its value, so the likelihood still cannot fall."""
         library, scatter = model.library.copy(), data.squares.sum(axis=0)
-        for patch, own in enumerate(_features_by_patch(model.patch_of)):
+        for patch, in_patch in enumerate(_features_by_patch(model.patch_of)):
             shares = np.where(posterior[:, patch] > LEAST_WEIGHT, posterior[:, patch], 0)
-            sizes, sums = data.counts @ shares, shares.T @ data.sums[:, own]
+            sizes, sums = data.counts @ shares, shares.T @ data.sums[:, in_patch]
             popular = (sizes > 0) & (sizes >= self.min_people * (shares.T * data.counts).max(axis=1))
-            library[np.ix_(popular, own)] = sums[popular] / sizes[popular, None]
-            scatter[own] += sizes @ library[:, own] ** 2 - 2 * (library[:, own] * sums).sum(axis=0)
+            library[np.ix_(popular, in_patch)] = sums[popular] / sizes[popular, None]
+            scatter[in_patch] += sizes @ library[:, in_patch] ** 2 - 2 * (library[:, in_patch] * sums).sum(
+                axis=0
+            )
         variance = np.maximum(scatter / len(data.samples), data.least_noise)
         return PatchModel.of(library, posterior.mean(axis=0), variance, model.patch_of)
 

@@ -13,16 +13,38 @@ from engine.models.liv.labelled import Labelled
 from engine.models.liv.linear import LinearModel
 
 LINEAR_ARRAYS = ("mean", "identity_factors", "noise_factors", "noise_variance")
-"""In the order of `LinearModel.of`."""
+"""The names of a linear model's stored arrays, in the order of the arguments of `LinearModel.of`."""
 
 
 @dataclass(eq=False)
 class FactorAnalyser(Estimator[LinearModel]):
-    """`x = mean + F h + e`: identity moves features together, and their noise is independent.
+    """The factor analyser `x = mean + F h + e`, with an identity h for each person and independent noise e.
 
-    `n_identity` is the length of h: by default, and at most, all that the data support. After `fit`:
-    `identity_factors_` (d, k), `noise_variance_` (d,), and `gains_` (k,), the falling signal-to-noise ratios
-    of h's dimensions.
+    Parameters
+    ----------
+    n_identity : int, optional
+        The length k of h. The default and the limit are the most that the data support.
+    max_iter, tol, min_noise, random_state, normalise_length
+        Keyword-only settings of the fit, described in the base class `Estimator` with the common attributes.
+
+    Attributes
+    ----------
+    identity_factors_ : ndarray of shape (d, k)
+        F, the directions in which people differ.
+    noise_variance_ : ndarray of shape (d,)
+        The variance of e.
+    gains_ : ndarray of shape (k,)
+        The signal-to-noise ratio of each dimension of h, in descending order.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from engine import FactorAnalyser
+    >>> random = np.random.default_rng(0)
+    >>> y = np.repeat(np.arange(40), 4)
+    >>> X = random.normal(size=(40, 6))[y] + random.normal(scale=0.3, size=(160, 6))
+    >>> FactorAnalyser(n_identity=3).fit(X, y).transform(X).shape
+    (160, 3)
     """
 
     n_identity: int | None = None
@@ -59,9 +81,41 @@ class FactorAnalyser(Estimator[LinearModel]):
 
 @dataclass(eq=False)
 class PLDA(FactorAnalyser):
-    """`x = mean + F h + G w + e`: the noise has directions too, with a new w for every sample.
+    """Probabilistic linear discriminant analysis: `x = mean + F h + G w + e`.
 
-    `n_noise` is the length of w, with the same default and limit. After `fit`, `noise_factors_` is (d, r).
+    The identity h is shared by a person's samples. The structured noise w and the independent noise e are new
+    for every sample.
+
+    Parameters
+    ----------
+    n_identity : int, optional
+        The length k of h. The default and the limit are the most that the data support.
+    n_noise : int, optional
+        The length r of w. The default and the limit are the most that the data support.
+    max_iter, tol, min_noise, random_state, normalise_length
+        Keyword-only settings of the fit, described in the base class `Estimator` with the common attributes.
+
+    Attributes
+    ----------
+    identity_factors_ : ndarray of shape (d, k)
+        F, the directions in which people differ.
+    noise_variance_ : ndarray of shape (d,)
+        The variance of e.
+    gains_ : ndarray of shape (k,)
+        The signal-to-noise ratio of each dimension of h, in descending order.
+    noise_factors_ : ndarray of shape (d, r)
+        G, the directions in which one person's samples differ.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from engine import PLDA
+    >>> random = np.random.default_rng(0)
+    >>> y = np.repeat(np.arange(40), 4)
+    >>> X = random.normal(size=(40, 6))[y] + random.normal(scale=0.3, size=(160, 6))
+    >>> model = PLDA(n_noise=1).fit(X, y)
+    >>> model.log_ratio(X[0], X[1]) > 0 > model.log_ratio(X[0], X[4])
+    True
     """
 
     n_noise: int | None = None

@@ -1,7 +1,7 @@
 """The tied model: `x = mu_k + F_k h + G_k w + e` in pose k, with the same h in every pose.
 
 Unlike a mixture's component, the pose belongs to the sample, so a person's evidence is a sum over
-every way of giving their samples poses.
+every assignment of poses to their samples.
 """
 
 from collections.abc import Sequence
@@ -25,8 +25,11 @@ _MOST_TERMS = 32
 
 
 @dataclass(frozen=True, eq=False)
-class Alternatives:
-    """The statistics under each assignment of poses, the most probable first. `base` holds its log prior."""
+class TiedStatistics:
+    """The statistics under each assignment of poses, the most probable first.
+
+    Each term's `base` includes the log prior of its assignment.
+    """
 
     terms: tuple[Statistics, ...]
 
@@ -37,8 +40,8 @@ class Alternatives:
         ranked = sorted(terms, key=lambda term: -term.log_evidence)[:_MOST_TERMS]
         return cls(tuple(term for term in ranked if term.log_evidence > ranked[0].log_evidence - _NEGLIGIBLE))
 
-    def __add__(self, other: "Alternatives") -> "Alternatives":
-        return Alternatives.of([mine + theirs for mine in self.terms for theirs in other.terms])
+    def __add__(self, other: "TiedStatistics") -> "TiedStatistics":
+        return TiedStatistics.of([mine + theirs for mine in self.terms for theirs in other.terms])
 
     @cached_property
     def log_evidence(self) -> float:
@@ -54,25 +57,25 @@ class Alternatives:
 
 
 class StackedTiedStatistics:
-    def __init__(self, people: Sequence[Alternatives]) -> None:
-        self._crowd = StackedStatistics([term for person in people for term in person.terms])
+    def __init__(self, people: Sequence[TiedStatistics]) -> None:
+        self._stacked = StackedStatistics([term for person in people for term in person.terms])
         self._log_posterior = np.concatenate([np.empty(0), *(person.log_posterior for person in people)])
         self._starts = np.cumsum([0, *(len(person.terms) for person in people)])[:-1]
 
-    def log_ratios(self, probe: Alternatives) -> Floats:
+    def log_ratios(self, probe: TiedStatistics) -> Floats:
         """The log of the mean ratio, under each side's own posterior over poses."""
-        within = np.column_stack([self._crowd.log_ratios(term) for term in probe.terms])
+        within = np.column_stack([self._stacked.log_ratios(term) for term in probe.terms])
         terms = np.logaddexp.reduce(within + probe.log_posterior, axis=1) + self._log_posterior
         return np.logaddexp.reduceat(terms, self._starts)
 
 
 @dataclass(frozen=True, eq=False)
-class TiedModel(LatentModel[Alternatives]):
+class TiedModel(LatentModel[TiedStatistics]):
     """`mean` and every signal are those of the middle pose, which faces the camera."""
 
     log_weights: Floats
     components: tuple[LinearModel, ...]
-    """One for each pose."""
+    """The linear model of each pose."""
 
     @classmethod
     def of(cls, weights: Floats, poses: Sequence[LinearModel]) -> Self:
@@ -103,21 +106,21 @@ class TiedModel(LatentModel[Alternatives]):
         return [replace(pool, base=pool.base + w) for pool, w in zip(pools, self.log_weights, strict=True)]
 
     def pose_posterior(self, encoded: Floats) -> Floats:
-        """(poses,): for one encoded sample, whoever it shows."""
+        """(poses,): the posterior over poses of one encoded sample, with the identity integrated out."""
         return softmax([term.log_evidence for term in self._in_each_pose(encoded)])
 
-    def pool(self, rows: Floats) -> Alternatives:
+    def pool(self, rows: Floats) -> TiedStatistics:
         if not len(rows):
-            return Alternatives((self.frontal.prior,))
-        return reduce(add, (Alternatives.of(self._in_each_pose(row)) for row in rows))
+            return TiedStatistics((self.frontal.prior,))
+        return reduce(add, (TiedStatistics.of(self._in_each_pose(row)) for row in rows))
 
-    def stacked(self, people: Sequence[Alternatives]) -> StackedTiedStatistics:
+    def stacked(self, people: Sequence[TiedStatistics]) -> StackedTiedStatistics:
         return StackedTiedStatistics(people)
 
-    def identity(self, pooled: Alternatives) -> Floats:
+    def identity(self, pooled: TiedStatistics) -> Floats:
         return pooled.posterior()
 
-    def bearing(self, pooled: Alternatives) -> Floats:
+    def bearing(self, pooled: TiedStatistics) -> Floats:
         return pooled.posterior() @ self._whitening
 
     @cached_property
@@ -132,7 +135,7 @@ class TiedModel(LatentModel[Alternatives]):
     def draw_size(self) -> int:
         return 1 + self.frontal.draw_size
 
-    def draw_signal(self, pooled: Alternatives, normals: Floats) -> Floats:
+    def draw_signal(self, pooled: TiedStatistics, normals: Floats) -> Floats:
         term = pooled.terms[int(choose(pooled.log_posterior, normals[0]))]
         return self.frontal.draw_signal(term, normals[1:])
 
@@ -145,12 +148,12 @@ class TiedModel(LatentModel[Alternatives]):
         ]
         return _joined(self.mean, self.frontal.signal(identity), drawn)
 
-    def signal_variance(self, pooled: Alternatives, pose: int | None = None) -> Floats:
+    def signal_variance(self, pooled: TiedStatistics, pose: int | None = None) -> Floats:
         model, shares = self.frontal if pose is None else self.components[pose], np.exp(pooled.log_posterior)
         means = np.array([model.signal(term.posterior()) for term in pooled.terms])
         return shares @ ((means - shares @ means) ** 2 + [model.signal_variance(t) for t in pooled.terms])
 
-    def split(self, samples: Floats, pooled: Alternatives) -> Parts:
+    def split(self, samples: Floats, pooled: TiedStatistics) -> Parts:
         """The mean and the signal are those of the first sample's pose."""
         poses = [self.components[self.pose_posterior(row).argmax()] for row in self.encode(samples)]
         parts = [pose.split(x[None], pooled.terms[0]) for pose, x in zip(poses, samples, strict=True)]
@@ -158,6 +161,6 @@ class TiedModel(LatentModel[Alternatives]):
 
 
 def _joined(mean: Floats, signal: Floats, parts: Sequence[Parts]) -> Parts:
-    """Samples in several poses, with whatever their pose changes counted as structured noise."""
+    """Join the parts of samples in several poses, counting the effect of pose as structured noise."""
     structured = [one.structured + one.mean + one.signal - mean - signal for one in parts]
     return Parts(mean, signal, np.vstack(structured), np.vstack([one.residual for one in parts]))

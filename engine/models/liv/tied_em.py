@@ -1,7 +1,7 @@
 """EM for the tied model, on short vectors whose poses are known.
 
-A few hundred people cannot settle every pose's F and noise freely. A conjugate prior draws each pose
-towards one PLDA of all of them, and EM finds the most probable parameters.
+A few hundred people are too few to estimate every pose's F and noise freely. A conjugate prior shrinks each
+pose towards one PLDA of all poses, and EM finds the most probable parameters.
 """
 
 from dataclasses import dataclass
@@ -27,28 +27,29 @@ class PoseModel(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class TiedLearner:
     samples: Floats
-    """(n, q)."""
+    """(n, q): the training vectors."""
     person: Integers
-    """(n,): counted from 0, like `pose`."""
+    """(n,): each sample's person, counted from 0."""
     pose: Integers
+    """(n,): each sample's pose, counted from 0."""
     common: LinearModel
-    """The PLDA that every pose starts from and is drawn towards."""
+    """The PLDA that every pose starts from and is shrunk towards."""
     factor_shrinkage: float
-    """How many samples the common F is worth."""
+    """The weight of the common F in the prior, in samples."""
     noise_shrinkage: float
-    """How many samples the common noise is worth."""
+    """The weight of the common noise covariance in the prior, in samples."""
 
     def fit(self, iterations: int, progress: Progress = silent) -> list[PoseModel]:
         """Each step reports the log-likelihood plus the log prior, which never falls."""
         common = self._common
 
-        def expect(appearances: list[PoseModel]) -> tuple[float, tuple[Floats, Floats]]:
-            evidence, means, covariances = self.expect(appearances)
-            prior = sum(self._log_prior(each) - self._log_prior(common) for each in appearances)
+        def expect(pose_models: list[PoseModel]) -> tuple[float, tuple[Floats, Floats]]:
+            evidence, means, covariances = self.expect(pose_models)
+            prior = sum(self._log_prior(pose) - self._log_prior(common) for pose in pose_models)
             return evidence + prior, (means, covariances)
 
-        def maximise(appearances: list[PoseModel], posterior: tuple[Floats, Floats]) -> list[PoseModel]:
-            return [self._maximise(k, *posterior) for k in range(len(appearances))]
+        def maximise(pose_models: list[PoseModel], posterior: tuple[Floats, Floats]) -> list[PoseModel]:
+            return [self._maximise(k, *posterior) for k in range(len(pose_models))]
 
         start, stage = [common] * (int(self.pose.max()) + 1), "Learning the poses by EM"
         return run_em(start, expect, maximise, iterations, stage, progress, measure_last=True).model
@@ -59,11 +60,11 @@ class TiedLearner:
         noise = model.noise_factors @ model.noise_factors.T + np.diag(model.noise_variance)
         return PoseModel(model.mean, model.identity_factors, noise)
 
-    def expect(self, appearances: list[PoseModel]) -> tuple[float, Floats, Floats]:
+    def expect(self, pose_models: list[PoseModel]) -> tuple[float, Floats, Floats]:
         """The log-likelihood given the poses, and each person's posterior mean and covariance of h."""
         people, size = int(self.person.max()) + 1, self.common.draw_size
         precision, linear, base = np.tile(np.eye(size), (people, 1, 1)), np.zeros((people, size)), 0.0
-        for k, (mean, factors, covariance) in enumerate(appearances):
+        for k, (mean, factors, covariance) in enumerate(pose_models):
             centred, owners = self.samples[self.pose == k] - mean, self.person[self.pose == k]
             inverse = np.linalg.inv(covariance)
             precision += np.bincount(owners, minlength=people)[:, None, None] * (
@@ -98,6 +99,6 @@ class TiedLearner:
         apart = factors - common.factors
         return self.noise_shrinkage * common.covariance + self.factor_shrinkage * apart @ apart.T
 
-    def _log_prior(self, appearance: PoseModel) -> float:
-        distance = np.trace(np.linalg.solve(appearance.covariance, self._prior_scatter(appearance.factors)))
-        return float(-(self.noise_shrinkage * np.linalg.slogdet(appearance.covariance)[1] + distance) / 2)
+    def _log_prior(self, pose_model: PoseModel) -> float:
+        distance = np.trace(np.linalg.solve(pose_model.covariance, self._prior_scatter(pose_model.factors)))
+        return float(-(self.noise_shrinkage * np.linalg.slogdet(pose_model.covariance)[1] + distance) / 2)

@@ -35,7 +35,7 @@ TOP_NODES = ("BE", "EN", "NM")
 PART_PARENTS = {"B": ("BE",), "E": ("BE", "EN"), "N": ("EN", "NM"), "M": ("NM",)}
 NODES = (*TOP_NODES, *PART_PARENTS)
 
-# (4, 6): which features hang from which part.
+# (4, 6): which features are children of which part.
 _MEMBERSHIP = np.array([[parent == part for parent in FEATURE_PARENTS] for part in PART_PARENTS], float)
 # No entry of a table is ever 0, so messages that are scaled once cannot underflow.
 _PSEUDO_COUNT = 1e-6
@@ -55,7 +55,7 @@ class Counts(NamedTuple):
 
 class Beliefs(NamedTuple):
     log_likelihood: Floats
-    """(n,)"""
+    """(n,): the log-likelihood of each observation."""
     families: Tables
     """For each node, the (n, *parents, states) joint posterior of its parents and itself."""
 
@@ -67,14 +67,14 @@ class Beliefs(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class BayesianNetwork:
-    """With one state in each top node, the parts are independent: the network without its top nodes."""
+    """The network's parameters. With one state in each top node, the parts are independent."""
 
     tables: Tables
     """For each of `NODES`, its (*parents, states) conditional probabilities."""
     means: Floats
-    """(6, states, d)"""
+    """(6, states, d): each feature's mean, given the state of its part."""
     variances: Floats
-    """(6, states, d)"""
+    """(6, states, d): each feature's diagonal variance, given the state of its part."""
 
     def __post_init__(self) -> None:
         shapes = table_shapes(len(self.tables["BE"]), self.means.shape[1])
@@ -96,7 +96,7 @@ class BayesianNetwork:
         return density_coefficients(self.means, self.variances)
 
     def log_likelihood(self, x: Floats, seen: Booleans | None = None) -> Floats:
-        """(n,). Features that are not `seen`, (6,) or (n, 6), are marginalised out."""
+        """(n,): each observation's log-likelihood, marginalising features not `seen`, (6,) or (n, 6)."""
         return _collect(self.tables, _feature_moments(x, seen) @ self.coefficients.mT).log_likelihood
 
     def subset_log_likelihoods(self, x: Floats, subsets: Booleans) -> Floats:
@@ -108,7 +108,7 @@ class BayesianNetwork:
         return _propagate(self.tables, _feature_moments(x, seen) @ self.coefficients.mT)
 
     def expected_features(self, beliefs: Beliefs) -> Floats:
-        """(n, 6, d): the mean of each feature under `beliefs`. For a hidden one, what the others imply."""
+        """(n, 6, d): each feature's mean under `beliefs`, which predicts a hidden one from the others."""
         return (_feature_posteriors(beliefs) @ self.means).swapaxes(0, 1)
 
     def expect(self, x: Floats, seen: Booleans | None = None) -> tuple[float, Counts]:
@@ -126,12 +126,12 @@ class BayesianNetwork:
         return log_likelihood / len(x), Counts(counts, sums)
 
     def maximise(self, counts: Counts, floor: Floats, least_count: float = _PSEUDO_COUNT) -> Self:
-        """The M-step. What fewer than `least_count` observations visit stays as it is."""
+        """The M-step. Parameters with an expected count below `least_count` keep their values."""
         tables = {
             node: np.where(
-                found.sum(axis=-1, keepdims=True) >= least_count, _normalised(found), self.tables[node]
+                expected.sum(axis=-1, keepdims=True) >= least_count, _normalised(expected), self.tables[node]
             )
-            for node, found in counts.tables.items()
+            for node, expected in counts.tables.items()
         }
         gaussians = estimate_gaussians(
             counts.moments, self.means, self.variances, floor[:, None], least_count
@@ -141,31 +141,31 @@ class BayesianNetwork:
     def adapted(
         self, x: Floats, alpha: float, floor: Floats, seen: Booleans | None = None, iterations: int = 1
     ) -> Self:
-        """A client: alpha times the estimate from their (n, 6, d) observations, and the rest this network."""
+        """A client model: alpha times the estimate from (n, 6, d) observations, plus 1 - alpha times self."""
         expect = partial(BayesianNetwork.expect, x=x, seen=seen)
         visits = min(_VISIT_COUNT, _VISIT_SHARE * len(x))
         maximise = partial(BayesianNetwork.maximise, floor=floor, least_count=visits)
-        own: BayesianNetwork = run_em(self, expect, maximise, iterations).model
+        client: BayesianNetwork = run_em(self, expect, maximise, iterations).model
 
         def blend(estimate: Floats, world: Floats) -> Floats:
             return alpha * estimate + (1 - alpha) * world
 
         return type(self)(
-            {node: blend(own.tables[node], table) for node, table in self.tables.items()},
-            blend(own.means, self.means),
-            blend(own.variances, self.variances),
+            {node: blend(client.tables[node], table) for node, table in self.tables.items()},
+            blend(client.means, self.means),
+            blend(client.variances, self.variances),
         )
 
 
 class NetworkStack:
-    """Several networks of one shape, which judge the same observations together."""
+    """Several networks of one shape, stacked to score the same observations together."""
 
     def __init__(self, networks: Sequence[BayesianNetwork]) -> None:
         self._tables = {node: np.array([network.tables[node] for network in networks]) for node in NODES}
         self._coefficients = np.array([network.coefficients.mT for network in networks])
 
     def log_likelihoods(self, x: Floats, seen: Booleans | None = None) -> Floats:
-        """(networks, n)"""
+        """(networks, n): the log-likelihood of each observation under each network."""
         return _collect(self._tables, _feature_moments(x, seen) @ self._coefficients).log_likelihood
 
 
@@ -210,7 +210,7 @@ def learn_network(
         means[members] = centres.reshape(part_states, -1, x.shape[2]).swapaxes(0, 1)
     floor = variance_floor(sample)
     variances = np.repeat(np.maximum(sample.var(axis=0), floor)[:, None], part_states, axis=1)
-    # Uneven tables, since EM never tells apart top states that start alike.
+    # Random tables break the symmetry: EM never separates top states that start equal.
     shapes = table_shapes(top_states, part_states)
     tables = {node: _normalised(rng.gamma(3.0, size=shape)) for node, shape in shapes.items()}
     expect, maximise = partial(BayesianNetwork.expect, x=x), partial(BayesianNetwork.maximise, floor=floor)
@@ -224,11 +224,11 @@ def _normalised(counts: Floats) -> Floats:
 
 
 def _feature_moments(x: Floats, seen: Booleans | None = None) -> Floats:
-    """(6, n, 1 + 2d). Those of a hidden feature are 0, so that it has density 1 and teaches nothing."""
-    found = moments(x.astype(np.float64).swapaxes(0, 1))
+    """(6, n, 1 + 2d) `moments`. A hidden feature's are 0, so it has density 1 and no effect on EM."""
+    values = moments(x.astype(np.float64).swapaxes(0, 1))
     if seen is not None:
-        found[~np.broadcast_to(seen, x.shape[:2]).T] = 0
-    return found
+        values[~np.broadcast_to(seen, x.shape[:2]).T] = 0
+    return values
 
 
 def _feature_posteriors(beliefs: Beliefs) -> Floats:
@@ -249,7 +249,7 @@ class _Collected(NamedTuple):
 
 
 def _collect(tables: Tables, log_densities: Floats) -> _Collected:
-    """Takes (..., 6, n, states) densities. The tables may have the same leading axes."""
+    """Pass messages from (..., 6, n, states) log densities. The tables may have the same leading axes."""
     *leading, features, n, states = log_densities.shape
     logs = (_MEMBERSHIP @ log_densities.reshape(*leading, features, -1)).reshape(*leading, -1, n, states)
     scales = logs.max(axis=-1, keepdims=True)

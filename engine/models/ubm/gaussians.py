@@ -10,7 +10,7 @@ from engine.arrays import Floats, Integers
 from engine.kernels import kernel
 
 VARIANCE_FLOOR = 0.01
-"""No variance falls under this share of the data's own."""
+"""No variance falls under this share of the data's variance."""
 _LEAST_VARIANCE = 1e-4
 _LEAST_WEIGHT = 1e-8
 _LEAST_COUNT = 1e-3
@@ -53,15 +53,13 @@ def estimate_gaussians(
 class Mixtures:
     """One mixture of k Gaussians for each of s states. Gaussian j of state i has the index i * k + j.
 
-    Densities have the precision of `means`.
+    `means` and `variances` are (s, k, d). Densities are computed in the dtype of `means`.
     """
 
     weights: Floats
-    """(s, k)"""
+    """(s, k): the weights, which sum to 1 in each state."""
     means: Floats
-    """(s, k, d)"""
     variances: Floats
-    """(s, k, d)"""
 
     def __post_init__(self) -> None:
         if not self.weights.shape == self.means.shape[:-1] or self.means.shape != self.variances.shape:
@@ -95,9 +93,9 @@ class Mixtures:
         return emissions
 
     def sum_moments(self, x: Floats, state: int, shares: Floats) -> tuple[Floats, float]:
-        """Share out observations, of which `shares` (n,) belong to a state, among its Gaussians.
+        """The E-step for one state, whose posterior for each of (n, d) observations is in `shares` (n,).
 
-        Returns their (k, 1 + 2d) weighted sums of `moments`, and the weighted log-likelihood.
+        Returns its Gaussians' (k, 1 + 2d) weighted sums of `moments`, and the weighted log-likelihood.
         """
         coefficients = self._coefficients[state]
         sums, log_likelihood = np.zeros(coefficients.shape), 0.0
@@ -126,7 +124,8 @@ class Mixtures:
         """Densities from the (n, c) listed Gaussians alone, with `means` in place of the mixtures' own.
 
         Returns the (n, s) log emissions, minus infinity in a state with no listed Gaussian, and the (n, c)
-        log weight plus log density of each. An observation whose list is all -1 is missing: it emits 0.
+        log weight plus log density of each. An observation listed as all -1 is missing, and has log
+        emissions of 0.
         """
         constants, precisions = self._kernel_terms
         emissions = np.full((len(x), len(self.weights)), -np.inf)
@@ -145,7 +144,7 @@ class Mixtures:
 
 
 def _exponentiate(logs: Floats) -> Floats:
-    """The log-sum-exp over the last axis but one. Leaves in `logs` exponentials scaled to at most 1."""
+    """The log-sum-exp over axis -2. Overwrites `logs` with its exponentials, scaled to at most 1."""
     top = logs.max(axis=-2, keepdims=True)
     logs -= top
     np.exp(np.maximum(logs, _NEGLIGIBLE, out=logs), out=logs)

@@ -24,10 +24,10 @@ _GRIDS_AT_ONCE = 32  # bounds the memory of their posteriors
 
 
 class Listed(NamedTuple):
-    """A face, with the few Gaussians that matter to each of its observations under the world model."""
+    """A face with each observation's shortlist: its likeliest Gaussians under the world model."""
 
     grid: Floats
-    """(rows, columns, d)"""
+    """(rows, columns, d): the observations."""
     shortlist: Integers
     """(rows, columns, c): indices of Gaussians, or -1 throughout for a missing observation."""
 
@@ -50,7 +50,7 @@ class StateModel:
         return self.mixtures.log_emissions(_flat(grid)).reshape(*grid.shape[:2], -1)
 
     def log_likelihood(self, grid: Floats) -> float:
-        """Exact: the sum over every path and every Gaussian."""
+        """The exact log-likelihood, summed over every path and every Gaussian."""
         return self.topology.log_likelihood(self.emissions(grid))
 
     def listed(self, grid: Floats, length: int, seen: Booleans | None = None) -> Listed:
@@ -72,18 +72,18 @@ class StateModel:
         x, emissions = _flat(grid), self.emissions(grid)
         _flat(emissions)[missing] = 0
         posteriors = _flat(self.topology.occupancy(emissions).posteriors)
-        everyone, path = np.arange(len(x)), self.topology.best_path(emissions).ravel()
+        all_rows, path = np.arange(len(x)), self.topology.best_path(emissions).ravel()
         priorities = np.log(posteriors + 1e-30)
         offsets = priorities - _flat(emissions)
         # The best path is always listed, so that some path through the listed states exists.
-        priorities[everyone, path] = np.inf
+        priorities[all_rows, path] = np.inf
         chosen = _largest(priorities, count)
         logs = np.empty((*chosen.shape, self.mixtures.weights.shape[1]), self.mixtures.means.dtype)
         for state in np.unique(chosen):
             members, places = np.nonzero(chosen == state)
             logs[members, places] = self.mixtures.log_joint(x[members], state) + offsets[members, state, None]
         on_path = (chosen == path[:, None]).argmax(axis=1)
-        logs[everyone, on_path, logs[everyone, on_path].argmax(axis=1)] = np.inf
+        logs[all_rows, on_path, logs[all_rows, on_path].argmax(axis=1)] = np.inf
         return chosen, logs.reshape(len(x), -1)
 
     def listed_emissions(self, face: Listed, means: Floats) -> Floats:
@@ -101,7 +101,7 @@ class StateModel:
         return path, np.take_along_axis(emissions, path[..., None], axis=-1)[..., 0]
 
     def statistics(self, face: Listed) -> Floats:
-        """(states * k, 1 + d): how many observations each Gaussian explains, then their sum."""
+        """(states * k, 1 + d): each Gaussian's expected count of observations, then their weighted sum."""
         x, shortlist = _flat(face.grid), _flat(face.shortlist)
         emissions, joint = self.mixtures.listed_emissions(x, shortlist, self.mixtures.means)
         occupancy = self.topology.occupancy(emissions.reshape(*face.grid.shape[:2], -1))
@@ -132,20 +132,26 @@ def learn_state_model(
 ) -> StateModel:
     """Learn a world model from (n, rows, columns, d) grids.
 
-    The mixtures start by `even_iterations` of EM on at most `observations` blocks, with every face shared
-    evenly among the states. Then `iterations` of Baum-Welch, on as many faces as hold that many blocks,
-    let the states find their own places.
+    The mixtures start with `even_iterations` of EM on at most `observations` blocks, with every face divided
+    evenly among the states. Then `iterations` of Baum-Welch align the states, on as many faces as hold that
+    many blocks.
     """
     path = topology.even_path(*grids.shape[1:3])
     members = []
     for state in range(topology.state_count):
-        own = _flat(grids[:, path == state])
-        members.append(own[rng.permutation(len(own))[: max(observations // topology.state_count, gaussians)]])
+        blocks = _flat(grids[:, path == state])
+        members.append(
+            blocks[rng.permutation(len(blocks))[: max(observations // topology.state_count, gaussians)]]
+        )
     floor = variance_floor(np.concatenate(members))
 
     def expect(mixtures: Mixtures) -> tuple[float, Floats]:
-        found = [mixtures.sum_moments(own, state, np.ones(len(own))) for state, own in enumerate(members)]
-        return sum(each for _, each in found) / sum(map(len, members)), np.array([sums for sums, _ in found])
+        results = [
+            mixtures.sum_moments(blocks, state, np.ones(len(blocks))) for state, blocks in enumerate(members)
+        ]
+        return sum(log_likelihood for _, log_likelihood in results) / sum(map(len, members)), np.array(
+            [sums for sums, _ in results]
+        )
 
     start, maximise = (
         _first_mixtures(members, gaussians, floor, rng),
@@ -161,8 +167,10 @@ def learn_state_model(
 def _first_mixtures(
     members: Sequence[Floats], gaussians: int, floor: Floats, rng: np.random.Generator
 ) -> Mixtures:
-    means = np.array([spread_centres(own, gaussians, rng) for own in members])
-    variances = np.array([np.tile(np.maximum(own.var(axis=0) / 2, floor), (gaussians, 1)) for own in members])
+    means = np.array([spread_centres(blocks, gaussians, rng) for blocks in members])
+    variances = np.array(
+        [np.tile(np.maximum(blocks.var(axis=0) / 2, floor), (gaussians, 1)) for blocks in members]
+    )
     return Mixtures(np.full(means.shape[:2], 1 / gaussians, means.dtype), means, variances)
 
 
@@ -185,9 +193,12 @@ def _expected_moments(model: StateModel, grids: Floats) -> tuple[float, Floats]:
     log_likelihood = 0.0
     for start in range(0, len(grids), _GRIDS_AT_ONCE):
         batch = grids[start : start + _GRIDS_AT_ONCE]
-        found = [topology.occupancy(model.emissions(grid)) for grid in batch]
-        log_likelihood += sum(occupancy.log_likelihood for occupancy in found)
-        x, posteriors = _flat(batch), np.concatenate([_flat(occupancy.posteriors) for occupancy in found])
+        occupancies = [topology.occupancy(model.emissions(grid)) for grid in batch]
+        log_likelihood += sum(occupancy.log_likelihood for occupancy in occupancies)
+        x, posteriors = (
+            _flat(batch),
+            np.concatenate([_flat(occupancy.posteriors) for occupancy in occupancies]),
+        )
         for state, shares in enumerate(posteriors.T.copy()):
             members = np.flatnonzero(shares > _LEAST_POSTERIOR)
             sums[state] += mixtures.sum_moments(x[members], state, shares[members])[0]

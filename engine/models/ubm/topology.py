@@ -29,7 +29,7 @@ class Topology(Protocol):
 
     @property
     def transitions(self) -> dict[str, Floats]:
-        """The arrays that it learns, by the names that its constructor takes."""
+        """The learned transition arrays, keyed by the names of the constructor's arguments."""
 
     def log_likelihood(self, emissions: Floats) -> float: ...
 
@@ -118,9 +118,9 @@ class Embedded:
     """
 
     main_stay: Floats
-    """(main,)"""
+    """(main,): the probability of repeating each main state."""
     embedded_stay: Floats
-    """(main, embedded)"""
+    """(main, embedded): the probability of repeating each embedded state."""
 
     @classmethod
     def even(cls, main: int, embedded: int) -> Self:
@@ -167,7 +167,7 @@ class Embedded:
 
 
 def _stay(visits: Floats, passes: Floats | float) -> Floats:
-    """Each pass through a chain leaves every state but the last exactly once, so visits settle the rest."""
+    """The probability of repeating each state. Each pass leaves every state but the last exactly once."""
     stay = np.clip(1 - passes / visits, _LEAST_TRANSITION, 1 - _LEAST_TRANSITION)
     stay[..., -1] = 1
     return stay
