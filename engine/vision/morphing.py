@@ -48,7 +48,6 @@ def morph(first: FaceImage, second: FaceImage, weight: float = 0.5) -> Pixels:
     >>> morph(*faces, weight=0.5).shape
     (112, 92, 3)
     """
-
     if not 0 <= weight <= 1:
         raise InputError(f"The weight is {weight:g}. Give the second face's share, from 0 to 1.")
     first_pose, second_pose = face_pose(first), face_pose(second)
@@ -67,7 +66,9 @@ def morph(first: FaceImage, second: FaceImage, weight: float = 0.5) -> Pixels:
     def warped(image: Pixels, corners: Complex) -> Floats:
         places = sources(target, to_points(corners), triangles, side)
         moved = cv2.remap(image, places[..., 0], places[..., 1], cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
-        return np.asarray(moved, np.float32)
+        if moved.ndim != first.image.ndim:
+            moved = cv2.cvtColor(moved, cv2.COLOR_GRAY2RGB if moved.ndim == 2 else cv2.COLOR_RGB2GRAY)
+        return np.atleast_3d(moved).astype(np.float32)
 
     head = warped(first.image, np.append(first_shape, frame))
     second_frame = (frame - first_shape.mean()) / factor + second_shape.mean()
@@ -76,7 +77,9 @@ def morph(first: FaceImage, second: FaceImage, weight: float = 0.5) -> Pixels:
     mask = _feathered_hull(to_points(np.append(blended, brows) - corner), side, _FEATHER * scale)
     face *= (head * mask).sum(axis=(0, 1)) / np.maximum((face * mask).sum(axis=(0, 1)), 1e-6)
     square = np.rint(head + weight * mask * (face - head)).clip(0, 255).astype(np.uint8)
-    return _pasted(first.image, square, int(corner.real), int(corner.imag))
+    return _pasted(
+        first.image, square.reshape(side, side, *first.image.shape[2:]), int(corner.real), int(corner.imag)
+    )
 
 
 def _feathered_hull(points: Floats, side: int, feather: float) -> Floats:

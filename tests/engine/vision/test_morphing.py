@@ -18,6 +18,16 @@ def test_no_share_gives_the_first_picture_and_no_more_than_all_is_taken(faces):
         morph(*faces, 1.5)
 
 
+@pytest.mark.parametrize("grey", [(True, True), (True, False), (False, True)])
+def test_grey_pictures_give_the_morph_of_their_rgb_copies(faces, grey):
+    given = [
+        FaceImage(face.image[..., 0].copy(), face.points) if one else face
+        for face, one in zip(faces, grey, strict=True)
+    ]
+    expected = morph(*faces)[..., 0] if grey[0] else morph(*faces)
+    np.testing.assert_allclose(morph(*given).astype(int), expected, atol=1)
+
+
 def test_a_face_with_itself_turned_enlarged_and_darkened_stays_as_it_is(faces):
     face, move = faces[0], cv2.getRotationMatrix2D((0, 0), -20, 1.5) + np.array([[0, 0, 200], [0, 0, 30]])
     moved = cv2.warpAffine((face.image * 0.6).astype(np.uint8), move, (700, 700))
