@@ -13,7 +13,7 @@ from sources import parse_sources
 from engine import Gallery, Localiser, Recogniser, load_system
 from engine.evaluation.measures import verification
 from engine.recognition.decision import Verdict
-from engine.recognition.enrolment.checks import doubts_about
+from engine.recognition.enrolment.checks import enrolment_warnings
 from engine.recognition.enrolment.files import gather
 from engine.recognition.probes import read_probe
 
@@ -58,7 +58,7 @@ def on_clips(system, folder: Path):
         recogniser, warnings, verdicts = Recogniser(gallery, system, localiser), 0, {True: [], False: []}
         for name, own in clips.items():
             gallery.enrol(name, gather(own[:1], localiser).samples)
-            warnings += len(doubts_about(recogniser, name).sentences)
+            warnings += len(enrolment_warnings(recogniser, name).sentences)
         for person, own in clips.items():
             for probe in (read_probe([clip], system, localiser).features for clip in own[1:]):
                 for name in clips:

@@ -83,7 +83,7 @@ def measure_painting(window: MainWindow, what: str, seconds: float) -> list[Resu
         lambda: len(page.bench.live_results) == len(page.bench.workers), "a decision from every system"
     )
     wait(0.5)
-    connection = page.bench.judged.connect(decisions.append)
+    connection = page.bench.scored.connect(decisions.append)
     results = watch_frames(page.view.painted, f"{what}: painted", seconds)
     QObject.disconnect(connection)
     return [*results, Result(f"{what}: decisions", len(decisions) / seconds, "a second")]

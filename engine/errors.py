@@ -79,7 +79,7 @@ class Cancelled(LivError):
     """Raised by a progress listener to stop the work that reports to it."""
 
 
-def fault_of_file(error: Exception) -> InputError:
+def as_file_failure(error: Exception) -> InputError:
     """Turn any error in one file of a batch into the reason for leaving that file out.
 
     A `LivError` that is not about input, such as `Cancelled`, concerns the whole batch and is raised again.

@@ -70,7 +70,7 @@ class MainWindow(QMainWindow):
         self._pages: dict[str, Page] = {}
         self._lectern: Lectern | None = None
         self.frame, self.notice = PageFrame(), Banner()
-        theme.signals.changed.connect(self.frame.dress_window)
+        theme.signals.changed.connect(self.frame.restyle_window)
         self.rail = Rail(self.show_page, self.toggle_theme, self.toggle_full_screen)
         self.page_buttons = self.rail.buttons
         self.refit = RefitProgress(self, self.galleries, self.systems, self.localisers, self.notices)
@@ -85,7 +85,7 @@ class MainWindow(QMainWindow):
         self._notice_timer = QTimer(self, singleShot=True, interval=_NOTICE_MILLISECONDS)
         self._notice_timer.timeout.connect(self.notice.clear)
         self._add_menus()
-        self.frame.dress_window()
+        self.frame.restyle_window()
         self.resize(1280, 720)
         self.restoreGeometry(QByteArray.fromHex(self.preferences.get("geometry", "").encode()))
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowFullScreen)
@@ -201,7 +201,7 @@ class MainWindow(QMainWindow):
             self._body.insertWidget(0, self._lectern.caption)
             self._body.insertWidget(2, self._lectern.projection.strip)
             for part in (self._lectern.caption, self._lectern.projection.strip):
-                theme.dress(part)
+                theme.apply_style_sheet(part)
         return self._lectern
 
     def page_of(self, key: str) -> Any:
@@ -273,7 +273,7 @@ class MainWindow(QMainWindow):
     def childEvent(self, event: QChildEvent) -> None:
         child = event.child() if event.polished() else None
         if isinstance(child, QWidget) and child is not self.centralWidget():  # usually a dialog
-            theme.dress(child)
+            theme.apply_style_sheet(child)
         super().childEvent(event)
 
     def changeEvent(self, event: QEvent) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.acquisition.localisation import Localisation, LocalisationMode, perturbed
-from engine.errors import InputError, NoFaceError, StorageError, fault_of_file
+from engine.errors import InputError, NoFaceError, StorageError, as_file_failure
 from engine.files.cache import Cache, Entry, digest
 from engine.files.guard import note_inputs
 from engine.files.media.images import decode_image
@@ -44,7 +44,7 @@ class _Acquirer:
         try:
             key, entry = self._entry(path)
         except Exception as error:
-            return _Outcome("", str(fault_of_file(error)))
+            return _Outcome("", str(as_file_failure(error)))
         if "failure" in entry:
             return _Outcome(key, str(entry["failure"]))
         return _Outcome(key, None, int(entry["among"]), int(entry["turns"]))

@@ -48,10 +48,10 @@ class Sighting:
 
 
 @dataclass(frozen=True, eq=False)
-class Followed(Generic[T]):
+class PersonInFile(Generic[T]):
     """One person's samples from one file."""
 
-    kept: list[T]
+    samples: list[T]
     """The face, or what was computed from it, for a picture or for each usable frame of a video."""
     occasion: Occasion
     remark: str = ""
@@ -122,22 +122,22 @@ def contenders(faces: Sequence[Face]) -> list[Face]:
     return sorted((face for face in well_fitted if face.box.width >= narrowest), key=lambda face: face.box.x)
 
 
-def first_face(sightings: Iterable[Sighting], number: int | None = None) -> Followed[FaceImage]:
+def first_face(sightings: Iterable[Sighting], number: int | None = None) -> PersonInFile[FaceImage]:
     """The largest face in the first frame that has any, or the first good view of face `number`."""
     if number is not None:
         followed = longest_track(sightings, lambda face, _: face, number)
-        return replace(followed, kept=followed.kept[:1])
+        return replace(followed, samples=followed.samples[:1])
     for sighting in sightings:
         if sighting.faces:
             face = sighting.faces[0]
-            kept = [FaceImage.cut(sighting.image, face.points)]
-            return Followed(kept, sighting.occasion, _remark(sighting, face), turns=sighting.turns)
+            samples = [FaceImage.cut(sighting.image, face.points)]
+            return PersonInFile(samples, sighting.occasion, _remark(sighting, face), turns=sighting.turns)
     raise NoFaceError(f"{NO_FACE}.")
 
 
 def longest_track(
     sightings: Iterable[Sighting], keep: Callable[[FaceImage, Occasion], T], number: int | None = None
-) -> Followed[T]:
+) -> PersonInFile[T]:
     """Apply `keep` to a picture's face, or to each well-fitted frame of a video's longest track.
 
     In each frame the largest face is taken, or face `number` among the `contenders`, counted from 1. A track
@@ -165,7 +165,7 @@ def longest_track(
     remark = max(remarks[track], key=remarks[track].__getitem__, default="")
     if number is not None and number > most_faces:
         remark = remark or f"There is no face {number}. Took the only face"
-    return Followed(tracks[track], sighting.occasion, remark, track, sighting.turns)
+    return PersonInFile(tracks[track], sighting.occasion, remark, track, sighting.turns)
 
 
 def _well_fitted(faces: Sequence[Face]) -> list[Face]:

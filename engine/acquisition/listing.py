@@ -11,7 +11,7 @@ from os.path import realpath
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
-from engine.errors import InputError, NoFaceError, fault_of_file
+from engine.errors import InputError, NoFaceError, as_file_failure
 from engine.files.guard import note_inputs
 from engine.files.media.containers import is_video
 from engine.files.media.images import files_below, is_picture, is_unread_picture
@@ -53,7 +53,7 @@ class Acquired(Generic[T]):
         try:
             yield
         except Exception as error:
-            self.left_out.append(LeftOut.of(path, fault_of_file(error)))
+            self.left_out.append(LeftOut.of(path, as_file_failure(error)))
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from engine.acquisition.finding import Followed, find_in_file, first_face
+from engine.acquisition.finding import PersonInFile, find_in_file, first_face
 from engine.acquisition.listing import Acquired, FileList, list_files
 from engine.files.media.occasion import Occasion
 from engine.progress import Progress, ProgressStep, silent
@@ -33,7 +33,7 @@ def read_faces(paths: Sequence[Path], localiser: Localiser, number: int | None =
     acquired = first_faces(first, localiser, number)
     found = acquired.required()
     faces, occasions = (
-        tuple(followed.kept[0] for followed in found),
+        tuple(followed.samples[0] for followed in found),
         tuple(followed.occasion for followed in found),
     )
     return FacesFromFiles(faces, (*notes, *acquired.notes), occasions)
@@ -41,9 +41,9 @@ def read_faces(paths: Sequence[Path], localiser: Localiser, number: int | None =
 
 def first_faces(
     listed: FileList, localiser: Localiser, number: int | None = None, progress: Progress = silent
-) -> Acquired[Followed[FaceImage]]:
+) -> Acquired[PersonInFile[FaceImage]]:
     """The `first_face` of each file."""
-    acquired = Acquired[Followed[FaceImage]](list(listed.left_out))
+    acquired = Acquired[PersonInFile[FaceImage]](list(listed.left_out))
     for done, path in enumerate(listed.files):
         report = partial(progress, ProgressStep("Finding faces", done, len(listed.files)))
         with acquired.reading(path):

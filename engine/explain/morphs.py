@@ -20,7 +20,7 @@ def located_morph(first: FaceImage, second: FaceImage, weight: float) -> FaceIma
     return FaceImage(image, Localiser.shipped().refit(image, first.points).points)
 
 
-def stretch_of_both(log_odds: Floats, bound: float) -> tuple[float, float] | None:
+def range_accepted_as_both(log_odds: Floats, bound: float) -> tuple[float, float] | None:
     """The longest range of weights, to 0.01, in which both rows of the (2, weights) odds reach `bound`."""
     fine = np.arange(101) / 100
     both = np.min([np.interp(fine, WEIGHTS, row) for row in log_odds], axis=0) >= bound

@@ -19,7 +19,7 @@ _LAB_WEIGHTS = np.array([0.25, 1, 1])  # sunlight and shadow change the lightnes
 _UNLIKE_SKIN = 12
 
 
-def covered_pixels(face: FaceImage, regions: Sequence[Region]) -> Booleans:
+def occluded_pixels(face: FaceImage, regions: Sequence[Region]) -> Booleans:
     """(70, 70): the occlusion as segmented by GrabCut, seeded with `regions` against the other regions.
 
     If GrabCut selects too little of `regions`, as for a skin-coloured hand, they are included whole.

@@ -70,7 +70,7 @@ def as_detector_scores(path: Path, scores: ScoreSet) -> ScoreSet:
     return replace(scores, columns={**scores.columns, **columns}).noting(note)
 
 
-def of_classes(impostor: ArrayLike, genuine: ArrayLike, attack: ArrayLike = ()) -> ScoreSet:
+def score_set_with_attacks(impostor: ArrayLike, genuine: ArrayLike, attack: ArrayLike = ()) -> ScoreSet:
     """Make a score set from arrays of impostor, genuine and attack scores."""
     attacks = ScoreSet.of((), attack)
     typed = replace(attacks, columns={PROBE_ATTACK_TYPE: _constant(UNNAMED, len(attacks))})

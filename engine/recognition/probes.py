@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine.acquisition.finding import Followed, Sighting, find_in_file, longest_track
+from engine.acquisition.finding import PersonInFile, Sighting, find_in_file, longest_track
 from engine.acquisition.listing import Acquired, list_files
 from engine.recognition.presentation import Presentation, PresentationCheck
 from engine.systems.features import Features
@@ -28,7 +28,7 @@ def read_probe(
 ) -> Probe:
     """Read one person's probe. Of several faces, use the largest, or face `number` from the left."""
     listed = list_files(paths)
-    acquired = Acquired[Followed[Features]](listed.left_out)
+    acquired = Acquired[PersonInFile[Features]](listed.left_out)
     presentations = []
     for path in listed.files:
         checks: dict[int | None, PresentationCheck] = defaultdict(PresentationCheck)
@@ -38,7 +38,7 @@ def read_probe(
             acquired.remarks += followed.notes(path)
             if followed.track is not None:
                 presentations.append(checks[followed.track].presentation)
-    samples = [system.summarise(Features.joined(followed.kept)) for followed in acquired.required()]
+    samples = [system.summarise(Features.joined(followed.samples)) for followed in acquired.required()]
     distinct = {each.embeddings.tobytes(): each for each in samples}
     flattest = min(presentations, key=lambda each: each.llr, default=None)
     return Probe(Features.joined(list(distinct.values())), acquired.notes, flattest)

@@ -17,8 +17,8 @@ from engine.systems.contract import TrainingSet
 from engine.systems.features import Features
 from engine.systems.system import System
 from engine.training.calibration_fit import BROAD, Claims, Prior, fit_familiar, fit_map
+from engine.training.face_fingerprints import with_fingerprints
 from engine.training.panels import Panel
-from engine.training.seen import with_fingerprints
 from engine.vision.face import FaceImage
 
 # Probes for each person, and people compared with each other. More would add time and not change the fit.

@@ -54,7 +54,7 @@ def summarise_model(path: Path) -> ModelSummary:
     return ModelSummary(path, *about, parameters, path.stat().st_size, model.fingerprint, calibrated)
 
 
-def own_models() -> list[Path]:
+def user_models() -> list[Path]:
     return sorted((data_folder() / "models").glob(f"[!.]*{SUFFIX}"))
 
 
@@ -67,7 +67,7 @@ def delete_model(path: Path) -> None:
         ) from error
 
 
-def own_model_path(name: str) -> Path:
+def user_model_path(name: str) -> Path:
     """The path of the user's model of this name. Raises `InputError` for an unusable or reserved name."""
     name = name.strip().removesuffix(SUFFIX)
     if (

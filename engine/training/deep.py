@@ -21,7 +21,15 @@ from engine.files.model_file import Card, ModelFile, read_model
 from engine.progress import Progress, ProgressStep, silent
 from engine.systems.deep.published import Published
 from engine.systems.deep.scorer import DeepScorer, DeepSettings, unlearned_arrays
-from engine.systems.deep.weights import DLIB_RESNET, SYSTEM, Chosen, Weights, chosen, remember, require_chosen
+from engine.systems.deep.weights import (
+    DLIB_RESNET,
+    SYSTEM,
+    Chosen,
+    Weights,
+    chosen,
+    require_chosen,
+    save_choice,
+)
 from engine.systems.system import System
 from engine.training.databases import TrainingDatabase, train_on_database
 from engine.training.deep_data import train_on_best
@@ -83,7 +91,7 @@ def choose_weights(path: Path, convention: Convention | None = None, progress: P
         ModelFile(SYSTEM, unlearned_arrays(weights, length), asdict(DeepSettings()), card).save(
             weights.model_path
         )
-    remember(Chosen(weights, path.name))
+    save_choice(Chosen(weights, path.name))
     return status()
 
 

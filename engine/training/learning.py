@@ -14,7 +14,7 @@ from engine.settings import check_ranges, settings_from
 from engine.systems.contract import Scorer, TrainingSet
 from engine.systems.registry import scorer_class
 from engine.systems.system import System
-from engine.training.seen import with_fingerprints
+from engine.training.face_fingerprints import with_fingerprints
 
 Learner = Callable[[TrainingSet, Any, Progress], Arrays]
 

@@ -15,9 +15,9 @@ from engine.systems.registry import SCORERS
 from engine.systems.system import System
 from engine.training import deep
 from engine.training.calibration_trials import PanelFeatures, calibrated_on
+from engine.training.face_fingerprints import with_fingerprints
 from engine.training.localiser import PARTS
 from engine.training.recipe import Recipe
-from engine.training.seen import with_fingerprints
 from engine.training.sources import (
     CALIBRATION_TERMS,
     LFW_TERMS,

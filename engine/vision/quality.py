@@ -70,15 +70,15 @@ class Quality(NamedTuple):
         The loss for `UNUSUAL` is always 0 here, because only a calibration can measure it.
         """
         return {
-            QualityFactor.SMALL: beyond(math.log(self.pupil_distance + 1e-3), math.log(32), math.log(16)),
+            QualityFactor.SMALL: loss_ramp(math.log(self.pupil_distance + 1e-3), math.log(32), math.log(16)),
             # The limit of sharpness is that of a Gaussian blur of 8% of the pupil distance.
-            QualityFactor.BLURRED: beyond(self.sharpness, 0.36, 0.235),
+            QualityFactor.BLURRED: loss_ramp(self.sharpness, 0.36, 0.235),
             # At the limit of the turn, the nose is nearly under one eye.
-            QualityFactor.TURNED: beyond(abs(float(self.pose[0])), 0.2, 0.45),
-            QualityFactor.DARK: beyond(math.log(self.highlight + 1), math.log(81), math.log(37)),
-            QualityFactor.WASHED_OUT: beyond(self.median, 230, 250),
-            QualityFactor.PATTERNED: beyond(self.sharpness, 0.54, 0.9),
-            QualityFactor.COVERED: beyond(covered, 0, MOST_OCCLUDED),
+            QualityFactor.TURNED: loss_ramp(abs(float(self.pose[0])), 0.2, 0.45),
+            QualityFactor.DARK: loss_ramp(math.log(self.highlight + 1), math.log(81), math.log(37)),
+            QualityFactor.WASHED_OUT: loss_ramp(self.median, 230, 250),
+            QualityFactor.PATTERNED: loss_ramp(self.sharpness, 0.54, 0.9),
+            QualityFactor.COVERED: loss_ramp(covered, 0, MOST_OCCLUDED),
             QualityFactor.UNUSUAL: 0.0,
         }
 
@@ -88,7 +88,7 @@ class Quality(NamedTuple):
         return min(self.sharpness / 0.54, 1.0) * math.exp(-sum(self.quality_losses().values()))
 
 
-def beyond(value: float, fine: float, limit: float) -> float:
+def loss_ramp(value: float, fine: float, limit: float) -> float:
     """A quality loss that rises linearly from 0 at `fine` to 1 at `limit`, and is capped at 3."""
     return min(max((value - fine) / (limit - fine), 0.0), 3.0)
 

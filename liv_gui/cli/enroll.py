@@ -55,7 +55,7 @@ def _enrol(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> No
     from engine.acquisition.listing import require_existing
     from engine.gallery import Gallery, default_gallery_path
     from engine.gallery.values import checked_name
-    from engine.recognition.enrolment.checks import doubts_about
+    from engine.recognition.enrolment.checks import enrolment_warnings
     from engine.recognition.enrolment.files import enrol_folders, gather, store_samples
     from engine.recognition.recogniser import Recogniser
     from engine.systems.registry import load_system
@@ -81,7 +81,7 @@ def _enrol(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> No
             _report(left_out, gathered.remarks, bool(samples), hints=True)
             enrolled = {name: len(store_samples(gallery, name, samples, add=arguments.add))}
         recogniser = Recogniser(gallery, system, localiser)
-        warnings = [text for name in enrolled for text in doubts_about(recogniser, name).sentences]
+        warnings = [text for name in enrolled for text in enrolment_warnings(recogniser, name).sentences]
         people = [
             {"name": gallery.person(name).name, "samples": gallery.person(name).samples} for name in enrolled
         ]

@@ -60,7 +60,7 @@ def _landmarks(arguments: argparse.Namespace) -> int:
     from engine.acquisition.given import PtsWriter
     from engine.acquisition.listing import LeftOut, list_files
     from engine.acquisition.orientation import turning_note
-    from engine.errors import fault_of_file
+    from engine.errors import as_file_failure
     from engine.vision.localiser import Localiser, Method
 
     localiser = Localiser.load(arguments.detector, arguments.shape_model, Method(arguments.method))
@@ -93,7 +93,7 @@ def _landmarks(arguments: argparse.Namespace) -> int:
         except OSError:  # an error in writing the output, such as a closed pipe
             raise
         except Exception as error:  # one bad file must not stop the others
-            note(f"liv: {LeftOut.of(path, fault_of_file(error))}")
+            note(f"liv: {LeftOut.of(path, as_file_failure(error))}")
             status = 1
     return status
 

@@ -7,7 +7,7 @@ from itertools import combinations
 
 from engine.errors import InputError
 from engine.evaluation.measures import verification
-from engine.evaluation.measures.breakdown import counted, fold_accuracy
+from engine.evaluation.measures.breakdown import count_errors, fold_accuracy
 from engine.evaluation.measures.groups import fairness, is_unknown
 from engine.evaluation.measures.intervals import Intervals, intervals_of
 from engine.evaluation.measures.significance import Bootstrap, hter_confidence
@@ -137,7 +137,7 @@ def group_tables(comparison: Comparison, column: str) -> dict[str, ReportTable]:
         who, rates = cells.who(analysis, group), {}
         for value, places in grouping.places.items():
             part = group.scores.bare(places)
-            rates[value] = at = counted(part, threshold)
+            rates[value] = at = count_errors(part, threshold)
             eer = cells.eer(
                 verification.eer(Trials.of(*part.split())) if part.has_both_kinds_scored else math.nan
             )

@@ -156,7 +156,7 @@ class Systems(QObject):
 
 def _list_choices(added_models: Iterable[Path]) -> list[SystemChoice]:
     """List the choices. This imports every system, so call it on a worker thread."""
-    from engine.training.catalogue import own_models
+    from engine.training.catalogue import user_models
 
     choices = []
     for listing in registry.list_systems():
@@ -164,7 +164,7 @@ def _list_choices(added_models: Iterable[Path]) -> list[SystemChoice]:
         choices.append(SystemChoice(listing.name, scorer_class, listing.summary, listing.remedy))
         if listing.available:
             choices += _with_options(listing.name, scorer_class)
-    for path in dict.fromkeys([*own_models(), *added_models]):
+    for path in dict.fromkeys([*user_models(), *added_models]):
         try:
             kind = read_model(path).kind
         except LivError as error:

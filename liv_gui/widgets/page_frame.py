@@ -39,24 +39,24 @@ class PageFrame(QScrollArea):
     def add(self, page: QWidget) -> None:
         page.setParent(self._sheet)
         page.hide()
-        theme.dress(page)
+        theme.apply_style_sheet(page)
 
-    def dress_window(self) -> None:
+    def restyle_window(self) -> None:
         """Restyle the window and the current page now, and hidden pages one by one, to avoid a stall."""
         theme.apply_style_sheet_around(self.window(), self._sheet)
         if self._page is not None:
-            theme.dress(self._page)
+            theme.apply_style_sheet(self._page)
         self._unstyled_pages = [page for page in self._sheet.children() if isinstance(page, QWidget)]
         self._styling_timer.start()
 
     def _style_next_page(self) -> None:
         if self._unstyled_pages:
-            theme.dress(self._unstyled_pages.pop())
+            theme.apply_style_sheet(self._unstyled_pages.pop())
             self._styling_timer.start()
 
     def turn_to(self, page: QWidget) -> None:
         before, self._page = self._page, page
-        theme.dress(page)
+        theme.apply_style_sheet(page)
         self.fit()
         page.show()
         if before is not None:

@@ -87,7 +87,7 @@ def follow(widget: QWidget, restyle: Callable[[], object]) -> None:
     _Follower(widget, restyle)
 
 
-def dress(widget: QWidget) -> None:
+def apply_style_sheet(widget: QWidget) -> None:
     """Give a widget the current style sheet. Qt then restyles all its descendants, even hidden ones."""
     if widget.styleSheet() != (sheet := _style_sheet(colours(), zoom.factor())):
         widget.setStyleSheet(sheet)
@@ -97,7 +97,7 @@ def apply_style_sheet_around(whole: QWidget, spared: QWidget) -> None:
     """Apply the style sheet to every part of `whole` that neither contains `spared` nor lies within it."""
     for part in whole.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly):
         if not part.isAncestorOf(spared):
-            dress(part)
+            apply_style_sheet(part)
         elif part is not spared:
             apply_style_sheet_around(part, spared)
 

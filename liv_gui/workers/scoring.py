@@ -116,7 +116,7 @@ class RateMeter:
 class ScoringWorker(Worker):
     """Call it from the GUI thread. After a failure it scores nothing until the question changes."""
 
-    judged = Signal(object)
+    scored = Signal(object)
     progressed = Signal(object)
     """Emitted with progress while a large gallery is read for its first identification."""
 
@@ -177,7 +177,7 @@ class ScoringWorker(Worker):
         self.meter.tick()
         rest = min(live_result.seconds * (1 / self.share - 1), _LONGEST_REST)
         self._rest.start(round(1000 * max(rest, _REST_IN_FAST_VIDEO * self._fast_video)))
-        self.judged.emit(live_result)
+        self.scored.emit(live_result)
 
     def _note_failure(self, _error: Exception) -> None:
         self._failed_on = self._asked

@@ -47,10 +47,10 @@ def breakdown(scores: ScoreSet, column: str, threshold: float) -> dict[str, Rate
     (0.0, 1.0)
     """
     parts = group_by(scores, column).places.items()
-    return {value: counted(scores.bare(places), threshold) for value, places in parts}
+    return {value: count_errors(scores.bare(places), threshold) for value, places in parts}
 
 
-def counted(scores: ScoreSet, threshold: float) -> Rates:
+def count_errors(scores: ScoreSet, threshold: float) -> Rates:
     """Count the errors at a threshold. Unlike `rates`, this allows trials of only one class."""
     accepted, failed = scores.scores >= threshold, np.isnan(scores.scores)
     impostor, genuine = ~scores.genuine & ~failed, scores.genuine & ~failed

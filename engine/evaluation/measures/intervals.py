@@ -17,11 +17,11 @@ from scipy.special import ndtri, stdtr, stdtrit
 
 from engine.arrays import Floats, Integers
 from engine.errors import InputError
-from engine.evaluation.measures.breakdown import counted
+from engine.evaluation.measures.breakdown import count_errors
 from engine.evaluation.measures.significance import (
     LEVEL,
     Interval,
-    exact_ends,
+    clopper_pearson,
     hter_interval,
     names_people,
     rate_interval,
@@ -118,7 +118,7 @@ class PersonErrors:
             student_correction = (stdtrit(people - 1, _UPPER_TAIL) / ndtri(_UPPER_TAIL)) ** 2
             effective = self._trials / np.where(people > 1, design_effect * student_correction, 1)
             correlation = products[:, 0, 1] / np.sqrt((design_effect * independent).prod(axis=1))
-            low, high = np.where(np.isnan(rates), np.nan, exact_ends(rates * effective, effective))
+            low, high = np.where(np.isnan(rates), np.nan, clopper_pearson(rates * effective, effective))
         return Bands(rates.T, low.T, high.T, np.nan_to_num(correlation, posinf=0).clip(0, 1))
 
     def confidence(self, other: "PersonErrors", thresholds: tuple[float, float], beta: float = 0.5) -> float:
@@ -195,7 +195,7 @@ def intervals_of(scores: ScoreSet, threshold: float) -> Intervals:
     """The intervals over people if the scores name them, and otherwise over trials."""
     if names_people(scores):
         return PersonErrors(scores).intervals(threshold)
-    return Intervals.of_trials(counted(scores, threshold))
+    return Intervals.of_trials(count_errors(scores, threshold))
 
 
 def people_intervals(scores: ScoreSet, threshold: float) -> Intervals:

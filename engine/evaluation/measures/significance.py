@@ -10,7 +10,7 @@ from scipy.special import betaincinv, ndtr, ndtri
 
 from engine.arrays import Booleans, Floats
 from engine.errors import InputError
-from engine.evaluation.measures.breakdown import counted
+from engine.evaluation.measures.breakdown import count_errors
 from engine.evaluation.measures.verification import Rates
 from engine.files.scores.score_set import CLAIMED, PRESENTED, ScoreSet
 
@@ -29,10 +29,10 @@ class Interval(NamedTuple):
 
 def rate_interval(errors: int, trials: int) -> Interval:
     """Clopper and Pearson's exact interval, which is valid even if there are no errors."""
-    return Interval(*map(float, exact_ends(np.asarray(errors), trials)))
+    return Interval(*map(float, clopper_pearson(np.asarray(errors), trials)))
 
 
-def exact_ends(errors: np.ndarray, trials: Any) -> tuple[Floats, Floats]:
+def clopper_pearson(errors: np.ndarray, trials: Any) -> tuple[Floats, Floats]:
     """The ends of Clopper and Pearson's interval. The counts need not be whole numbers."""
     low = betaincinv(np.where(errors > 0, errors, 1), trials - errors + 1, _TAILS[0])
     high = betaincinv(errors + 1, np.where(errors < trials, trials - errors, 1), _TAILS[1])
@@ -62,7 +62,7 @@ def error_band(
 def _margins(rate: Floats, trials: int) -> tuple[Floats, Floats]:
     """How far a rate's interval extends below and above it: exact for few errors, otherwise normal."""
     errors = np.rint(rate * trials)
-    low, high = exact_ends(errors, trials)
+    low, high = clopper_pearson(errors, trials)
     normal, few = (
         _DEVIATE * np.sqrt(rate * (1 - rate) / trials),
         np.minimum(errors, trials - errors) < _FEW_ERRORS,
@@ -167,4 +167,4 @@ def bootstrap_people(scores: ScoreSet, threshold: float, seed: int = 0) -> Boots
         false_non_matches, genuines = (counts @ drawn for counts in genuine)
         with np.errstate(invalid="ignore"):
             hters.append((false_matches / impostors + false_non_matches / genuines) / 2)
-    return Bootstrap(tuple(people), seed, np.concatenate(hters), counted(scores, threshold))
+    return Bootstrap(tuple(people), seed, np.concatenate(hters), count_errors(scores, threshold))

@@ -18,7 +18,7 @@ from engine.evaluation.measures.intervals import Bands, Intervals
 from engine.evaluation.measures.significance import (
     Bootstrap,
     bootstrap_people,
-    exact_ends,
+    clopper_pearson,
     hter_confidence,
     names_people,
 )
@@ -195,7 +195,7 @@ class Comparison:
             return group.people_bands
         errors = np.array(group.trials.errors(group.errors.thresholds))
         trials = np.array([[len(group.trials.impostor)], [len(group.trials.genuine)]])
-        return Bands(errors / trials, *exact_ends(errors, trials), np.zeros(errors.shape[1]))
+        return Bands(errors / trials, *clopper_pearson(errors, trials), np.zeros(errors.shape[1]))
 
     def epc_band(self, analysis: Analysis) -> tuple[Floats, Floats]:
         if self.over_people and analysis.epc_bands:

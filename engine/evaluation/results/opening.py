@@ -20,7 +20,13 @@ from engine.files.guard import note_inputs
 from engine.files.media.images import is_picture
 from engine.files.scores.choices import Reading, Unlabelled
 from engine.files.scores.keys import Key, key_form
-from engine.files.scores.reading import BY_CONTENT, read_bare_scores, read_score_pair, read_scores, told
+from engine.files.scores.reading import (
+    BY_CONTENT,
+    read_bare_scores,
+    read_score_pair,
+    read_scores,
+    with_reading_note,
+)
 from engine.files.scores.score_set import SCORE, ScoreSet
 from engine.files.tables import Table
 from engine.progress import Progress, silent
@@ -196,7 +202,7 @@ def _in_a_benchmarks_order(path: Path, reading: Reading, progress: Progress) -> 
     protocol, key = reader(None), Path(reading.key or "")
     trials = ScoreSet.joined([unscored(group) for group in protocol.groups.values()])
     scored = Key(key, trials).label(path, scores, {})[0]
-    return told(scored, f"{path.name}: the trials of {protocol.name}, by order", reading)
+    return with_reading_note(scored, f"{path.name}: the trials of {protocol.name}, by order", reading)
 
 
 def _impostor_files(read: Mapping[Path, ScoreSet | InputError]) -> dict[Path, Path]:

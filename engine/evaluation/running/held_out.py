@@ -22,8 +22,8 @@ from engine.progress import Progress, ProgressStep, silent
 from engine.systems import registry
 from engine.systems.system import System
 from engine.training.databases import TrainingDatabase, divide, train_on_database
+from engine.training.face_fingerprints import fingerprints, matching_fingerprints
 from engine.training.localiser import PARTS, Annotations, annotated_faces, train_on_annotations
-from engine.training.seen import fingerprints, seen_among
 from engine.vision.augmentation.annotated import AnnotatedImage
 from engine.vision.localiser import Localiser
 from engine.vision.scheme import pupil_distance
@@ -121,7 +121,7 @@ def _test_systems(
     faces = acquire_tested(protocol, localisation, progress)
     marks = fingerprints(faces.take([place for place in range(len(faces)) if place not in faces.failures]))
     used_for = {
-        name: [purpose for purpose, which in seen_among(system.card, marks).items() if which.any()]
+        name: [purpose for purpose, which in matching_fingerprints(system.card, marks).items() if which.any()]
         for name, system in systems.items()
     }
     if "training" in used_for[YOURS]:

@@ -12,7 +12,7 @@ from engine.evaluation.running.folds import is_folded
 from engine.evaluation.running.normalisation import DEFAULT_TOP, check_norms
 from engine.evaluation.running.scoring import Alteration
 from engine.files.databases.protocol import Protocol
-from engine.files.databases.reading import Arrangement, is_shipped, names_people_alone, open_database
+from engine.files.databases.reading import Arrangement, is_shipped, lists_no_trials, open_database
 from engine.systems import registry
 from engine.systems.conditions import Condition
 
@@ -140,6 +140,6 @@ class Plan:
             training=listed, allow_overlap=self.allow_overlap, pictures=pictures, cohort=self.needs_cohort
         )
         unused = protocol.train and not (self.train or self.needs_cohort or self.arrangement.split)
-        if unused and self.database and names_people_alone(self.database, root, self.arrangement):
+        if unused and self.database and lists_no_trials(self.database, root, self.arrangement):
             warnings.append('The training people are not used. The split "everybody" tests them too.')
         return protocol.noting(*warnings)

@@ -16,7 +16,7 @@ from engine.acquisition.localisation import Localisation, LocalisationMode
 from engine.arrays import Booleans
 from engine.errors import InputError
 from engine.evaluation.measures import verification
-from engine.evaluation.measures.breakdown import counted
+from engine.evaluation.measures.breakdown import count_errors
 from engine.evaluation.measures.intervals import intervals_of
 from engine.evaluation.measures.verification import Trials
 from engine.evaluation.results.result import BENCHMARK, Result, SweepPoint, TrialPictures, with_distinct_names
@@ -38,8 +38,8 @@ from engine.systems.conditions import Condition
 from engine.systems.system import System, check_options
 from engine.training.calibration_trials import calibrate_for_benchmark
 from engine.training.catalogue import make_settings
+from engine.training.face_fingerprints import fingerprints, matching_fingerprints
 from engine.training.recipe import HeldOut, Recipe
-from engine.training.seen import fingerprints, seen_among
 
 
 def evaluate(plan: Plan, progress: Progress = silent) -> list[Result]:
@@ -194,7 +194,7 @@ class _Run:
             warnings += _calibration_warnings(label, self._protocol)
         if isinstance(asked, System) and system.card.pictures:
             places, marks = self._fingerprints
-            for purpose, was_seen in seen_among(system.card, marks).items():
+            for purpose, was_seen in matching_fingerprints(system.card, marks).items():
                 paths = {self.faces.paths[place] for place in compress(places, was_seen)}
                 for name, group in self._protocol.groups.items():
                     tested = {sample.path for sample in group.samples}
@@ -335,7 +335,9 @@ def _sweep_point(result: Result, perturbation: float) -> SweepPoint:
     dev, test = result.groups["dev"], list(result.groups.values())[-1]
     threshold = verification.eer_threshold(Trials.of(*dev.split()))
     intervals = intervals_of(test, threshold)
-    return SweepPoint(perturbation, counted(test, threshold), intervals if intervals.over_people else None)
+    return SweepPoint(
+        perturbation, count_errors(test, threshold), intervals if intervals.over_people else None
+    )
 
 
 def _record(plan: Plan, protocol: Protocol, about: Mapping[str, str]) -> dict[str, str]:

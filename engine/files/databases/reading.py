@@ -92,7 +92,7 @@ def open_database(
 
 
 def _arranged(path: Path | None, root: Path | None, seed: int, arrangement: Arrangement) -> Protocol:
-    if path is not None and names_people_alone(path, root, arrangement):
+    if path is not None and lists_no_trials(path, root, arrangement):
         protocol = _split_into_protocol(path, root, seed, arrangement)
     else:
         protocol = sample_protocol() if path is None else _listed_protocol(path, root)
@@ -112,7 +112,7 @@ def _arranged(path: Path | None, root: Path | None, seed: int, arrangement: Arra
     return protocol
 
 
-def names_people_alone(
+def lists_no_trials(
     path: Path, root: Path | None = None, arrangement: Arrangement = _DEFAULT_ARRANGEMENT
 ) -> bool:
     """Whether a database only says who is in each picture, and lists no trials."""

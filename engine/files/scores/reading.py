@@ -61,7 +61,7 @@ def read_scores(path: Path | str, reading: Reading = BY_CONTENT, progress: Progr
     """
     with collecting_remarks() as remarks:
         scores, how = (_from_arrays if is_array(path := Path(path)) else _from_text)(path, reading, progress)
-    return told(scores.noting(*remarks), f"{path.name}: {how}", reading)
+    return with_reading_note(scores.noting(*remarks), f"{path.name}: {how}", reading)
 
 
 def read_score_pair(
@@ -117,7 +117,7 @@ def read_score_pair(
         notes.append(doubt)
     kind = "impostors' histogram" if reading.histogram else "impostors'"
     how = f"{genuine.name} was taken as the genuine scores, and {impostor.name} as the {kind}"
-    return told(ScoreSet.of(impostor_scores, genuine_scores).noting(*notes), how, reading)
+    return with_reading_note(ScoreSet.of(impostor_scores, genuine_scores).noting(*notes), how, reading)
 
 
 def read_bare_scores(path: Path, reading: Reading, progress: Progress) -> Floats | None:
@@ -128,7 +128,7 @@ def read_bare_scores(path: Path, reading: Reading, progress: Progress) -> Floats
     return _of_one_kind(path, reading, progress) if recognise(Table(path)).width == 1 else None
 
 
-def told(scores: ScoreSet, how: str, reading: Reading) -> ScoreSet:
+def with_reading_note(scores: ScoreSet, how: str, reading: Reading) -> ScoreSet:
     """Flip the sign of distances, and add a note that says `how` the trials were read and counts them."""
     if reading.distances:
         scores, how = scores.flipped(), f"{how}, as distances"

@@ -109,7 +109,7 @@ class LatentModel(ABC, Generic[Pool]):
     def parameter_count(self) -> int:
         """How many numbers were learned."""
 
-    def bearing(self, pooled: Pool) -> Floats:
+    def identity_direction(self, pooled: Pool) -> Floats:
         """The identity as a vector from the mean, for cosine scoring. Empty if angles have no meaning."""
         return np.empty(0)
 

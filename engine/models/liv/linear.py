@@ -66,14 +66,14 @@ class LinearModel(LatentModel[Statistics]):
 
     def diagonalised(self) -> Self:
         """The same density, with h rotated so that A is diagonal and its largest gain comes first."""
-        solved, rotation = self.woodbury, self.diagonalising_turn()
+        solved, rotation = self.woodbury, self.diagonalising_rotation()
         model, precision = self.turned(rotation), rotation.T @ solved.precision @ rotation
         vars(model)["woodbury"] = solved._replace(
             leak=solved.leak @ rotation, precision=(precision + precision.T) / 2
         )
         return model
 
-    def diagonalising_turn(self) -> Floats:
+    def diagonalising_rotation(self) -> Floats:
         rotation = np.linalg.eigh(self.woodbury.precision)[1][:, ::-1]
         return rotation * np.sign(rotation[np.abs(rotation).argmax(axis=0), np.arange(len(rotation))])
 
@@ -144,7 +144,7 @@ class LinearModel(LatentModel[Statistics]):
     def identity(self, pooled: Statistics) -> Floats:
         return pooled.posterior()
 
-    def bearing(self, pooled: Statistics) -> Floats:
+    def identity_direction(self, pooled: Statistics) -> Floats:
         return pooled.posterior() * np.sqrt(1 + self.gains)
 
     @property

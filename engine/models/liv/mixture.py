@@ -102,9 +102,9 @@ class MixtureModel(LatentModel[MixtureStatistics]):
         means = np.array([statistics.posterior() for statistics in pooled.components])
         return np.concatenate([shares, (shares[:, None] * means).ravel()])
 
-    def bearing(self, pooled: MixtureStatistics) -> Floats:
+    def identity_direction(self, pooled: MixtureStatistics) -> Floats:
         pairs = zip(self.components, pooled.components, strict=True)
-        return np.concatenate([component.bearing(statistics) for component, statistics in pairs])
+        return np.concatenate([component.identity_direction(statistics) for component, statistics in pairs])
 
     @property
     def parameter_count(self) -> int:

@@ -120,7 +120,7 @@ class TiedModel(LatentModel[TiedStatistics]):
     def identity(self, pooled: TiedStatistics) -> Floats:
         return pooled.posterior()
 
-    def bearing(self, pooled: TiedStatistics) -> Floats:
+    def identity_direction(self, pooled: TiedStatistics) -> Floats:
         return pooled.posterior() @ self._whitening
 
     @cached_property

@@ -30,7 +30,7 @@ class Album:
         check_count(len(known) + len(new))
         acquired = first_faces(replace(listed, files=new), localiser, progress=progress)
         added = {
-            path: Sample(followed.kept[0], localiser.fingerprint, path.name, occasion=followed.occasion)
+            path: Sample(followed.samples[0], localiser.fingerprint, path.name, occasion=followed.occasion)
             for path, followed in acquired.found.items()
         }
         left_out = {x.path: x for x in (*self.left_out, *acquired.left_out) if x.path not in added}

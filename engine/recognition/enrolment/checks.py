@@ -11,7 +11,7 @@ _MOST_SESSIONS = 8  # only the latest sessions are compared with other people, t
 
 
 @dataclass(frozen=True)
-class Doubts:
+class EnrolmentWarnings:
     name: str
     lookalike: Candidate | None = None
     mismatched: tuple[Record, ...] = ()
@@ -35,7 +35,7 @@ class Doubts:
         return sentences
 
 
-def doubts_about(recogniser: Recogniser, name: str, progress: Progress = silent) -> Doubts:
+def enrolment_warnings(recogniser: Recogniser, name: str, progress: Progress = silent) -> EnrolmentWarnings:
     """Check a person for a look-alike and for mismatched samples. An uncalibrated system finds neither."""
     recogniser.prepare(progress)
     records = recogniser.gallery.records(name)
@@ -44,4 +44,4 @@ def doubts_about(recogniser: Recogniser, name: str, progress: Progress = silent)
     lookalike = recogniser.lookalike(
         recogniser.enrolled(name, without=mismatched).take(slice(-_MOST_SESSIONS, None)), excluding=name
     )
-    return Doubts(name, lookalike, tuple(record for record in records if record.id in mismatched))
+    return EnrolmentWarnings(name, lookalike, tuple(record for record in records if record.id in mismatched))

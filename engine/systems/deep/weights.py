@@ -97,7 +97,7 @@ def require_chosen() -> Chosen:
     return choice
 
 
-def remember(choice: Chosen) -> None:
+def save_choice(choice: Chosen) -> None:
     chosen()  # refuses to overwrite a newer version's record
     record = {"version": FORMAT_VERSION, "key": choice.weights.key, "name": choice.name}
     write_bytes(weights_folder() / "chosen.json", json.dumps(record).encode())

@@ -36,7 +36,7 @@ from engine.systems.likeness import Likeness
 from engine.systems.vectors import VectorLayout, mean_row
 from engine.vision.face import FaceImage
 from engine.vision.features.sites import PART_REGIONS, PARTS, SITES, SiteReader, to_parts
-from engine.vision.quality import MOST_OCCLUDED, NEARLY_TOO_POOR, QualityFactor, beyond
+from engine.vision.quality import MOST_OCCLUDED, NEARLY_TOO_POOR, QualityFactor, loss_ramp
 from engine.vision.regions import Region, flagged
 
 _REGION_SHARES = (np.bincount(PART_REGIONS) / PARTS).astype(np.float32)
@@ -177,8 +177,8 @@ class LandmarkScorer(
             visible &= occluded_shares(face, face.hidden) < HIDDEN_SHARE
         departures = textures - self.site_means
         texture_losses = (
-            beyond(float(log_odds.sum()) / len(Region), *_OVERLAY),
-            beyond(coherence(departures), *_STRIPES),
+            loss_ramp(float(log_odds.sum()) / len(Region), *_OVERLAY),
+            loss_ramp(coherence(departures), *_STRIPES),
         )
         parts = unit_length(to_parts(self.site_directions.times(departures).reshape(2, SITES, -1)))
         return FaceParts(parts, visible, np.minimum(texture_losses, NEARLY_TOO_POOR))
@@ -279,7 +279,7 @@ class LandmarkScorer(
             float(_REGION_SHARES @ (measured.visible < 0.5)),
         )
         return {
-            QualityFactor.COVERED: max(overlay, beyond(hidden, 0, MOST_OCCLUDED)),
+            QualityFactor.COVERED: max(overlay, loss_ramp(hidden, 0, MOST_OCCLUDED)),
             QualityFactor.PATTERNED: stripes,
         }
 

@@ -55,7 +55,7 @@ def _check_sizes(arrays: Arrays, parts: int) -> None:
 
 def _derive(arrays: Arrays) -> dict[str, Any]:
     model = stored_plda(arrays)
-    turn = model.diagonalising_turn()
+    turn = model.diagonalising_rotation()
     derived = {"turn": turn, **WholeEncoder.derive(model.turned(turn))}
     derived |= CompactMatrices(arrays["site_directions"].astype(np.float32).swapaxes(1, 2)).arrays("sites")
     if "likeness_axes" in arrays:

@@ -25,14 +25,14 @@ _REGION_SIZE = 10  # pixels: about an eye
 class PixelTemplate(NamedTuple):
     pool: Pooled
     coverage: float
-    bearing: Floats
+    identity_direction: Floats
     """The direction of the identity estimate, as a unit vector, or 0 if nothing was visible."""
 
 
 class PixelTemplates(NamedTuple):
     stacked: Candidates[Any]
     coverages: Floats
-    bearings: Floats
+    identity_directions: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,14 +71,14 @@ class PixelScorer(Scorer[PixelTemplate, PixelTemplates], PoolsEvidence, Generati
 
     def enrol(self, features: Floats) -> PixelTemplate:
         pool = self.pool(features)
-        bearing = self.model.bearing(pool)
-        return PixelTemplate(pool, self._encoding.coverage(features), unit_length(bearing))
+        identity_direction = self.model.identity_direction(pool)
+        return PixelTemplate(pool, self._encoding.coverage(features), unit_length(identity_direction))
 
     def stack(self, templates: Sequence[PixelTemplate]) -> PixelTemplates:
         return PixelTemplates(
             self.model.stacked([each.pool for each in templates]),
             np.array([each.coverage for each in templates]),
-            np.array([each.bearing for each in templates]),
+            np.array([each.identity_direction for each in templates]),
         )
 
     def score(self, people: PixelTemplates, probe: Floats) -> RawScores:
@@ -87,8 +87,12 @@ class PixelScorer(Scorer[PixelTemplate, PixelTemplates], PoolsEvidence, Generati
         The cue helps with an unusual picture, which a Gaussian model rejects even for the right person.
         """
         claimed = self.enrol(probe)
-        shared, length = people.coverages * claimed.coverage, len(claimed.bearing)
-        cues = people.bearings.reshape(-1, length) @ claimed.bearing[:, None] if length else None
+        shared, length = people.coverages * claimed.coverage, len(claimed.identity_direction)
+        cues = (
+            people.identity_directions.reshape(-1, length) @ claimed.identity_direction[:, None]
+            if length
+            else None
+        )
         return RawScores(np.where(shared > 0, people.stacked.log_ratios(claimed.pool), 0), shared, cues)
 
     @cached_property

@@ -26,7 +26,7 @@ from engine.evaluation.results.shipped_runs import shipped_run
 from engine.evaluation.running.plan import Plan
 from engine.evaluation.running.runner import evaluate
 from engine.files.atomic import replacing_folder
-from engine.files.attacks import of_classes
+from engine.files.attacks import score_set_with_attacks
 from engine.files.locations import data_folder
 from engine.progress import Progress, ProgressStep
 from engine.systems import registry
@@ -95,7 +95,7 @@ def open_labelled(
 
     A system that lacks genuine or impostor scores is left out, and named in the notes of the others.
     """
-    sets = {name: of_classes(*classes) for name, classes in scores.items()}
+    sets = {name: score_set_with_attacks(*classes) for name, classes in scores.items()}
     usable = {name: each for name, each in sets.items() if each.has_both_kinds}
     if not usable:
         raise InputError(f"{source} needs a true and a false claim for one system. Label more attempts.")

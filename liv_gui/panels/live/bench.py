@@ -21,7 +21,7 @@ class Bench(QObject):
     A result is used only while its question, its shot and its face are still the current ones.
     """
 
-    judged = Signal(object)
+    scored = Signal(object)
     changed = Signal()
 
     def __init__(self, systems: Systems, localisers: Localisers, notices: Notices, parent: QObject) -> None:
@@ -103,7 +103,7 @@ class Bench(QObject):
 
     def _make_worker(self, system: str) -> ScoringWorker:
         worker = ScoringWorker(self, system, self._localisers.load)
-        worker.judged.connect(self._accept_result)
+        worker.scored.connect(self._accept_result)
         worker.progressed.connect(self._note_progress)
         worker.failed.connect(partial(self._fail, system))
         return worker
@@ -124,7 +124,7 @@ class Bench(QObject):
         same_shot = self.frame is not None and live_result.shot == self.frame.shot
         if same_shot and live_result.question == self.question:
             self.live_results[live_result.system] = live_result
-            self.judged.emit(live_result)
+            self.scored.emit(live_result)
             self.changed.emit()
 
     def _fail(self, system: str, error: Exception) -> None:

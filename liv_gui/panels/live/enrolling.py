@@ -95,7 +95,7 @@ def _look_up(gallery: Gallery, name: str) -> tuple[str, bool]:
 
 def enrolment_warnings(gallery: Gallery, system: str, localisers: Localisers, name: str) -> list[str]:
     """Warnings of look-alikes and of mismatched samples for a person. Call it on a worker thread."""
-    from engine.recognition.enrolment.checks import doubts_about
+    from engine.recognition.enrolment.checks import enrolment_warnings
     from engine.recognition.recogniser import Recogniser
 
-    return doubts_about(Recogniser(gallery, load_system(system), localisers.load()), name).sentences
+    return enrolment_warnings(Recogniser(gallery, load_system(system), localisers.load()), name).sentences

@@ -152,7 +152,7 @@ class LivePage(Page):
         self.details.tabs.currentChanged.connect(self._reveal_details)
         self._readout.timeout.connect(self._show_readout)
         self.bench.changed.connect(self._show_tags)
-        self.bench.judged.connect(self._note_live_result)
+        self.bench.scored.connect(self._note_live_result)
         self.system_chooser.chosen.connect(self._systems.choose)
         self.decisions.why_button.clicked.connect(self._ask_why)
         self.modes.changed.connect(self._set_mode)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 from engine.files.locations import shipped_model
 from engine.files.model_file import SUFFIX, read_model
 from engine.systems import registry
-from engine.training.catalogue import ModelSummary, delete_model, own_models, summarise_model
+from engine.training.catalogue import ModelSummary, delete_model, summarise_model, user_models
 from engine.training.localiser import PARTS
 from liv_gui.panels.models.card_view import CardView
 from liv_gui.panels.models.using import ModelUser
@@ -96,11 +96,11 @@ class Cards(QWidget):
         return {"model": choice(keys, current, lambda place: self.models.setCurrentRow(rows()[place]))}
 
     def _list(self) -> None:
-        user_models = [str(path) for path in dict.fromkeys([*own_models(), *self._opened])]
+        paths = [str(path) for path in dict.fromkeys([*user_models(), *self._opened])]
         with QSignalBlocker(self.models):
             self.models.clear()
             for heading, names in (
-                ("Your own", user_models),
+                ("Your own", paths),
                 ("Finding faces", list(PARTS)),
                 *grouped(registry.names()).items(),
             ):
@@ -128,7 +128,7 @@ class Cards(QWidget):
 
     def _read(self) -> None:
         self._title.setText(_title(self._name))
-        self.delete_button.setVisible(Path(self._name) in own_models())
+        self.delete_button.setVisible(Path(self._name) in user_models())
         lacking = (choice := self._systems.find(self._name)) is not None and choice.lacks_weights
         self.weights_button.setVisible(lacking)
         self.use_button.setVisible(not lacking)

@@ -14,7 +14,7 @@ from engine.evaluation.running.held_out import Tested, train_and_test_part, trai
 from engine.files.model_file import ModelFile
 from engine.progress import ProgressStep
 from engine.systems import registry
-from engine.training.catalogue import make_settings, own_model_path, settings_class
+from engine.training.catalogue import make_settings, settings_class, user_model_path
 from engine.training.localiser import PARTS
 from liv_gui.panels.models.curve import LikelihoodCurve
 from liv_gui.panels.models.data_form import DataForm
@@ -169,7 +169,7 @@ class Training(QWidget):
         self.message.set_text("Training has finished", model.card.summary)
         self.facts.setText(" ".join([*model.card.data, *(f"{k}: {v}." for k, v in tested.figures.items())]))
         names = (f"my-{model.kind}" + (f"-{n}" if n > 1 else "") for n in itertools.count(1))
-        self.name.setText(next(name for name in names if not own_model_path(name).exists()))
+        self.name.setText(next(name for name in names if not user_model_path(name).exists()))
         if not self.isVisible():
             self._notices.notify("Training has finished. Save the model on the Models page.")
 
@@ -177,7 +177,7 @@ class Training(QWidget):
         self.problem.clear()
         model = self.model
         try:
-            path = own_model_path(self.name.text())
+            path = user_model_path(self.name.text())
         except LivError as error:
             self._show_error(error)
             return

@@ -10,7 +10,7 @@ from engine.files.names import name_keys
 from engine.gallery import Gallery, Person
 from engine.gallery.values import name_key
 from engine.progress import Progress
-from engine.recognition.enrolment.checks import Doubts, doubts_about
+from engine.recognition.enrolment.checks import EnrolmentWarnings, enrolment_warnings
 from engine.recognition.recogniser import Recogniser
 from engine.systems.registry import load_system
 from liv_gui.panels.people.detail import Detail
@@ -142,15 +142,15 @@ class Browser(QWidget):
             self._checked = (self._listing, names[0])
             self.check.start(self._doubts, gallery, self._systems.current, names[0])
 
-    def _doubts(self, gallery: Gallery, system_name: str, name: str, progress: Progress) -> Doubts:
+    def _doubts(self, gallery: Gallery, system_name: str, name: str, progress: Progress) -> EnrolmentWarnings:
         """Look for look-alikes and mismatched samples of one person. It runs on the job's thread."""
         parts = gallery, load_system(system_name), self._localisers.load()
         key, cached = (gallery, parts[1].fingerprint, system_name, parts[2]), self._recogniser
         if cached is None or cached[0] != key:
             cached = self._recogniser = key, Recogniser(*parts)
-        return doubts_about(cached[1], name, progress)
+        return enrolment_warnings(cached[1], name, progress)
 
-    def _take_doubts(self, doubts: Doubts) -> None:
+    def _take_doubts(self, doubts: EnrolmentWarnings) -> None:
         if self._checked == (self._listing, doubts.name):
             self.detail.show_doubts(doubts)
 

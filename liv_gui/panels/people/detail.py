@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QLineEdit, QStackedWidg
 
 from engine.gallery import Gallery, Person, Record, Sample
 from engine.gallery.values import LONGEST_NAME
-from engine.recognition.enrolment.checks import Doubts
+from engine.recognition.enrolment.checks import EnrolmentWarnings
 from liv_gui.panels.people.editor import SampleEditor
 from liv_gui.panels.people.listing import PeopleListing, occasion_text
 from liv_gui.panels.people.tiles import Tile, Tiles
@@ -55,7 +55,7 @@ class Detail(CardFrame):
         self._galleries, self._thumbnails = galleries, thumbnails
         self._listing = PeopleListing()
         self._people: Sequence[Person] = ()
-        self._doubts: Doubts | None = None
+        self._doubts: EnrolmentWarnings | None = None
         self.warning = Banner()
         self.samples = Tiles("Samples", 104)
         self.samples.selected.connect(self._open_sample)
@@ -141,7 +141,7 @@ class Detail(CardFrame):
                 self.prior.setValue(people[0].prior if single else 1.0)
         self._show_samples(keep_place=same)
 
-    def show_doubts(self, doubts: Doubts) -> None:
+    def show_doubts(self, doubts: EnrolmentWarnings) -> None:
         if self.names != [doubts.name]:
             return
         self._doubts = doubts

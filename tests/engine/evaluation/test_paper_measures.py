@@ -11,7 +11,7 @@ from sklearn.metrics import roc_curve
 
 from engine.errors import InputError
 from engine.evaluation.measures import intervals, verification
-from engine.evaluation.measures.breakdown import counted
+from engine.evaluation.measures.breakdown import count_errors
 from engine.evaluation.measures.discard import discard_curve
 from engine.evaluation.measures.intervals import Intervals, PersonErrors, people_intervals
 from engine.evaluation.results.matching import same_trials
@@ -69,7 +69,7 @@ def test_the_interval_over_people_covers_the_truth_where_the_one_over_trials_doe
     random, truth, ours, theirs = np.random.default_rng(1), stats.norm.cdf(-1), [], []
     for _ in range(200):
         scores = drawn(random, personal=personal)
-        found, plain = people_intervals(scores, 1), Intervals.of_trials(counted(scores, 1))
+        found, plain = people_intervals(scores, 1), Intervals.of_trials(count_errors(scores, 1))
         ours.append([low <= truth <= high for low, high in (found.fmr, found.fnmr, found.hter)])
         theirs.append(plain.hter.low <= truth <= plain.hter.high)
     assert np.mean(ours, axis=0).min() >= 0.9 and np.mean(ours) < 0.995

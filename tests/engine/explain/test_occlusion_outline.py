@@ -7,7 +7,7 @@ import skimage.data
 from engine import FaceImage, Localiser, load_system
 from engine.explain.decomposition import decompose
 from engine.explain.hidden_variables import complete
-from engine.explain.occlusion_outline import covered_pixels
+from engine.explain.occlusion_outline import occluded_pixels
 from engine.vision.augmentation.occluders import occluded, occluder_mask
 from engine.vision.regions import Region
 
@@ -19,13 +19,13 @@ from engine.vision.regions import Region
 def test_the_outline_is_the_covers_and_not_the_regions(att_face, cover, regions):
     face = att_face("s3", 1)
     tinted = replace(face, image=(np.atleast_3d(face.image) * (1, 0.85, 0.7)).astype(np.uint8))
-    found, true = covered_pixels(occluded(tinted, cover), regions), occluder_mask(cover)
+    found, true = occluded_pixels(occluded(tinted, cover), regions), occluder_mask(cover)
     assert found[true].mean() > 0.95 and found[~true].mean() < 0.15
 
 
 def test_no_region_gives_no_mask_and_all_of_them_give_the_face(att_face):
-    assert not covered_pixels(att_face("s3", 1), []).any()
-    assert covered_pixels(att_face("s3", 1), list(Region))[15:60, 15:55].mean() > 0.95
+    assert not occluded_pixels(att_face("s3", 1), []).any()
+    assert occluded_pixels(att_face("s3", 1), list(Region))[15:60, 15:55].mean() > 0.95
 
 
 def test_the_mouth_behind_a_scarf_is_the_persons_own(att_face):

@@ -9,8 +9,8 @@ from engine.systems.calibration import CalibrationTrials
 from engine.systems.contract import RawScores, TrainingSet
 from engine.training.calibration_fit import Claims
 from engine.training.calibration_trials import Case, PanelFeatures, ScoredClaims, calibrated_on, fitted_to
+from engine.training.face_fingerprints import fingerprints, matching_fingerprints
 from engine.training.panels import Panel
-from engine.training.seen import fingerprints, seen_among
 from engine.vision.augmentation.camera import through_webcam
 from engine.vision.augmentation.damage import DAMAGE
 
@@ -94,6 +94,6 @@ def test_a_model_knows_another_copy_of_a_picture_that_it_has_seen(att_face):
         *people_of(att_face, DEV_PEOPLE[:5]).faces,
         FaceImage.cut(image, localiser.locate(image)[0].points),
     ]
-    assert not any(seen.any() for seen in seen_among(card, fingerprints(unseen)).values())
-    found = seen_among(card, fingerprints(map(copied, people_of(att_face, ["s1", "s2"]).faces)))
+    assert not any(seen.any() for seen in matching_fingerprints(card, fingerprints(unseen)).values())
+    found = matching_fingerprints(card, fingerprints(map(copied, people_of(att_face, ["s1", "s2"]).faces)))
     assert found["calibration"].mean() > 0.8 and not found["training"].any()

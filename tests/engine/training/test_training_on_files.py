@@ -5,7 +5,7 @@ from engine.acquisition.localisation import Localisation
 from engine.errors import InputError
 from engine.files.databases import samples
 from engine.files.media.images import list_pictures, write_image
-from engine.training.catalogue import make_settings, own_model_path, summarise_model
+from engine.training.catalogue import make_settings, summarise_model, user_model_path
 from engine.training.databases import TrainingDatabase, train_on_database
 from engine.training.localiser import PARTS, Annotations, train_on_annotations
 from engine.vision.localiser import Localiser
@@ -70,8 +70,8 @@ def test_bad_settings_and_names_are_explained():
         (lambda: make_settings("shape", {"colour": "1"}), "no setting 'colour'"),
         (lambda: make_settings("detector", {"tables": "many"}), "whole number"),
         (lambda: make_settings("nothing", {}), "no system"),
-        (lambda: own_model_path("../up"), "name"),
-        (lambda: own_model_path("liv-plda"), "shipped"),
+        (lambda: user_model_path("../up"), "name"),
+        (lambda: user_model_path("liv-plda"), "shipped"),
     ]:
         with pytest.raises(InputError, match=cause):
             refused()

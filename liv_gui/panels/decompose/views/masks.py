@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QComboBox
 
 from engine.arrays import Booleans
 from engine.explain.hidden_variables import complete
-from engine.explain.occlusion_outline import covered_pixels
+from engine.explain.occlusion_outline import occluded_pixels
 from engine.systems.capabilities import Generative
 from engine.systems.pixels.plda import MASK
 from engine.systems.registry import DEFAULT_SYSTEM, load_system
@@ -108,7 +108,7 @@ def _inferred_mask(inputs: ViewInputs, face: FaceImage) -> tuple[Booleans, str]:
         return hidden, f"{hidden.mean():.0%}, as this model infers it"
     finder = load_system(DEFAULT_SYSTEM)
     regions = finder.hidden_regions(finder.features(face))
-    return covered_pixels(face, regions), f"found on {in_words(regions)}" if regions else "no cover found"
+    return occluded_pixels(face, regions), f"found on {in_words(regions)}" if regions else "no cover found"
 
 
 def _sheet(occluder: str | None, infer_mask: bool, painted: Booleans, inputs: ViewInputs) -> Sheet:

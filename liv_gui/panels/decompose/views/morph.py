@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from engine.arrays import Floats
-from engine.explain.morphs import WEIGHTS, located_morph, stretch_of_both
+from engine.explain.morphs import WEIGHTS, located_morph, range_accepted_as_both
 from engine.model_caches import cached_by_model
 from engine.recognition.decision import Verdict, Verification, to_log_odds
 from engine.systems.features import Features
@@ -70,7 +70,7 @@ def morphed(weight: float, inputs: ViewInputs) -> Morphed:
         register(face, _WINDOW), f"The morph, with {weight:.0%} of B", outlined=True, rows=2, columns=2
     )
     answers = {name: replace(claim, llr=llr) for name, llr in zip("AB", llrs, strict=True)}
-    stretch = stretch_of_both(log_odds[inputs.deciding_system.name], bound)
+    stretch = range_accepted_as_both(log_odds[inputs.deciding_system.name], bound)
     return Morphed(Sheet(tiles, [blend], explanation=_EXPLANATION), weight, answers, log_odds, bound, stretch)
 
 

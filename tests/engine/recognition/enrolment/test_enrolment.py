@@ -7,7 +7,7 @@ import pytest
 from engine.errors import Cancelled, NoFaceError
 from engine.files.media.images import write_image
 from engine.gallery import Gallery, Sample
-from engine.recognition.enrolment.checks import doubts_about
+from engine.recognition.enrolment.checks import enrolment_warnings
 from engine.recognition.enrolment.collector import MOST_SAMPLES, PROMPTS, Collector
 from engine.recognition.enrolment.files import enrol_folders, gather
 from engine.recognition.enrolment.quality import FailureToEnrol, assess
@@ -159,10 +159,10 @@ def test_doubts_about_a_double_and_about_a_stranger_among_the_samples(att_faces,
         }.items():
             gallery.enrol(name, gather(files, localiser).samples)
         recogniser = Recogniser(gallery, load_system(), localiser)
-        assert doubts_about(recogniser, "Bo").sentences == []
-        assert doubts_about(recogniser, "anne").lookalike.name == "Ann"
+        assert enrolment_warnings(recogniser, "Bo").sentences == []
+        assert enrolment_warnings(recogniser, "anne").lookalike.name == "Ann"
         gallery.add_samples("Bo", gather(pictures(att_faces, "s22", 9), localiser).samples)
-        assert [record.origin for record in doubts_about(recogniser, "Bo").mismatched] == ["9.pgm"]
+        assert [record.origin for record in enrolment_warnings(recogniser, "Bo").mismatched] == ["9.pgm"]
 
 
 @pytest.mark.parametrize(("own", "stranger"), [("s3", "s22"), ("s7", "s13"), ("s12", "s30")])
@@ -170,5 +170,5 @@ def test_the_warning_names_the_stranger_alone(att_face, own, stranger):
     faces = {"one": att_face(own, 1), "stranger": att_face(stranger, 1), "two": att_face(own, 2)}
     with Gallery() as gallery:
         gallery.enrol("Ann", [Sample(face, origin=name) for name, face in faces.items()])
-        doubts = doubts_about(Recogniser(gallery, load_system("liv-landmarks")), "Ann")
+        doubts = enrolment_warnings(Recogniser(gallery, load_system("liv-landmarks")), "Ann")
     assert [record.origin for record in doubts.mismatched] == ["stranger"]

@@ -250,15 +250,15 @@ def test_a_stuck_system_holds_up_neither_the_picture_nor_the_other_system(
         "features",
         lambda system, *seen: (system.name != "eigenfaces" or release.wait()) and features(system, *seen),
     )
-    painted, judged = [], []
+    painted, scored = [], []
     page.view.painted.connect(painted.append)
-    page.bench.judged.connect(lambda live_result: judged.append(live_result.system))
+    page.bench.scored.connect(lambda live_result: scored.append(live_result.system))
     fake_camera.scene = scene((ANA, 2))
     user.open("0")
-    judged.clear()
+    scored.clear()
     try:
-        user.until(lambda: len(painted) > 10 and len(judged) > 3)
-        assert set(judged) == {"liv-landmarks"}
+        user.until(lambda: len(painted) > 10 and len(scored) > 3)
+        assert set(scored) == {"liv-landmarks"}
     finally:
         release.set()
     user.until(lambda: [bar.verdict is not None for bar in page.decisions.bars.bars] == [True, True])

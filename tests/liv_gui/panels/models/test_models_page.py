@@ -7,7 +7,7 @@ from engine.files.databases.samples import TRAINING_PEOPLE
 from engine.files.locations import shipped_model
 from engine.files.model_file import read_model
 from engine.systems.registry import SCORERS, load_system
-from engine.training.catalogue import make_settings, own_model_path, own_models
+from engine.training.catalogue import make_settings, user_model_path, user_models
 from engine.training.localiser import PARTS
 from engine.vision.localiser import Localiser
 from tests.liv_gui.answers import answer
@@ -40,14 +40,14 @@ def test_a_card_is_read_and_a_damaged_file_is_explained(page, qtbot, until, tmp_
 
 
 def test_an_own_model_is_deleted_only_after_a_second_click(page, window, qtbot, until):
-    path = own_model_path("mine")
+    path = user_model_path("mine")
     read_model(shipped_model("liv-pixels")).save(path)
     page.open_files([path])
     qtbot.mouseClick(page.cards.delete_button, LEFT)
-    assert own_models() == [path]
+    assert user_models() == [path]
     qtbot.mouseClick(window.notice.action_button, LEFT)
     until(page.cards.delete_button.isHidden)
-    assert own_models() == []
+    assert user_models() == []
 
 
 def test_the_form_of_every_model_starts_at_its_defaults(page):
@@ -77,14 +77,14 @@ def test_training_draws_its_curve_and_the_result_is_used_at_once(page, qtbot, un
     assert len(curve) >= 2
     assert (np.diff(curve) >= 0).all()
     qtbot.mouseClick(training.use_button, LEFT)
-    until(lambda: page.window().systems.current == str(own_model_path("my-liv-pixels")))
+    until(lambda: page.window().systems.current == str(user_model_path("my-liv-pixels")))
     assert load_system(page.window().systems.current).settings.iterations == 4
     assert not page.unsaved()
-    own_model_path("precious").write_text("earlier")
+    user_model_path("precious").write_text("earlier")
     training.name.setText("precious")
     qtbot.mouseClick(training.save_button, LEFT)
     assert "already have" in training.problem.text
-    assert own_model_path("precious").read_text() == "earlier"
+    assert user_model_path("precious").read_text() == "earlier"
 
 
 def test_training_is_cancelled_and_a_missing_folder_is_asked_for(page, qtbot, until):
@@ -93,7 +93,7 @@ def test_training_is_cancelled_and_a_missing_folder_is_asked_for(page, qtbot, un
     qtbot.mouseClick(training.train_button, LEFT)
     qtbot.mouseClick(training.progress.cancel_button, LEFT)
     until(training.train_button.isEnabled)
-    assert (training.message.title.text(), training.model, own_models()) == (
+    assert (training.message.title.text(), training.model, user_models()) == (
         "Training was cancelled",
         None,
         [],

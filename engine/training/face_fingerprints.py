@@ -37,7 +37,7 @@ def with_fingerprints(card: Card, purpose: str, faces: Iterable[FaceImage]) -> C
     return replace(card, pictures={**card.pictures, purpose: text})
 
 
-def seen_among(card: Card, tested: Booleans) -> dict[str, Booleans]:
+def matching_fingerprints(card: Card, tested: Booleans) -> dict[str, Booleans]:
     """For each purpose in the card, which of the `tested` fingerprints match one that it records."""
     matches = {}
     for purpose, text in card.pictures.items():
