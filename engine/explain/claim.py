@@ -19,7 +19,7 @@ from engine.systems.system import StackedTemplates, System
 from engine.vision.face import FaceImage
 from engine.vision.regions import Region
 
-# the largest shift of the raw score that is tried; where a cue decides, no shift reaches even odds
+# The largest shift of the raw score that is tried. Where a cue decides, no shift reaches even odds.
 _LARGEST_SHIFT = 1e3
 
 

@@ -195,9 +195,8 @@ def _in_a_benchmarks_order(path: Path, reading: Reading, progress: Progress) -> 
     reader = reading.key and not reading.label_column and benchmark_reader(Path(reading.key))
     if not reader or (scores := read_bare_scores(path, reading, progress)) is None:
         return None
-    from engine.evaluation.running.scoring import (
-        unscored,  # loads the systems, which other scores do not need
-    )
+    # Imported late because it loads the systems, which other scores do not need.
+    from engine.evaluation.running.scoring import unscored
 
     protocol, key = reader(None), Path(reading.key or "")
     trials = ScoreSet.joined([unscored(group) for group in protocol.groups.values()])
