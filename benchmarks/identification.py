@@ -6,23 +6,24 @@ from threadpoolctl import threadpool_limits
 
 from engine import FaceImage, Gallery, Localiser, Recogniser, Sample, load_system, read_image
 from engine.files.databases.samples import sample_folder
-from engine.vision.regions import Region
 
 PEOPLE = 10_000
 
 
-def crowded_gallery(system, face):
+def large_gallery(system, face):
     """People drawn from the model, with one to three samples each, whose features are cached already."""
     gallery, random = Gallery(), np.random.default_rng(0)
     stand_in = Sample(FaceImage(face.image[:8, :8].copy(), face.points))
     scorer, own, features = system.scorer, system.features(face), {}
-    shown = np.ones(len(Region), bool)
+    seen = scorer.read(face)
     with gallery.batch("Enrol"):
         for person in range(PEOPLE):
             rows = sum(scorer.model.draw_person(person % 3 + 1, random))
             ids = gallery.enrol(f"Person {person}", [stand_in] * len(rows))
             for sample, row in zip(ids, rows.astype(np.float32), strict=True):
-                features[sample] = own.with_embeddings(scorer.encode(row, shown)[None]).packed()[0]
+                features[sample] = own.with_embeddings(
+                    scorer.encode(seen._replace(parts=row))[None]
+                ).packed()[0]
     gallery.store_features(f"{system.fingerprint}/stored", features)
     return gallery
 
@@ -31,7 +32,7 @@ def main():
     arguments = argument_parser(__doc__).parse_args()
     system, image = load_system(), read_image(sample_folder() / "s3" / "1.pgm")
     face = FaceImage.cut(image, Localiser.shipped().locate(image)[0].points)
-    with threadpool_limits(1), crowded_gallery(system, face) as gallery:
+    with threadpool_limits(1), large_gallery(system, face) as gallery:
         gallery.enrol("The one", [Sample(face)])
         recogniser, probe = Recogniser(gallery, system), system.describe(face)[None]
         if recogniser.identify(probe).candidates[0].name != "The one":
