@@ -39,6 +39,8 @@ _KINDS_BY_SIGNATURE = {
     (b"<?xml", b"<!DOCTYPE", b"<html"): "XML or a web page",
 }
 
+_EXAMINED_BYTES = 32 << 20  # for the encoding; all of ten million rows would take longer than parsing them
+
 _Converted = tuple[bytes, int]
 """CSV, and the number of its first line: 0 if that is a header made from names stored apart, else 1."""
 
@@ -65,7 +67,7 @@ class TableFile:
             raise InputError(f"Cannot read {path} as a {suffix} table: {error}.{kind}") from error
         self.size = len(content)
         self._content = None if on_disk else content
-        detected = chardet.detect(content, max_bytes=len(content) + 1)
+        detected = chardet.detect(content, max_bytes=_EXAMINED_BYTES)
         if (encoding := detected["encoding"]) is None and "octet" not in (
             mime_type := str(detected["mime_type"])
         ):
