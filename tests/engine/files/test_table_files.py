@@ -225,7 +225,7 @@ def test_an_accent_beyond_the_examined_bytes_is_read_from_utf_8_and_never_guesse
     monkeypatch.setattr("engine.files.table_files._EXAMINED_BYTES", 1000)
     text, path = "a a p 0.9\na b q 0.1\n" * 5000 + "Zoë b r 0.2\n", tmp_path / "scores.txt"
     path.write_bytes(text.encode())
-    assert "Zoë" in read_scores(path).columns["bio_ref_subject_id"].labels
+    assert "Zoë" in read_scores(path).columns["bio_ref_subject_id"].labels.tolist()
     path.write_bytes(text.encode("cp1252"))
     with pytest.raises(InputError, match="in UTF-8"):
         read_scores(path)
