@@ -58,9 +58,6 @@ class FindsOcclusion(ABC):
     def hidden_regions(self, features: Floats) -> tuple[Region, ...]:
         """The regions that are occluded, from one face's (d,) features."""
 
-    @abstractmethod
-    def hidden_share(self, features: Floats) -> float: ...
-
 
 class ComparesLikeness(ABC):
     """A scorer that gives `Likeness` cues, and can detect a face unlike those of its calibration."""

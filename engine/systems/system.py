@@ -158,8 +158,7 @@ class System:
         self, embedding: Floats, face: FaceImage, occasion: Occasion = UNKNOWN_OCCASION
     ) -> Features:
         """As `features`, for a face whose `embedding` the scorer has already extracted."""
-        occluded = self.scorer.hidden_share(embedding) if isinstance(self.scorer, FindsOcclusion) else 0.0
-        quality_losses = Quality.of(face).quality_losses(occluded)
+        quality_losses = Quality.of(face).quality_losses()
         if isinstance(self.scorer, ComparesLikeness):
             for factor, loss in self.scorer.texture_losses(face, embedding).items():
                 quality_losses[factor] = max(quality_losses[factor], loss)

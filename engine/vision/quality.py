@@ -64,10 +64,10 @@ class Quality(NamedTuple):
             grey, scheme.pupil_distance(face.points), sharpness, shadow, median, highlight, _pose(face)
         )
 
-    def quality_losses(self, covered: float = 0.0) -> dict[QualityFactor, float]:
-        """Each factor's loss: 0 for none and `TOO_POOR` at its limit. `covered` is the occluded share.
+    def quality_losses(self) -> dict[QualityFactor, float]:
+        """Each factor's loss: 0 for none and `TOO_POOR` at its limit.
 
-        The loss for `UNUSUAL` is always 0 here, because only a calibration can measure it.
+        `COVERED` and `UNUSUAL` are always 0 here, because only a scorer and a calibration can measure them.
         """
         return {
             QualityFactor.SMALL: loss_ramp(math.log(self.pupil_distance + 1e-3), math.log(32), math.log(16)),
@@ -78,7 +78,7 @@ class Quality(NamedTuple):
             QualityFactor.DARK: loss_ramp(math.log(self.highlight + 1), math.log(81), math.log(37)),
             QualityFactor.WASHED_OUT: loss_ramp(self.median, 230, 250),
             QualityFactor.PATTERNED: loss_ramp(self.sharpness, 0.54, 0.9),
-            QualityFactor.COVERED: loss_ramp(covered, 0, MOST_OCCLUDED),
+            QualityFactor.COVERED: 0.0,
             QualityFactor.UNUSUAL: 0.0,
         }
 

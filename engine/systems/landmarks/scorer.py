@@ -213,9 +213,6 @@ class LandmarkScorer(
     def hidden_regions(self, features: Floats) -> tuple[Region, ...]:
         return flagged(self.layout.unpack(features).visible < 0.5)
 
-    def hidden_share(self, features: Floats) -> float:
-        return float(_REGION_SHARES @ (self.layout.unpack(features).visible < 0.5))
-
     def summarise(self, features: Floats) -> Floats:
         """The mean of the frames that have the clip's `best_pattern`.
 
@@ -274,10 +271,8 @@ class LandmarkScorer(
 
     def texture_losses(self, face: FaceImage, embedding: Floats | None = None) -> dict[QualityFactor, float]:
         measured = self.read(face) if embedding is None else self.layout.unpack(embedding)
-        (overlay, stripes), hidden = (
-            measured.texture_losses.tolist(),
-            float(_REGION_SHARES @ (measured.visible < 0.5)),
-        )
+        overlay, stripes = measured.texture_losses.tolist()
+        hidden = float(_REGION_SHARES @ (measured.visible < 0.5))
         return {
             QualityFactor.COVERED: max(overlay, loss_ramp(hidden, 0, MOST_OCCLUDED)),
             QualityFactor.PATTERNED: stripes,

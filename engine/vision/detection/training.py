@@ -67,10 +67,7 @@ def train_detector(
         f"{len(negatives)} photographs and rendered text and patterns."
     )
     card = card or Card()
-    figures, arrays = (
-        {**pass_rates, **card.figures},
-        detector_arrays(cascades, screens),
-    )
+    figures, arrays = {**pass_rates, **card.figures}, detector_arrays(cascades, screens)
     return ModelFile(
         "detector", arrays, asdict(settings), replace(card, summary=card.summary or summary, figures=figures)
     )
