@@ -81,7 +81,8 @@ def test_it_is_given_with_page_down_alone_and_bears_its_notes_out(window, talk, 
         )
         if step.source and step.source.get("playing"):
             _check_the_print(window.page, until)
-        seen[step.title] = said(window)
+        else:  # a playing clip has no verdict at the moment when it starts again
+            seen[step.title] = said(window)
         qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_PageDown)
     assert window.notice.text == "This is the last step."
     assert window.galleries.own.people() == [] and not window.lectern.unsaved()
