@@ -17,10 +17,15 @@ import numpy as np
 from engine.arrays import Booleans, Floats, Integers
 from engine.systems.conditions import Condition, Conditioned
 from engine.systems.contract import RawScores
-from engine.vision.quality import NEARLY_TOO_POOR, TOO_POOR, QualityFactor
+from engine.vision.quality import MARKED, NEARLY_TOO_POOR, TOO_POOR, QualityFactor
 
+ACCEPTED = float(np.log(9))
+"""The log ratio from which a claim is accepted under the default prior and tolerances."""
+_COVERED = list(QualityFactor).index(QualityFactor.COVERED)
 # Beyond `NEARLY_TOO_POOR`, log trust also falls at this fixed rate, which leaves a third at `TOO_POOR`.
 _FALL = 4.0
+# The rate for shared occlusion where none is fitted. The shipped systems with cues fit about the same.
+_OCCLUDED = 2.0
 # An unproven calibration gives impostors in a new condition log ratios of up to about 5. Its ratios are
 # scaled by `_TEMPER`, which makes those undecided, and are bounded by `_SUREST`.
 _TEMPER, _SUREST = 0.4, np.log(99)
@@ -124,7 +129,7 @@ class Doubt:
     either side can make one person look different, so it weakens evidence against a claim.
     """
 
-    for_claim: Sequence[float] = (0.0,) * len(QualityFactor)
+    for_claim: Sequence[float] = tuple(_OCCLUDED * (each is QualityFactor.COVERED) for each in QualityFactor)
     against_claim: Sequence[float] = (0.0,) * len(QualityFactor)
 
     def trust(self, quality_losses: Floats, llr: Floats) -> Floats:
@@ -199,7 +204,18 @@ class Calibration:
             by_condition[condition] if condition in by_condition else np.where(shared > 0, same, anywhere)
         )
         trust = self.doubt.trust(trials.quality_losses, chosen)
+        trust *= _saturation(trials.quality_losses[:, 0, _COVERED], trust * chosen)
         return trust * chosen, Conditioned(trust * same, trust * different, shared, trust * anywhere, trust)
+
+
+def _saturation(shared_occlusion: Floats, llr: Floats) -> Floats:
+    """The factor that bounds a positive log ratio when something lies over both faces.
+
+    An overlay can raise a stranger's score without limit, so no constant share of it is safe. The bound is
+    `ACCEPTED` from a `MARKED` loss on, and vanishes with the loss.
+    """
+    excess = np.maximum(llr * np.minimum(shared_occlusion / MARKED, 1) ** 2 / ACCEPTED, 1e-9)
+    return np.tanh(excess) / excess
 
 
 def _linear_map(weights: Sequence[float], slopes: Sequence[float], offsets: Sequence[float]) -> ScoreMap:

@@ -58,6 +58,13 @@ class FindsOcclusion(ABC):
     def hidden_regions(self, features: Floats) -> tuple[Region, ...]:
         """The regions that are occluded, from one face's (d,) features."""
 
+    @abstractmethod
+    def texture_losses(self, face: FaceImage, embedding: Floats | None = None) -> dict[QualityFactor, float]:
+        """The quality losses that show in a face's texture, which `Quality` may miss.
+
+        `embedding` is this scorer's `extract` of the face, if known, and saves computing it again.
+        """
+
 
 class ComparesLikeness(ABC):
     """A scorer that gives `Likeness` cues, and can detect a face unlike those of its calibration."""
@@ -65,13 +72,6 @@ class ComparesLikeness(ABC):
     @abstractmethod
     def traits(self, features: Floats) -> Floats:
         """(n, k): the log magnitudes of the identity and the noise in each row of (n, d) features."""
-
-    @abstractmethod
-    def texture_losses(self, face: FaceImage, embedding: Floats | None = None) -> dict[QualityFactor, float]:
-        """The quality losses that show in a face's texture, which `Quality` may miss.
-
-        `embedding` is this scorer's `extract` of the face, if known, and saves computing it again.
-        """
 
 
 class SimulatesKin(ABC):

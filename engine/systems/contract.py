@@ -73,11 +73,6 @@ class Scorer(ABC, Generic[One, Many]):
     enrolment_settings: ClassVar[frozenset[str]] = frozenset()
     """The settings that `learn` ignores, so that a search may change them without training again."""
 
-    @property
-    def borrowed_models(self) -> tuple[str, ...]:
-        """The fingerprints of other systems that its features depend on."""
-        return ()
-
     @classmethod
     @abstractmethod
     def learn(cls, data: TrainingSet, settings: Any, progress: Progress) -> Arrays:

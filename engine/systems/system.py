@@ -3,8 +3,9 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, Self
+from typing import Any, Generic, Self, cast
 
 import numpy as np
 
@@ -113,7 +114,16 @@ class System:
     def fingerprint(self) -> str:
         """Changes whenever features would: with the model, the preprocessing or the options."""
         parts = f"{self.model.fingerprint} {self.scorer.features_version} {packing.VERSION} {self.name}"
-        return hashlib.sha256(" ".join([parts, *self.scorer.borrowed_models]).encode()).hexdigest()[:16]
+        if not isinstance(self.scorer, FindsOcclusion):
+            parts += f" {self._default_system.fingerprint}"
+        return hashlib.sha256(parts.encode()).hexdigest()[:16]
+
+    @cached_property
+    def _default_system(self) -> "System":
+        """Detects occlusion for the scorers that cannot, which would take a shared mask for identity."""
+        from engine.systems.registry import load_system
+
+        return load_system()
 
     @property
     def calibration(self) -> Calibration | None:
@@ -158,10 +168,15 @@ class System:
         self, embedding: Floats, face: FaceImage, occasion: Occasion = UNKNOWN_OCCASION
     ) -> Features:
         """As `features`, for a face whose `embedding` the scorer has already extracted."""
+        if isinstance(self.scorer, FindsOcclusion):
+            texture_losses = self.scorer.texture_losses(face, embedding)
+        elif face.aligned and not isinstance(self.scorer, ComparesLikeness):
+            texture_losses = {}  # guessed landmarks would look like occlusion, and spoil the ranking
+        else:
+            texture_losses = cast(FindsOcclusion, self._default_system.scorer).texture_losses(face)
         quality_losses = Quality.of(face).quality_losses()
-        if isinstance(self.scorer, ComparesLikeness):
-            for factor, loss in self.scorer.texture_losses(face, embedding).items():
-                quality_losses[factor] = max(quality_losses[factor], loss)
+        for factor, loss in texture_losses.items():
+            quality_losses[factor] = max(quality_losses[factor], loss)
         return Features.of_face(embedding, quality_losses, occasion)
 
     def describe(self, face: FaceImage, occasion: Occasion = UNKNOWN_OCCASION) -> Floats:

@@ -86,7 +86,7 @@ def fit_map(
     spread = np.sqrt(share @ measures**2)
     spread = np.where(spread > 1e-9, spread, 1.0)
     terms = np.column_stack([measures / spread, trials.coverage, trials.coverage[:, None] * trials.counts])
-    width, n_factors, initial = len(spread), trials.quality_losses.shape[-1], doubt or Doubt()
+    width, n_factors = len(spread), trials.quality_losses.shape[-1]
     shared, worse = trials.quality_losses.swapaxes(0, 1)
     edges = np.cumsum([width + 3, 2, n_factors])
     # The overall offset is not penalised, and the exponents need stronger regularisation than the weights.
@@ -108,7 +108,8 @@ def fit_map(
             share @ np.logaddexp(0, -sign * llr) + ridge @ parameters**2 / 2
         ), gradient + ridge * parameters
 
-    rates, ramps = [*initial.for_claim, *initial.against_claim], len(knots) + 1
+    rates = [*doubt.for_claim, *doubt.against_claim] if doubt else [0.0] * (2 * n_factors)
+    ramps = len(knots) + 1
     bounds = [
         *[(_LEAST_SLOPE, None)] * ramps,
         *[(None, None)] * (width - ramps + 3),

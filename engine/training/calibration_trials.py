@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.arrays import Booleans
 from engine.progress import Progress, silent
-from engine.systems.calibration import Calibration, CalibrationTrials, Doubt, ScoreMap
+from engine.systems.calibration import ACCEPTED, Calibration, CalibrationTrials, Doubt, ScoreMap
 from engine.systems.capabilities import ComparesLikeness, SimulatesKin
 from engine.systems.conditions import Condition
 from engine.systems.contract import TrainingSet
@@ -25,8 +25,7 @@ from engine.vision.face import FaceImage
 _PROBES_EACH, _GROUP_SIZE = 3, 60
 _DAMAGE_WEIGHTS = {"webcam": 3, "spectacles": 3}  # the commonest in a classroom
 _FAMILIES, _KIN_PICTURES = 4, 3
-# a log ratio, and the share of impostors who may exceed it
-_ACCEPTED, _MOST_ACCEPTED = float(np.log(9)), 0.03
+_MOST_ACCEPTED = 0.005  # of the impostors in any one group
 USER_MODEL_ROUNDS = 6
 """Rounds of simulated damage when a user's model is calibrated."""
 
@@ -192,12 +191,12 @@ def _tempered(calibration: Calibration, claim_groups: Sequence[ScoredClaims]) ->
 
     One score cannot tell shared spectacles from real similarity, and the fit suits only the average group.
     """
-    highest = _ACCEPTED
+    highest = ACCEPTED
     for trials, genuine, _ in (each.claims for each in claim_groups if each.case is Case.SHARED):
         impostor_llrs = calibration.apply(trials.take(~genuine), np.zeros(1), Condition.AUTO)[0]
         highest = max(highest, float(np.quantile(impostor_llrs, 1 - _MOST_ACCEPTED)))
     maps = calibration.anywhere, calibration.same, calibration.different
-    anywhere, same, different = (each.scaled(_ACCEPTED / highest) for each in maps)
+    anywhere, same, different = (each.scaled(ACCEPTED / highest) for each in maps)
     return replace(calibration, anywhere=anywhere, same=same, different=different)
 
 

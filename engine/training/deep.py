@@ -33,7 +33,7 @@ from engine.systems.deep.weights import (
 from engine.systems.system import System
 from engine.training.databases import TrainingDatabase, train_on_database
 from engine.training.deep_data import train_on_best
-from engine.training.learning import Learner
+from engine.training.recipe import Recipe
 from engine.vision.features.dlib_file import is_dlib_network
 from engine.vision.features.networks import Convention, read_convention
 
@@ -132,14 +132,14 @@ def learn_weights_model(
     return status()
 
 
-def resnet_learner(weights_file: Path) -> Learner:
-    """The learner of the shipped model, which uses dlib's ResNet whichever weights the user has chosen."""
+def resnet_recipe(weights_file: Path) -> Recipe:
+    """The recipe of the shipped model, which uses dlib's ResNet whichever weights the user has chosen."""
     weights, _ = _adopt(weights_file, None)
     if weights != DLIB_RESNET:
         raise InputError(
             f"{weights_file} is another network. Give dlib_face_recognition_resnet_model_v1.dat."
         )
-    return partial(DeepScorer.learn_for, weights)
+    return Recipe(SYSTEM, DeepSettings(second_opinion=True), learner=partial(DeepScorer.learn_for, weights))
 
 
 def a_few_each(pictures: Sequence[ListedPicture]) -> list[ListedPicture]:

@@ -53,7 +53,7 @@ class Rebuild:
     progress: Progress = silent
 
     def run(self, names: Sequence[str], written: Callable[[Path], None]) -> None:
-        """Rebuild the named shipped models, or all if none is named, with default settings and seed 0."""
+        """Rebuild the named shipped models, or all if none is named, with seed 0."""
         if unknown := set(names).difference(MODELS):
             raise InputError(
                 f"No model called {min(unknown)!r} is shipped. Choose from: {', '.join(MODELS)}."
@@ -79,10 +79,10 @@ class Rebuild:
         return PARTS[name].train(faces, negatives, card=card, progress=self.progress)
 
     def _system(self, name: str) -> System:
-        pictures, learner = list(self.sources.training), None
+        pictures, recipe = list(self.sources.training), Recipe(name)
         terms, protocols = [MUCT_TERMS, LFW_TERMS, *CALIBRATION_TERMS], "muct-light"
         if name == deep.SYSTEM and self.dlib_weights:
-            pictures, learner = deep.a_few_each(pictures), deep.resnet_learner(self.dlib_weights)
+            pictures, recipe = deep.a_few_each(pictures), deep.resnet_recipe(self.dlib_weights)
             terms = [deep.RESNET_TERMS, *terms]
         if name in ACROSS_DAYS:
             pictures = [
@@ -90,7 +90,7 @@ class Rebuild:
                 *pictures,
             ]
             protocols = f"{', '.join(ACROSS_DAYS[name])} and {protocols}"
-        system = Recipe(name, learner=learner).train(pictures, [], progress=self.progress).system
+        system = recipe.train(pictures, [], progress=self.progress).system
         facts = [*system.card.data, f"They are the training people of {protocols}, with automatic landmarks."]
         return self.calibrated(system.with_card(replace(system.card, data=facts, terms=terms)))
 

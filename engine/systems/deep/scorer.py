@@ -6,15 +6,19 @@ where the noise is white and the identity covariance is diagonal.
 
 A network maps kinds of face that were rare in its training close together. The cohort, a set of cluster
 centres of training people, measures how densely the space around a face is populated.
+
+A network is also trained to ignore the conditions of a picture, so its embedding shows little of what two
+pictures share. The default system's textures do show it, and can give the calibration a second opinion.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
 from engine.arrays import Floats
@@ -31,11 +35,9 @@ from engine.systems.capabilities import ComparesLikeness, NeedsWeights, PoolsEvi
 from engine.systems.contract import RawScores, Scorer, TrainingSet
 from engine.systems.deep.weights import HOW_TO_CHOOSE, Weights, require_chosen
 from engine.systems.likeness import Likeness
-from engine.systems.registry import DEFAULT_SYSTEM, load_system
-from engine.systems.system import System
-from engine.systems.vectors import VectorLayout
+from engine.systems.registry import load_system
+from engine.systems.vectors import VectorLayout, mean_row
 from engine.vision.face import FaceImage
-from engine.vision.quality import QualityFactor
 
 _FEWEST_CENTRES, _MOST_CENTRES = 50, 1000
 _NEIGHBOURS = 8
@@ -47,12 +49,15 @@ class DeepFeatures(NamedTuple):
     """(2,): the mean cosine with the nearest cohort centres, and the log of their mean distance, or zeros."""
     profile: Floats
     """The face's `Likeness.profile`."""
+    second: Floats
+    """The default system's features. They are empty without a second opinion."""
 
 
 class _Person(NamedTuple):
     exact: Statistics
     as_one: Statistics
     mean: DeepFeatures
+    second: Any
 
 
 class _People(NamedTuple):
@@ -60,6 +65,7 @@ class _People(NamedTuple):
     as_one: StackedStatistics
     crowding: Floats
     profiles: Floats
+    second: Any
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,10 @@ class DeepSettings:
     iterations: int = setting(10, "The most rounds of EM.", 1, 1000)
     mirror: bool = setting(
         False, "Average each face's embedding with its mirror image's: a little better, in twice the time."
+    )
+    second_opinion: bool = setting(
+        False,
+        "Calibrate with the default system's cues too. The calibration's people must be new to that system.",
     )
     seed: int = setting(0, "Chooses the point that training starts from.", 0)
 
@@ -122,6 +132,8 @@ class DeepScorer(Scorer[_Person, _People], PoolsEvidence, ComparesLikeness, Need
     gains: Floats
     mirror: bool
     cohort: Floats | None
+    second: Scorer | None
+    """The default system's scorer, if it gives a second opinion."""
 
     summary = "PLDA on the embedding of a pretrained neural network: today's features, the same decisions."
     Settings = DeepSettings
@@ -156,9 +168,9 @@ class DeepScorer(Scorer[_Person, _People], PoolsEvidence, ComparesLikeness, Need
         if axes.shape != (len(mean),) * 2 or gains.shape != mean.shape or (gains < 0).any():
             raise ValueError("its arrays do not fit each other")
         cohort = arrays["cohort"].astype(np.float32) if "cohort" in arrays else None
-        return cls(
-            Weights.of_key(arrays["weights"].tobytes().decode()), mean, axes, gains, settings.mirror, cohort
-        )
+        weights = Weights.of_key(arrays["weights"].tobytes().decode())
+        second = load_system().scorer if settings.second_opinion else None
+        return cls(weights, mean, axes, gains, settings.mirror, cohort, second)
 
     @cached_property
     def _log_normaliser(self) -> float:
@@ -166,26 +178,18 @@ class DeepScorer(Scorer[_Person, _People], PoolsEvidence, ComparesLikeness, Need
 
     @cached_property
     def layout(self) -> VectorLayout[DeepFeatures]:
-        return VectorLayout(DeepFeatures, self.mean.shape, (2,), (-1,))
+        return VectorLayout(DeepFeatures, self.mean.shape, (2,), (self._likeness.length,), (-1,))
 
     @cached_property
     def _likeness(self) -> Likeness:
         """The axes are stored in order of rising gain, and `Likeness` takes them in falling order."""
         return Likeness(self.gains[::-1], len(self.gains) // 2, len(self.gains))
 
-    @cached_property
-    def _default_system(self) -> System:
-        """An embedding does not reveal occlusion, so the default system detects it."""
-        return load_system(DEFAULT_SYSTEM)
-
-    @property
-    def borrowed_models(self) -> tuple[str, ...]:
-        return (self._default_system.fingerprint,)
-
     def extract(self, face: FaceImage) -> Floats:
-        return self.encode(self.weights.network().embed(face, mirror=self.mirror))
+        embedding = self.weights.network().embed(face, mirror=self.mirror)
+        return self.encode(embedding, self.second.extract(face) if self.second else ())
 
-    def encode(self, embedding: Floats) -> Floats:
+    def encode(self, embedding: Floats, second: ArrayLike = ()) -> Floats:
         centred = embedding - self.mean
         whitened, crowding = centred @ self.axes, np.zeros(2)
         if self.cohort is not None:
@@ -195,13 +199,14 @@ class DeepScorer(Scorer[_Person, _People], PoolsEvidence, ComparesLikeness, Need
             )
             crowding = np.array([1 - cosines.mean(), np.log(distances.mean())])
         profile = self._likeness.profile(np.concatenate([whitened[::-1], centred]))
-        return self.layout.pack(DeepFeatures(whitened, crowding, profile))
-
-    def texture_losses(self, face: FaceImage, embedding: Floats | None = None) -> dict[QualityFactor, float]:
-        return cast(ComparesLikeness, self._default_system.scorer).texture_losses(face)
+        return self.layout.pack(DeepFeatures(whitened, crowding, profile, np.asarray(second)))
 
     def traits(self, features: Floats) -> Floats:
-        return self._likeness.log_lengths(self.layout.unpack(features).profile)
+        fields = self.layout.unpack(features)
+        own = self._likeness.log_lengths(fields.profile)
+        if isinstance(self.second, ComparesLikeness):
+            return np.hstack([own, self.second.traits(fields.second)])
+        return own
 
     def pool(self, features: Floats) -> Statistics:
         count, rows = len(features), self.layout.unpack(features).whitened.astype(np.float64)
@@ -209,31 +214,39 @@ class DeepScorer(Scorer[_Person, _People], PoolsEvidence, ComparesLikeness, Need
         return Statistics(count * self.gains, np.sqrt(self.gains) * rows.sum(axis=0), base)
 
     def enrol(self, features: Floats) -> _Person:
-        mean = self.summarise(features)
-        return _Person(self.pool(features), self.pool(mean[None]), self.layout.unpack(mean))
+        mean = mean_row(features)
+        second = self.second and self.second.enrol(self.layout.unpack(features).second)
+        return _Person(self.pool(features), self.pool(mean[None]), self.layout.unpack(mean), second)
 
     def stack(self, templates: Sequence[_Person]) -> _People:
-        exact, as_one, means = zip(*templates, strict=True)
+        exact, as_one, means, seconds = zip(*templates, strict=True)
         crowding, profiles = (
             np.array([each.crowding for each in means]),
             np.array([each.profile for each in means]),
         )
-        return _People(StackedStatistics(exact), StackedStatistics(as_one), crowding, profiles)
+        second = self.second and self.second.stack(seconds)
+        return _People(StackedStatistics(exact), StackedStatistics(as_one), crowding, profiles, second)
 
     def score(self, people: _People, probe: Floats) -> RawScores:
-        exact, as_one, mean = self.enrol(probe)
+        exact, as_one, mean, _ = self.enrol(probe)
         lengths = self._likeness.log_lengths(people.profiles) + self._likeness.log_lengths(mean.profile)
-        cues = np.hstack(
-            [
-                self._likeness.cues(people.profiles, mean.profile),
-                lengths[:, :1],
-                people.crowding + mean.crowding,
-            ]
-        )
+        nearness = self._likeness.cues(people.profiles, mean.profile)
+        cues = np.column_stack([nearness, lengths[:, 0], people.crowding + mean.crowding])
+        if self.second:
+            opinion = self.second.score(people.second, self.layout.unpack(probe).second)
+            assert opinion.steady is not None and opinion.cues is not None
+            cues = np.column_stack([cues, opinion.steady, opinion.cues])
         return RawScores(people.exact.log_ratios(exact), cues=cues, steady=people.as_one.log_ratios(as_one))
 
     def summarise(self, features: Floats) -> Floats:
-        return features.mean(axis=0)
+        mean = self.layout.unpack(mean_row(features))
+        if self.second:
+            mean = mean._replace(second=self.second.summarise(self.layout.unpack(features).second))
+        return self.layout.pack(mean)
+
+    def warm_up(self) -> None:
+        if self.second:
+            self.second.warm_up()
 
     @property
     def parameter_count(self) -> int:

@@ -9,7 +9,7 @@ from engine.systems.calibration import Calibration, CalibrationTrials, Doubt, Sc
 from engine.systems.conditions import Condition
 from engine.systems.contract import RawScores
 from engine.training.calibration_fit import Claims, Prior, fit_familiar, fit_map
-from engine.vision.quality import TOO_POOR, QualityFactor
+from engine.vision.quality import MARKED, TOO_POOR, QualityFactor
 
 
 def gaussian_claims(distort, enrolled=1, seed=0, separation=3.0):
@@ -105,6 +105,26 @@ def test_far_beyond_any_limit_nothing_is_sure_whatever_was_learned(flaw):
     quality_losses = np.zeros((2, 2, len(QualityFactor)))
     quality_losses[:, 1, flaw] = 2 * TOO_POOR
     assert (Doubt().trust(quality_losses, np.array([1, -1])) < 0.01).all()
+
+
+@pytest.mark.parametrize("condition", Condition)
+def test_no_score_is_accepted_when_something_marked_lies_over_both_faces(condition):
+    calibration = Calibration(
+        *[ScoreMap([], [1], [], [0, 0], [0, 0, 0])] * 3, Doubt(*np.zeros((2, len(QualityFactor))))
+    )
+    scores = np.array([-30, -1, 0, 0.01, 3, 6, 12])
+
+    def llr(shared, worse):
+        covered = [each is QualityFactor.COVERED for each in QualityFactor]
+        losses = np.tile(np.outer([shared, worse], covered), (7, 1, 1))
+        trials = CalibrationTrials.of(RawScores(scores), np.ones(7), 1, losses)
+        return calibration.apply(trials, np.zeros(7), condition)[0]
+
+    np.testing.assert_allclose(llr(0, 0.7), scores)
+    np.testing.assert_allclose(llr(0.05, 0.7), scores, rtol=0.005)
+    for loss in (MARKED, 0.7):
+        np.testing.assert_allclose(llr(loss, 0.7)[:4], scores[:4], rtol=1e-4)
+        assert (np.diff(llr(loss, 0.7)) > 0).all() and 2.1 < llr(loss, 0.7)[-1] < np.log(9)
 
 
 def test_faces_like_the_calibration_s_are_usual_and_others_are_not():

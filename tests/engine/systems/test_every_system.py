@@ -6,10 +6,15 @@ import numpy as np
 import pytest
 
 from engine.errors import InputError, ModelError
+from engine.files.media.images import read_image
 from engine.files.model_file import ModelFile
 from engine.models.liv.evidence import Hypotheses
 from engine.systems.registry import list_systems, load_system
+from engine.vision.augmentation.occluders import occluded
 from engine.vision.face import FaceImage
+from engine.vision.localiser import Localiser
+from engine.vision.quality import QualityFactor
+from engine.vision.registration import as_aligned
 
 LISTINGS = [listing for listing in list_systems() if listing.name != "liv-deep"]
 NAMES = [listing.name for listing in LISTINGS]
@@ -49,6 +54,29 @@ def test_a_blank_or_half_face_scores_finitely_and_a_hidden_one_is_no_evidence(na
     if system.scorer.takes_masks:
         hidden = system.describe(replace(face, hidden=np.ones((70, 70), bool)))
         assert system.compare(enrolled, hidden).llr[0] == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_shared_scarf_weakens_the_best_score_and_lets_no_stranger_in(name, att_face):
+    system = load_system(name)
+    masked = [system.features(occluded(att_face(person, 1), "scarf")) for person in ("s3", "s7")]
+    enrolled = system.stack([system.enrol(masked[0])])
+    scores = system.calibrate(system.raw_scores(enrolled, masked[0]), enrolled, masked[1])
+    assert scores.llr[0] > 0 and scores.conditioned.trust[0] < 0.5
+    assert system.compare(*masked).llr[0] < np.log(9)
+
+
+def test_an_aligned_picture_is_not_taken_for_a_covered_face(att_faces):
+    face = as_aligned(read_image(att_faces / "s3/1.pgm"), Localiser.shipped().mean_shape)
+    losses = load_system("eigenfaces").features(face).quality_losses[0]
+    assert dict(zip(QualityFactor, losses, strict=True))[QualityFactor.COVERED] == 0
+
+
+def test_cached_features_are_made_again_when_the_system_that_detects_occlusion_changes(monkeypatch):
+    system = load_system("eigenfaces")
+    before = system.fingerprint
+    monkeypatch.setattr(type(load_system().scorer), "features_version", 99)
+    assert system.fingerprint != before
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name.startswith("liv-")])

@@ -60,7 +60,7 @@ def test_one_class_whose_damage_raises_every_score_is_not_outvoted_by_the_others
         return np.mean(calibration.anywhere.apply(spectacles.claims.trials)[~genuine] > np.log(9) + 1e-9)
 
     assert accepted([*usual, spectacles._replace(case=Case.PLAIN)]) > 0.1
-    assert 0.02 < accepted([*usual, spectacles]) < 0.035
+    assert 0 < accepted([*usual, spectacles]) < 0.006
 
 
 @pytest.mark.parametrize("kind", DAMAGE)

@@ -18,9 +18,11 @@ from engine.progress import silent
 from engine.systems.contract import TrainingSet
 from engine.systems.deep import weights
 from engine.systems.deep.scorer import DeepScorer, DeepSettings, fit_embeddings
+from engine.systems.features import Features
 from engine.systems.registry import load_system
 from engine.training import deep
 from engine.training.learning import train_system
+from engine.vision.augmentation.occluders import occluded
 from engine.vision.face import FaceImage
 from engine.vision.features.networks import Convention, EmbeddingNetwork, network_input
 from engine.vision.localiser import Localiser
@@ -315,9 +317,26 @@ def test_dlibs_resnet_comes_calibrated(resnet, faces, tmp_path):
     assert deep.status().chosen.weights == weights.DLIB_RESNET
 
 
-def test_cached_features_are_made_again_when_the_system_that_finds_their_flaws_changes(tmp_path, monkeypatch):
-    deep.choose_weights(write_network(tmp_path / "net.onnx"))
+def test_the_shipped_calibration_has_a_weight_for_every_cue(resnet, faces):
+    deep.choose_weights(resnet)
     system = load_system("liv-deep")
-    before = system.fingerprint
-    monkeypatch.setattr(type(load_system().scorer), "features_version", 99)
-    assert system.fingerprint != before
+    features = system.features(faces[0])
+    cues = system.raw_scores(system.stack([system.enrol(features)]), features).cues
+    assert system.settings.second_opinion and cues.shape == (1, len(system.calibration.anywhere.weights))
+
+
+def test_a_second_opinion_adds_the_default_systems_cues_and_keeps_the_raw_ratio(tmp_path, faces):
+    deep.choose_weights(write_network(tmp_path / "net.onnx"), Convention.SFACE)
+    data = TrainingSet([*faces, faces[2].mirrored()], ["a", "a", "b", "b"])
+
+    def scored(system):
+        first, same, other, covered = map(system.features, [*faces, occluded(faces[1], "scarf")])
+        people = system.stack([system.enrol(Features.joined([first, covered])), system.enrol(other)])
+        return system.raw_scores(people, system.summarise(Features.joined([same, first, covered])))
+
+    alone, seconded = (scored(train_system("liv-deep", data, {"second_opinion": on})) for on in (False, True))
+    default = scored(load_system())
+    np.testing.assert_allclose(seconded.llr, alone.llr, rtol=1e-6)
+    np.testing.assert_allclose(
+        seconded.cues, np.column_stack([alone.cues, default.steady, default.cues]), rtol=1e-4, atol=1e-4
+    )
