@@ -1,6 +1,5 @@
 """Sets of claims that the benchmarks of probabilities share, and their figures."""
 
-import math
 from itertools import chain
 from typing import NamedTuple
 
@@ -15,11 +14,10 @@ from engine.files.media.occasion import UNKNOWN_OCCASION
 from engine.files.media.video import read_frames
 from engine.progress import silent
 from engine.recognition.enrolment.files import gather
+from engine.systems.calibration import ACCEPTED
 from engine.systems.features import Features
 from engine.vision.face import FaceImage
 from engine.vision.localiser import Localiser
-
-SURE = math.log(9)
 
 
 class Case(NamedTuple):
@@ -99,9 +97,9 @@ def figures(trials):
     return {
         "eer": verification.eer(trials),
         "cllr": verification.cllr(trials),
-        "surely_accepted": float(np.mean(trials.impostor >= SURE)),
-        "surely_rejected": float(np.mean(trials.genuine < -SURE)),
-        "true_accepted": float(np.mean(trials.genuine >= SURE)),
+        "surely_accepted": float(np.mean(trials.impostor >= ACCEPTED)),
+        "surely_rejected": float(np.mean(trials.genuine < -ACCEPTED)),
+        "true_accepted": float(np.mean(trials.genuine >= ACCEPTED)),
         "below_zero": float(np.mean(trials.genuine < 0)),
     }
 

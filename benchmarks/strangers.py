@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from cases import SURE, Case, figures, of_groups, scores_of, webcam_enrolled_from_a_clip
+from cases import Case, figures, of_groups, scores_of, webcam_enrolled_from_a_clip
 from report import Result, argument_parser, show
 from sources import parse_sources
 
@@ -17,6 +17,7 @@ from engine import FaceImage, Localiser, Occasion, load_system
 from engine.evaluation.measures.verification import Trials
 from engine.parallel import map_in_order
 from engine.progress import silent
+from engine.systems.calibration import ACCEPTED
 from engine.training.calibration_trials import fitted_to, score_panels
 from engine.training.rebuild import features_of_panels
 from engine.vision.augmentation.damage import DAMAGE
@@ -140,9 +141,9 @@ def by_group(system, galleries, probes, table):
             )
             if len(false):
                 title = f"{group}, {len(true)} people, {len(false)} false claims"
-                yield Result(f"{title}: accepted", 100 * np.mean(false >= SURE), "%")
+                yield Result(f"{title}: accepted", 100 * np.mean(false >= ACCEPTED), "%")
                 yield Result(f"{title}: above even odds", 100 * np.mean(false > 0), "%")
-                yield Result(f"{title}: true claims accepted", 100 * np.mean(true >= SURE), "%")
+                yield Result(f"{title}: true claims accepted", 100 * np.mean(true >= ACCEPTED), "%")
 
 
 def in_room(system, panels, room, treated, claims, data):

@@ -17,11 +17,10 @@ import numpy as np
 from engine.arrays import Booleans, Floats, Integers
 from engine.systems.conditions import Condition, Conditioned
 from engine.systems.contract import RawScores
-from engine.vision.quality import MARKED, NEARLY_TOO_POOR, TOO_POOR, QualityFactor
+from engine.vision.quality import COVERED_INDEX, MARKED, NEARLY_TOO_POOR, TOO_POOR, QualityFactor
 
 ACCEPTED = float(np.log(9))
 """The log ratio from which a claim is accepted under the default prior and tolerances."""
-_COVERED = list(QualityFactor).index(QualityFactor.COVERED)
 # Beyond `NEARLY_TOO_POOR`, log trust also falls at this fixed rate, which leaves a third at `TOO_POOR`.
 _FALL = 4.0
 # The rate for shared occlusion where none is fitted. The shipped systems with cues fit about the same.
@@ -204,7 +203,7 @@ class Calibration:
             by_condition[condition] if condition in by_condition else np.where(shared > 0, same, anywhere)
         )
         trust = self.doubt.trust(trials.quality_losses, chosen)
-        trust *= _saturation(trials.quality_losses[:, 0, _COVERED], trust * chosen)
+        trust *= _saturation(trials.quality_losses[:, 0, COVERED_INDEX], trust * chosen)
         return trust * chosen, Conditioned(trust * same, trust * different, shared, trust * anywhere, trust)
 
 

@@ -23,10 +23,8 @@ from engine.systems.contract import Many, One, RawScores, Scorer
 from engine.systems.features import Features, FeaturesLike, on_one_occasion
 from engine.systems.vectors import mean_row
 from engine.vision.face import FaceImage
-from engine.vision.quality import Quality, QualityFactor
+from engine.vision.quality import COVERED_INDEX, UNUSUAL_INDEX, Quality
 from engine.vision.regions import Region
-
-_COVERED, _UNUSUAL = map(list(QualityFactor).index, (QualityFactor.COVERED, QualityFactor.UNUSUAL))
 
 
 @dataclass(frozen=True, eq=False)
@@ -216,7 +214,7 @@ class System:
         if self.calibration is not None:
             unusual = mean_row(self.calibration.familiar.quality_losses(self.traits(features)))
             # An occluded face is expected to be unusual.
-            losses[_UNUSUAL] = unusual * max(1 - losses[_COVERED], 0)
+            losses[UNUSUAL_INDEX] = unusual * max(1 - losses[COVERED_INDEX], 0)
         return losses
 
     def enrol(self, samples: FeaturesLike) -> Template:

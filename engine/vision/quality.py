@@ -38,6 +38,10 @@ class QualityFactor(Enum):
     UNUSUAL = "the face is unlike those that the system was calibrated on"
 
 
+COVERED_INDEX, UNUSUAL_INDEX = map(list(QualityFactor).index, (QualityFactor.COVERED, QualityFactor.UNUSUAL))
+"""These factors' places in an array of quality losses."""
+
+
 class Quality(NamedTuple):
     thumbnail: Floats
     """The inner face, in grey."""
